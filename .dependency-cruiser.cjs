@@ -1,0 +1,44 @@
+// Within src, a folder imports only from those before it.
+const layers = 'base protocol cdp browser sources monitors page devtools tools recipes runtime mcp cli vscode'.split(
+  ' ',
+);
+const inBrowser = ['src/injected', 'src/companion', 'webview'];
+
+const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+const onlyImporter = (folder, module) =>
+  forbid(
+    `only-${folder}-imports-it`,
+    { pathNot: `^src/${folder}/` },
+    { path: `(^|node_modules/(@types/)?)${module}(/|$)` },
+  );
+
+module.exports = {
+  forbidden: [
+    ...layers.map((layer, index) =>
+      forbid(
+        `layer-${layer}`,
+        { path: `^src/${layer}/` },
+        { path: '^(src|webview)/', pathNot: `^src/(${layers.slice(0, index + 1).join('|')})/` },
+      ),
+    ),
+    ...inBrowser.map((folder) =>
+      forbid(
+        `${folder}-imports-only-protocol`,
+        { path: `^${folder}/` },
+        { path: '^(src|webview)/', pathNot: `^(src/protocol|${folder})/` },
+      ),
+    ),
+    onlyImporter('vscode', 'vscode'),
+    onlyImporter('mcp', '@modelcontextprotocol/sdk'),
+    onlyImporter('cdp', 'chrome-remote-interface'),
+    forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['import', 'require', 'node', 'default', 'types'],
+    },
+  },
+};

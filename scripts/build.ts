@@ -1,0 +1,55 @@
+import { existsSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
+
+const root = path.resolve(__dirname, '..');
+
+/** Entry files named `<name>.<suffix>.ts` anywhere under a folder, by name. */
+function entries(folder: string, suffix: string): Record<string, string> {
+  const ending = `.${suffix}.ts`;
+  const files = readdirSync(path.join(root, folder), { recursive: true, encoding: 'utf8' });
+  return Object.fromEntries(
+    files.filter((file) => file.endsWith(ending)).map((file) => [path.basename(file, ending), path.join(folder, file)]),
+  );
+}
+
+// The CDP client bundles a 500 KB protocol description that we never ask for.
+const withoutProtocolDescription: Plugin = {
+  name: 'without-protocol-description',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /chrome-remote-interface.lib.protocol\.json$/ }, () => ({
+      contents: '{}',
+      loader: 'json',
+    })),
+};
+
+const common: BuildOptions = { absWorkingDir: root, bundle: true, minify: true, logLevel: 'warning', metafile: true };
+const node: BuildOptions = {
+  ...common,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  outdir: 'dist',
+  mainFields: ['module', 'main'],
+  define: { ASSET_DIR: '__dirname' },
+  external: ['vscode', 'bufferutil', 'utf-8-validate'],
+  plugins: [withoutProtocolDescription],
+};
+
+const bundles: BuildOptions[] = [
+  { ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
+  { ...node, entryPoints: entries('src', 'worker'), entryNames: '[name].worker' },
+  {
+    ...common,
+    entryPoints: entries('src/injected', 'entry'),
+    outdir: 'dist/injected',
+    format: 'iife',
+    globalName: 'bundle',
+    target: 'chrome120',
+  },
+];
+
+const present = (options: BuildOptions) =>
+  Object.values(options.entryPoints as Record<string, string>).some((file) => existsSync(path.join(root, file)));
+
+Promise.all(bundles.filter(present).map((options) => build(options))).catch(() => process.exit(1));

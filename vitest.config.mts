@@ -1,0 +1,19 @@
+import path from 'node:path';
+import { defineConfig } from 'vitest/config';
+
+const project = (name: string, options = {}) => ({
+  extends: true as const,
+  test: { name, include: [`test/${name}/**/*.test.ts`], ...options },
+});
+
+export default defineConfig({
+  define: { ASSET_DIR: JSON.stringify(path.join(import.meta.dirname, 'dist')) },
+  test: {
+    globalSetup: 'test/support/build-first.ts',
+    maxWorkers: 2,
+    projects: [
+      project('unit', { testTimeout: 30_000 }),
+      project('browser', { testTimeout: 60_000, hookTimeout: 90_000 }),
+    ],
+  },
+});
