@@ -1,0 +1,62 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { Launcher } from 'chrome-launcher';
+import { cachePath, isRoot } from './machine';
+import { run } from './processes';
+
+/** Finds or installs a browser, and exports it as CHROME_PATH to everything started later. */
+export async function ensureBrowser(): Promise<string> {
+  const chosen = process.env.CHROME_PATH;
+  if (chosen && !existsSync(chosen)) {
+    throw new Error(`CHROME_PATH names ${chosen}, which does not exist. Correct it, or unset it.`);
+  }
+  return (process.env.CHROME_PATH = chosen || findInstalled() || (await install()));
+}
+
+function findInstalled(): string | undefined {
+  try {
+    return Launcher.getFirstInstallation();
+  } catch {
+    return undefined; // On Linux it throws when there is none.
+  }
+}
+
+async function install(): Promise<string> {
+  try {
+    return await (isRoot && isDebian() ? installWithApt() : download());
+  } catch (error) {
+    throw new Error(
+      `No browser could be installed: ${(error as Error).message}\n` +
+        'Install Chrome or Chromium, or set CHROME_PATH to a Chrome, Chromium, Edge or Brave program.',
+    );
+  }
+}
+
+// Not its derivatives: Ubuntu's chromium package only points to a snap.
+const isDebian = () => existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
+
+async function installWithApt(): Promise<string> {
+  console.log('Installing Chromium with apt…');
+  const options = { env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' }, quiet: true };
+  const packages = ['chromium', 'fonts-liberation', 'fonts-noto-color-emoji', 'fonts-wqy-microhei'];
+  // One unreachable source fails the update, though the others may have all that we need.
+  await run(['apt-get', 'update'], options).catch((error: Error) => console.warn(error.message));
+  await run(
+    ['apt-get', 'install', '-y', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300', ...packages],
+    options,
+  );
+  return '/usr/bin/chromium';
+}
+
+async function download(): Promise<string> {
+  const browsers = await import('@puppeteer/browsers');
+  const cacheDir = cachePath('browsers');
+  const cached = (await browsers.getInstalledBrowsers({ cacheDir })).find((found) => existsSync(found.executablePath));
+  if (cached) return cached.executablePath;
+
+  const platform = browsers.detectBrowserPlatform();
+  if (!platform) throw new Error('Chrome for Testing has no build for this system.');
+  console.log(`Downloading Chrome for Testing to ${cacheDir}…`);
+  const browser = browsers.Browser.CHROME;
+  const buildId = await browsers.resolveBuildId(browser, platform, 'stable');
+  return (await browsers.install({ browser, buildId, cacheDir, downloadProgressCallback: 'default' })).executablePath;
+}

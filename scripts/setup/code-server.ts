@@ -1,0 +1,71 @@
+import { existsSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { cachePath, which } from './machine';
+import { run, startService, type Command } from './processes';
+import { EDITOR_MINOR_VERSION, type Profile } from './profile';
+
+const VERSION = `4.${EDITOR_MINOR_VERSION}.0`;
+
+// Conda's own launcher splits arguments on spaces, so we go around it.
+const condaCommand = (prefix: string): [string, string] => [
+  path.join(prefix, 'bin/node'),
+  path.join(prefix, 'share/code-server/out/node/entry.js'),
+];
+
+/** Finds or installs VS Code for the browser. */
+export async function ensureCodeServer(): Promise<Command> {
+  const prefix = cachePath(`code-server-${VERSION}`);
+  const complete = path.join(prefix, '.complete');
+  if (existsSync(complete)) return condaCommand(prefix);
+
+  const conda = which('micromamba', 'mamba', 'conda');
+  if (conda) {
+    console.log(`Installing code-server ${VERSION} in ${prefix}…`);
+    rmSync(prefix, { recursive: true, force: true });
+    const source = ['--override-channels', '-c', 'conda-forge', `code-server=${VERSION}`];
+    await run([conda, 'create', '-y', '-p', prefix, ...source], { quiet: true });
+    writeFileSync(complete, '');
+    return condaCommand(prefix);
+  }
+
+  const installed = which('code-server');
+  if (!installed) {
+    throw new Error(
+      'There is no display, so VS Code has to run as code-server, and nothing here can install it.\n' +
+        'Put micromamba, conda or code-server on PATH, or supply a display, for example with xvfb-run.',
+    );
+  }
+  const fromConda = condaCommand(path.resolve(realpathSync(installed), '../..'));
+  return fromConda.every((file) => existsSync(file)) ? fromConda : [installed];
+}
+
+export interface CodeServerOptions {
+  profile: Profile;
+  vsixFiles: string[];
+  workspace: string;
+  password: string;
+  env: NodeJS.ProcessEnv;
+  port?: number;
+}
+
+/** Installs the extensions, then serves the workspace on loopback behind the password. */
+export async function startCodeServer({ profile, vsixFiles, workspace, password, env, port = 0 }: CodeServerOptions) {
+  const config = path.join(profile.folder, 'code-server.yaml');
+  writeFileSync(config, JSON.stringify({ 'bind-addr': `127.0.0.1:${port}`, auth: 'password', password }), {
+    mode: 0o600,
+  });
+  const command: Command = [...(await ensureCodeServer()), '--config', config];
+  await profile.install(command, vsixFiles, env);
+
+  const disabled = ['telemetry', 'update-check', 'workspace-trust', 'getting-started-override'];
+  const service = startService(
+    [...command, ...profile.args, ...disabled.map((name) => `--disable-${name}`), workspace],
+    env,
+  );
+  try {
+    return { service, url: await service.printed(/HTTP server listening on (\S+)\s/) };
+  } catch (error) {
+    await service.stop();
+    throw error;
+  }
+}

@@ -1,0 +1,47 @@
+import { mkdirSync } from 'node:fs';
+import { cachePath } from './machine';
+import { startService, type Service } from './processes';
+import { EDITOR_MINOR_VERSION, type Profile } from './profile';
+
+/** Downloads desktop VS Code once, and gives the paths of its program and its command line. */
+export async function ensureDesktop(): Promise<{ program: string; cli: string }> {
+  const electron = await import('@vscode/test-electron');
+  const folder = cachePath('vscode');
+  mkdirSync(folder, { recursive: true });
+  try {
+    const program = await electron.downloadAndUnzipVSCode({
+      version: `1.${EDITOR_MINOR_VERSION}.0`,
+      cachePath: folder,
+    });
+    return { program, cli: electron.resolveCliPathFromVSCodeExecutablePath(program) };
+  } catch (error) {
+    throw new Error(
+      `VS Code could not be downloaded: ${(error as Error).message}\n` +
+        'Check your connection, or set WEB_DEBUG_EDITOR=code-server to run VS Code in a browser.',
+    );
+  }
+}
+
+export interface DesktopOptions {
+  profile: Profile;
+  vsixFiles: string[];
+  workspace: string;
+  env: NodeJS.ProcessEnv;
+  args?: string[];
+}
+
+/** Installs the extensions, then opens the workspace in the downloaded VS Code. */
+export async function startDesktop({
+  profile,
+  vsixFiles,
+  workspace,
+  env,
+  args = [],
+}: DesktopOptions): Promise<Service> {
+  const { program, cli } = await ensureDesktop();
+  await profile.install([cli], vsixFiles, env);
+  // An unpacked download lacks the setuid helper that Electron's sandbox needs on Linux.
+  const sandbox = process.platform === 'linux' ? ['--no-sandbox'] : [];
+  const quiet = ['--skip-welcome', '--skip-release-notes', '--disable-workspace-trust', '--disable-updates'];
+  return startService([program, workspace, ...profile.args, ...sandbox, ...quiet, ...args], env);
+}

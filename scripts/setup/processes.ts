@@ -1,0 +1,90 @@
+import { spawn, spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { isWindows, root } from './machine';
+
+export type Command = [program: string, ...args: string[]];
+
+function start([program, ...args]: Command, options: SpawnOptions): ChildProcess {
+  // Windows runs batch files, such as npm and code, only through its shell.
+  if (isWindows && !program.endsWith('.exe')) {
+    const words = [program, ...args].map((word) => (/^[\w:-]+$/.test(word) ? word : `"${word}"`));
+    return spawn(words.join(' '), { cwd: root, shell: true, ...options });
+  }
+  return spawn(program, args, { cwd: root, ...options });
+}
+
+/** Runs a program to its end, and throws if it fails. A quiet one shows its output only in that error. */
+export async function run(command: Command, { env = process.env, quiet = false } = {}): Promise<void> {
+  const child = start(command, { env, stdio: quiet ? ['ignore', 'pipe', 'pipe'] : 'inherit' });
+  const output = collectOutput(child);
+  const [status, signal] = await once(child, 'close');
+  if (status !== 0) throw new Error(`${output()}"${command.join(' ')}" failed (${signal ?? `status ${status}`}).`);
+}
+
+export const runScript = (name: string, ...args: string[]) => run(['npm', 'run', '--silent', name, '--', ...args]);
+export const runVitest = (...args: string[]) =>
+  run([process.execPath, 'node_modules/vitest/vitest.mjs', 'run', ...args]);
+
+function collectOutput(child: ChildProcess): () => string {
+  let tail = '';
+  for (const stream of [child.stdout, child.stderr])
+    stream?.on('data', (data) => (tail = (tail + data).slice(-20_000)));
+  return () => tail;
+}
+
+export interface Service {
+  /** Resolves with the first group of `pattern` once the program prints it. */
+  printed(pattern: RegExp): Promise<string>;
+  output(): string;
+  ended: Promise<unknown[]>;
+  stop(): Promise<void>;
+}
+
+const START_TIMEOUT_MS = 120_000;
+const exitOnSignal = (signal: NodeJS.Signals) => process.exit(128 + constants.signals[signal]);
+
+/** Starts a long-running program. It and its children end with `stop`, or with this process. */
+export function startService(command: Command, env: NodeJS.ProcessEnv): Service {
+  const child = start(command, { env, detached: !isWindows, stdio: ['ignore', 'pipe', 'pipe'] });
+  const output = collectOutput(child);
+  const ended = once(child, 'exit');
+  const kill = () => killTree(child);
+  process.prependListener('exit', kill);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.off(signal, exitOnSignal).on(signal, exitOnSignal);
+
+  return {
+    output,
+    ended,
+    printed: (pattern) =>
+      new Promise((resolve, reject) => {
+        const fail = () => reject(new Error(`${output()}\n"${command.join(' ')}" did not start.`));
+        const check = () => {
+          const found = pattern.exec(output())?.[1];
+          if (found) resolve(found);
+        };
+        for (const stream of [child.stdout, child.stderr]) stream?.on('data', check);
+        check();
+        ended.then(fail, reject);
+        setTimeout(fail, START_TIMEOUT_MS).unref();
+      }),
+    async stop() {
+      process.off('exit', kill);
+      kill();
+      await ended;
+    },
+  };
+}
+
+function killTree({ pid, exitCode }: ChildProcess): void {
+  if (pid === undefined) return;
+  if (isWindows) {
+    if (exitCode === null) spawnSync('taskkill', ['/pid', String(pid), '/t', '/f']);
+    return;
+  }
+  try {
+    process.kill(-pid, 'SIGKILL');
+  } catch {
+    // The whole group has already ended.
+  }
+}

@@ -1,0 +1,67 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import os from 'node:os';
+import path from 'node:path';
+import { startDemo } from '../test/fixtures/demo/server.mjs';
+import { main as buildPackage } from './package';
+import { ensureBrowser } from './setup/browser';
+import { startCodeServer } from './setup/code-server';
+import { startDesktop } from './setup/desktop';
+import { demoFolder, editorKind, root, vsixFile, which } from './setup/machine';
+import { run, type Service } from './setup/processes';
+import { editorEnvironment, Profile } from './setup/profile';
+
+/** The usual port keeps bookmarks and tunnels working; when it is taken, 0 asks for any other. */
+async function preferPort(port: number): Promise<number> {
+  const probe = createServer().listen(port, '127.0.0.1');
+  try {
+    await once(probe, 'listening');
+  } catch {
+    return 0;
+  }
+  await once(probe.close(), 'close');
+  return port;
+}
+
+function temporaryProfile(): Profile {
+  const folder = mkdtempSync(path.join(os.tmpdir(), 'wd-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
+  return new Profile(folder);
+}
+
+async function untilEnded(editor: Service): Promise<void> {
+  console.log('\nPress Ctrl+C to stop.');
+  const [status] = await editor.ended;
+  if (status !== 0) throw new Error(`${editor.output()}\nThe editor ended unexpectedly.`);
+}
+
+async function openEditor(env: NodeJS.ProcessEnv): Promise<void> {
+  const desktop = editorKind() === 'desktop';
+  const installed = desktop && which('code', 'code-insiders');
+  if (installed) {
+    // The user's own profile, because Copilot is signed in there. Nothing is installed into it.
+    console.log('\nClose the VS Code window to stop.');
+    return run([installed, '--new-window', '--wait', `--extensionDevelopmentPath=${root}`, demoFolder], { env });
+  }
+
+  const options = { profile: temporaryProfile(), vsixFiles: [vsixFile], workspace: demoFolder, env };
+  if (desktop) return untilEnded(await startDesktop(options));
+
+  const password = randomBytes(12).toString('hex');
+  const { service, url } = await startCodeServer({ ...options, password, port: await preferPort(8080) });
+  const { port } = new URL(url);
+  console.log(`VS Code:    ${url}\nPassword:   ${password}`);
+  console.log(`\nFrom another computer, first run: ssh -L ${port}:127.0.0.1:${port} ${os.hostname()}`);
+  return untilEnded(service);
+}
+
+export async function main(): Promise<void> {
+  await ensureBrowser();
+  await buildPackage();
+  const demo = await startDemo({ port: await preferPort(4173) });
+  console.log(`\nDemo shop:  ${demo.url}`);
+  await openEditor(editorEnvironment({ WEB_DEBUG_OPEN_URL: demo.url }));
+  await demo.close();
+}

@@ -1,0 +1,86 @@
+import { cpSync, existsSync, mkdtempSync, realpathSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import { ensureBrowser } from '../../../scripts/setup/browser';
+import { demoFolder, editorKind, vsixFile } from '../../../scripts/setup/machine';
+import { editorEnvironment, Profile, type Settings } from '../../../scripts/setup/profile';
+import { Bridge } from './bridge';
+import { Editor, TIMEOUT_MS } from './editor';
+import { LOOPBACK_ONLY_ARGS, startRefusingProxy } from './offline';
+import { openCodeServer, openDesktop } from './workbench';
+
+export type { Editor, ToolResult } from './editor';
+
+export interface EditorOptions {
+  /** A copy of this folder is opened. The default is the demo shop. */
+  workspace?: string;
+  /** User and machine settings. */
+  settings?: Settings;
+  env?: NodeJS.ProcessEnv;
+  /** What to install. The default is the packaged Web Debug. */
+  vsixFiles?: string[];
+  /** Folders of unpacked helper extensions to install as well. */
+  extensionFolders?: string[];
+  viewport?: { width: number; height: number };
+}
+
+const SETTINGS: Settings = {
+  'webDebug.browser.args': LOOPBACK_ONLY_ARGS,
+  // Native dialogs and menus are out of a page driver's reach.
+  'window.dialogStyle': 'custom',
+  'window.menuStyle': 'custom',
+  'files.simpleDialog.enable': true,
+};
+
+/**
+ * Starts real VS Code on a fresh profile. The driver is an ordinary installed extension: VS Code's extension-test mode
+ * would accept confirmations by itself and refuse dialogs.
+ */
+export async function startEditor(options: EditorOptions = {}): Promise<Editor> {
+  const { vsixFiles = [vsixFile], extensionFolders = [], viewport = { width: 1440, height: 900 } } = options;
+  const missing = vsixFiles.find((file) => !existsSync(file));
+  if (missing) throw new Error(`${missing} does not exist. Run "npm run package".`);
+  await ensureBrowser();
+
+  const cleanUps: (() => unknown)[] = [];
+  const defer = (cleanUp: () => unknown) => void cleanUps.unshift(cleanUp);
+  const close = async () => {
+    for (const cleanUp of cleanUps.splice(0)) await cleanUp();
+  };
+
+  try {
+    // A short name, because the editor puts sockets in here and their paths are limited to about 100 bytes.
+    const folder = realpathSync.native(mkdtempSync(path.join(os.tmpdir(), 'wd-')));
+    defer(() => rm(folder, { recursive: true, force: true, maxRetries: 10 }));
+    const source = options.workspace ?? demoFolder;
+    const workspace = path.join(folder, 'work', path.basename(source));
+    cpSync(source, workspace, { recursive: true });
+    const profile = new Profile(folder, { ...SETTINGS, ...options.settings });
+    for (const extension of [path.join(__dirname, 'driver'), ...extensionFolders]) {
+      cpSync(extension, path.join(profile.extensions, path.basename(extension)), { recursive: true });
+    }
+
+    const proxy = await startRefusingProxy();
+    defer(proxy.close);
+    const bridge = new Bridge();
+    defer(() => bridge.close());
+    const env = editorEnvironment({
+      ...proxy.env,
+      WEB_DEBUG_DRIVER_PORT: String(await bridge.listen()),
+      WEB_DEBUG_HOME: path.join(folder, 'home'),
+      ...options.env,
+    });
+
+    const open = editorKind() === 'desktop' ? openDesktop : openCodeServer;
+    const page = await bridge.connectAfter(
+      () => open({ profile, vsixFiles, workspace, env, viewport, defer }),
+      2 * TIMEOUT_MS,
+    );
+    page.setDefaultTimeout(TIMEOUT_MS);
+    return new Editor(page, workspace, bridge, close);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
