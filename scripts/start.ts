@@ -9,6 +9,7 @@ import { main as buildPackage } from './package';
 import { ensureBrowser } from './setup/browser';
 import { startCodeServer } from './setup/code-server';
 import { startDesktop } from './setup/desktop';
+import { ensureEditor } from './setup/editor';
 import { demoFolder, editorKind, root, vsixFile, which } from './setup/machine';
 import { run, type Service } from './setup/processes';
 import { editorEnvironment, Profile } from './setup/profile';
@@ -38,16 +39,16 @@ async function untilEnded(editor: Service): Promise<void> {
 }
 
 async function openEditor(env: NodeJS.ProcessEnv): Promise<void> {
-  const desktop = editorKind() === 'desktop';
-  const installed = desktop && which('code', 'code-insiders');
+  const installed = editorKind() === 'desktop' && which('code', 'code-insiders');
   if (installed) {
     // The user's own profile, because Copilot is signed in there. Nothing is installed into it.
     console.log('\nClose the VS Code window to stop.');
     return run([installed, '--new-window', '--wait', `--extensionDevelopmentPath=${root}`, demoFolder], { env });
   }
 
+  await ensureEditor();
   const options = { profile: temporaryProfile(), vsixFiles: [vsixFile], workspace: demoFolder, env };
-  if (desktop) return untilEnded(await startDesktop(options));
+  if (editorKind() === 'desktop') return untilEnded(await startDesktop(options));
 
   const password = randomBytes(12).toString('hex');
   const { service, url } = await startCodeServer({ ...options, password, port: await preferPort(8080) });

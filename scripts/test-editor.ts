@@ -1,14 +1,12 @@
 import { main as buildPackage } from './package';
 import { ensureBrowser } from './setup/browser';
-import { ensureCodeServer } from './setup/code-server';
-import { ensureDesktop } from './setup/desktop';
-import { editorKind } from './setup/machine';
+import { ensureEditor } from './setup/editor';
 import { runVitest } from './setup/processes';
 
 /** Downloads happen here, outside the tests' time limits. */
 export async function runEditorTests(vitestArgs: string[] = []): Promise<void> {
   await ensureBrowser();
-  await (editorKind() === 'desktop' ? ensureDesktop() : ensureCodeServer());
+  await ensureEditor();
   await runVitest('--config', 'test/editor/harness/vitest.config.mts', ...vitestArgs);
 }
 

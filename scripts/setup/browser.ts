@@ -22,7 +22,10 @@ function findInstalled(): string | undefined {
 
 async function install(): Promise<string> {
   try {
-    return await (isRoot && isDebian() ? installWithApt() : download());
+    const program = await (isRoot && isDebian() ? installWithApt() : download());
+    // A download brings no system libraries, and this names any that is missing.
+    if (process.platform === 'linux') await run([program, '--version'], { quiet: true });
+    return program;
   } catch (error) {
     throw new Error(
       `No browser could be installed: ${(error as Error).message}\n` +

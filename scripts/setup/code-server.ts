@@ -31,8 +31,8 @@ export async function ensureCodeServer(): Promise<Command> {
   const installed = which('code-server');
   if (!installed) {
     throw new Error(
-      'There is no display, so VS Code has to run as code-server, and nothing here can install it.\n' +
-        'Put micromamba, conda or code-server on PATH, or supply a display, for example with xvfb-run.',
+      'VS Code has to run as code-server here, and nothing on this machine can install it.\n' +
+        'Put micromamba, conda or code-server on PATH. Or supply a display, for example with xvfb-run, to download desktop VS Code.',
     );
   }
   const fromConda = condaCommand(path.resolve(realpathSync(installed), '../..'));

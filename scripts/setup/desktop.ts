@@ -15,10 +15,7 @@ export async function ensureDesktop(): Promise<{ program: string; cli: string }>
     });
     return { program, cli: electron.resolveCliPathFromVSCodeExecutablePath(program) };
   } catch (error) {
-    throw new Error(
-      `VS Code could not be downloaded: ${(error as Error).message}\n` +
-        'Check your connection, or set WEB_DEBUG_EDITOR=code-server to run VS Code in a browser.',
-    );
+    throw new Error(`Desktop VS Code could not be downloaded: ${(error as Error).message}`, { cause: error });
   }
 }
 
