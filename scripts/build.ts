@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 
@@ -52,4 +52,15 @@ const bundles: BuildOptions[] = [
 const present = (options: BuildOptions) =>
   Object.values(options.entryPoints as Record<string, string>).some((file) => existsSync(path.join(root, file)));
 
-Promise.all(bundles.filter(present).map((options) => build(options))).catch(() => process.exit(1));
+async function main(): Promise<void> {
+  const results = await Promise.all(bundles.filter(present).map((options) => build(options)));
+  // The third-party notices are made from this list.
+  const inputs = new Set(results.flatMap((result) => Object.keys(result.metafile?.inputs ?? {})));
+  mkdirSync(path.join(root, '.cache'), { recursive: true });
+  writeFileSync(path.join(root, '.cache/bundled-inputs.json'), JSON.stringify([...inputs]));
+}
+
+main().catch((error: unknown) => {
+  console.error(error);
+  process.exit(1);
+});

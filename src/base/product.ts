@@ -1,0 +1,25 @@
+import { readFileSync } from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+
+/** The built `dist` folder, set by the bundler. */
+declare const ASSET_DIR: string;
+
+export const PRODUCT_NAME = 'web-debug';
+
+export function assetPath(name: string): string {
+  return path.join(ASSET_DIR, name);
+}
+
+export function productVersion(): string {
+  return (JSON.parse(readFileSync(assetPath('../package.json'), 'utf8')) as { version: string }).version;
+}
+
+/** Where profiles, tokens and output live. */
+export function stateFolder(env = process.env, platform = process.platform, home = os.homedir()): string {
+  const { join, resolve } = platform === 'win32' ? path.win32 : path.posix;
+  if (env.WEB_DEBUG_HOME) return resolve(env.WEB_DEBUG_HOME);
+  if (platform === 'win32') return join(env.LOCALAPPDATA || join(home, 'AppData', 'Local'), PRODUCT_NAME);
+  if (platform === 'darwin') return join(home, 'Library', 'Application Support', PRODUCT_NAME);
+  return join(env.XDG_STATE_HOME || join(home, '.local', 'state'), PRODUCT_NAME);
+}

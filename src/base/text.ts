@@ -1,0 +1,50 @@
+/** The first `max` UTF-16 units, without splitting a surrogate pair. */
+export function head(text: string, max: number): string {
+  if (text.length <= max) return text;
+  const last = text.charCodeAt(max - 1);
+  return text.slice(0, Math.max(0, last >= 0xd800 && last <= 0xdbff ? max - 1 : max));
+}
+
+/** At most `max` units, ending in an ellipsis when cut. */
+export function clip(text: string, max: number): string {
+  return text.length <= max ? text : `${head(text, max - 1)}…`;
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
+}
+
+/** Page text in a result: quoted, so that it cannot pass for a line of ours. */
+export function quote(text: string, max = Infinity): string {
+  return JSON.stringify(clip(text, max));
+}
+
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : nouns}`;
+}
+
+/** Joins the parts that are present, one a line. */
+export function lines(...parts: (string | false | undefined | null)[]): string {
+  return parts.filter(Boolean).join('\n');
+}
+
+export function withoutBom(text: string): string {
+  return text.replace(/^\uFEFF/, '');
+}
+
+// Roughly how tokenizers cut text: a word or part of one, up to three digits, up to two marks, or one other character.
+const TOKEN = / ?[A-Z]?[a-z]{1,7}| ?[A-Z]{1,2}|\d{1,3}| ?[!-/:-@[-`{-~]{1,2}|\s{1,8}|[^]/g;
+
+/** An estimate that errs on the high side for prose, code, tables and CJK. */
+export function estimateTokens(text: string): number {
+  let count = 0;
+  for (TOKEN.lastIndex = 0; TOKEN.test(text);) count++;
+  return count;
+}
+
+/** How many leading characters of the text fit in `tokens` estimated tokens. */
+export function charsWithinTokens(text: string, tokens: number): number {
+  TOKEN.lastIndex = 0;
+  for (let count = 0; count < tokens; count++) if (!TOKEN.test(text)) return text.length;
+  return TOKEN.lastIndex;
+}

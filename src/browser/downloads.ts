@@ -1,0 +1,41 @@
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import path from 'node:path';
+import type { Session } from '../cdp/session';
+import type { Download, Tab } from './tab';
+
+function freePath(folder: string, name: string): string {
+  const { name: stem, ext } = path.parse(path.basename(name));
+  for (let copy = 0; ; copy++) {
+    const file = path.join(folder, `${stem}${copy ? ` (${copy})` : ''}${ext}`);
+    if (!existsSync(file)) return file;
+  }
+}
+
+/** Reports downloads to their tabs. Without a folder, the browser keeps saving them where its user chose. */
+export function watchDownloads(root: Session, folder: string | undefined, tabOf: (frameId: string) => Tab | undefined) {
+  const running = new Map<string, { download: Download; tab?: Tab }>();
+  if (folder) mkdirSync(folder, { recursive: true });
+  root.post('Browser.setDownloadBehavior', {
+    // Under their own names, Chrome would overwrite earlier downloads.
+    behavior: folder ? 'allowAndName' : 'default',
+    downloadPath: folder,
+    eventsEnabled: true,
+  });
+  root.on('Browser.downloadWillBegin', ({ guid, frameId, url, suggestedFilename }) => {
+    const download: Download = { name: suggestedFilename, url, state: 'inProgress' };
+    const tab = tabOf(frameId);
+    running.set(guid, { download, tab });
+    tab?.startedDownload.emit(download);
+  });
+  root.on('Browser.downloadProgress', ({ guid, state, filePath }) => {
+    const { download, tab } = running.get(guid) ?? {};
+    if (!download || state === 'inProgress') return;
+    running.delete(guid);
+    download.state = state;
+    if (state === 'completed') {
+      download.path = folder ? freePath(folder, download.name) : filePath;
+      if (folder && download.path) renameSync(path.join(folder, guid), download.path);
+    }
+    tab?.changed.emit();
+  });
+}

@@ -1,0 +1,66 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { ToolError } from '../base/errors';
+
+const LINUX_COMMANDS = [
+  'google-chrome-stable',
+  'google-chrome',
+  'chromium',
+  'chromium-browser',
+  'microsoft-edge-stable',
+  'microsoft-edge',
+  'brave-browser',
+  'brave',
+  'google-chrome-beta',
+  'google-chrome-unstable',
+];
+const LINUX_FILES = ['/opt/google/chrome/chrome', '/opt/microsoft/msedge/msedge', '/opt/brave.com/brave/brave'];
+const MAC_APPS = ['Google Chrome', 'Chromium', 'Microsoft Edge', 'Brave Browser', 'Google Chrome Canary'];
+const WINDOWS_FILES = [
+  'Google\\Chrome\\Application\\chrome.exe',
+  'Chromium\\Application\\chrome.exe',
+  'Microsoft\\Edge\\Application\\msedge.exe',
+  'BraveSoftware\\Brave-Browser\\Application\\brave.exe',
+  'Google\\Chrome SxS\\Application\\chrome.exe',
+];
+
+/** Where a browser may be installed, most preferred first. */
+export function browserLocations(platform = process.platform, env = process.env, home = os.homedir()): string[] {
+  if (platform === 'win32') {
+    const folders = [env.LOCALAPPDATA, env.PROGRAMFILES, env['PROGRAMFILES(X86)']];
+    return WINDOWS_FILES.flatMap((file) => folders.flatMap((folder) => (folder ? path.win32.join(folder, file) : [])));
+  }
+  if (platform === 'darwin') {
+    const folders = ['/Applications', `${home}/Applications`];
+    return MAC_APPS.flatMap((app) => folders.map((folder) => `${folder}/${app}.app/Contents/MacOS/${app}`));
+  }
+  // A relative PATH entry would let the working folder choose the program.
+  const folders = (env.PATH ?? '').split(':').filter((folder) => folder.startsWith('/'));
+  return [...LINUX_COMMANDS.flatMap((name) => folders.map((folder) => path.posix.join(folder, name))), ...LINUX_FILES];
+}
+
+function isProgram(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export function findBrowser(executablePath?: string): string {
+  const chosen = executablePath || process.env.CHROME_PATH;
+  const found = (chosen ? [chosen] : browserLocations()).find(isProgram);
+  if (found) return found;
+  throw new ToolError(
+    'E_CHROME_NOT_FOUND',
+    chosen ? `There is no program at ${chosen}` : 'Chrome, Chromium, Edge and Brave were not found',
+    'Install one, or give its path in the webDebug.browser.executablePath setting, --executable-path or CHROME_PATH.',
+  );
+}
+
+export function hasDisplay(platform = process.platform, env = process.env): boolean {
+  if (platform === 'win32' || platform === 'darwin') return !env.SSH_CONNECTION;
+  return Boolean(env.DISPLAY || env.WAYLAND_DISPLAY);
+}

@@ -1,0 +1,179 @@
+import type { Protocol } from 'devtools-protocol';
+import { SerialQueue, within } from '../base/async';
+import { ToolError, ignore } from '../base/errors';
+import { Emitter, type Disposable } from '../base/events';
+import type { Connection } from '../cdp/connection';
+import type { Session } from '../cdp/session';
+import { FrameTree } from './frames';
+
+/** The page itself, a cross-site frame or a worker, with its session. */
+export interface TabTarget {
+  session: Session;
+  /** `page`, `iframe`, `worker`, `shared_worker`, `service_worker` and so on. */
+  type: string;
+  url: string;
+  targetId: string;
+}
+
+export interface Dialog {
+  type: Protocol.Page.DialogType;
+  message: string;
+  default_text?: string;
+}
+
+/** Where the debugger has stopped the page. */
+export interface Pause {
+  /** The stack, code and locals, as a result shows them. */
+  describe(): Promise<string>;
+}
+
+export interface Download {
+  name: string;
+  url: string;
+  state: 'inProgress' | 'completed' | 'canceled';
+  path?: string;
+}
+
+export type Viewport = Protocol.Emulation.SetDeviceMetricsOverrideRequest;
+
+const UNRESPONSIVE_MS = 250;
+
+/** A page under our control: its sessions, frames, and whatever blocks it. */
+export class Tab {
+  readonly session: Session;
+  readonly frames: FrameTree;
+  /** Actions on this tab run one at a time. */
+  readonly actions = new SerialQueue();
+  /** Resolves once the frames are known. */
+  readonly ready: Promise<void>;
+  /** The dialog, pause, crash, title or takeover changed. */
+  readonly changed = new Emitter();
+  readonly openedPopup = new Emitter<Tab>();
+  readonly startedDownload = new Emitter<Download>();
+  title = '';
+  dialog: Dialog | undefined;
+  pause: Pause | undefined;
+  crashed = false;
+  /** The user is operating the page, so agents must not. */
+  takenOver = false;
+  /** The viewport override in force. Whoever changes it for a moment restores this. */
+  viewport: Viewport | undefined;
+  private readonly targets = new Set<TabTarget>();
+  private readonly attachedTarget = new Emitter<TabTarget>();
+
+  /** `announce` runs while the page still waits, so that listeners miss nothing of it. */
+  constructor(
+    readonly id: number,
+    readonly connection: Connection,
+    private readonly page: TabTarget,
+    readonly opener: Tab | undefined,
+    /** The viewport when nothing is emulated. A browser with a window has none. */
+    readonly defaultViewport: Viewport | undefined,
+    announce: (tab: Tab) => void,
+  ) {
+    this.session = page.session;
+    this.frames = new FrameTree(page.targetId, page.session, opener?.frames.main.siteUrl);
+    this.frames.main.url = page.url || 'about:blank';
+    this.watchBlockers();
+    // A hidden tab otherwise gets no animation frames, and slow timers and input.
+    this.session.post('Emulation.setFocusEmulationEnabled', { enabled: true });
+    // A prerendered page would replace this target when it is shown.
+    this.session.post('Page.setPrerenderingAllowed', { isAllowed: false });
+    if (defaultViewport) this.setViewport(defaultViewport).catch(ignore);
+    announce(this);
+    this.ready = this.adopt(page);
+  }
+
+  get targetId(): string {
+    return this.page.targetId;
+  }
+
+  get url(): string {
+    return this.frames.main.url;
+  }
+
+  get isClosed(): boolean {
+    return this.session.closeReason !== undefined;
+  }
+
+  /**
+   * Calls back for each present and future target. A new target waits until the callback has returned, so commands
+   * posted in it apply from the first line. Page, Runtime and Network are enabled right after it.
+   */
+  eachTarget(listener: (target: TabTarget) => void): Disposable {
+    this.targets.forEach((target) => listener(target));
+    return this.attachedTarget.on(listener);
+  }
+
+  update(state: Partial<Pick<Tab, 'title' | 'dialog' | 'pause' | 'crashed' | 'takenOver'>>): void {
+    Object.assign(this, state);
+    this.changed.emit();
+  }
+
+  async setViewport(viewport: Viewport | undefined): Promise<void> {
+    this.viewport = viewport;
+    if (viewport) await this.session.send('Emulation.setDeviceMetricsOverride', viewport);
+    else await this.session.send('Emulation.clearDeviceMetricsOverride');
+  }
+
+  /** Stops scripts that hold the page's threads, such as `while (true)`. Says whether there was one. */
+  async stopRunawayScripts(): Promise<boolean> {
+    if (this.dialog || this.pause || this.crashed) return false;
+    const sessions = new Set(this.frames.main.subtree().map((frame) => frame.session));
+    const stopped = await Promise.all(
+      [...sessions].map(async (session) => {
+        const answer = session.send('Runtime.evaluate', { expression: '0' }).catch(() => true);
+        if (await within(UNRESPONSIVE_MS, answer)) return false;
+        session.post('Runtime.terminateExecution');
+        return Boolean(await within(UNRESPONSIVE_MS, answer));
+      }),
+    );
+    return stopped.includes(true);
+  }
+
+  /** Sets up a target and lets it run. Nothing is awaited first: a waiting worker answers no command. */
+  adopt(target: TabTarget): Promise<void> {
+    const { session, type } = target;
+    this.targets.add(target);
+    session.closed.on(() => this.targets.delete(target));
+    let framesKnown = Promise.resolve();
+    if (type === 'page' || type === 'iframe') {
+      session.post('Page.enable');
+      framesKnown = this.frames.follow(session).catch(ignore);
+      session.post('Page.setLifecycleEventsEnabled', { enabled: true });
+    }
+    this.attachedTarget.emit(target);
+    session.post('Runtime.enable');
+    session.post('Network.enable');
+    session.on('Target.attachedToTarget', ({ sessionId, targetInfo: { type, url, targetId } }) => {
+      const child = this.connection.session(sessionId);
+      if (!child) return;
+      // A service worker is announced again for each frame that uses it.
+      if ([...this.targets].some((known) => known.targetId === targetId && type !== 'iframe')) {
+        child.post('Runtime.runIfWaitingForDebugger');
+        session.post('Target.detachFromTarget', { sessionId });
+      } else void this.adopt({ session: child, type, url, targetId });
+    });
+    session.post('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: true, flatten: true });
+    session.post('Runtime.runIfWaitingForDebugger');
+    return framesKnown;
+  }
+
+  private watchBlockers(): void {
+    const { session } = this;
+    session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt }) =>
+      this.update({ dialog: { type, message, default_text: defaultPrompt || undefined } }),
+    );
+    session.on('Page.javascriptDialogClosed', () => this.update({ dialog: undefined }));
+    session.on('Inspector.targetCrashed', () => {
+      this.update({ crashed: true, dialog: undefined, pause: undefined });
+      session.failPending(crashError(this));
+    });
+    session.on('Inspector.targetReloadedAfterCrash', () => this.update({ crashed: false }));
+    session.post('Inspector.enable');
+  }
+}
+
+export function crashError(tab: Tab): ToolError {
+  return new ToolError('E_SESSION_EXPIRED', `Tab ${tab.id} crashed`, 'Call navigate to load it again.');
+}

@@ -1,0 +1,86 @@
+import { ToolError } from '../base/errors';
+import { Emitter } from '../base/events';
+import type { Logger } from '../base/log';
+import { Client, type Message } from './client';
+import { Session, type EventOf } from './session';
+import type { Transport } from './transport';
+
+export interface TraceEntry extends Message {
+  direction: 'command' | 'event';
+}
+
+/** One socket to a browser, and the flat sessions on it. */
+export class Connection {
+  readonly root: Session;
+  /** Every command and event, for diagnosis. */
+  readonly traced = new Emitter<TraceEntry>();
+  private readonly sessions = new Map<string, { session: Session; parentId?: string }>();
+
+  static async open(transport: Transport, log: Logger): Promise<Connection> {
+    const client = await Client.over(transport, (error) =>
+      log.error(`A browser event was not handled: ${error instanceof Error ? error.stack : String(error)}`),
+    );
+    return new Connection(transport, client);
+  }
+
+  private constructor(
+    private readonly transport: Transport,
+    private readonly client: Client,
+  ) {
+    this.root = this.createSession(undefined);
+    client.on('event', (message: Message) => this.route(message));
+    transport.closed.on(() =>
+      this.close(
+        new ToolError(
+          'E_SESSION_EXPIRED',
+          'The browser exited or its connection dropped',
+          'Call navigate to start again.',
+        ),
+      ),
+    );
+  }
+
+  session(id: string): Session | undefined {
+    return this.sessions.get(id)?.session;
+  }
+
+  close(reason: ToolError): void {
+    if (this.root.closeReason) return;
+    for (const id of [...this.sessions.keys()]) this.closeSession(id, reason);
+    this.root.close(reason);
+    this.transport.close();
+  }
+
+  private createSession(id: string | undefined): Session {
+    return new Session(id, (message, onReply) => {
+      if (this.traced.listened) this.traced.emit({ ...message, direction: 'command' });
+      return this.client.request(message, onReply);
+    });
+  }
+
+  private route(message: Message): void {
+    if (this.traced.listened) this.traced.emit({ ...message, direction: 'event' });
+    if (message.method === 'Target.attachedToTarget') {
+      const { sessionId } = message.params as EventOf<'Target.attachedToTarget'>;
+      this.sessions.set(sessionId, { session: this.createSession(sessionId), parentId: message.sessionId });
+    } else if (message.method === 'Target.detachedFromTarget') {
+      this.closeSession(
+        (message.params as EventOf<'Target.detachedFromTarget'>).sessionId,
+        new ToolError(
+          'E_SESSION_EXPIRED',
+          'The tab or frame was closed',
+          'Call tabs to see what is open, or navigate.',
+        ),
+      );
+    }
+    (message.sessionId ? this.session(message.sessionId) : this.root)?.deliver(message);
+  }
+
+  private closeSession(id: string, reason: ToolError): void {
+    const session = this.session(id);
+    this.sessions.delete(id);
+    session?.close(reason);
+    // Chrome does not announce the children of a session that has gone.
+    for (const [childId, { parentId }] of this.sessions) if (parentId === id) this.closeSession(childId, reason);
+  }
+}

@@ -1,0 +1,103 @@
+import { deferred, sleep, untilAborted, within } from '../base/async';
+import { ToolError } from '../base/errors';
+import { Disposables, type Disposable } from '../base/events';
+import { quote } from '../base/text';
+import type { Frame } from '../browser/frames';
+import type { Dialog, Tab } from '../browser/tab';
+import type { Command, Params, Reply, Session } from '../cdp/session';
+
+/** Which sites a call may touch. Both checks throw `E_DENIED`. */
+export interface SiteAccess {
+  mayRead(url: string): boolean;
+  checkRead(url: string): void;
+  checkAct(url: string): void;
+}
+
+export interface OperationLimits {
+  signal: AbortSignal;
+  /** On the `performance.now()` clock. */
+  deadline: number;
+  sites: SiteAccess;
+}
+
+interface Subscribable {
+  on(listener: () => void): Disposable;
+}
+
+export function dialogError({ type, message }: Dialog): ToolError {
+  const problem = `A dialog blocks the page: ${type} ${quote(message, 200)}`;
+  return new ToolError('E_DIALOG_OPEN', problem, 'Call handle_dialog to accept or dismiss it.');
+}
+
+export function pausedError(): ToolError {
+  return new ToolError('E_PAUSED', 'The page is paused in the debugger', 'Call debug with action=resume, or step.');
+}
+
+/**
+ * One call's work on one tab. Whatever it waits for ends when the call does, or when a dialog or a breakpoint
+ * withholds the page's answers; and once the call has ended it sends nothing more.
+ */
+export class Operation {
+  /** Set while waiting for something in particular, so that a timeout can say what never came. */
+  explainTimeout: (() => ToolError) | undefined;
+  readonly signal: AbortSignal;
+  readonly sites: SiteAccess;
+
+  constructor(
+    readonly tab: Tab,
+    private readonly limits: OperationLimits,
+  ) {
+    this.signal = limits.signal;
+    this.sites = limits.sites;
+  }
+
+  remaining(): number {
+    return Math.max(0, this.limits.deadline - performance.now());
+  }
+
+  /** The frames whose content this call may see, parents first. */
+  readableFrames(): Frame[] {
+    return this.tab.frames.main.subtree().filter((frame) => this.sites.mayRead(frame.siteUrl));
+  }
+
+  async wait<T>(promise: Promise<T>): Promise<T> {
+    const { tab } = this;
+    const blocked = deferred<never>();
+    const earlierPause = tab.pause;
+    const check = () => {
+      if (tab.dialog) blocked.reject(dialogError(tab.dialog));
+      else if (tab.pause && tab.pause !== earlierPause) blocked.reject(pausedError());
+    };
+    check();
+    const watch = tab.changed.on(check);
+    try {
+      return await untilAborted(Promise.race([promise, blocked.promise]), this.signal);
+    } finally {
+      watch.dispose();
+    }
+  }
+
+  async send<C extends Command>(method: C, params?: Params<C>, session: Session = this.tab.session): Promise<Reply<C>> {
+    this.signal.throwIfAborted();
+    // Chrome would hold the command, and run it by surprise once the dialog has closed.
+    if (this.tab.dialog) throw dialogError(this.tab.dialog);
+    return this.wait(session.send(method, params, { timeout: this.remaining() + 1000 }));
+  }
+
+  sleep(ms: number): Promise<void> {
+    return this.wait(sleep(ms, this.signal));
+  }
+
+  /** Waits until the condition holds, checking on each event. False once `ms` have passed. */
+  async until(condition: () => unknown, events: Subscribable[], ms = this.remaining() + 1000): Promise<boolean> {
+    if (condition()) return true;
+    const met = deferred<true>();
+    const watches = new Disposables();
+    watches.add(...events.map((event) => event.on(() => condition() && met.resolve(true))));
+    try {
+      return (await within(ms, this.wait(met.promise))) ?? false;
+    } finally {
+      watches.dispose();
+    }
+  }
+}

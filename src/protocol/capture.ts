@@ -1,0 +1,18 @@
+export interface Image {
+  mimeType: 'image/png' | 'image/jpeg';
+  /** Base64. */
+  data: string;
+}
+
+export interface Capture extends Image {
+  id: number;
+  /** Milliseconds since 1970. */
+  time: number;
+  tabId: number;
+  url: string;
+  title: string;
+  width: number;
+  height: number;
+  /** Who asked for it. */
+  caller: string;
+}

@@ -1,0 +1,130 @@
+import { z } from 'zod';
+import { invalidArgs } from '../base/errors';
+import { LOG_LEVELS } from '../base/log';
+import { DRIVERS } from '../browser/link';
+import { TOOLSETS } from '../tools/definition';
+
+export interface Option<Schema extends z.ZodType = z.ZodType> {
+  schema: Schema;
+  description: string;
+  /** As the command line's help shows it. */
+  flag: string;
+  /** Its name under `webDebug.` in the editor, if it has one. */
+  setting?: string;
+  /** It chooses a program or loosens a guard, so a cloned repository must not be able to set it. */
+  machine?: boolean;
+}
+
+const list = () => z.array(z.string()).default([]);
+const off = () => z.boolean().default(false);
+
+/** Every option, once. Flags, editor settings and their reference are all made from this table. */
+export const OPTIONS = {
+  driver: {
+    schema: z.enum(DRIVERS).optional(),
+    flag: '--driver <driver>',
+    setting: 'browser.driver',
+    machine: true,
+    description: 'How to reach a browser. By default: attach if an endpoint is set, else launch.',
+  },
+  endpoint: {
+    schema: z.string().optional(),
+    flag: '--endpoint <port|url>',
+    setting: 'browser.endpoint',
+    machine: true,
+    description: 'The debugging port or URL of the browser to attach to.',
+  },
+  executablePath: {
+    schema: z.string().optional(),
+    flag: '--executable-path <file>',
+    setting: 'browser.executablePath',
+    machine: true,
+    description: 'The browser to launch. By default: CHROME_PATH, else the first of Chrome, Chromium, Edge and Brave.',
+  },
+  args: {
+    schema: list(),
+    flag: '--browser-arg <arg>',
+    setting: 'browser.args',
+    machine: true,
+    description: 'Extra arguments for a launched browser.',
+  },
+  headless: {
+    schema: z.boolean().optional(),
+    flag: '--headless',
+    setting: 'browser.headless',
+    description: 'Launch without a window. By default, only where there is no display.',
+  },
+  isolated: {
+    schema: off(),
+    flag: '--isolated',
+    setting: 'browser.isolated',
+    description: "Launch with a throwaway profile, not the workspace's lasting one.",
+  },
+  roots: {
+    schema: list(),
+    flag: '--root <dir>',
+    description: "A folder that tools may read and write. By default: the client's roots, else the working folder.",
+  },
+  toolsets: {
+    schema: z.array(z.enum(TOOLSETS)).default(['core', 'devtools']),
+    flag: '--toolsets <a,b>',
+    setting: 'toolsets',
+    description: 'The toolsets that agents get.',
+  },
+  json: { schema: off(), flag: '--json', description: 'Return results as JSON.' },
+  debugMode: {
+    schema: off(),
+    flag: '--debug-mode',
+    setting: 'debugMode',
+    description: "Turn the browser's cache off, with every default monitor on.",
+  },
+  maxResolution: {
+    schema: z
+      .string()
+      .regex(/^[1-9]\d{1,3}x[1-9]\d{1,3}$/i, 'expected a size such as 1440x960')
+      .default('1440x960')
+      .transform((text) => {
+        const [width = 0, height = 0] = text.split(/x/i).map(Number);
+        return { width, height };
+      }),
+    flag: '--max-resolution <WxH>',
+    setting: 'maxResolution',
+    description: 'The largest viewport that a screenshot may ask for.',
+  },
+  allowSites: {
+    schema: list(),
+    flag: '--allow-site <origin>',
+    setting: 'allowSites',
+    machine: true,
+    description: 'Confine every agent to local pages and these origins. Without any, all sites may be opened.',
+  },
+  showSecrets: {
+    schema: off(),
+    flag: '--show-secrets',
+    setting: 'showSecrets',
+    machine: true,
+    description: 'Stop masking passwords, tokens and cookies in results and exports.',
+  },
+  logLevel: {
+    schema: z.enum(LOG_LEVELS).default('warn'),
+    flag: '--log-level <level>',
+    description: 'How much to log to standard error.',
+  },
+} satisfies Record<string, Option>;
+
+export type Config = { [Key in keyof typeof OPTIONS]: z.output<(typeof OPTIONS)[Key]['schema']> };
+export type ConfigInput = { [Key in keyof typeof OPTIONS]?: unknown };
+
+/** Checks option values and fills in defaults. An empty value means unset. `nameOf` names an option as its user knows it. */
+export function parseConfig(input: ConfigInput, nameOf = (option: Option) => option.flag.split(' ')[0]): Config {
+  const entries = Object.entries<Option>(OPTIONS).map(([key, option]) => {
+    const given = input[key as keyof Config];
+    const parsed = option.schema.safeParse(given === null || given === '' ? undefined : given);
+    if (parsed.success) return [key, parsed.data];
+    throw invalidArgs(
+      `${nameOf(option)} cannot be ${JSON.stringify(given)}: ${parsed.error.issues[0]?.message}`,
+      'Correct it and try again.',
+    );
+  });
+  return Object.fromEntries(entries) as Config;
+}

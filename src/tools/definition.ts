@@ -1,0 +1,133 @@
+import type { z } from 'zod';
+import type { Logger } from '../base/log';
+import type { Secrets } from '../base/secrets';
+import type { BrowserManager } from '../browser/manager';
+import type { Caller, TabOwnership } from '../browser/ownership';
+import type { Monitors } from '../monitors/monitors';
+import type { Gallery } from '../page/gallery';
+import type { Operation } from '../page/operation';
+import type { Image } from '../protocol/capture';
+import type { CallLog } from './call-log';
+import type { PathGuard } from './paths';
+import type { SitePolicy } from './sites';
+
+export const TOOLSETS = ['core', 'devtools', 'recipes'] as const;
+export type Toolset = (typeof TOOLSETS)[number];
+
+export interface ToolSettings {
+  toolsets: Toolset[];
+  maxResolution: { width: number; height: number };
+  allowSites: string[];
+}
+
+/** The engine, as tools see it. One for each runtime. */
+export interface Services {
+  browsers: BrowserManager;
+  tabs: TabOwnership;
+  monitors: Monitors;
+  gallery: Gallery;
+  secrets: Secrets;
+  calls: CallLog;
+  log: Logger;
+  outputFolder: string;
+  roots(): string[];
+  settings(): ToolSettings;
+  /** The runtime's one instance of a class, made on first use and disposed with the runtime. */
+  shared<T>(type: new (services: Services) => T): T;
+}
+
+/** How much text a result may hold. */
+export interface Budget {
+  chars: number;
+  tokens: number;
+  /** Where the caller wants to start, when it is paging. */
+  offset?: number;
+}
+
+export interface ToolContext {
+  services: Services;
+  caller: Caller;
+  /** Aborts when the call times out or is cancelled. */
+  signal: AbortSignal;
+  sites: SitePolicy;
+  paths: PathGuard;
+  /** The dispatcher cuts any result to this. A tool that can shorten more wisely does so first. */
+  budget: Budget;
+  json: boolean;
+  attachImage(image: Image): void;
+  /** Runs another tool for the same caller, under the same policy. It throws that tool's error. */
+  callTool(name: string, args: unknown): Promise<{ data: object; text: string }>;
+}
+
+export interface PageContext extends ToolContext {
+  op: Operation;
+}
+
+/**
+ * How a tool uses its tab.
+ * - `read`: runs at once; refused while a dialog is open.
+ * - `act`: waits its turn; also refused while the page is paused or the user has taken over.
+ * - `navigate`: as `act`, but opens a tab if there is none, and works in a crashed one.
+ * - `immediate`: runs at once, whatever the state of the page.
+ */
+export type TabUse = 'read' | 'act' | 'navigate' | 'immediate';
+
+interface Definition<Schema extends z.ZodObject, Data extends object, Context> {
+  name: string;
+  title: string;
+  toolset: Toolset;
+  /** For the model. Every word is paid for in every request. */
+  description: string;
+  /** The tool's own arguments. `tab_id`, `timeout`, `offset` and `max_chars` are added where they apply. */
+  schema: Schema;
+  /** It changes nothing in the page or on disk, whatever its arguments. */
+  readOnly?: boolean;
+  /** It takes `offset` and `max_chars`. */
+  paged?: boolean;
+  /** Top-level fields of the result that are never masked. */
+  unmasked?: readonly string[];
+  /** Runs once with the runtime, for a tool that has to listen before its first call. */
+  prepare?(services: Services): void;
+  /** A line for the chat, such as `Clicking #save`. */
+  announce(args: z.output<Schema>): string;
+  /** The deadline in milliseconds when the call gives no `timeout`. */
+  defaultTimeout?(args: z.output<Schema>): number;
+  /** What the user would have to approve, so that an editor can ask first. The checks in `run` still decide. */
+  needs?(args: z.output<Schema>, services: Services): Needs;
+  run(args: z.output<Schema>, context: Context): Promise<Data> | Data;
+  /** The result as compact text. `data` is already masked. */
+  render(data: Data, context: Pick<ToolContext, 'budget'>): string;
+}
+
+export interface Needs {
+  /** Addresses that the call will act in. For an `act` tool the default is its tab's. */
+  actsIn?: string[];
+  /** Whether it acts in its tab, where the tool's use of the tab does not already say so. */
+  actsInTab?: boolean;
+  writes?: string[];
+  /** Calls that it will make. */
+  calls?: { tool: string; arguments?: unknown }[];
+}
+
+interface TabRule<Schema extends z.ZodObject> {
+  tab(args: z.output<Schema>): TabUse;
+}
+
+export type Tool =
+  | (Definition<z.ZodObject, object, ToolContext> & { tab?: undefined })
+  | (Definition<z.ZodObject, object, PageContext> & TabRule<z.ZodObject>);
+
+/** A tool that needs no live tab. */
+export function defineTool<Schema extends z.ZodObject, Data extends object>(
+  definition: Definition<Schema, Data, ToolContext>,
+): Tool {
+  return definition as unknown as Tool;
+}
+
+/** A tool that works in a tab, which the dispatcher finds, checks and queues for. */
+export function definePageTool<Schema extends z.ZodObject, Data extends object>(
+  definition: Definition<Schema, Data, PageContext> & { tab: TabUse | TabRule<Schema>['tab'] },
+): Tool {
+  const { tab } = definition;
+  return { ...definition, tab: typeof tab === 'string' ? () => tab : tab } as unknown as Tool;
+}

@@ -1,0 +1,208 @@
+import { ToolError, invalidArgs, toToolError } from '../base/errors';
+import { clip } from '../base/text';
+import type { Caller } from '../browser/ownership';
+import type { Image } from '../protocol/capture';
+import { parseArguments, type Arguments } from './arguments';
+import { budgetFor, fitJson, fitText, fits, toJson } from './budget';
+import type { Budget, Services, Tool, Toolset } from './definition';
+import { Execution } from './execution';
+import { PathGuard } from './paths';
+import { SitePolicy, type Approvals } from './sites';
+
+export interface CallOptions {
+  caller: Caller;
+  signal?: AbortSignal;
+  /** The text is the result's data as JSON. */
+  json?: boolean;
+  /** Given by a host that asks its user before an agent acts outside this machine. */
+  approvals?: Approvals;
+  /** The caller's own workspace folders, in place of the runtime's. */
+  roots?: string[];
+}
+
+export type CallResult = { text: string; images: Image[] } & (
+  { isError: false; data: Record<string, unknown> } | { isError: true; error: ToolError }
+);
+
+/** What an editor shows and asks before a call. */
+export interface CallPreview {
+  message: string;
+  /** Origins that the user has yet to approve. */
+  origins: string[];
+  /** Files that would be written. */
+  writes: string[];
+}
+
+/** One call from a host, with the steps that it makes. */
+interface Call extends CallOptions {
+  images: Image[];
+  tabId?: number;
+}
+
+interface Outcome {
+  data: Record<string, unknown>;
+  /** Whole, before the budget. Empty for a JSON call. */
+  text: string;
+}
+
+const MOST_IMAGES = 8;
+
+/** The one way into the tools, for every host. It never throws and never hangs. */
+export class Dispatcher {
+  /** Each caller's last result that was cut, so that its later pages agree with it and nothing runs twice. */
+  private readonly unfinished = new Map<string, { key: string; outcome: Outcome }>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly allTools: () => readonly Tool[],
+  ) {
+    services.calls.callerLeft.on((caller) => this.unfinished.delete(caller.id));
+  }
+
+  /** The tools that are switched on, narrowed to some toolsets if given. */
+  tools(toolsets?: readonly Toolset[]): Tool[] {
+    const enabled = this.services.settings().toolsets;
+    return this.allTools().filter(
+      (tool) => enabled.includes(tool.toolset) && (toolsets?.includes(tool.toolset) ?? true),
+    );
+  }
+
+  async dispatch(name: string, given: unknown, options: CallOptions): Promise<CallResult> {
+    const { calls, secrets, log } = this.services;
+    const call: Call = { ...options, images: [] };
+    const [time, started] = [Date.now(), performance.now()];
+    calls.running++;
+    const result = await this.answer(name, given, call).catch((error: unknown) => this.failure(error, call));
+    calls.running--;
+    result.text = result.text.toWellFormed();
+    const durationMs = Math.round(performance.now() - started);
+    log.debug(`${name} for ${call.caller.label}: ${result.isError ? result.error.code : 'done'} in ${durationMs} ms`);
+    calls.record({
+      time,
+      tool: clip(name, 60),
+      caller: call.caller.label,
+      arguments: toJson(secrets.mask(given ?? {})),
+      tabId: call.tabId,
+      failed: result.isError,
+      result: result.text,
+      durationMs,
+    });
+    return result;
+  }
+
+  /** Looks at a call without running it. A bad call needs no approval, since it will only fail. */
+  preview(name: string, given: unknown, options: CallOptions): CallPreview {
+    const { services } = this;
+    try {
+      const tool = this.find(name);
+      const args = parseArguments(tool, given);
+      const { sites, paths } = this.policy(options);
+      const needs = tool.needs?.(args, services) ?? {};
+      const urls = (needs.actsIn ?? []).map((address) => sites.resolveUrl(address));
+      const acts = needs.actsInTab ?? tool.tab?.(args) === 'act';
+      const tab = args.tab_id === undefined ? services.tabs.current(options.caller) : services.tabs.page(args.tab_id);
+      if (acts && tab) urls.push(tab.url);
+      const steps = (needs.calls ?? []).map((step) => this.preview(step.tool, step.arguments, options));
+      const origins = [
+        ...urls.flatMap((url) => sites.unapproved(url) ?? []),
+        ...steps.flatMap((step) => step.origins),
+        ...(tool.readOnly ? [] : (options.approvals?.wanted ?? [])),
+      ];
+      return {
+        message: services.secrets.maskText(clip(tool.announce(args), 160)),
+        origins: [...new Set(origins)],
+        writes: [...(needs.writes ?? []).map((file) => paths.absolute(file)), ...steps.flatMap((step) => step.writes)],
+      };
+    } catch {
+      return { message: `Running ${clip(name, 60)}`, origins: [], writes: [] };
+    }
+  }
+
+  private async answer(name: string, given: unknown, call: Call): Promise<CallResult> {
+    const tool = this.find(name);
+    const args = parseArguments(tool, given);
+    const budget = budgetFor(args, call.json ?? false);
+    const { offset, max_chars: _chars, timeout: _timeout, ...identity } = args;
+    const key = JSON.stringify([name, identity, call.json]);
+    const earlier = this.unfinished.get(call.caller.id);
+    let outcome = offset && earlier?.key === key ? earlier.outcome : undefined;
+    if (!outcome && offset && !tool.readOnly) {
+      throw invalidArgs(
+        `offset continues your last cut result, which was not from this ${name} call`,
+        'Leave offset out to run it.',
+      );
+    }
+    outcome ??= await this.execute(tool, args, budget, call);
+
+    const { data } = outcome;
+    const text = call.json
+      ? fitJson({ status: 'success', ...data }, budget)
+      : fitText(outcome.text, budget, tool.paged ?? false);
+    const wasCut = call.json ? text.includes('"truncated":') : !fits(outcome.text, budget);
+    if (wasCut && tool.paged) this.unfinished.set(call.caller.id, { key, outcome });
+    else if (earlier?.key === key && !offset) this.unfinished.delete(call.caller.id);
+    return { isError: false, text, data, images: call.images.slice(-MOST_IMAGES) };
+  }
+
+  private async execute(tool: Tool, args: Arguments, budget: Budget, call: Call): Promise<Outcome> {
+    const { services } = this;
+    const execution = new Execution(tool, args, (signal) => ({
+      ...this.policy(call),
+      services,
+      caller: call.caller,
+      signal,
+      budget,
+      json: call.json ?? false,
+      attachImage: (image) => call.images.push(image),
+      callTool: (name, given) => this.step(name, given, { ...call, signal }),
+    }));
+    const raw = await execution.run(call.signal).finally(() => (call.tabId = execution.op?.tab.id));
+    services.calls.completed.emit({ tool: tool.name, args, data: raw, caller: call.caller, op: execution.op });
+    const masked = Object.entries(raw).map(([field, value]: [string, unknown]) => [
+      field,
+      tool.unmasked?.includes(field) ? value : services.secrets.mask(value),
+    ]);
+    const data = Object.fromEntries(masked) as Record<string, unknown>;
+    return { data, text: call.json ? '' : tool.render(data, { budget }) };
+  }
+
+  private async step(name: string, given: unknown, call: Call): Promise<Outcome> {
+    const tool = this.find(name);
+    const args = parseArguments(tool, given);
+    const budget = budgetFor(args, call.json ?? false);
+    const { data, text } = await this.execute(tool, args, budget, call);
+    return { data, text: fitText(text, budget, tool.readOnly === true && tool.paged === true) };
+  }
+
+  private failure(thrown: unknown, call: Call): CallResult {
+    const { secrets, log } = this.services;
+    if (!(thrown instanceof ToolError))
+      log.error(thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown));
+    const { code, problem, remedy, details } = toToolError(thrown);
+    const error = new ToolError(code, secrets.maskText(problem), secrets.maskText(remedy), secrets.mask(details));
+    const budget = budgetFor({}, call.json ?? false);
+    const text = call.json ? fitJson(error.toJSON(), budget) : fitText(error.message, budget, false);
+    return { isError: true, error, text, images: call.images.slice(-MOST_IMAGES) };
+  }
+
+  private policy({ roots, approvals }: CallOptions): { paths: PathGuard; sites: SitePolicy } {
+    const paths = new PathGuard(roots ?? this.services.roots(), this.services.outputFolder);
+    return { paths, sites: new SitePolicy(paths, this.services.settings().allowSites, approvals) };
+  }
+
+  private find(name: string): Tool {
+    const enabled = this.tools();
+    const tool = enabled.find((candidate) => candidate.name === name);
+    if (tool) return tool;
+    const toolset = this.allTools().find((candidate) => candidate.name === name)?.toolset;
+    if (toolset) {
+      throw new ToolError(
+        'E_DENIED',
+        `The ${toolset} toolset is off`,
+        'The user can turn it on with --toolsets or the webDebug.toolsets setting.',
+      );
+    }
+    const names = enabled.map((candidate) => candidate.name).join(', ');
+    throw new ToolError('E_UNKNOWN_TOOL', `There is no tool "${clip(name, 60)}"`, `Tools: ${names}.`);
+  }
+}

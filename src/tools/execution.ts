@@ -1,0 +1,129 @@
+import { untilAborted } from '../base/async';
+import { ToolError } from '../base/errors';
+import { Disposables } from '../base/events';
+import { crashError, type Tab } from '../browser/tab';
+import { Operation, dialogError, pausedError } from '../page/operation';
+import type { Arguments } from './arguments';
+import type { TabUse, Tool, ToolContext } from './definition';
+
+export const DEFAULT_TIMEOUT_MS = 30_000;
+// A page that is merely busy gets this long before a call that only reads may stop its script.
+const PATIENCE_MS = 5000;
+
+type PageTool = Extract<Tool, { tab: unknown }>;
+
+function checkTabState(tab: Tab, use: TabUse): void {
+  if (use === 'immediate') return;
+  if (tab.crashed && use !== 'navigate') throw crashError(tab);
+  if (tab.dialog) throw dialogError(tab.dialog);
+  if (use === 'read') return;
+  if (tab.pause) throw pausedError();
+  if (tab.takenOver) {
+    throw new ToolError(
+      'E_TAB_BUSY',
+      `The user has taken over tab ${tab.id}`,
+      'Reading still works. Ask the user to hand it back.',
+    );
+  }
+}
+
+/** Runs one handler under its deadline, in its tab and in its turn. */
+export class Execution {
+  op: Operation | undefined;
+  private phase: 'queued' | 'executing' = 'queued';
+  private readonly abort = new AbortController();
+  private readonly cleanup = new Disposables();
+  private readonly timeout: number;
+  private readonly deadline: number;
+  private readonly context: ToolContext;
+  /** After a timeout: whether a script that held the page had to be stopped. */
+  private rescue: Promise<boolean> | undefined;
+  private mayStopScripts: boolean;
+
+  constructor(
+    private readonly tool: Tool,
+    private readonly args: Arguments,
+    contextFor: (signal: AbortSignal) => ToolContext,
+  ) {
+    this.timeout = args.timeout ?? tool.defaultTimeout?.(args) ?? DEFAULT_TIMEOUT_MS;
+    this.deadline = performance.now() + this.timeout;
+    this.context = contextFor(this.abort.signal);
+    this.mayStopScripts = this.timeout >= PATIENCE_MS;
+  }
+
+  async run(cancel?: AbortSignal): Promise<object> {
+    const { tool, abort } = this;
+    const timer = setTimeout(() => this.timeOut(), this.timeout);
+    const onCancel = () => abort.abort(this.cancellation(cancel?.reason));
+    cancel?.addEventListener('abort', onCancel);
+    try {
+      if (cancel?.aborted) throw this.cancellation(cancel.reason);
+      if (!tool.tab) this.phase = 'executing';
+      const running = tool.tab ? this.runInTab(tool) : Promise.resolve(tool.run(this.args, this.context));
+      return await untilAborted(running, abort.signal);
+    } catch (error) {
+      if (!(await this.rescue)) throw error;
+      const problem = `${tool.name} timed out after ${this.timeout} ms while executing: a script never returned, and was stopped`;
+      throw new ToolError('E_TIMEOUT', problem, 'The tab is usable again. Look for an endless loop.', {
+        phase: this.phase,
+      });
+    } finally {
+      clearTimeout(timer);
+      cancel?.removeEventListener('abort', onCancel);
+      this.cleanup.dispose();
+      // Ends whatever the handler left waiting.
+      abort.abort(CALL_ENDED);
+    }
+  }
+
+  private async runInTab(tool: PageTool): Promise<object> {
+    const { args, context, abort } = this;
+    const { services, caller, signal, sites } = context;
+    const use = tool.tab(args);
+    const opensTab = use === 'navigate' && args.tab_id === undefined;
+    const tab = opensTab ? await services.tabs.ensure(caller) : services.tabs.resolve(caller, args.tab_id);
+    signal.throwIfAborted();
+    const op = (this.op = new Operation(tab, { signal, deadline: this.deadline, sites }));
+    const crashedBefore = tab.crashed;
+    this.cleanup.add(tab.changed.on(() => tab.crashed && !crashedBefore && abort.abort(crashError(tab))));
+    // An action may close its own tab, so the handler gets a turn to report that before the call is failed.
+    this.cleanup.add(tab.session.closed.on((reason) => setTimeout(() => abort.abort(reason), 50).unref()));
+
+    const execute = async () => {
+      this.phase = 'executing';
+      if (tab.session.closeReason) throw tab.session.closeReason;
+      checkTabState(tab, use);
+      if (use !== 'immediate' && !tab.crashed) await op.wait(tab.ready);
+      if (use !== 'navigate') sites.checkRead(tab.frames.main.siteUrl);
+      return tool.run(args, { ...context, op });
+    };
+    if (use === 'read' || use === 'immediate') return execute();
+    this.mayStopScripts = true;
+    return tab.actions.run(() => untilAborted(execute(), signal).finally(() => this.rescue), signal);
+  }
+
+  private timeOut(): void {
+    const { op, phase, timeout } = this;
+    if (op && phase === 'executing' && this.mayStopScripts) this.rescue = op.tab.stopRunawayScripts();
+    const remedy =
+      phase === 'executing'
+        ? 'It may have taken effect: check the page before you repeat it.'
+        : `It never started, because ${op ? 'an earlier action held the tab' : 'the browser was not ready'}. Call again.`;
+    const general = new ToolError(
+      'E_TIMEOUT',
+      `${this.tool.name} timed out after ${timeout} ms while ${phase}`,
+      remedy,
+    );
+    this.abort.abort((op?.explainTimeout?.() ?? general).withDetails({ phase }));
+  }
+
+  private cancellation(reason: unknown): ToolError {
+    if (reason instanceof ToolError) return reason;
+    const remedy = this.phase === 'queued' ? 'It never started.' : 'It may have taken effect: check the page.';
+    return new ToolError('E_CANCELLED', `${this.tool.name} was cancelled while ${this.phase}`, remedy, {
+      phase: this.phase,
+    });
+  }
+}
+
+const CALL_ENDED = new ToolError('E_CANCELLED', 'The call has ended', 'Make a new one.');
