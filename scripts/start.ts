@@ -1,9 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import os from 'node:os';
-import path from 'node:path';
 import { startDemo } from '../test/fixtures/demo/server.mjs';
 import { main as buildPackage } from './package';
 import { ensureBrowser } from './setup/browser';
@@ -26,12 +24,6 @@ async function preferPort(port: number): Promise<number> {
   return port;
 }
 
-function temporaryProfile(): Profile {
-  const folder = mkdtempSync(path.join(os.tmpdir(), 'wd-'));
-  process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
-  return new Profile(folder);
-}
-
 async function untilEnded(editor: Service): Promise<void> {
   console.log('\nPress Ctrl+C to stop.');
   const [status] = await editor.ended;
@@ -47,7 +39,7 @@ async function openEditor(env: NodeJS.ProcessEnv): Promise<void> {
   }
 
   await ensureEditor();
-  const options = { profile: temporaryProfile(), vsixFiles: [vsixFile], workspace: demoFolder, env };
+  const options = { profile: new Profile(), vsixFiles: [vsixFile], workspace: demoFolder, env };
   if (editorKind() === 'desktop') return untilEnded(await startDesktop(options));
 
   const password = randomBytes(12).toString('hex');

@@ -1,6 +1,6 @@
 import { spawn, spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { constants } from 'node:os';
+import { onExit } from './exit';
 import { isWindows, root } from './machine';
 
 export type Command = [program: string, ...args: string[]];
@@ -42,16 +42,13 @@ export interface Service {
 }
 
 const START_TIMEOUT_MS = 120_000;
-const exitOnSignal = (signal: NodeJS.Signals) => process.exit(128 + constants.signals[signal]);
 
 /** Starts a long-running program. It and its children end with `stop`, or with this process. */
 export function startService(command: Command, env: NodeJS.ProcessEnv): Service {
   const child = start(command, { env, detached: !isWindows, stdio: ['ignore', 'pipe', 'pipe'] });
   const output = collectOutput(child);
   const ended = once(child, 'exit');
-  const kill = () => killTree(child);
-  process.prependListener('exit', kill);
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.off(signal, exitOnSignal).on(signal, exitOnSignal);
+  const kill = onExit(() => killTree(child));
 
   return {
     output,
@@ -69,7 +66,6 @@ export function startService(command: Command, env: NodeJS.ProcessEnv): Service 
         setTimeout(fail, START_TIMEOUT_MS).unref();
       }),
     async stop() {
-      process.off('exit', kill);
       kill();
       await ended;
     },

@@ -1,5 +1,7 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
+import { onExit } from './exit';
 import { run, type Command } from './processes';
 
 export type Settings = Record<string, unknown>;
@@ -22,17 +24,17 @@ const QUIET: Settings = {
   'remote.autoForwardPorts': false,
 };
 
-/** A folder with one editor's settings and extensions, apart from the user's own. */
+/** A temporary folder with one editor's settings and extensions, apart from the user's own. */
 export class Profile {
+  // A short name, because the editor puts sockets in here and their paths are limited to about 100 bytes.
+  readonly folder = realpathSync.native(mkdtempSync(path.join(os.tmpdir(), 'wd-')));
+  readonly remove = onExit(() => rmSync(this.folder, { recursive: true, force: true, maxRetries: 10 }));
   readonly extensions: string;
   readonly args: string[];
 
-  constructor(
-    readonly folder: string,
-    settings: Settings = {},
-  ) {
-    const data = path.join(folder, 'data');
-    this.extensions = path.join(folder, 'extensions');
+  constructor(settings: Settings = {}) {
+    const data = path.join(this.folder, 'data');
+    this.extensions = path.join(this.folder, 'extensions');
     this.args = ['--user-data-dir', data, '--extensions-dir', this.extensions];
     // A remote window, as code-server's are, reads machine-scoped settings only from Machine.
     for (const [scope, values] of Object.entries({ User: { ...QUIET, ...settings }, Machine: settings })) {

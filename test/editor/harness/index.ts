@@ -1,6 +1,4 @@
-import { cpSync, existsSync, mkdtempSync, realpathSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import os from 'node:os';
+import { cpSync, existsSync } from 'node:fs';
 import path from 'node:path';
 import { ensureBrowser } from '../../../scripts/setup/browser';
 import { demoFolder, editorKind, vsixFile } from '../../../scripts/setup/machine';
@@ -50,13 +48,11 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
   };
 
   try {
-    // A short name, because the editor puts sockets in here and their paths are limited to about 100 bytes.
-    const folder = realpathSync.native(mkdtempSync(path.join(os.tmpdir(), 'wd-')));
-    defer(() => rm(folder, { recursive: true, force: true, maxRetries: 10 }));
+    const profile = new Profile({ ...SETTINGS, ...options.settings });
+    defer(profile.remove);
     const source = options.workspace ?? demoFolder;
-    const workspace = path.join(folder, 'work', path.basename(source));
+    const workspace = path.join(profile.folder, 'work', path.basename(source));
     cpSync(source, workspace, { recursive: true });
-    const profile = new Profile(folder, { ...SETTINGS, ...options.settings });
     for (const extension of [path.join(__dirname, 'driver'), ...extensionFolders]) {
       cpSync(extension, path.join(profile.extensions, path.basename(extension)), { recursive: true });
     }
@@ -68,7 +64,7 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
     const env = editorEnvironment({
       ...proxy.env,
       WEB_DEBUG_DRIVER_PORT: String(await bridge.listen()),
-      WEB_DEBUG_HOME: path.join(folder, 'home'),
+      WEB_DEBUG_HOME: path.join(profile.folder, 'home'),
       ...options.env,
     });
 
