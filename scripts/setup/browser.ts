@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { Launcher } from 'chrome-launcher';
+import { browserLocations } from '../../src/browser/find';
 import { cachePath, isRoot } from './machine';
 import { run } from './processes';
 
@@ -12,13 +12,7 @@ export async function ensureBrowser(): Promise<string> {
   return (process.env.CHROME_PATH = chosen || findInstalled() || (await install()));
 }
 
-function findInstalled(): string | undefined {
-  try {
-    return Launcher.getFirstInstallation();
-  } catch {
-    return undefined; // On Linux it throws when there is none.
-  }
-}
+const findInstalled = () => browserLocations().find((file) => existsSync(file));
 
 async function install(): Promise<string> {
   try {
