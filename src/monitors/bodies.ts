@@ -1,0 +1,142 @@
+import { isUtf8 } from 'node:buffer';
+import { within } from '../base/async';
+import { BoundedBuffer } from '../base/bounded-buffer';
+import { ignore } from '../base/errors';
+import type { Session } from '../cdp/session';
+import type { Body, RequestRecord, StreamMessage } from '../protocol/monitor';
+
+const MB = 1024 * 1024;
+export const LARGEST_BODY = 30 * MB;
+/** What the browser itself keeps of each tab's responses, across navigations. */
+export const BROWSER_BUFFER = { maxTotalBufferSize: 100 * MB, maxResourceBufferSize: LARGEST_BODY };
+const MOST_MESSAGES = 500;
+const MESSAGE_BYTES = MB;
+
+interface Held {
+  id: number;
+  request?: Buffer;
+  response?: Buffer;
+  /** `response` is only the start. */
+  cut?: boolean;
+  messages: StreamMessage[];
+  messageBytes: number;
+}
+
+/** How to ask the browser for a body that we do not hold. */
+interface Remote {
+  session: Session;
+  requestId: string;
+  reading?: Promise<Buffer | undefined>;
+}
+
+// A small buffer is otherwise a view of a shared pool, which it would keep alive.
+function bytesOf(text: string, base64: boolean): Buffer {
+  const encoding = base64 ? 'base64' : 'utf8';
+  const buffer = Buffer.allocUnsafeSlow(Buffer.byteLength(text, encoding));
+  return buffer.subarray(0, buffer.write(text, encoding));
+}
+
+export function bodyOf(bytes: Buffer, cut = false): Body {
+  // A cut can fall inside a character.
+  const whole = cut ? [0, 1, 2, 3].map((less) => bytes.subarray(0, bytes.length - less)).find(isUtf8) : undefined;
+  const isText = (whole !== undefined || isUtf8(bytes)) && !bytes.includes(0);
+  return {
+    text: isText ? (whole ?? bytes).toString() : bytes.toString('base64'),
+    base64: !isText || undefined,
+    bytes: bytes.length,
+    cut: cut || undefined,
+  };
+}
+
+/** Bodies and stream messages of all tabs, within one budget. Those of failed requests have a budget of their own. */
+export class Bodies {
+  private readonly ordinary = new BoundedBuffer<Held>({ count: 5000, bytes: 32 * MB });
+  private readonly ofFailures = new BoundedBuffer<Held>({ count: 1000, bytes: 8 * MB });
+  private readonly remotes = new WeakMap<RequestRecord, Remote>();
+
+  /** From now on the response can be asked for in this session. */
+  locate(record: RequestRecord, session: Session, requestId: string): void {
+    this.remotes.set(record, { session, requestId });
+  }
+
+  keepRequest(record: RequestRecord, body: Buffer): void {
+    this.change(record, (held) => (held.request = body));
+  }
+
+  keepResponse(record: RequestRecord, body: Buffer, cut = false): void {
+    this.change(record, (held) => Object.assign(held, { response: body, cut }));
+  }
+
+  keepMessage(record: RequestRecord, message: StreamMessage): void {
+    this.change(record, (held) => {
+      held.messages.push(message);
+      held.messageBytes += 100 + message.data.length;
+      while (held.messages.length > MOST_MESSAGES || held.messageBytes > MESSAGE_BYTES) {
+        held.messageBytes -= 100 + (held.messages.shift()?.data.length ?? 0);
+      }
+    });
+  }
+
+  messages(record: RequestRecord): StreamMessage[] {
+    return [...(this.held(record)?.messages ?? [])];
+  }
+
+  requestBytes(record: RequestRecord): Buffer | undefined {
+    return this.held(record)?.request;
+  }
+
+  request(record: RequestRecord): Body | undefined {
+    const bytes = this.requestBytes(record);
+    if (bytes) return bodyOf(bytes);
+    return record.requestBytes ? { absent: 'it was not kept' } : undefined;
+  }
+
+  /** The response's body, or why there is none. It waits for the browser for at most `ms`. */
+  async response(record: RequestRecord, ms: number): Promise<Body | undefined> {
+    const hasNone = record.redirectUrl || record.method === 'HEAD' || [101, 204, 205].includes(record.status ?? 101);
+    if (hasNone || record.resourceType === 'preflight') return undefined;
+    const held = this.held(record);
+    if (held?.response) return bodyOf(held.response, held.cut);
+    const remote = this.remotes.get(record);
+    if (!remote) return { absent: 'it was not captured' };
+    if (record.responseBytes > LARGEST_BODY) return { absent: `it is larger than ${LARGEST_BODY / MB} MB` };
+    const read = await within(
+      ms,
+      this.fetch(record).then((bytes) => ({ bytes })),
+    );
+    if (read?.bytes) return bodyOf(read.bytes);
+    if (!read) return { absent: 'the page is not answering' };
+    if (remote.session.closeReason) return { absent: 'its tab, frame or worker has closed' };
+    return { absent: record.state === 'done' ? 'the browser no longer has it' : 'it has not all arrived' };
+  }
+
+  /** Takes the response over from the browser. */
+  fetch(record: RequestRecord): Promise<Buffer | undefined> {
+    const remote = this.remotes.get(record);
+    if (!remote) return Promise.resolve(undefined);
+    return (remote.reading ??= remote.session
+      .send('Network.getResponseBody', { requestId: remote.requestId })
+      .then(({ body, base64Encoded }) => {
+        const bytes = bytesOf(body, base64Encoded);
+        if (bytes.length <= MB) this.keepResponse(record, bytes);
+        return bytes;
+      }, ignore)
+      .finally(() => (remote.reading = undefined)));
+  }
+
+  forget(records: RequestRecord[]): void {
+    for (const { id } of records) for (const buffer of [this.ordinary, this.ofFailures]) buffer.delete(id);
+  }
+
+  private held({ id }: RequestRecord): Held | undefined {
+    return this.ordinary.get(id) ?? this.ofFailures.get(id);
+  }
+
+  private change(record: RequestRecord, change: (held: Held) => void): void {
+    const held = this.held(record) ?? { id: record.id, messages: [], messageBytes: 0 };
+    change(held);
+    const bytes = 300 + (held.request?.length ?? 0) + (held.response?.length ?? 0) + held.messageBytes;
+    if (record.failed) this.ordinary.delete(record.id);
+    (record.failed ? this.ofFailures : this.ordinary).put(held, bytes);
+  }
+}

@@ -1,0 +1,70 @@
+import type { Protocol } from 'devtools-protocol';
+import { head } from '../base/text';
+import { parseStack } from '../sources/stack';
+
+type Value = Protocol.Runtime.RemoteObject;
+type Preview = Protocol.Runtime.ObjectPreview;
+
+export const LONGEST_MESSAGE = 10_000;
+const DESCRIBED = new Set(['node', 'regexp', 'date', 'error']);
+
+const errorMessage = (description = '') => parseStack(head(description, 4 * LONGEST_MESSAGE)).message;
+const keyText = (name: string) => (/^[\w$]+$/.test(name) ? name : JSON.stringify(name));
+
+function propertyText({ type, subtype, value = '', valuePreview }: Protocol.Runtime.PropertyPreview): string {
+  if (valuePreview) return previewText(valuePreview);
+  if (type === 'string') return JSON.stringify(value);
+  if (type === 'function') return 'ƒ';
+  if (type === 'accessor') return '(getter)';
+  if (subtype === 'error') return errorMessage(value);
+  return type === 'object' && value === 'Object' ? '{…}' : value;
+}
+
+function previewText({ type, subtype, description = '', properties, entries, overflow }: Preview): string {
+  if (type === 'string') return JSON.stringify(description);
+  if (type !== 'object' || subtype === 'null' || DESCRIBED.has(subtype ?? '')) return errorMessage(description);
+  const isList = subtype === 'array' || subtype === 'typedarray';
+  const parts = entries
+    ? entries.map(({ key, value }) => (key ? `${previewText(key)} => ` : '') + previewText(value))
+    : properties.map(
+        (item) => (isList && /^\d+$/.test(item.name) ? '' : `${keyText(item.name)}: `) + propertyText(item),
+      );
+  const inside = [...parts, ...(overflow ? ['…'] : [])].join(', ');
+  const isPlain = description === 'Object' || (description.startsWith('Array(') && !overflow);
+  return (isPlain ? '' : `${description} `) + (isList ? `[${inside}]` : `{${inside}}`);
+}
+
+/** A logged value, from what the browser sent along with the message. */
+export function valueText(value: Value): string {
+  if (value.type === 'string') return value.value as string;
+  if (value.type === 'function') return `ƒ ${head(value.description ?? '', 80).split(/\s*[{\n]/)[0]}`;
+  if (value.subtype === 'error') return errorMessage(value.description);
+  if (value.preview) return previewText(value.preview);
+  return value.description ?? value.unserializableValue ?? String(value.value);
+}
+
+/** Whether the browser's preview leaves out something that is inside the value. */
+export function isShallow({ objectId, type, subtype, preview }: Value): boolean {
+  if (!objectId || type !== 'object') return false;
+  if (subtype === 'error')
+    return preview?.properties.some(({ name }) => name !== 'stack' && name !== 'message') ?? false;
+  if (DESCRIBED.has(subtype ?? '') || subtype === 'promise') return false;
+  if (!preview || preview.overflow || preview.entries) return true;
+  return preview.properties.some(
+    (item) => (item.type === 'object' && item.subtype !== 'null') || (item.value?.length ?? 0) >= 100,
+  );
+}
+
+/** The line that a console shows for a call, given the text of each argument. The browser has already converted numbers. */
+export function formatCall(values: Value[], texts: string[]): string {
+  const [format = ''] = texts;
+  if (values[0]?.type !== 'string' || texts.length === 1) return texts.join(' ');
+  let next = 1;
+  const filled = format.replace(/%[sdifoOc%]/g, (specifier) => {
+    if (specifier === '%%') return '%';
+    if (next >= texts.length) return specifier;
+    const text = texts[next++] ?? '';
+    return specifier === '%c' ? '' : text;
+  });
+  return [filled, ...texts.slice(next)].join(' ');
+}

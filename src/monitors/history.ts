@@ -1,0 +1,173 @@
+import { BoundedBuffer } from '../base/bounded-buffer';
+import type { MessageRecord, MonitorRecord, RequestRecord, StackFrame } from '../protocol/monitor';
+import { CaptureSettings } from './settings';
+
+const MB = 1024 * 1024;
+const RECORD_BYTES = 300;
+
+export type NewMessage = Pick<MessageRecord, 'type' | 'level' | 'text' | 'time' | 'stack' | 'context' | 'requestId'>;
+
+/** Numbers records and their changes, across all tabs. */
+export class Counters {
+  id = 0;
+  revision = 0;
+}
+
+const stackBytes = (stack: StackFrame[]) => stack.reduce((sum, frame) => sum + 120 + frame.url.length, 0);
+const byId = (a: MonitorRecord, b: MonitorRecord) => a.id - b.id;
+export const reportsRequest = ({ type }: Pick<MessageRecord, 'type'>) =>
+  type === 'network' || type === 'resource' || type === 'cors';
+
+function requestBytes({ url, stack, requestHeaders, responseHeaders }: RequestRecord): number {
+  let bytes = 3 * RECORD_BYTES + url.length + stackBytes(stack);
+  for (const headers of [requestHeaders, responseHeaders]) {
+    for (const name in headers) bytes += 60 + (headers[name]?.length ?? 0);
+  }
+  return bytes;
+}
+
+function after<T extends MonitorRecord>(id: number, ...buffers: BoundedBuffer<T>[]): T[] {
+  return buffers.flatMap((buffer) => buffer.all().filter((record) => record.id > id)).sort(byId);
+}
+
+/** What one tab has recorded. Each kind has a buffer of its own, so that a flood of one never evicts another. */
+export class TabHistory {
+  url = 'about:blank';
+  closed = false;
+  settings = new CaptureSettings();
+  /** Records after this id belong to the page that is loaded now. */
+  pageStart = 0;
+  /** The id of its newest record. */
+  lastId = 0;
+  private readonly logs = new BoundedBuffer<MessageRecord>({ count: 5000, bytes: 6 * MB });
+  private readonly loggedErrors = new BoundedBuffer<MessageRecord>({ count: 1000, bytes: 3 * MB });
+  private readonly thrown = new BoundedBuffer<MessageRecord>({ count: 1000, bytes: 3 * MB });
+  private readonly failures = new BoundedBuffer<MessageRecord>({ count: 1000, bytes: 3 * MB });
+  private readonly goodRequests = new BoundedBuffer<RequestRecord>({ count: 3000, bytes: 12 * MB });
+  private readonly failedRequests = new BoundedBuffer<RequestRecord>({ count: 1000, bytes: 4 * MB });
+  /** Messages that a repeat may still be counted into. */
+  private readonly repeatable = new Map<string, MessageRecord>();
+  private lastLog: { key: string; record: MessageRecord } | undefined;
+
+  constructor(
+    readonly tabId: number,
+    private readonly counters: Counters,
+    private readonly announce: () => void,
+  ) {}
+
+  /** The fields that every new record starts with. */
+  stamp(): Pick<MonitorRecord, 'id' | 'revision' | 'tabId' | 'pageUrl'> {
+    this.lastId = ++this.counters.id;
+    return { id: this.lastId, revision: 0, tabId: this.tabId, pageUrl: this.url };
+  }
+
+  /** The newest id. Whatever happens from now on gets a greater one, even a repeat. */
+  mark(): number {
+    this.repeatable.clear();
+    this.lastLog = undefined;
+    return this.lastId;
+  }
+
+  /** Records a message, or counts it into an equal one. `distinct` is for text that may yet change. */
+  addMessage(message: NewMessage, distinct = false): MessageRecord | undefined {
+    const isError = message.level === 'error';
+    const { settings } = this;
+    const wanted = (isError && settings.records('errors')) || (settings.records('console') && !reportsRequest(message));
+    if (!wanted) return undefined;
+    const { url, line, column } = message.stack[0] ?? {};
+    const key = `${message.type} ${message.level} ${message.context} ${url}:${line}:${column} ${message.text}`;
+    const equal = isError ? this.repeatable.get(key) : this.lastLog?.key === key ? this.lastLog.record : undefined;
+    if (equal && !distinct && this.bufferOf(equal).get(equal.id)) {
+      equal.count++;
+      this.touch(equal);
+      return equal;
+    }
+    const record = { ...this.stamp(), ...message, count: 1 };
+    if (this.repeatable.size >= 200) this.repeatable.clear();
+    if (isError) this.repeatable.set(key, record);
+    this.lastLog = isError ? undefined : { key, record };
+    this.saveMessage(record);
+    return record;
+  }
+
+  updateMessage(record: MessageRecord, change: Partial<NewMessage>): void {
+    if (this.bufferOf(record).get(record.id)) this.saveMessage(Object.assign(record, change));
+  }
+
+  removeMessage(record: MessageRecord): void {
+    if (--record.count > 0) this.touch(record);
+    else this.bufferOf(record).delete(record.id);
+  }
+
+  /** Adds a request, or notes that it has changed. */
+  saveRequest(record: RequestRecord): void {
+    if (record.failed) this.goodRequests.delete(record.id);
+    (record.failed ? this.failedRequests : this.goodRequests).put(record, requestBytes(record));
+    this.touch(record);
+  }
+
+  touch(record: MonitorRecord): void {
+    record.revision = ++this.counters.revision;
+    this.announce();
+  }
+
+  /** What a console shows: everything but the failed requests. */
+  console(since = 0): MessageRecord[] {
+    return after(since, this.logs, this.loggedErrors, this.thrown);
+  }
+
+  errors(since = 0): MessageRecord[] {
+    return after(since, this.loggedErrors, this.thrown, this.failures);
+  }
+
+  messages(since = 0): MessageRecord[] {
+    return after(since, this.logs, this.loggedErrors, this.thrown, this.failures);
+  }
+
+  requests(since = 0): RequestRecord[] {
+    return after(since, this.goodRequests, this.failedRequests);
+  }
+
+  message(id: number): MessageRecord | undefined {
+    return this.logs.get(id) ?? this.loggedErrors.get(id) ?? this.thrown.get(id) ?? this.failures.get(id);
+  }
+
+  request(id: number): RequestRecord | undefined {
+    return this.goodRequests.get(id) ?? this.failedRequests.get(id);
+  }
+
+  dropped(monitor: 'console' | 'errors' | 'network'): number {
+    return this.buffersOf(monitor).reduce((sum, buffer) => sum + buffer.dropped, 0);
+  }
+
+  size(monitor: 'console' | 'errors' | 'network'): number {
+    return this.buffersOf(monitor).reduce((sum, buffer) => sum + buffer.size, 0);
+  }
+
+  clear(monitor: 'console' | 'errors' | 'network'): void {
+    for (const buffer of this.buffersOf(monitor)) buffer.clear();
+    this.mark();
+  }
+
+  private buffersOf(monitor: 'console' | 'errors' | 'network') {
+    if (monitor === 'network') return [this.goodRequests, this.failedRequests];
+    return [monitor === 'console' ? this.logs : this.failures, this.loggedErrors, this.thrown];
+  }
+
+  private bufferOf(record: MessageRecord): BoundedBuffer<MessageRecord> {
+    if (record.level !== 'error') return this.logs;
+    if (reportsRequest(record)) return this.failures;
+    return record.type === 'console' || record.type === 'browser' ? this.loggedErrors : this.thrown;
+  }
+
+  private saveMessage(record: MessageRecord): void {
+    this.bufferOf(record).put(record, RECORD_BYTES + 2 * record.text.length + stackBytes(record.stack));
+    this.touch(record);
+  }
+}
+
+/** At most `max` characters, in a string of its own: a mere slice would keep the whole text in memory. */
+export function keep(text: string, max: number): string {
+  if (text.length <= max) return text;
+  return `${Buffer.from(text.slice(0, max)).toString()}… (${text.length - max} more characters)`;
+}

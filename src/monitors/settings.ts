@@ -1,0 +1,31 @@
+export const MONITORS = ['network', 'console', 'errors', 'performance', 'resources', 'elements'] as const;
+export type MonitorName = (typeof MONITORS)[number];
+export const DEFAULT_MONITORS: readonly MonitorName[] = ['network', 'console', 'errors'];
+
+export const REQUEST_TYPES = ['request', 'response', 'failed'] as const;
+export type RequestType = (typeof REQUEST_TYPES)[number];
+
+export type MonitorState = 'running' | 'paused' | 'stopped';
+
+/** What is recorded in one caller's tabs. */
+export class CaptureSettings {
+  readonly states: Record<MonitorName, MonitorState> = {
+    network: 'running',
+    console: 'running',
+    errors: 'running',
+    performance: 'stopped',
+    resources: 'stopped',
+    elements: 'stopped',
+  };
+  types: readonly RequestType[] = REQUEST_TYPES;
+  /** Without a list, every type. */
+  resourceTypes: readonly string[] | undefined;
+  captureBody = true;
+  captureHeaders = true;
+  /** What the elements monitor watches. */
+  selector: string | undefined;
+
+  records(monitor: MonitorName): boolean {
+    return this.states[monitor] === 'running';
+  }
+}

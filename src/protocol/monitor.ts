@@ -1,0 +1,151 @@
+/** A position in code as the browser ran it. Lines and columns count from 1. */
+export interface StackFrame {
+  url: string;
+  line: number;
+  column: number;
+  name?: string;
+  scriptId?: string;
+}
+
+/** A position in the code as it was written. Lines and columns count from 1. */
+export interface SourceFrame {
+  /** Relative to the workspace when `file` is set; otherwise the source map's name for it, or a URL. */
+  path: string;
+  /** The absolute path, when it is a workspace file. */
+  file?: string;
+  line: number;
+  column: number;
+  /** The function. */
+  name?: string;
+  /** The line of code. */
+  code?: string;
+  /** It belongs to a dependency or a bundler's runtime. */
+  library: boolean;
+}
+
+export const LEVELS = ['error', 'warn', 'info', 'log', 'debug'] as const;
+export type Level = (typeof LEVELS)[number];
+
+/** `console` is a call by the page, and `browser` a notice from the browser. The others are always errors. */
+export const MESSAGE_TYPES = [
+  'javascript',
+  'promise',
+  'console',
+  'network',
+  'resource',
+  'cors',
+  'csp',
+  'build',
+  'crash',
+  'browser',
+] as const;
+export type MessageType = (typeof MESSAGE_TYPES)[number];
+
+export interface MonitorRecord {
+  /** One series for every kind of record and every tab. */
+  id: number;
+  /** Grows whenever the record changes. */
+  revision: number;
+  tabId: number;
+  /** Milliseconds since 1970. */
+  time: number;
+  /** The address of the tab at that time. */
+  pageUrl: string;
+  /** Where it came from, when that is not the page itself: `worker sync.js`. */
+  context?: string;
+  /** Where it was logged, thrown or requested. */
+  stack: StackFrame[];
+}
+
+/** A console entry or an error. The errors are the messages of level `error`. */
+export interface MessageRecord extends MonitorRecord {
+  type: MessageType;
+  level: Level;
+  text: string;
+  /** How many times it was repeated. */
+  count: number;
+  /** The failed request that it reports, or that caused it. */
+  requestId?: number;
+}
+
+export type Headers = Record<string, string>;
+
+/** Milliseconds spent in each phase, as HAR counts them: -1 where a phase did not apply. */
+export type Timings = Record<'blocked' | 'dns' | 'connect' | 'ssl' | 'send' | 'wait' | 'receive', number>;
+
+/** One request, or one hop of a redirect. */
+export interface RequestRecord extends MonitorRecord {
+  /** Empty when only the response was seen. */
+  method: string;
+  url: string;
+  /** In lower case: `document`, `script`, `fetch`, `xhr`, `websocket` and so on. */
+  resourceType: string;
+  /** `open` has its headers, and its body or messages may still be coming. */
+  state: 'pending' | 'open' | 'done';
+  status?: number;
+  statusText?: string;
+  mimeType?: string;
+  protocol?: string;
+  remoteAddress?: string;
+  /** Why there is no usable response: CORS, a block, DNS and so on. */
+  failure?: string;
+  /** It has a `failure`, or a status of 400 or more. */
+  failed: boolean;
+  /** The page or the user gave it up, which is no failure. */
+  cancelled?: boolean;
+  /** It began before we were watching, or we stopped before it ended. */
+  partial?: boolean;
+  servedBy?: 'cache' | 'service worker' | 'mock';
+  redirectUrl?: string;
+  requestHeaders: Headers;
+  responseHeaders: Headers;
+  requestBytes: number;
+  /** After decompression. */
+  responseBytes: number;
+  transferBytes?: number;
+  durationMs?: number;
+  timings?: Timings;
+  /** WebSocket or event-stream messages so far. */
+  messageCount?: number;
+}
+
+export interface Body {
+  /** Missing when `absent` says why. */
+  text?: string;
+  /** `text` is the Base64 of a binary body. */
+  base64?: boolean;
+  bytes?: number;
+  /** `text` is only the start. */
+  cut?: boolean;
+  absent?: string;
+}
+
+export interface StreamMessage {
+  time: number;
+  direction: 'sent' | 'received';
+  /** Base64 when `binary`. Cut if very long. */
+  data: string;
+  binary?: boolean;
+  /** An event stream's name for it. */
+  event?: string;
+}
+
+export interface RequestDetail {
+  request: RequestRecord;
+  initiator: SourceFrame[];
+  requestBody?: Body;
+  responseBody?: Body;
+  /** The newest of them. */
+  messages: StreamMessage[];
+}
+
+/** What is new or changed since a cursor, oldest first. */
+export interface MonitorChanges {
+  cursor: number;
+  /** Something was cleared: forget what you hold, since this is everything. */
+  reset: boolean;
+  messages: MessageRecord[];
+  requests: RequestRecord[];
+  /** How many records the buffers have let go. */
+  dropped: { messages: number; requests: number };
+}

@@ -1,0 +1,75 @@
+import type { Protocol } from 'devtools-protocol';
+import { clip } from '../base/text';
+import type { SourceFrame, StackFrame } from '../protocol/monitor';
+
+export const MOST_FRAMES = 30;
+const LONGEST_URL = 2000;
+const FRAME_LINE = /^\s+at /;
+
+export function frameOf(frame: Protocol.Runtime.CallFrame): StackFrame {
+  return {
+    url: clip(frame.url, LONGEST_URL),
+    line: frame.lineNumber + 1,
+    column: frame.columnNumber + 1,
+    name: clip(frame.functionName, 100) || undefined,
+    scriptId: frame.scriptId,
+  };
+}
+
+/** The frames of a stack and of its asynchronous parents. Code without an address is left out. */
+export function framesOf(trace: Protocol.Runtime.StackTrace | undefined, most = MOST_FRAMES): StackFrame[] {
+  const frames: StackFrame[] = [];
+  for (let part = trace; part; part = part.parent) {
+    for (const frame of part.callFrames) if (frame.url && frames.length < most) frames.push(frameOf(frame));
+  }
+  return frames;
+}
+
+/** Reads `at name (url:1:2)` or `at url:1:2`. An address may hold brackets of its own. */
+function parseFrame(text: string): StackFrame | undefined {
+  const rest = text.trim().replace(/^at (async )?/, '');
+  const open = rest.endsWith(')') ? rest.indexOf(' (') : -1;
+  const place = open < 0 ? rest : rest.slice(open + 2, -1);
+  const position = /:(\d{1,9}):(\d{1,9})$/.exec(place);
+  const url = place.slice(0, position?.index);
+  if (!position || url.length > LONGEST_URL || /^(<anonymous>|eval at )/.test(url)) return undefined;
+  const name = open < 0 ? undefined : clip(rest.slice(0, open), 100);
+  return { url, line: Number(position[1]), column: Number(position[2]), name };
+}
+
+/** Splits the text of `error.stack` into the message and its frames. */
+export function parseStack(text: string): { message: string; frames: StackFrame[] } {
+  const all = text.split('\n', 500);
+  const frames = all.filter((line) => FRAME_LINE.test(line)).flatMap((line) => parseFrame(line) ?? []);
+  return { message: all.filter((line) => !FRAME_LINE.test(line)).join('\n'), frames: frames.slice(0, MOST_FRAMES) };
+}
+
+/** `src/cart.ts:42:7` */
+export function positionOf({ path, line, column }: SourceFrame): string {
+  return `${path}:${line}:${column}`;
+}
+
+/** The frame to blame: the first that is the user's own. */
+export function topFrame(frames: readonly SourceFrame[]): SourceFrame | undefined {
+  return frames.find((frame) => !frame.library) ?? frames[0];
+}
+
+/** A line for each frame, with each run of library frames folded into one. */
+export function foldedStack(frames: readonly SourceFrame[]): string[] {
+  const result: string[] = [];
+  let folded = 0;
+  const fold = () => {
+    if (folded) result.push(`(${folded} library frame${folded === 1 ? '' : 's'})`);
+    folded = 0;
+  };
+  const top = topFrame(frames);
+  for (const frame of frames) {
+    if (frame.library && frame !== top) folded++;
+    else {
+      fold();
+      result.push(frame.name ? `${frame.name} ${positionOf(frame)}` : positionOf(frame));
+    }
+  }
+  fold();
+  return result;
+}

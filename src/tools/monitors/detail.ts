@@ -1,0 +1,74 @@
+import { ToolError } from '../../base/errors';
+import { lines } from '../../base/text';
+import type { TabHistory } from '../../monitors/history';
+import type { Body, Headers } from '../../protocol/monitor';
+import type { ToolContext } from '../definition';
+import { errorLines, indented, placeLines, requestLine, sizeText } from './lines';
+import { describeError, readable } from './listing';
+import { isoTime, placeOf, requestView } from './views';
+
+/** One entry in full. Messages and requests share one series of ids, so any tool can show either. */
+export async function entryDetail(id: number, history: TabHistory | undefined, context: ToolContext) {
+  const [message] = readable([history?.message(id) ?? []].flat(), context);
+  if (message) return { message: await describeError(message, context, 'stack') };
+  const [record] = readable([history?.request(id) ?? []].flat(), context);
+  if (!record) {
+    const remedy = 'It may have been dropped or cleared, or belong to another tab. List the entries again.';
+    throw new ToolError('E_NOT_FOUND', `There is no entry #${id} in this tab`, remedy);
+  }
+  const { initiator, requestBody, responseBody, messages } = await context.services.monitors.detail(record);
+  const request = {
+    ...requestView(record),
+    protocol: record.protocol,
+    remote_address: record.remoteAddress,
+    timings: record.timings,
+    initiator: placeOf(initiator, 'stack'),
+    request_headers: record.requestHeaders,
+    request_body: requestBody,
+    response_headers: record.responseHeaders,
+    response_body: responseBody,
+    messages: messages.length ? messages.map((one) => ({ ...one, time: isoTime(one.time) })) : undefined,
+  };
+  return { request };
+}
+
+export type EntryDetail = Awaited<ReturnType<typeof entryDetail>>;
+
+// The browser sends these with every request, and they explain nothing.
+const ROUTINE_HEADER = /^(sec-ch-ua|sec-fetch-|accept-(encoding|language)$|connection$|host$|keep-alive$|user-agent$)/;
+
+function headerLines(title: string, headers: Headers): string | false {
+  const shown = Object.entries(headers).filter(([name]) => !ROUTINE_HEADER.test(name));
+  return shown.length > 0 && lines(`${title}:`, ...shown.map(([name, value]) => `  ${name}: ${indented(value)}`));
+}
+
+function bodyLines(title: string, body: Body | undefined): string | undefined {
+  if (!body) return undefined;
+  if (body.text === undefined) return `${title}: not available, because ${body.absent}.`;
+  const notes = [sizeText(body.bytes ?? 0), body.base64 && 'binary, as Base64', body.cut && 'only the start'];
+  return lines(`${title} (${notes.filter(Boolean).join(', ')}):`, body.text);
+}
+
+export function renderDetail({ message, request }: EntryDetail): string {
+  if (message) {
+    const type = message.type === 'console' ? `console.${message.level}` : message.type;
+    return `${errorLines({ ...message, type }, '', Infinity)}\n  time: ${message.time}`;
+  }
+  const { timings = {}, messages = [], message_count = 0 } = request;
+  const phases = Object.entries<number>(timings).filter(([, ms]) => ms > 0);
+  return lines(
+    requestLine(request, ''),
+    request.url.length > 200 && `URL: ${request.url}`,
+    ...placeLines(request.initiator),
+    `Started ${request.time}${phases.map(([phase, ms]) => `, ${phase} ${ms}ms`).join('')}`,
+    headerLines('Request headers', request.request_headers),
+    bodyLines('Request body', request.request_body),
+    headerLines('Response headers', request.response_headers),
+    messages.length > 0 && (message_count > messages.length ? `The last ${messages.length} messages:` : 'Messages:'),
+    ...messages.map(({ time, direction, event, binary, data }) => {
+      const kind = binary ? ' (binary, as Base64)' : event && event !== 'message' ? ` (${event})` : '';
+      return `  ${time.slice(11, 23)} ${direction}${kind}: ${indented(data)}`;
+    }),
+    messages.length === 0 && bodyLines('Response body', request.response_body),
+  );
+}

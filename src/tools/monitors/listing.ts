@@ -1,0 +1,158 @@
+import { ToolError } from '../../base/errors';
+import { estimateTokens, plural } from '../../base/text';
+import { consoleFilter, errorFilter, requestFilter, type Filters } from '../../monitors/filters';
+import type { TabHistory } from '../../monitors/history';
+import type { MessageRecord, MonitorRecord } from '../../protocol/monitor';
+import type { Budget, ToolContext } from '../definition';
+import { errorLines, logLine, requestLine } from './lines';
+import { excerptOf, messageView, placeOf, requestView, type MessageView, type RequestView } from './views';
+
+export type ListName = 'console' | 'errors' | 'network';
+
+export interface Selection {
+  filters?: Filters;
+  since?: number;
+  before?: number;
+  limit?: number;
+}
+
+export interface Listing<Entry = MessageView | RequestView> {
+  entries: Entry[];
+  /** How many match, shown or not. */
+  total: number;
+  /** How many there are without the filters. */
+  recorded: number;
+  dropped: number;
+  state: string;
+}
+
+const NOUNS = { console: ['console entry', 'console entries'], errors: ['error'], network: ['request'] } as const;
+const BODY_PATIENCE_MS = 500;
+const FRAME = { chars: 400, tokens: 130 };
+
+/** The history that a call means. There is none before the caller's first page. */
+export function historyFor({ services, caller, sites }: ToolContext, tabId?: number): TabHistory | undefined {
+  const history = services.monitors.history(tabId ?? services.tabs.currentId(caller));
+  if (history) {
+    if (!history.closed) sites.checkRead(history.url);
+    return history;
+  }
+  if (tabId === undefined) return undefined;
+  services.tabs.resolve(caller, tabId);
+  throw new ToolError('E_NO_TAB', `Tab ${tabId} has no history`, 'Call tabs to see what is open.');
+}
+
+/** Leaves out what was recorded on pages that the caller may not read. */
+export function readable<T extends MonitorRecord>(records: T[], { sites }: ToolContext): T[] {
+  const refused = new Set([...new Set(records.map((record) => record.pageUrl))].filter((url) => !sites.mayRead(url)));
+  return refused.size ? records.filter((record) => !refused.has(record.pageUrl)) : records;
+}
+
+/** The records of each list that a selection matches. A bad filter is refused even when there is nothing to filter. */
+export function matchingRecords(history: TabHistory | undefined, selection: Selection, context: ToolContext) {
+  const { filters = {}, since, before = Infinity } = selection;
+  const mask = <T>(value: T) => context.services.secrets.mask(value);
+  const tests = {
+    console: consoleFilter(filters, mask),
+    errors: errorFilter(filters, mask),
+    network: requestFilter(filters, mask),
+  };
+  const pick = <T extends MonitorRecord>(records: T[] = [], test: (record: T) => boolean) =>
+    readable(records, context).filter((record) => record.id < before && test(record));
+  return {
+    console: () => pick(history?.console(since), tests.console),
+    errors: () => pick(history?.errors(since), tests.errors),
+    network: () => pick(history?.requests(since), tests.network),
+  };
+}
+
+/** The newest records that could fit, so that no more are resolved and masked than may be shown. */
+function newest<T>(records: T[], limit: number, budget: Budget, leastChars: (record: T) => number): T[] {
+  let start = records.length;
+  let [chars, tokens] = [budget.chars, budget.tokens];
+  while (start > 0 && records.length - start < limit && chars > 0 && tokens > 0) {
+    const least = leastChars(records[--start] as T);
+    chars -= least;
+    tokens -= 3 + least / 6;
+  }
+  return records.slice(start);
+}
+
+export async function describeError(record: MessageRecord, context: ToolContext, depth: 'code' | 'stack') {
+  const { monitors, secrets } = context.services;
+  const request =
+    record.type === 'network' ? monitors.history(record.tabId)?.request(record.requestId ?? 0) : undefined;
+  const [frames, body] = await Promise.all([
+    monitors.resolve(record),
+    request && !request.failure ? monitors.bodies.response(request, BODY_PATIENCE_MS) : undefined,
+  ]);
+  const excerpt = excerptOf(body, (text) => secrets.maskText(text), depth === 'code' ? 200 : 2000);
+  return { ...messageView(record, placeOf(frames, depth)), body: excerpt };
+}
+
+export async function list(
+  name: ListName,
+  history: TabHistory | undefined,
+  selection: Selection,
+  context: ToolContext,
+): Promise<Listing> {
+  const { monitors } = context.services;
+  const { limit = Infinity } = selection;
+  const matching = matchingRecords(history, selection, context);
+  const counts = {
+    recorded: history?.size(name) ?? 0,
+    dropped: history?.dropped(name) ?? 0,
+    state: history?.settings.states[name] ?? 'running',
+  };
+  history?.mark();
+  if (name === 'network') {
+    const records = matching.network();
+    return {
+      entries: newest(records, limit, context.budget, () => 30).map(requestView),
+      total: records.length,
+      ...counts,
+    };
+  }
+  const records = matching[name]();
+  const shown = newest(records, limit, context.budget, ({ text }) => 5 + Math.min(text.length, 500));
+  const describeLog = async (record: MessageRecord) =>
+    messageView(record, placeOf(await monitors.resolve(record), 'position'));
+  const entries = await Promise.all(
+    shown.map((record) => (name === 'errors' ? describeError(record, context, 'code') : describeLog(record))),
+  );
+  return { entries, total: records.length, ...counts };
+}
+
+function entryText(name: ListName, entries: Listing['entries'], index: number, origin: string, isFirst = false) {
+  if (name === 'network') return requestLine(entries[index] as RequestView, origin);
+  const entry = entries[index] as MessageView;
+  if (name === 'errors') return errorLines(entry, origin);
+  return logLine(entry, origin, isFirst ? undefined : (entries[index - 1] as MessageView | undefined));
+}
+
+/** The newest lines that fit, under a line that counts them and says how to get the rest. */
+export function renderListing(name: ListName, listing: Listing, origin: string, budget: Budget): string {
+  const { entries, total, recorded, dropped, state } = listing;
+  const shown: string[] = [];
+  let [chars, tokens] = [budget.chars - FRAME.chars, budget.tokens - FRAME.tokens];
+  for (let index = entries.length - 1; index >= 0; index--) {
+    const text = entryText(name, entries, index, origin);
+    chars -= text.length + 1;
+    if (tokens < Infinity) tokens -= estimateTokens(text) + 1;
+    if (shown.length && (chars < 0 || tokens < 0)) break;
+    shown.push(text);
+  }
+  const first = entries.length - shown.length;
+  if (shown.length) shown[shown.length - 1] = entryText(name, entries, first, origin, true);
+  const [noun, nouns = `${noun}s`] = NOUNS[name];
+  const heading = [
+    total ? plural(total, noun, nouns) : `No ${nouns}`,
+    recorded > total && (total ? ` of ${recorded}` : ` match, of ${recorded}`),
+    total > 0 && origin && name === 'network' && ` (paths are on ${origin})`,
+    '.',
+    total > shown.length && ` The newest ${shown.length} follow; before=${entries[first]?.id} gets earlier ones.`,
+    dropped > 0 && ` ${dropped} older ones were dropped.`,
+    state !== 'running' && ` This monitor is ${state}.`,
+  ];
+  return [heading.filter(Boolean).join(''), ...shown.reverse()].join('\n');
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { plural } from '../../base/text';
+import { defineTool } from '../definition';
+import { opaque, unlisted } from '../schema';
+import { entryDetail, renderDetail } from './detail';
+import { historyFor, list, renderListing, type ListName } from './listing';
+import { entryNumber, filterSchema, selection } from './schemas';
+import { originOf } from './views';
+
+interface ListTool {
+  name: string;
+  title: string;
+  monitor: ListName;
+  /** For the chat: `Reading the console`. */
+  subject: string;
+  description: string;
+  filters: string;
+}
+
+function listTool({ name, title, monitor, subject, description, filters }: ListTool) {
+  return defineTool({
+    name,
+    title,
+    toolset: 'core',
+    description,
+    schema: z.object({
+      command: z.enum(['get', 'clear']).default('get'),
+      filters: opaque(filterSchema.optional(), filters),
+      id: entryNumber,
+      ...selection,
+      before: unlisted(selection.before),
+    }),
+    readOnly: true,
+    paged: true,
+    announce: ({ command, id }) => `${command === 'get' ? 'Reading' : 'Clearing'} ${id ? `entry #${id}` : subject}`,
+    async run(args, context) {
+      const { command, id, tab_id } = args;
+      const history = historyFor(context, tab_id);
+      const result = { success: true, command, tab_id: history?.tabId, url: history?.url };
+      if (command === 'clear') {
+        const cleared = history?.size(monitor) ?? 0;
+        if (history) context.services.monitors.clear(monitor, history.tabId);
+        return { ...result, data: { cleared } };
+      }
+      if (id !== undefined) return { ...result, data: await entryDetail(id, history, context) };
+      const { entries, ...counts } = await list(monitor, history, args, context);
+      return { ...result, data: entries, ...counts };
+    },
+    render(result, { budget }) {
+      if ('total' in result) {
+        if (result.url === undefined) return 'Nothing is recorded yet: no page is open. Call navigate first.';
+        return renderListing(monitor, { ...result, entries: result.data }, originOf(result.url), budget);
+      }
+      const { data } = result;
+      return 'cleared' in data ? `Cleared ${plural(data.cleared ?? 0, 'entry', 'entries')}.` : renderDetail(data);
+    },
+  });
+}
+
+export const pageLog = listTool({
+  name: 'page_log',
+  title: 'Read the Console',
+  monitor: 'console',
+  subject: 'the console',
+  description:
+    'Console of the page, its frames and workers, kept across navigations. id gives one entry in full; since, those after an entry.',
+  filters: '{console:{levels:[error|warn|info|log|debug],contains,pattern},time_range:{last:"5m"}}',
+});
+
+export const pageNetwork = listTool({
+  name: 'page_network',
+  title: 'Read Network Requests',
+  monitor: 'network',
+  subject: 'the network log',
+  description: 'List requests. id gives headers, bodies, timing, calling line and WebSocket or SSE messages.',
+  filters:
+    '{network:{url_pattern,methods:[],status_codes:{min,max},resource_types:[fetch|xhr|…],request_types:[failed],response_time:{min}},time_range}',
+});
+
+export const pageErrors = listTool({
+  name: 'page_errors',
+  title: 'Read Page Errors',
+  monitor: 'errors',
+  subject: "the page's errors",
+  description:
+    'Exceptions, failed requests, CORS, CSP and build errors, at their source lines. id gives the full stack.',
+  filters: '{errors:{types:[javascript|console|network|resource|csp|build],message_pattern},time_range}',
+});
