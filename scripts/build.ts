@@ -38,6 +38,16 @@ const node: BuildOptions = {
 
 const bundles: BuildOptions[] = [
   { ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
+  { ...node, entryPoints: { extension: 'src/vscode/extension.ts', engine: 'src/vscode/host/host.ts' } },
+  {
+    ...common,
+    entryPoints: { panels: 'webview/main.tsx' },
+    outdir: 'dist/webview',
+    target: 'es2022',
+    jsx: 'automatic',
+    jsxImportSource: 'preact',
+    loader: { '.ttf': 'file' },
+  },
   { ...node, entryPoints: entries('src', 'worker'), entryNames: '[name].worker' },
   {
     ...common,

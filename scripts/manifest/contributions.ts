@@ -1,0 +1,111 @@
+import { PANELS } from '../../src/protocol/panels';
+import type { Tool } from '../../src/tools/definition';
+import { listingOf } from '../../src/tools/schema';
+import {
+  BROWSER_VIEW,
+  COMMANDS,
+  CONNECTED_CONTEXT,
+  MCP_PROVIDER,
+  TOOL_PREFIX,
+  commandId,
+  viewType,
+  type CommandInfo,
+  type CommandName,
+} from '../../src/vscode/ids';
+import { configuration } from './settings';
+import type { ManifestStrings } from './strings';
+
+const commands = Object.entries(COMMANDS) as [CommandName, CommandInfo][];
+
+function languageModelTool(tool: Tool) {
+  const { description, inputSchema } = listingOf(tool);
+  const channel = tool.toolset === 'core' ? "!= 'mcp'" : "== 'tools'";
+  return {
+    name: TOOL_PREFIX + tool.name,
+    toolReferenceName: TOOL_PREFIX + tool.name,
+    displayName: tool.title,
+    modelDescription: description,
+    canBeReferencedInPrompt: true,
+    icon: '$(globe)',
+    tags: ['web-debug', tool.toolset],
+    when: `config.webDebug.chat.channel ${channel} && config.webDebug.toolsets =~ /${tool.toolset}/`,
+    inputSchema,
+  };
+}
+
+function menus() {
+  const inView = `view == ${BROWSER_VIEW}`;
+  const title = (name: CommandName, group: string, when?: string) => ({
+    command: commandId(name),
+    group,
+    when: when ? `${inView} && ${when}` : inView,
+  });
+  const item = (name: CommandName, kind: string) => ({
+    command: commandId(name),
+    group: 'inline',
+    when: `${inView} && viewItem == ${kind}`,
+  });
+  const more: CommandName[] = ['takeScreenshot', 'pickElement', 'debugInEditor', 'export'];
+  const setUp: CommandName[] = ['copyMcpConfiguration', 'checkHealth', 'showLog'];
+  return {
+    commandPalette: commands
+      .filter(([, info]) => info.internal)
+      .map(([name]) => ({ command: commandId(name), when: 'false' })),
+    'view/title': [
+      title('openUrl', 'navigation@1'),
+      title('showPanels', 'navigation@2'),
+      title('closeBrowser', 'navigation@3', CONNECTED_CONTEXT),
+      ...more.map((name, index) => title(name, `1_page@${index}`, CONNECTED_CONTEXT)),
+      ...setUp.map((name, index) => title(name, `2_setup@${index}`)),
+    ],
+    'view/item/context': [item('closeTab', 'tab'), item('removeMock', 'mock')],
+  };
+}
+
+/** The fields of package.json that are generated. */
+export function manifestFields(tools: readonly Tool[], strings: ManifestStrings) {
+  const say = strings.add.bind(strings);
+  return {
+    l10n: './l10n',
+    // The browser runs where the dev server and the sources are.
+    extensionKind: ['workspace'],
+    capabilities: {
+      untrustedWorkspaces: {
+        supported: false,
+        description: say('trust', "Web Debug runs the workspace's pages in a browser and lets agents control it."),
+      },
+      virtualWorkspaces: {
+        supported: false,
+        description: say('virtual', 'Web Debug reads source files and source maps from disk.'),
+      },
+    },
+    activationEvents: ['onStartupFinished', ...PANELS.map((panel) => `onWebviewPanel:${viewType(panel)}`)],
+    contributes: {
+      commands: commands.map(([name, { title, icon }]) => ({
+        command: commandId(name),
+        title: say(`command.${name}`, title),
+        category: 'Web Debug',
+        icon: icon && `$(${icon})`,
+      })),
+      menus: menus(),
+      viewsContainers: { activitybar: [{ id: 'webDebug', title: 'Web Debug', icon: 'media/activity.svg' }] },
+      views: { webDebug: [{ id: BROWSER_VIEW, name: say('view.browser', 'Browser'), icon: 'media/activity.svg' }] },
+      viewsWelcome: [
+        {
+          view: BROWSER_VIEW,
+          contents: say(
+            'view.welcome',
+            'Open your app to see its console, network and errors beside the code.\n' +
+              '[Open URL…](command:webDebug.openUrl)\n' +
+              'Or work in a browser that is already running.\n' +
+              '[Attach to Browser…](command:webDebug.attachBrowser)\n' +
+              'Copilot starts the browser by itself when you ask it to debug a page.',
+          ),
+        },
+      ],
+      configuration: configuration(strings),
+      mcpServerDefinitionProviders: [{ id: MCP_PROVIDER, label: 'Web Debug' }],
+      languageModelTools: tools.map(languageModelTool),
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import { deferred } from '../../base/async';
+import { Disposables } from '../../base/events';
+import type { Tab } from '../../browser/tab';
+import type { Session } from '../../cdp/session';
+import type { PickedElement } from '../../protocol/live';
+import { callHelper } from './helpers';
+
+const highlightConfig = {
+  showInfo: true,
+  contentColor: { r: 59, g: 142, b: 234, a: 0.35 },
+  paddingColor: { r: 110, g: 190, b: 110, a: 0.35 },
+  marginColor: { r: 240, g: 170, b: 90, a: 0.35 },
+};
+
+/** Lets the user point at an element, in the browser's window or through forwarded input. Nothing if they give up. */
+export async function pickElement(tab: Tab, signal: AbortSignal): Promise<PickedElement | undefined> {
+  const picked = deferred<{ session: Session; backendNodeId: number } | undefined>();
+  const giveUp = () => picked.resolve(undefined);
+  const owned = new Disposables();
+  signal.addEventListener('abort', giveUp, { once: true });
+  owned.add(
+    tab.session.closed.on(giveUp),
+    tab.frames.navigated.on(({ frame, newDocument }) => newDocument && !frame.parent && giveUp()),
+    tab.eachTarget(({ session, type }) => {
+      if (type !== 'page' && type !== 'iframe') return;
+      owned.add(
+        session.on('Overlay.inspectNodeRequested', ({ backendNodeId }) => picked.resolve({ session, backendNodeId })),
+        session.on('Overlay.inspectModeCanceled', giveUp),
+        {
+          dispose() {
+            session.post('Overlay.setInspectMode', { mode: 'none', highlightConfig });
+            session.post('Overlay.disable');
+          },
+        },
+      );
+      session.post('DOM.enable');
+      session.post('Overlay.enable');
+      session.post('Overlay.setInspectMode', { mode: 'searchForNode', highlightConfig });
+    }),
+  );
+  const node = await picked.promise;
+  owned.dispose();
+  if (!node) return undefined;
+
+  const { session, backendNodeId } = node;
+  const { objectId = '' } = (await session.send('DOM.resolveNode', { backendNodeId })).object;
+  const element = await callHelper({ session, objectId }, 'describeElement');
+  session.post('Runtime.releaseObject', { objectId });
+  return element;
+}

@@ -1,0 +1,97 @@
+// What the editor and its panels say to each other. The host owns the data; a panel asks for it.
+import type { CallRecord } from './call';
+import type { Capture } from './capture';
+import type { LiveFrame, LiveInput, LiveState, SelectMenu } from './live';
+
+export const PANELS = ['console', 'network', 'live', 'screenshots', 'activity'] as const;
+export type PanelKind = (typeof PANELS)[number];
+
+/** The most rows that a list holds. */
+export const MOST_ROWS = 50_000;
+
+/** The only commands that a panel can run. */
+export const PANEL_COMMANDS = ['openUrl', 'attachBrowser', 'takeScreenshot', 'pickElement', 'export'] as const;
+
+export interface TabInfo {
+  id: number;
+  title: string;
+  url: string;
+  closed: boolean;
+}
+
+export interface BrowserState {
+  state: 'closed' | 'starting' | 'connected';
+  tabs: TabInfo[];
+  /** The tab that was last worked in, by anyone. */
+  followed?: number;
+}
+
+export interface Batch<Row> {
+  /** Forget every earlier row first. */
+  reset: boolean;
+  /** New rows, and new versions of known ones. */
+  rows: Row[];
+  /** More are ready now. */
+  more: boolean;
+}
+
+export type CallRow = Omit<CallRecord, 'result'> & { outcome: string };
+export type CaptureRow = Omit<Capture, 'data'>;
+
+export interface TraceRow {
+  id: number;
+  time: number;
+  direction: 'command' | 'event';
+  method: string;
+  params: string;
+}
+
+type None = Record<string, never>;
+type ById = { id: number };
+
+/** A request for rows or frames is answered only when there is something new and the panel is visible. */
+export interface Requests {
+  hello(params: None): { browser: BrowserState; strings: Record<string, string> };
+  command(params: { name: (typeof PANEL_COMMANDS)[number]; tabId?: number }): void;
+  copy(params: { text: string }): void;
+  watch(params: { tabId?: number }): void;
+  ask(params: ById): void;
+
+  callRows(params: None): Batch<CallRow>;
+  callDetail(params: ById): CallRecord;
+  traceRows(params: None): Batch<TraceRow>;
+  trace(params: { on: boolean }): void;
+
+  captureRows(params: None): Batch<CaptureRow>;
+  captureImage(params: ById): string;
+  saveCapture(params: ById): void;
+  deleteCapture(params: ById): void;
+
+  frame(params: None): LiveFrame;
+  resize(params: { width: number; height: number; scale: number; fit: boolean }): void;
+  input(params: LiveInput): SelectMenu | undefined;
+  choose(params: { index?: number }): void;
+  copySelection(params: None): void;
+  go(params: { url: string } | { action: 'back' | 'forward' | 'reload' }): void;
+  takeOver(params: { on: boolean }): void;
+  answerDialog(params: { accept: boolean; text?: string }): void;
+}
+
+export type Method = keyof Requests;
+export type ParamsOf<M extends Method> = Parameters<Requests[M]>[0];
+export type ResultOf<M extends Method> = ReturnType<Requests[M]>;
+
+export interface Events {
+  browser: BrowserState;
+  live: LiveState;
+}
+
+export interface PanelRequest {
+  id: string;
+  method: Method;
+  params: unknown;
+}
+
+export type HostMessage =
+  | { id: string; result?: unknown; error?: string }
+  | { [Name in keyof Events]: { event: Name; data: Events[Name] } }[keyof Events];

@@ -1,0 +1,96 @@
+// Activation only registers things. Whatever does work is in engine.js, which loads on first use.
+import { createRequire } from 'node:module';
+import * as vscode from 'vscode';
+import { PRODUCT_NAME } from '../base/product';
+import { PANELS } from '../protocol/panels';
+import type { Host } from './host/host';
+import { COMMANDS, MCP_PROVIDER, TOOL_PREFIX, commandId, viewType, type CommandName } from './ids';
+import { McpListener } from './mcp-listener';
+import { toolsetsOverMcp } from './settings';
+import type { Shell } from './shell';
+
+interface Manifest {
+  version: string;
+  contributes: { languageModelTools: { name: string }[] };
+}
+
+let loaded: Host | undefined;
+
+function registerMcpProvider(listener: McpListener, version: string): vscode.Disposable[] {
+  const changed = new vscode.EventEmitter<void>();
+  return [
+    changed,
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (['chat.channel', 'toolsets'].some((name) => event.affectsConfiguration(`webDebug.${name}`))) changed.fire();
+    }),
+    vscode.lm.registerMcpServerDefinitionProvider(MCP_PROVIDER, {
+      onDidChangeMcpServerDefinitions: changed.event,
+      async provideMcpServerDefinitions() {
+        const toolsets = toolsetsOverMcp();
+        if (toolsets.length === 0) return [];
+        const { url, token } = await listener.endpoint('chat');
+        const headers = { Authorization: `Bearer ${token}` };
+        // VS Code keeps a server's tool list until its version changes.
+        const listVersion = `${version}+${toolsets.join('.')}`;
+        return [new vscode.McpHttpServerDefinition(PRODUCT_NAME, vscode.Uri.parse(url), headers, listVersion)];
+      },
+    }),
+  ];
+}
+
+function createStatusItem(): vscode.StatusBarItem {
+  const status = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Right, 50);
+  status.name = 'Web Debug';
+  status.text = '$(globe) Web Debug';
+  status.tooltip = vscode.l10n.t('Open URL…');
+  status.command = commandId('openUrl');
+  status.show();
+  return status;
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const manifest = context.extension.packageJSON as Manifest;
+  const host = (): Host => {
+    const file = context.asAbsolutePath('dist/engine.js');
+    return (loaded ??= new (createRequire(file)(file) as { Host: typeof Host }).Host(shell));
+  };
+  const shell: Shell = {
+    context,
+    log: vscode.window.createOutputChannel('Web Debug', { log: true }),
+    status: createStatusItem(),
+    listener: new McpListener((request, response, audience) => host().serveMcp(request, response, audience)),
+  };
+
+  context.subscriptions.push(
+    shell.log,
+    shell.status,
+    shell.listener,
+    ...registerMcpProvider(shell.listener, manifest.version),
+    ...manifest.contributes.languageModelTools.map(({ name }) => {
+      const tool = name.slice(TOOL_PREFIX.length);
+      return vscode.lm.registerTool(name, {
+        prepareInvocation: ({ input }) => host().chatTools.prepare(tool, input),
+        invoke: ({ input }, token) => host().chatTools.invoke(tool, input, token),
+      });
+    }),
+    ...(Object.keys(COMMANDS) as CommandName[]).map((name) =>
+      vscode.commands.registerCommand(commandId(name), (argument?: unknown) => host().runCommand(name, argument)),
+    ),
+    ...PANELS.map((kind) =>
+      vscode.window.registerWebviewPanelSerializer(viewType(kind), {
+        deserializeWebviewPanel: (panel) => Promise.resolve(host().panels.adopt(kind, panel)),
+      }),
+    ),
+  );
+
+  const address = process.env.WEB_DEBUG_OPEN_URL;
+  if (address) {
+    void host()
+      .runCommand('showPanels')
+      .then(() => host().runCommand('openUrl', address));
+  }
+}
+
+export function deactivate(): Promise<void> | undefined {
+  return loaded?.dispose();
+}

@@ -1,0 +1,66 @@
+import * as vscode from 'vscode';
+import { Emitter } from '../../base/events';
+import { clip } from '../../base/text';
+import type { Tab } from '../../browser/tab';
+import type { BrowserState } from '../../protocol/panels';
+import type { Runtime } from '../../runtime/runtime';
+import { throttled } from './throttle';
+
+const CLOSED_TABS_KEPT = 5;
+
+/** The tab that the editor shows unless told otherwise: the one that anybody last worked in. */
+export class Focus {
+  /** The browser's state, its tabs, or the followed one changed. */
+  readonly changed = new Emitter();
+  /** The most recently used is last. */
+  private tabs: Tab[] = [];
+  private readonly announce = throttled(30, () => this.changed.emit());
+
+  constructor(private readonly runtime: Runtime) {
+    const { browsers, tabs, calls } = runtime;
+    browsers.changed.on(this.announce);
+    browsers.tabAttached.on((tab) => {
+      const stale = this.tabs.filter((known) => known.isClosed).slice(0, -CLOSED_TABS_KEPT);
+      this.tabs = [tab, ...this.tabs.filter((known) => !stale.includes(known))];
+      tab.changed.on(this.announce);
+      tab.frames.navigated.on(this.announce);
+      this.announce();
+    });
+    tabs.claimed.on(({ tab }) => this.follow(tab.id));
+    calls.recorded.on(({ tabId }) => this.follow(tabId));
+  }
+
+  /** Once every tab has closed it is the last of them, whose logs can still be read. */
+  get followed(): Tab | undefined {
+    return this.tabs.findLast((tab) => !tab.isClosed) ?? this.tabs.at(-1);
+  }
+
+  openTab(id = this.followed?.id): Tab | undefined {
+    return this.tabs.find((tab) => tab.id === id && !tab.isClosed);
+  }
+
+  requireTab(id?: number): Tab {
+    const tab = this.openTab(id);
+    if (!tab) throw new NoPageError(vscode.l10n.t('No page is open.'));
+    return tab;
+  }
+
+  follow(id: number | undefined): void {
+    const tab = this.openTab(id);
+    if (!tab || tab === this.tabs.at(-1)) return;
+    this.tabs = [...this.tabs.filter((other) => other !== tab), tab];
+    this.announce();
+  }
+
+  describe(): BrowserState {
+    const tabs = this.tabs.map(({ id, title, url, isClosed }) => ({
+      id,
+      title: clip(title, 100),
+      url: clip(url, 500),
+      closed: isClosed,
+    }));
+    return { state: this.runtime.browsers.state, tabs: tabs.sort((a, b) => a.id - b.id), followed: this.followed?.id };
+  }
+}
+
+export class NoPageError extends Error {}

@@ -1,0 +1,38 @@
+import * as vscode from 'vscode';
+import { Disposables, type Disposable } from '../../base/events';
+import { clip } from '../../base/text';
+import { problemCounts } from '../../tools/monitors/problems';
+import { CONNECTED_CONTEXT, commandId } from '../ids';
+import type { Host } from './host';
+
+const { t } = vscode.l10n;
+
+/** Keeps the status bar item current: the followed page, and what has gone wrong in it. */
+export function showStatus({ shell: { status }, runtime, focus }: Host): Disposable {
+  let connected: boolean | undefined;
+  const update = () => {
+    const { state } = runtime.browsers;
+    if (connected !== (state === 'connected')) {
+      connected = state === 'connected';
+      void vscode.commands.executeCommand('setContext', CONNECTED_CONTEXT, connected);
+    }
+    const tab = focus.openTab();
+    status.command = commandId(tab ? 'showConsole' : 'openUrl');
+    status.backgroundColor = tab?.takenOver ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+    if (!tab) {
+      status.text = `$(${state === 'starting' ? 'loading~spin' : 'globe'}) Web Debug`;
+      status.tooltip = t('Open URL…');
+      return;
+    }
+    const { errors, failed_requests: failed } = problemCounts(runtime, tab);
+    const site = (URL.canParse(tab.url) && new URL(tab.url).host) || 'Web Debug';
+    const icon = tab.pause ? 'debug-pause' : tab.takenOver ? 'person' : 'globe';
+    status.text = `$(${icon}) ${clip(site, 30)}${errors + failed ? ` $(error) ${errors + failed}` : ''}`;
+    status.tooltip = tab.takenOver
+      ? t('You have taken over this tab. Hand it back in Live View.')
+      : t('Errors: {0}. Failed requests: {1}. Click to show the console.', errors, failed);
+  };
+  const owned = new Disposables();
+  owned.add(focus.changed.on(update));
+  return owned;
+}

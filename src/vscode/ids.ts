@@ -1,0 +1,45 @@
+// Names that the manifest and the code must agree on. The manifest's generator imports this, so it uses no editor API.
+
+export const TOOL_PREFIX = 'webdebug_';
+export const MCP_PROVIDER = 'webDebug.mcp';
+export const BROWSER_VIEW = 'webDebug.browser';
+export const CONNECTED_CONTEXT = 'webDebug.connected';
+
+export const CHANNELS = ['auto', 'tools', 'mcp'] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+export interface CommandInfo {
+  title: string;
+  icon?: string;
+  /** It needs an argument from a menu or a link, so the palette does not offer it. */
+  internal?: boolean;
+}
+
+export const COMMANDS = {
+  openUrl: { title: 'Open URL…', icon: 'globe' },
+  launchBrowser: { title: 'Launch Browser', icon: 'play' },
+  attachBrowser: { title: 'Attach to Browser…', icon: 'plug' },
+  closeBrowser: { title: 'Close Browser', icon: 'debug-stop' },
+  showConsole: { title: 'Show Console', icon: 'debug-console' },
+  showNetwork: { title: 'Show Network', icon: 'arrow-swap' },
+  showLiveView: { title: 'Show Live View', icon: 'eye' },
+  showScreenshots: { title: 'Show Screenshots', icon: 'file-media' },
+  showActivity: { title: 'Show Activity', icon: 'history' },
+  showPanels: { title: 'Show All Panels', icon: 'layout' },
+  showLog: { title: 'Show Log', icon: 'output' },
+  takeScreenshot: { title: 'Take Screenshot', icon: 'device-camera' },
+  pickElement: { title: 'Pick Element', icon: 'inspect' },
+  export: { title: 'Export…', icon: 'export' },
+  debugInEditor: { title: 'Debug in Editor', icon: 'debug-alt' },
+  copyMcpConfiguration: { title: 'Copy MCP Configuration', icon: 'copy' },
+  checkHealth: { title: 'Check Health', icon: 'pulse' },
+  selectTab: { title: 'Switch to Tab', internal: true },
+  closeTab: { title: 'Close Tab', icon: 'close', internal: true },
+  removeMock: { title: 'Remove Mock', icon: 'trash', internal: true },
+  askCopilot: { title: 'Ask Copilot', internal: true },
+} satisfies Record<string, CommandInfo>;
+
+export type CommandName = keyof typeof COMMANDS;
+
+export const commandId = (name: CommandName) => `webDebug.${name}`;
+export const viewType = (panel: string) => `webDebug.${panel}`;

@@ -1,0 +1,35 @@
+import { clip, oneLine } from '../../base/text';
+import type { CallRow } from '../../protocol/panels';
+import { kept, type PanelBackend } from './context';
+import { Feed } from './feed';
+import { ProtocolTrace } from './trace';
+
+const LONGEST_CELL = 300;
+
+export const activityBackend: PanelBackend = ({ host, owned, untilVisible }) => {
+  const { records, recorded } = host.runtime.calls;
+  const row = (id: number): CallRow | undefined => {
+    const record = records.get(id);
+    if (!record) return undefined;
+    const { result, ...call } = record;
+    return { ...call, arguments: clip(call.arguments, LONGEST_CELL), outcome: oneLine(clip(result, LONGEST_CELL)) };
+  };
+  const calls = new Feed({ ids: () => records.all().map(({ id }) => id), row }, untilVisible);
+  const trace = new ProtocolTrace(host.runtime);
+  const traced = new Feed(
+    { ids: () => trace.rows.all().map(({ id }) => id), row: (id) => trace.rows.get(id) },
+    untilVisible,
+  );
+  owned.add(
+    trace,
+    trace.added.on((id) => traced.touch(id)),
+    recorded.on(({ id }) => calls.touch(id)),
+  );
+
+  return {
+    callRows: () => calls.next(),
+    callDetail: ({ id }) => kept(records.get(id)),
+    traceRows: () => traced.next(),
+    trace: ({ on }) => trace.switch(on),
+  };
+};

@@ -1,0 +1,138 @@
+import * as vscode from 'vscode';
+import { deferred } from '../../base/async';
+import { ignore } from '../../base/errors';
+import { Disposables } from '../../base/events';
+import { clip } from '../../base/text';
+import type { Frame } from '../../browser/frames';
+import type { Tab, Viewport } from '../../browser/tab';
+import { callHelper } from '../../page/live/helpers';
+import { forwardInput, selectedText } from '../../page/live/input';
+import { streamPage } from '../../page/live/screencast';
+import type { LiveFrame } from '../../protocol/live';
+import type { ParamsOf } from '../../protocol/panels';
+import type { PanelBackend, PanelContext } from './context';
+
+/** Tells the panel about the tab's address, history and whatever blocks it. */
+function reportState(tab: Tab, { host, post }: PanelContext): Disposables {
+  const history = { canGoBack: false, canGoForward: false };
+  let [loading, following] = [false, true];
+  const report = () => {
+    if (!following) return;
+    const dialog = tab.dialog && {
+      type: tab.dialog.type,
+      message: clip(tab.dialog.message, 2000),
+      default_text: clip(tab.dialog.default_text ?? '', 2000),
+    };
+    const { takenOver, crashed } = tab;
+    const [picking, paused] = [host.picker.isPicking(tab), Boolean(tab.pause)];
+    post('live', { url: clip(tab.url, 8000), loading, ...history, takenOver, picking, paused, crashed, dialog });
+  };
+  const readHistory = () => {
+    report();
+    tab.session.send('Page.getNavigationHistory').then(({ currentIndex, entries }) => {
+      history.canGoBack = entries.slice(0, currentIndex).some(({ url }) => url !== 'about:blank');
+      history.canGoForward = currentIndex < entries.length - 1;
+      report();
+    }, ignore);
+  };
+  const setLoading = (frameId: string, value: boolean) => {
+    if (frameId !== tab.frames.main.id) return;
+    loading = value;
+    readHistory();
+  };
+  const owned = new Disposables();
+  owned.add(
+    { dispose: () => (following = false) },
+    tab.changed.on(report),
+    host.picker.changed.on(report),
+    tab.frames.navigated.on(({ frame }) => frame.parent ?? readHistory()),
+    tab.session.on('Page.frameStartedLoading', ({ frameId }) => setLoading(frameId, true)),
+    tab.session.on('Page.frameStoppedLoading', ({ frameId }) => setLoading(frameId, false)),
+  );
+  readHistory();
+  return owned;
+}
+
+/** Gives the page the panel's size, and its own back afterwards unless an agent has set another since. */
+function fitPage(tab: Tab, { width, height, scale }: ParamsOf<'resize'>): Disposables {
+  const before = tab.viewport;
+  const fitted: Viewport = { width, height, deviceScaleFactor: scale, mobile: false };
+  tab.setViewport(fitted).catch(ignore);
+  const owned = new Disposables();
+  owned.add({ dispose: () => void (tab.viewport === fitted && tab.setViewport(before).catch(ignore)) });
+  return owned;
+}
+
+export const liveBackend: PanelBackend = (context) => {
+  const { host, owned } = context;
+  const [following, fitting, streaming] = [new Disposables(), new Disposables(), new Disposables()];
+  const takenOver = new Set<Tab>();
+  let tab: Tab | undefined;
+  let size: ParamsOf<'resize'> | undefined;
+  let menuFrame: Frame | undefined;
+  let newest: LiveFrame | undefined;
+  let arrived = deferred();
+
+  const shown = () => host.focus.requireTab(tab?.id);
+  const stream = () => {
+    streaming.dispose();
+    if (!tab || !size || !context.visible()) return;
+    const pixels = { width: Math.ceil(size.width * size.scale), height: Math.ceil(size.height * size.scale) };
+    streaming.add(
+      streamPage(tab, pixels, (frame) => {
+        newest = frame;
+        arrived.resolve();
+      }),
+    );
+  };
+  const layOut = () => {
+    fitting.dispose();
+    if (tab && size?.fit) fitting.add(fitPage(tab, size));
+    stream();
+  };
+  // Without the panel there would be no way to hand a tab back.
+  const handBackAll = () => takenOver.forEach((held) => held.update({ takenOver: false }));
+  owned.add(following, fitting, streaming, context.visibilityChanged.on(stream), { dispose: handBackAll });
+
+  return {
+    watch({ tabId }) {
+      following.dispose();
+      newest = undefined;
+      tab = tabId === undefined ? undefined : host.focus.openTab(tabId);
+      if (tab) following.add(reportState(tab, context));
+      layOut();
+    },
+    resize(params) {
+      size = params;
+      layOut();
+    },
+    async frame() {
+      while (!newest) await (arrived = deferred()).promise;
+      const frame = newest;
+      newest = undefined;
+      return frame;
+    },
+    async input(input) {
+      const opened = tab && (await forwardInput(tab, input));
+      if (opened) menuFrame = opened.frame;
+      return opened?.menu;
+    },
+    async choose({ index }) {
+      if (menuFrame && index !== undefined) await callHelper(menuFrame, 'chooseOption', index);
+    },
+    async copySelection() {
+      const text = await selectedText(shown());
+      if (text) await vscode.env.clipboard.writeText(text);
+    },
+    async go(where) {
+      await host.navigate(where, tab?.isClosed ? undefined : tab?.id);
+    },
+    takeOver({ on }) {
+      takenOver.add(shown());
+      shown().update({ takenOver: on });
+    },
+    async answerDialog({ accept, text }) {
+      await shown().session.send('Page.handleJavaScriptDialog', { accept, promptText: text });
+    },
+  };
+};

@@ -1,0 +1,97 @@
+import * as vscode from 'vscode';
+import type { PanelKind } from '../../protocol/panels';
+import type { Host } from '../host/host';
+import { viewType } from '../ids';
+import { activityBackend } from './activity';
+import { connectPanel } from './connection';
+import type { PanelBackend } from './context';
+import { panelHtml } from './html';
+import { liveBackend } from './live';
+import { screenshotsBackend } from './screenshots';
+
+const { t } = vscode.l10n;
+
+const BACKENDS: Record<PanelKind, PanelBackend> = {
+  console: () => ({}),
+  network: () => ({}),
+  live: liveBackend,
+  screenshots: screenshotsBackend,
+  activity: activityBackend,
+};
+
+export const panelTitle = (kind: PanelKind): string =>
+  ({
+    console: t('Console'),
+    network: t('Network'),
+    live: t('Live View'),
+    screenshots: t('Screenshots'),
+    activity: t('Activity'),
+  })[kind];
+
+/** Pictures go above and logs below, when the panels have two groups. The first of each is on top. */
+const PICTURES: PanelKind[] = ['live', 'screenshots'];
+const LOGS: PanelKind[] = ['console', 'network', 'activity'];
+
+/** The open panels: one of each kind at most. */
+export class Panels {
+  private readonly open = new Map<PanelKind, vscode.WebviewPanel>();
+
+  constructor(private readonly host: Host) {}
+
+  get anyVisible(): boolean {
+    return [...this.open.values()].some((panel) => panel.visible);
+  }
+
+  show(kind: PanelKind, { preserveFocus = false, column = this.columnFor(kind) } = {}): void {
+    const existing = this.open.get(kind);
+    if (existing) return existing.reveal(undefined, preserveFocus);
+    const place = { viewColumn: column, preserveFocus };
+    // Kept while hidden, since 50,000 rows take a moment to send again.
+    const options = { retainContextWhenHidden: true };
+    this.adopt(kind, vscode.window.createWebviewPanel(viewType(kind), panelTitle(kind), place, options));
+  }
+
+  /** In a window that is not split yet, arranges the code on the left, and the page above its logs on the right. */
+  async showAll(): Promise<void> {
+    const arrange = vscode.window.tabGroups.all.length === 1 && this.open.size === 0;
+    if (arrange) {
+      const groups = [{ size: 0.4 }, { size: 0.6, groups: [{ size: 0.5 }, { size: 0.5 }] }];
+      await vscode.commands.executeCommand('vscode.setEditorLayout', { orientation: 0, groups });
+    }
+    for (const [kinds, column] of [
+      [PICTURES, vscode.ViewColumn.Two],
+      [LOGS, vscode.ViewColumn.Three],
+    ] as const) {
+      for (const kind of [...kinds, ...kinds.slice(0, 1)]) {
+        this.show(kind, { preserveFocus: true, column: arrange ? column : undefined });
+      }
+    }
+  }
+
+  /** Where to open a file so that it covers no panel. */
+  columnForCode(): vscode.ViewColumn {
+    const taken = [...this.open.values()].filter((panel) => panel.visible).map((panel) => panel.viewColumn);
+    const columns = vscode.window.tabGroups.all.map((group) => group.viewColumn);
+    return columns.find((column) => !taken.includes(column)) ?? vscode.ViewColumn.Beside;
+  }
+
+  /** Takes charge of a new panel, or of one that the editor has restored. */
+  adopt(kind: PanelKind, panel: vscode.WebviewPanel): void {
+    // A restored tab that was never shown is unknown to us, so there may be a newer one by now.
+    this.open.get(kind)?.dispose();
+    this.open.set(kind, panel);
+    panel.onDidDispose(() => this.open.get(kind) === panel && this.open.delete(kind));
+    const { extensionUri } = this.host.shell.context;
+    const assets = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
+    panel.title = panelTitle(kind);
+    panel.iconPath = vscode.Uri.joinPath(extensionUri, 'media', 'panel.svg');
+    panel.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [assets] };
+    connectPanel(this.host, panel, BACKENDS[kind]);
+    panel.webview.html = panelHtml(panel.webview, assets, kind, panel.title);
+  }
+
+  private columnFor(kind: PanelKind): vscode.ViewColumn {
+    const nearest = PICTURES.includes(kind) ? [...PICTURES, ...LOGS] : [...LOGS, ...PICTURES];
+    return nearest.map((other) => this.open.get(other)?.viewColumn).find(Boolean) ?? vscode.ViewColumn.Beside;
+  }
+}

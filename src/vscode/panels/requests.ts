@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { MOUSE_BUTTONS } from '../../protocol/live';
+import { PANEL_COMMANDS, type Method, type ParamsOf, type ResultOf } from '../../protocol/panels';
+
+const LONGEST_TEXT = 2_000_000;
+
+const none = z.strictObject({});
+const id = z.int().min(0);
+const byId = z.strictObject({ id });
+const toggle = z.strictObject({ on: z.boolean() });
+const text = z.string().max(LONGEST_TEXT);
+const name = z.string().max(64);
+const side = z.int().min(1).max(10_000);
+const modifiers = z.int().min(0).max(15);
+const point = { x: z.number(), y: z.number(), modifiers };
+
+/** A panel shows what pages wrote, so nothing that it sends is trusted. */
+const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
+  hello: none,
+  command: z.strictObject({ name: z.enum(PANEL_COMMANDS), tabId: id.optional() }),
+  copy: z.strictObject({ text }),
+  watch: z.strictObject({ tabId: id.optional() }),
+  ask: byId,
+
+  callRows: none,
+  callDetail: byId,
+  traceRows: none,
+  trace: toggle,
+
+  captureRows: none,
+  captureImage: byId,
+  saveCapture: byId,
+  deleteCapture: byId,
+
+  frame: none,
+  resize: z.strictObject({ width: side, height: side, scale: z.number().min(0.1).max(8), fit: z.boolean() }),
+  input: z.discriminatedUnion('kind', [
+    z.strictObject({
+      kind: z.literal('mouse'),
+      type: z.enum(['mousePressed', 'mouseReleased', 'mouseMoved']),
+      button: z.enum(MOUSE_BUTTONS),
+      buttons: z.int().min(0).max(63),
+      clickCount: z.int().min(0),
+      ...point,
+    }),
+    z.strictObject({ kind: z.literal('wheel'), deltaX: z.number(), deltaY: z.number(), ...point }),
+    z.strictObject({ kind: z.literal('key'), down: z.boolean(), key: name, code: name, keyCode: id, modifiers }),
+    z.strictObject({ kind: z.literal('text'), text }),
+  ]),
+  choose: z.strictObject({ index: id.optional() }),
+  copySelection: none,
+  go: z.union([z.strictObject({ url: text }), z.strictObject({ action: z.enum(['back', 'forward', 'reload']) })]),
+  takeOver: toggle,
+  answerDialog: z.strictObject({ accept: z.boolean(), text: text.optional() }),
+};
+
+export type Handlers = { [M in Method]?: (params: ParamsOf<M>) => ResultOf<M> | PromiseLike<ResultOf<M>> };
+
+export const envelope = z.object({ id: name, method: name, params: z.unknown().optional() });
+
+/** Checks a request, then runs it. */
+export function handle(handlers: Handlers, method: string, params: unknown): unknown {
+  const handler = Object.hasOwn(SCHEMAS, method) && handlers[method as Method];
+  if (!handler) throw new Error(`This panel cannot ask for "${method}".`);
+  const checked = SCHEMAS[method as Method].safeParse(params);
+  if (!checked.success) throw new Error(`The request "${method}" is not valid: ${z.prettifyError(checked.error)}`);
+  return handler(checked.data as never);
+}

@@ -1,0 +1,33 @@
+import * as vscode from 'vscode';
+import type { CaptureRow } from '../../protocol/panels';
+import { clip } from '../../base/text';
+import { chooseFile } from '../host/files';
+import { kept, type PanelBackend } from './context';
+import { Feed } from './feed';
+
+export const screenshotsBackend: PanelBackend = ({ host, owned, untilVisible }) => {
+  const { captures, added } = host.runtime.gallery;
+  const row = (id: number): CaptureRow | undefined => {
+    const capture = captures.get(id);
+    if (!capture) return undefined;
+    const { data: _data, title, url, ...rest } = capture;
+    return { ...rest, title: clip(title, 200), url: clip(url, 500) };
+  };
+  const feed = new Feed({ ids: () => captures.all().map(({ id }) => id), row }, untilVisible);
+  // The list is short, and a new capture may have pushed out old ones.
+  owned.add(added.on(() => feed.restart()));
+
+  return {
+    captureRows: () => feed.next(),
+    captureImage: ({ id }) => kept(captures.get(id)).data,
+    deleteCapture({ id }) {
+      captures.delete(id);
+      feed.restart();
+    },
+    async saveCapture({ id }) {
+      const { data, mimeType } = kept(captures.get(id));
+      const file = await chooseFile(`screenshot-${id}`, mimeType === 'image/png' ? 'png' : 'jpg');
+      if (file) await vscode.workspace.fs.writeFile(file, Buffer.from(data, 'base64'));
+    },
+  };
+};

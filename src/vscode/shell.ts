@@ -1,0 +1,10 @@
+import type * as vscode from 'vscode';
+import type { McpListener } from './mcp-listener';
+
+/** What exists from activation on, and is handed to the engine when that loads. */
+export interface Shell {
+  context: vscode.ExtensionContext;
+  log: vscode.LogOutputChannel;
+  status: vscode.StatusBarItem;
+  listener: McpListener;
+}
