@@ -2,6 +2,7 @@
 import type { CallRecord } from './call';
 import type { Capture } from './capture';
 import type { LiveFrame, LiveInput, LiveState, SelectMenu } from './live';
+import type { MessageRecord, RequestDetail, RequestRecord, SourceFrame } from './monitor';
 
 export const PANELS = ['console', 'network', 'live', 'screenshots', 'activity'] as const;
 export type PanelKind = (typeof PANELS)[number];
@@ -17,6 +18,8 @@ export interface TabInfo {
   title: string;
   url: string;
   closed: boolean;
+  /** Its latest page loads. Records with an id greater than `after` belong to that page. */
+  pages: { after: number; url: string }[];
 }
 
 export interface BrowserState {
@@ -33,6 +36,46 @@ export interface Batch<Row> {
   rows: Row[];
   /** More are ready now. */
   more: boolean;
+}
+
+export interface MessageRow extends Pick<MessageRecord, 'id' | 'time' | 'level' | 'text' | 'count' | 'context'> {
+  hasStack: boolean;
+  /** There is more to it than `text`: the rest of the text, or objects. */
+  hasMore: boolean;
+}
+
+/** A value in the page. One with a `handle` has properties to ask for. */
+export interface ValueNode {
+  name?: string;
+  text: string;
+  type: string;
+  handle?: number;
+}
+
+export interface Evaluation {
+  value: ValueNode;
+  threw: boolean;
+  /** The newest record's id before the code ran, and after. */
+  before: number;
+  after: number;
+}
+
+export interface RequestRow extends Pick<
+  RequestRecord,
+  'id' | 'time' | 'method' | 'url' | 'resourceType' | 'state' | 'status' | 'failed' | 'servedBy' | 'durationMs'
+> {
+  outcome: string;
+  bytes: number;
+  /** From the start until the response began. */
+  waitMs?: number;
+  hasStack: boolean;
+}
+
+export interface MockInfo {
+  id: number;
+  pattern: string;
+  /** What it answers with, such as `503`. Nothing when it blocks. */
+  answer?: string;
 }
 
 export type CallRow = Omit<CallRecord, 'result'> & { outcome: string };
@@ -56,6 +99,22 @@ export interface Requests {
   copy(params: { text: string }): void;
   watch(params: { tabId?: number }): void;
   ask(params: ById): void;
+  stack(params: ById): SourceFrame[];
+  /** Names a frame, never a path: the host decides which file that is. */
+  openFrame(params: { id: number; index: number }): void;
+
+  messageRows(params: None): Batch<MessageRow>;
+  messageDetail(params: ById): { text: string; values: ValueNode[] };
+  properties(params: { handle: number }): ValueNode[];
+  evaluate(params: { code: string }): Evaluation;
+
+  requestRows(params: None): Batch<RequestRow>;
+  requestDetail(params: ById): RequestDetail;
+  copyRequest(params: { id: number; as: 'url' | 'curl' | 'fetch' }): void;
+  resend(params: ById): void;
+  block(params: ById): void;
+  mock(params: { id: number; status: number; contentType: string; body: string; delay: number }): void;
+  removeMock(params: ById): void;
 
   callRows(params: None): Batch<CallRow>;
   callDetail(params: ById): CallRecord;
@@ -84,6 +143,7 @@ export type ResultOf<M extends Method> = ReturnType<Requests[M]>;
 export interface Events {
   browser: BrowserState;
   live: LiveState;
+  mocks: MockInfo[];
 }
 
 export interface PanelRequest {

@@ -2,11 +2,12 @@ import * as vscode from 'vscode';
 import { Emitter } from '../../base/events';
 import { clip } from '../../base/text';
 import type { Tab } from '../../browser/tab';
-import type { BrowserState } from '../../protocol/panels';
+import type { BrowserState, TabInfo } from '../../protocol/panels';
 import type { Runtime } from '../../runtime/runtime';
 import { throttled } from './throttle';
 
 const CLOSED_TABS_KEPT = 5;
+const PAGES_KEPT = 100;
 
 /** The tab that the editor shows unless told otherwise: the one that anybody last worked in. */
 export class Focus {
@@ -14,6 +15,7 @@ export class Focus {
   readonly changed = new Emitter();
   /** The most recently used is last. */
   private tabs: Tab[] = [];
+  private readonly pages = new WeakMap<Tab, TabInfo['pages']>();
   private readonly announce = throttled(30, () => this.changed.emit());
 
   constructor(private readonly runtime: Runtime) {
@@ -23,7 +25,11 @@ export class Focus {
       const stale = this.tabs.filter((known) => known.isClosed).slice(0, -CLOSED_TABS_KEPT);
       this.tabs = [tab, ...this.tabs.filter((known) => !stale.includes(known))];
       tab.changed.on(this.announce);
-      tab.frames.navigated.on(this.announce);
+      tab.frames.navigated.on(({ frame, newDocument }) => {
+        if (frame.parent) return;
+        if (newDocument) this.notePage(tab);
+        this.announce();
+      });
       this.announce();
     });
     tabs.claimed.on(({ tab }) => this.follow(tab.id));
@@ -53,13 +59,23 @@ export class Focus {
   }
 
   describe(): BrowserState {
-    const tabs = this.tabs.map(({ id, title, url, isClosed }) => ({
-      id,
-      title: clip(title, 100),
-      url: clip(url, 500),
-      closed: isClosed,
+    const tabs = this.tabs.map((tab) => ({
+      id: tab.id,
+      title: clip(tab.title, 100),
+      url: this.shownUrl(tab),
+      closed: tab.isClosed,
+      pages: this.pages.get(tab) ?? [],
     }));
     return { state: this.runtime.browsers.state, tabs: tabs.sort((a, b) => a.id - b.id), followed: this.followed?.id };
+  }
+
+  private notePage(tab: Tab): void {
+    const page = { after: this.runtime.monitors.history(tab.id)?.pageStart ?? 0, url: this.shownUrl(tab) };
+    if (tab.url !== 'about:blank') this.pages.set(tab, [...(this.pages.get(tab) ?? []), page].slice(-PAGES_KEPT));
+  }
+
+  private shownUrl(tab: Tab): string {
+    return this.runtime.secrets.maskText(clip(tab.url, 300));
   }
 }
 

@@ -18,7 +18,9 @@ import { ChatTools } from './chat-tools';
 import { COMMAND_ACTIONS } from './commands';
 import { currentConfig } from './config';
 import { Focus, NoPageError } from './focus';
+import { PageValues } from './page-values';
 import { Picker } from './picker';
+import { Problems } from './problems';
 import { showStatus } from './status';
 
 const { t } = vscode.l10n;
@@ -29,6 +31,7 @@ export class Host {
   readonly chatTools: ChatTools;
   readonly focus: Focus;
   readonly addresses: Addresses;
+  readonly values: PageValues;
   readonly panels = new Panels(this);
   readonly picker = new Picker(this);
   private readonly mcp: McpHttpRoute;
@@ -39,6 +42,7 @@ export class Host {
     this.chatTools = new ChatTools(runtime.dispatcher);
     this.focus = new Focus(runtime);
     this.addresses = new Addresses(shell.context.workspaceState);
+    this.values = new PageValues(runtime);
     this.mcp = new McpHttpRoute(runtime);
     const reconfigure = () => {
       runtime.config = currentConfig(runtime.config);
@@ -46,6 +50,7 @@ export class Host {
     };
     this.owned.add(
       new BrowserView(this),
+      new Problems(this),
       showStatus(this),
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('webDebug') && reconfigure()),
       vscode.workspace.onDidChangeWorkspaceFolders(reconfigure),

@@ -4,6 +4,7 @@ import { clip } from '../../base/text';
 import { problemCounts } from '../../tools/monitors/problems';
 import { CONNECTED_CONTEXT, commandId } from '../ids';
 import type { Host } from './host';
+import { throttled } from './throttle';
 
 const { t } = vscode.l10n;
 
@@ -33,6 +34,6 @@ export function showStatus({ shell: { status }, runtime, focus }: Host): Disposa
       : t('Errors: {0}. Failed requests: {1}. Click to show the console.', errors, failed);
   };
   const owned = new Disposables();
-  owned.add(focus.changed.on(update));
+  owned.add(focus.changed.on(update), runtime.monitors.changed.on(throttled(300, update)));
   return owned;
 }

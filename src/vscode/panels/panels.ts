@@ -4,16 +4,18 @@ import type { Host } from '../host/host';
 import { viewType } from '../ids';
 import { activityBackend } from './activity';
 import { connectPanel } from './connection';
+import { consoleBackend } from './console';
 import type { PanelBackend } from './context';
 import { panelHtml } from './html';
 import { liveBackend } from './live';
+import { networkBackend } from './network';
 import { screenshotsBackend } from './screenshots';
 
 const { t } = vscode.l10n;
 
 const BACKENDS: Record<PanelKind, PanelBackend> = {
-  console: () => ({}),
-  network: () => ({}),
+  console: consoleBackend,
+  network: networkBackend,
   live: liveBackend,
   screenshots: screenshotsBackend,
   activity: activityBackend,

@@ -21,6 +21,27 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
   copy: z.strictObject({ text }),
   watch: z.strictObject({ tabId: id.optional() }),
   ask: byId,
+  stack: byId,
+  openFrame: z.strictObject({ id, index: id }),
+
+  messageRows: none,
+  messageDetail: byId,
+  properties: z.strictObject({ handle: id }),
+  evaluate: z.strictObject({ code: text }),
+
+  requestRows: none,
+  requestDetail: byId,
+  copyRequest: z.strictObject({ id, as: z.enum(['url', 'curl', 'fetch']) }),
+  resend: byId,
+  block: byId,
+  mock: z.strictObject({
+    id,
+    status: z.int().min(200).max(599),
+    contentType: z.string().max(200),
+    body: text,
+    delay: z.int().min(0).max(60_000),
+  }),
+  removeMock: byId,
 
   callRows: none,
   callDetail: byId,

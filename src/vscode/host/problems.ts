@@ -1,0 +1,100 @@
+import * as vscode from 'vscode';
+import { SerialQueue } from '../../base/async';
+import { Disposables } from '../../base/events';
+import { clip } from '../../base/text';
+import type { MessageRecord, SourceFrame } from '../../protocol/monitor';
+import { commandId } from '../ids';
+import { setting } from '../settings';
+import { workspaceFile } from './files';
+import type { Host } from './host';
+import { questionAboutMessage } from './questions';
+import { throttled } from './throttle';
+
+const SOURCE = 'Web Debug';
+const MOST_A_TAB = 100;
+
+interface Problem {
+  uri: vscode.Uri;
+  diagnostic: vscode.Diagnostic;
+  question: string;
+}
+
+/** From the frame's column to the end of its line; the editor cuts the range to the line's length. */
+const rangeOf = ({ line, column }: SourceFrame) =>
+  new vscode.Range(Math.max(0, line - 1), Math.max(0, column - 1), Math.max(0, line - 1), column + 1000);
+
+/** Shows the errors of each tab's present page on their source lines, and offers to have them fixed. */
+export class Problems extends Disposables implements vscode.CodeActionProvider {
+  private readonly collection = vscode.languages.createDiagnosticCollection('web-debug');
+  private readonly described = new WeakMap<MessageRecord, Problem>();
+  private readonly updates = new SerialQueue();
+  private shown: Problem[] = [];
+  private queued = false;
+
+  constructor(private readonly host: Host) {
+    super();
+    const update = throttled(250, () => {
+      if (this.queued) return;
+      this.queued = true;
+      void this.updates.run(() => this.update());
+    });
+    this.add(
+      this.collection,
+      host.runtime.monitors.changed.on(update),
+      host.focus.changed.on(update),
+      vscode.workspace.onDidChangeConfiguration(update),
+      vscode.languages.registerCodeActionsProvider({ scheme: 'file' }, this, {
+        providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
+      }),
+    );
+  }
+
+  provideCodeActions({ uri }: vscode.TextDocument, range: vscode.Range): vscode.CodeAction[] {
+    return this.shown
+      .filter((problem) => problem.uri.fsPath === uri.fsPath)
+      .filter(({ diagnostic: { range: at } }) => at.start.line >= range.start.line && at.start.line <= range.end.line)
+      .map(({ diagnostic, question }) => {
+        const action = new vscode.CodeAction(vscode.l10n.t('Fix with Copilot'), vscode.CodeActionKind.QuickFix);
+        action.diagnostics = [diagnostic];
+        action.command = { command: commandId('askCopilot'), title: action.title, arguments: [question] };
+        return action;
+      });
+  }
+
+  private async update(): Promise<void> {
+    this.queued = false;
+    const { monitors } = this.host.runtime;
+    const tabs = setting('problems.enabled') ? monitors.tabs().filter((tab) => !tab.closed) : [];
+    const errors = tabs.flatMap(({ tabId }) => {
+      const history = monitors.history(tabId);
+      return history?.errors(history.pageStart).slice(0, MOST_A_TAB) ?? [];
+    });
+    const found = (await Promise.all(errors.map((error) => this.describe(error)))).filter((problem) => !!problem);
+    const keyOf = ({ uri, diagnostic }: Problem) =>
+      `${uri.fsPath}:${diagnostic.range.start.line} ${diagnostic.message}`;
+    const problems = [...new Map(found.map((problem) => [keyOf(problem), problem])).values()];
+    if (problems.length === this.shown.length && problems.every((one, index) => one === this.shown[index])) return;
+    this.shown = problems;
+    this.collection.clear();
+    this.collection.set(problems.map(({ uri, diagnostic }): [vscode.Uri, vscode.Diagnostic[]] => [uri, [diagnostic]]));
+  }
+
+  private async describe(record: MessageRecord): Promise<Problem | undefined> {
+    if (this.described.has(record)) return this.described.get(record);
+    const { monitors, secrets } = this.host.runtime;
+    const [top, ...callers] = (await monitors.resolve(record)).flatMap((frame) => {
+      const uri = frame.file && !frame.library && workspaceFile(frame.file);
+      return uri ? [{ frame, uri }] : [];
+    });
+    if (!top) return undefined;
+    const diagnostic = new vscode.Diagnostic(rangeOf(top.frame), clip(secrets.maskText(record.text), 500));
+    diagnostic.source = SOURCE;
+    diagnostic.relatedInformation = callers.slice(0, 5).map(({ frame, uri }) => ({
+      location: new vscode.Location(uri, rangeOf(frame)),
+      message: frame.name ?? '(anonymous)',
+    }));
+    const question = questionAboutMessage({ ...record, text: diagnostic.message }, top.frame);
+    this.described.set(record, { uri: top.uri, diagnostic, question });
+    return this.described.get(record);
+  }
+}

@@ -1,0 +1,51 @@
+import { clip } from '../../base/text';
+import type { MessageRecord } from '../../protocol/monitor';
+import type { MessageRow } from '../../protocol/panels';
+import { questionAboutMessage } from '../host/questions';
+import type { PanelBackend } from './context';
+import { RecordList } from './records';
+
+const LONGEST_ROW = 600;
+
+export const consoleBackend: PanelBackend = (context) => {
+  const { runtime, values, focus } = context.host;
+  const { secrets, monitors } = runtime;
+  // A rejection that is handled late leaves the monitors' lists, with a count of 0.
+  let rejections: MessageRecord[] = [];
+  const messages = new RecordList<MessageRecord, MessageRow>(context, {
+    list(history) {
+      const withdrawn = rejections.filter(({ count, tabId }) => count === 0 && tabId === history.tabId);
+      const all = history.messages();
+      rejections = all.filter(({ type }) => type === 'promise');
+      return withdrawn.length ? [...all, ...withdrawn] : all;
+    },
+    bytes: ({ text }) => 2 * text.length,
+    row: ({ id, time, level, text, count, context, stack }) => ({
+      id,
+      time,
+      level,
+      text: clip(secrets.maskText(text), LONGEST_ROW),
+      count,
+      context,
+      hasStack: stack.length > 0,
+      hasMore: text.length > LONGEST_ROW || values.has(id),
+    }),
+    question: questionAboutMessage,
+  });
+
+  return {
+    ...messages.handlers(),
+    messageRows: () => messages.feed.next(),
+    messageDetail: async ({ id }) => ({
+      text: secrets.maskText(messages.get(id).text),
+      values: await values.ofMessage(id),
+    }),
+    properties: ({ handle }) => values.properties(handle),
+    async evaluate({ code }) {
+      const tab = focus.requireTab(messages.tabId);
+      const mark = () => monitors.history(tab.id)?.mark() ?? 0;
+      const before = mark();
+      return { ...(await values.evaluate(tab, code)), before, after: mark() };
+    },
+  };
+};

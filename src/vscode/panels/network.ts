@@ -1,0 +1,71 @@
+import * as vscode from 'vscode';
+import { MASK } from '../../base/secrets';
+import { clip, head } from '../../base/text';
+import { outcomeOf } from '../../monitors/request-fields';
+import type { Body, RequestRecord } from '../../protocol/monitor';
+import type { RequestRow } from '../../protocol/panels';
+import { questionAboutRequest } from '../host/questions';
+import type { PanelBackend } from './context';
+import { asCurl, asFetch } from './copy-request';
+import { RecordList } from './records';
+
+const { t } = vscode.l10n;
+// In characters. Those of a binary body are Base64, so the limits are multiples of four.
+const LONGEST = { text: 200_000, image: 4_000_000, binary: 4096, message: 2000, url: 1000, copied: 1_000_000 };
+
+function bounded(body: Body | undefined, mimeType = ''): Body | undefined {
+  if (body?.text === undefined) return body;
+  const isWholeImage = mimeType.startsWith('image/') && body.text.length <= LONGEST.image;
+  const most = !body.base64 ? LONGEST.text : isWholeImage ? LONGEST.image : LONGEST.binary;
+  return body.text.length > most ? { ...body, text: head(body.text, most), cut: true } : body;
+}
+
+export const networkBackend: PanelBackend = (context) => {
+  const { host } = context;
+  const { secrets, monitors } = host.runtime;
+  const requests = new RecordList<RequestRecord, RequestRow>(context, {
+    list: (history) => history.requests(),
+    bytes: ({ url }) => 1000 + url.length,
+    row(record) {
+      const { id, time, method, url, resourceType, state, status, failed, servedBy, durationMs, timings } = record;
+      return {
+        ...{ id, time, method, resourceType, state, status, failed, servedBy, durationMs },
+        url: secrets.maskText(clip(url, LONGEST.url)),
+        outcome: secrets.maskText(clip(outcomeOf(record), 200)),
+        bytes: record.responseBytes || (record.transferBytes ?? 0),
+        waitMs: timings && durationMs !== undefined ? durationMs - timings.receive : undefined,
+        hasStack: record.stack.length > 0,
+      };
+    },
+    question: questionAboutRequest,
+  });
+  const masked = (body: Body | undefined) => (body?.base64 ? body : secrets.mask(body));
+
+  return {
+    ...requests.handlers(),
+    requestRows: () => requests.feed.next(),
+    async requestDetail({ id }) {
+      const { request, initiator, requestBody, responseBody, messages } = await monitors.detail(requests.get(id));
+      const cutMessages = messages.map((message) => ({ ...message, data: clip(message.data, LONGEST.message) }));
+      return {
+        ...secrets.mask({ request, initiator, messages: cutMessages }),
+        requestBody: masked(bounded(requestBody)),
+        responseBody: masked(bounded(responseBody, request.mimeType)),
+      };
+    },
+    async copyRequest({ id, as }) {
+      const request = secrets.mask(requests.get(id));
+      const body = as === 'url' ? undefined : monitors.bodies.request(requests.get(id));
+      if (body?.absent || (body?.text?.length ?? 0) > LONGEST.copied) {
+        throw new Error(t("This request's body is too large to copy, or was not kept."));
+      }
+      const text = as === 'url' ? request.url : (as === 'curl' ? asCurl : asFetch)(request, masked(body));
+      await host.copy(text);
+      if (text.includes(MASK)) {
+        void vscode.window.showInformationMessage(
+          t('Copied with secrets masked. The webDebug.showSecrets setting shows them.'),
+        );
+      }
+    },
+  };
+};

@@ -1,0 +1,87 @@
+import { BoundedBuffer } from '../../base/bounded-buffer';
+import type { TabHistory } from '../../monitors/history';
+import type { MonitorRecord, SourceFrame } from '../../protocol/monitor';
+import { MOST_ROWS } from '../../protocol/panels';
+import { topFrame } from '../../sources/stack';
+import { askChat } from '../host/chat';
+import { openSource } from '../host/files';
+import { throttled } from '../host/throttle';
+import { kept, type PanelContext } from './context';
+import { Feed } from './feed';
+import type { Handlers } from './requests';
+
+const LIMITS = { count: MOST_ROWS, bytes: 64 * 1024 * 1024 };
+const SCAN_MS = 40;
+
+export interface RecordKind<Item, Row> {
+  list(history: TabHistory): Item[];
+  bytes(record: Item): number;
+  row(record: Item): Row;
+  /** Both are masked. */
+  question(record: Item, frame: SourceFrame | undefined): string;
+}
+
+/** One tab's messages or requests, for a panel. While it is open, it keeps more of them than the monitors do. */
+export class RecordList<Item extends MonitorRecord, Row> {
+  readonly feed: Feed<Row>;
+  tabId: number | undefined;
+  private readonly records = new BoundedBuffer<Item>(LIMITS);
+  private cursor = 0;
+
+  constructor(
+    private readonly context: PanelContext,
+    private readonly kind: RecordKind<Item, Row>,
+  ) {
+    const { records } = this;
+    const row = (id: number) => {
+      const record = records.get(id);
+      return record && kind.row(record);
+    };
+    this.feed = new Feed({ ids: () => records.all().map(({ id }) => id), row }, context.untilVisible);
+    context.owned.add(context.host.runtime.monitors.changed.on(throttled(SCAN_MS, () => this.scan())));
+  }
+
+  get(id: number): Item {
+    return kept(this.records.get(id));
+  }
+
+  watch(tabId: number | undefined): void {
+    this.tabId = tabId;
+    this.scan(true);
+  }
+
+  /** The requests that the Console and Network panels have in common. */
+  handlers(): Handlers {
+    const { runtime, panels } = this.context.host;
+    const { secrets, monitors } = runtime;
+    const stack = (id: number) => monitors.resolve(this.get(id));
+    return {
+      watch: ({ tabId }) => this.watch(tabId),
+      stack: async ({ id }) => secrets.mask(await stack(id)),
+      openFrame: async ({ id, index }) => {
+        const { file, path, line, column } = kept((await stack(id))[index]);
+        await openSource({ file: file ?? path, line, column }, { viewColumn: panels.columnForCode() });
+      },
+      ask: async ({ id }) =>
+        askChat(this.kind.question(secrets.mask(this.get(id)), secrets.mask(topFrame(await stack(id))))),
+    };
+  }
+
+  private scan(afresh = false): void {
+    const { monitors } = this.context.host.runtime;
+    // Of no tab: only the cursor is wanted. Masked copies of a whole flood would hold up the extension host.
+    const { cursor, reset } = monitors.changes(this.cursor, { tabId: -1 });
+    if (afresh || reset) {
+      this.cursor = 0;
+      this.records.clear();
+      this.feed.restart();
+    }
+    const history = monitors.history(this.tabId);
+    for (const record of history ? this.kind.list(history) : []) {
+      if (record.revision <= this.cursor) continue;
+      this.records.put(record, 250 + this.kind.bytes(record) + 150 * record.stack.length);
+      this.feed.touch(record.id);
+    }
+    this.cursor = cursor;
+  }
+}

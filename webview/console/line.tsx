@@ -1,0 +1,105 @@
+import { signal } from '@preact/signals';
+import { useContext } from 'preact/hooks';
+import type { MessageRow } from '../../src/protocol/panels';
+import { coloured } from '../ui/code';
+import { Icon, IconButton } from '../ui/controls';
+import { act, request } from '../ui/host';
+import { Source, Stack } from '../ui/stack';
+import { clockText, countText, t } from '../ui/text';
+import { useAnswer } from '../ui/use-answer';
+import { RowTabIndex } from '../ui/virtual-grid';
+import { showsTimes, type Line } from './lines';
+import { Value } from './value';
+
+const expanded = signal<ReadonlySet<number>>(new Set());
+
+export function setExpanded(id: number, open = !expanded.value.has(id)): void {
+  expanded.value = new Set(open ? [...expanded.value, id] : [...expanded.value].filter((other) => other !== id));
+}
+
+/** Only from the first object on: numbers in a sentence are just words. */
+function messageText(text: string) {
+  const start = text.search(/(?<=^|\s)(\{|\[(?=["\d{[]))/);
+  return start < 0 ? text : [text.slice(0, start), coloured(text.slice(start))];
+}
+
+function Expanded({ row: { id, text, hasStack } }: { row: MessageRow }) {
+  const { value: detail } = useAnswer(() => request('messageDetail', { id }), id);
+  return (
+    <>
+      <span class="message-text">{messageText(detail?.text ?? text)}</span>
+      {detail?.values.map((node, index) => (
+        <Value key={index} node={node} open={detail.values.length === 1 && !node.text.includes('Error')} />
+      ))}
+      {hasStack && <Stack id={id} />}
+    </>
+  );
+}
+
+function Message({ row }: { row: MessageRow }) {
+  const { id, level, text, count, context, hasStack, hasMore } = row;
+  const tabIndex = useContext(RowTabIndex);
+  const isProblem = level === 'error' || level === 'warn';
+  const open = expanded.value.has(id);
+  const copy = () =>
+    void request('messageDetail', { id }).then(
+      (detail) => act('copy', { text: detail.text }),
+      () => act('copy', { text }),
+    );
+  return (
+    <>
+      <span class="gutter">
+        {isProblem && (
+          <Icon name={level === 'error' ? 'error' : 'warning'} label={level === 'error' ? t('Error') : t('Warning')} />
+        )}
+      </span>
+      {showsTimes.value && <span class="time muted">{clockText(row.time, true)}</span>}
+      <span class="twisty">
+        {(hasMore || (hasStack && isProblem) || open) && (
+          <button
+            type="button"
+            aria-label={t('Details')}
+            aria-expanded={open}
+            tabIndex={-1}
+            onClick={() => setExpanded(id)}
+          >
+            <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+          </button>
+        )}
+      </span>
+      <div class="message">
+        <span class="line-source">{hasStack && <Source id={id} />}</span>
+        {count > 1 && (
+          <span class="badge" title={t('Repeated {0} times', count)}>
+            {countText(count)}
+          </span>
+        )}
+        {context && <span class="tag">{context}</span>}
+        {open ? <Expanded row={row} /> : <span class="message-text">{messageText(text)}</span>}
+      </div>
+      <span class="row-actions">
+        <IconButton icon="sparkle" label={t('Ask Copilot')} tabIndex={tabIndex} onClick={() => act('ask', { id })} />
+        <IconButton icon="copy" label={t('Copy')} tabIndex={tabIndex} onClick={copy} />
+      </span>
+    </>
+  );
+}
+
+export function LineView({ line }: { line: Line }) {
+  if (!line.kind) return <Message row={line} />;
+  if (line.kind === 'page') return <span class="page-marker">{t('Navigated to {0}', line.url)}</span>;
+  const isInput = line.kind === 'input';
+  return (
+    <>
+      <span class="gutter muted">
+        <Icon
+          name={isInput ? 'chevron-right' : line.threw ? 'error' : 'arrow-small-left'}
+          label={isInput ? t('Input') : t('Result')}
+        />
+      </span>
+      <div class="message">
+        {isInput ? <span class="message-text input">{line.code}</span> : <Value node={line.value} />}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+import { computed, signal } from '@preact/signals';
+import type { Level } from '../../src/protocol/monitor';
+import type { MessageRow, ValueNode } from '../../src/protocol/panels';
+import { parseFilter, rowTest } from '../ui/filter';
+import { request, saved } from '../ui/host';
+import { Rows } from '../ui/rows';
+import { upsert } from '../ui/sorted';
+import { tab } from '../ui/tab-picker';
+
+/** A line that is not the page's. Its id has a fraction, which places it between two of the page's. */
+export type OwnLine = { id: number } & (
+  { kind: 'page'; url: string } | { kind: 'input'; code: string } | { kind: 'result'; value: ValueNode; threw: boolean }
+);
+export type Line = OwnLine | (MessageRow & { kind?: undefined });
+
+const MOST_OWN_LINES = 500;
+
+export const messages = new Rows<MessageRow>(() => request('messageRows', {}));
+export const query = saved('query', '');
+export const chosenLevels = saved<string[]>('levels', []);
+export const onlyThisPage = saved('onlyThisPage', false);
+export const showsTimes = saved('times', false);
+export const typed = signal<OwnLine[]>([]);
+export const filter = computed(() => parseFilter(query.value));
+
+const passesFilter = computed(() =>
+  rowTest<MessageRow>(filter.value, (row) => `${row.context ?? ''} ${row.text}`.trimStart()),
+);
+/** The console's `log` and `info` differ in name only. */
+export const chipOf = (level: Level) => (level === 'log' ? 'info' : level);
+
+const floor = computed(() =>
+  Math.max(messages.clearedThrough.value, onlyThisPage.value ? (tab.value?.pages.at(-1)?.after ?? 0) : 0),
+);
+export const present = computed(() => {
+  const after = floor.value;
+  return messages.all.value.filter(({ id, count }) => id > after && count > 0);
+});
+
+export const counts = computed(() => {
+  const sums = { error: 0, warn: 0, info: 0, debug: 0 };
+  for (const { level, count } of present.value) sums[chipOf(level)] += count;
+  return sums;
+});
+
+export const matching = computed(() => {
+  const [levels, passes] = [chosenLevels.value, passesFilter.value];
+  if (!levels.length && !query.value) return present.value;
+  return present.value.filter((row) => (!levels.length || levels.includes(chipOf(row.level))) && passes(row));
+});
+
+export const lines = computed(() => {
+  const pages = (tab.value?.pages ?? []).map(({ after, url }, index): OwnLine => ({
+    id: after + 0.5 + index / 1000,
+    kind: 'page',
+    url,
+  }));
+  return upsert<Line>(
+    matching.value,
+    [...pages, ...typed.value].filter(({ id }) => id > floor.value),
+  );
+});
+
+/** An id after that record, and after every line that is there so far. */
+function idAfter(record: number): number {
+  const between = lines.value.findLast(({ id }) => id < record + 1)?.id ?? 0;
+  return Math.max(record, between, messages.clearedThrough.value) + 1e-6;
+}
+
+export async function evaluate(code: string): Promise<void> {
+  const { value, threw, before, after } = await request('evaluate', { code });
+  const add = (line: OwnLine) => (typed.value = [...typed.value, line].slice(-MOST_OWN_LINES));
+  add({ id: idAfter(before), kind: 'input', code });
+  add({ id: idAfter(after), kind: 'result', value, threw });
+}
+
+export function clear(): void {
+  messages.clear(Math.max(lines.value.at(-1)?.id ?? 0, messages.all.value.at(-1)?.id ?? 0));
+  typed.value = [];
+}

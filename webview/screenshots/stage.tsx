@@ -1,0 +1,80 @@
+import { signal } from '@preact/signals';
+import type { CaptureRow } from '../../src/protocol/panels';
+import { classes, t } from '../ui/text';
+import { useImage } from './images';
+
+export type Comparison = 'swipe' | 'beside' | 'difference';
+
+/** Without a value, the picture is as wide as fits. */
+export const zoom = signal<number | undefined>(undefined);
+const divider = signal(50);
+
+export function zoomBy(factor: number, capture: CaptureRow): void {
+  const shown = (document.querySelector('.picture')?.clientWidth ?? capture.width) / capture.width;
+  zoom.value = Math.min(8, Math.max(0.1, (zoom.value ?? shown) * factor));
+}
+
+function Layer({ capture, width, style }: { capture: CaptureRow; width: number; style?: Record<string, string> }) {
+  const alt = t('Screenshot {0} of {1}', capture.id, capture.title || capture.url);
+  return <img src={useImage(capture)} alt={alt} style={{ width: `${(100 * capture.width) / width}%`, ...style }} />;
+}
+
+function Picture({ after, before, mode }: { after: CaptureRow; before?: CaptureRow; mode?: Comparison }) {
+  const [width, height] = [Math.max(after.width, before?.width ?? 0), Math.max(after.height, before?.height ?? 0)];
+  const style = {
+    '--width': `${width}px`,
+    '--ratio': String(width / height),
+    width: zoom.value ? `${width * zoom.value}px` : '',
+  };
+  const isSwipe = before && mode === 'swipe';
+  return (
+    <div
+      class={classes('picture', !zoom.value && 'fitted', height > 2 * width && 'tall', before && mode)}
+      style={style}
+    >
+      <Layer capture={after} width={width} />
+      {before && (
+        <Layer
+          capture={before}
+          width={width}
+          style={{ clipPath: isSwipe ? `inset(0 ${100 - divider.value}% 0 0)` : '' }}
+        />
+      )}
+      {isSwipe && (
+        <>
+          <input
+            type="range"
+            step={0.5}
+            value={divider.value}
+            aria-label={t('Divider')}
+            onInput={(event) => (divider.value = event.currentTarget.valueAsNumber)}
+          />
+          <span class="divider" style={{ left: `${divider.value}%` }} />
+          <span class="badge before">{t('Before')}</span>
+          <span class="badge after">{t('After')}</span>
+        </>
+      )}
+    </div>
+  );
+}
+
+export function Stage({ after, before, mode }: { after: CaptureRow; before?: CaptureRow; mode: Comparison }) {
+  const isPair = before && mode === 'beside';
+  const onWheel = (event: WheelEvent) => {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    zoomBy(event.deltaY < 0 ? 1.1 : 1 / 1.1, after);
+  };
+  return (
+    <div
+      class={classes('stage', isPair && 'pair')}
+      role="group"
+      aria-label={t('Screenshot')}
+      tabIndex={0}
+      onWheel={onWheel}
+      onDblClick={() => (zoom.value = zoom.value ? undefined : 1)}
+    >
+      {isPair ? [<Picture after={before} />, <Picture after={after} />] : <Picture {...{ after, before, mode }} />}
+    </div>
+  );
+}

@@ -1,0 +1,65 @@
+import { effect, signal, type Signal } from '@preact/signals';
+import type {
+  BrowserState,
+  Events,
+  HostMessage,
+  Method,
+  PanelRequest,
+  ParamsOf,
+  ResultOf,
+} from '../../src/protocol/panels';
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: PanelRequest): void;
+  getState(): Record<string, unknown> | undefined;
+  setState(state: Record<string, unknown>): void;
+};
+
+const STATE_VERSION = 1;
+
+const editor = acquireVsCodeApi();
+const waiting = new Map<string, { resolve(result: never): void; reject(error: Error): void }>();
+const listeners: { [Name in keyof Events]?: (data: Events[Name]) => void } = {};
+// A reply to this panel's earlier self may still arrive after a reload.
+const life = Math.random().toString(36).slice(2);
+let lastId = 0;
+
+export const browser = signal<BrowserState>({ state: 'closed', tabs: [] });
+/** The last failure of something that the user did. */
+export const failure = signal<string | undefined>(undefined);
+
+window.addEventListener('message', ({ data: message }: MessageEvent<HostMessage>) => {
+  if ('event' in message) return listeners[message.event]?.(message.data as never);
+  const asker = waiting.get(message.id);
+  waiting.delete(message.id);
+  if (message.error === undefined) asker?.resolve(message.result as never);
+  else asker?.reject(new Error(message.error));
+});
+
+export function onEvent<Name extends keyof Events>(event: Name, listener: (data: Events[Name]) => void): void {
+  listeners[event] = listener as never;
+}
+
+export function request<M extends Method>(method: M, params: ParamsOf<M>): Promise<ResultOf<M>> {
+  const id = `${life}-${++lastId}`;
+  editor.postMessage({ id, method, params });
+  return new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
+}
+
+export function report(error: unknown): void {
+  failure.value = error instanceof Error ? error.message : String(error);
+}
+
+/** A request whose answer is not needed. A failure is shown to the user. */
+export function act<M extends Method>(method: M, params: ParamsOf<M>): void {
+  failure.value = undefined;
+  request(method, params).catch(report);
+}
+
+/** A signal that outlives a reload of the window. */
+export function saved<T>(key: string, initial: T): Signal<T> {
+  const state = () => (editor.getState()?.version === STATE_VERSION ? editor.getState() : undefined);
+  const value = signal((state()?.[key] ?? initial) as T);
+  effect(() => editor.setState({ ...state(), version: STATE_VERSION, [key]: value.value }));
+  return value;
+}

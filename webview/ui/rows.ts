@@ -1,0 +1,57 @@
+import { batch, signal } from '@preact/signals';
+import { MOST_ROWS, type Batch } from '../../src/protocol/panels';
+import { report } from './host';
+import { upsert } from './sorted';
+
+/** Changes are gathered for this long, so that a busy page redraws the list a few times a second. */
+const GATHER_MS = 80;
+
+/** A list that the host feeds, in the order of its ids. */
+export class Rows<Row extends { id: number }> {
+  readonly all = signal<readonly Row[]>([]);
+  /** The list stands still, and catches up afterwards. Recording goes on. */
+  readonly paused = signal(false);
+  /** Rows up to this id were cleared from the panel. Agents can still read them. */
+  readonly clearedThrough = signal(0);
+
+  constructor(private readonly pull: () => Promise<Batch<Row>>) {}
+
+  start(): void {
+    this.run().catch(report);
+  }
+
+  clear(through = this.all.value.at(-1)?.id ?? 0): void {
+    batch(() => {
+      this.clearedThrough.value = Math.max(this.clearedThrough.value, through);
+      this.all.value = [];
+    });
+  }
+
+  /** For a change of tab: the host is about to send the whole list. */
+  forget(): void {
+    batch(() => {
+      this.clearedThrough.value = 0;
+      this.paused.value = false;
+    });
+  }
+
+  private async run(): Promise<void> {
+    let [rows, reset, drawn]: [Row[], boolean, number] = [[], false, 0];
+    for (;;) {
+      const next = await this.pull();
+      [rows, reset] = next.reset ? [next.rows, true] : [rows.concat(next.rows), reset];
+      if (next.more && performance.now() - drawn < 3 * GATHER_MS) continue;
+      await this.untilResumed();
+      const fresh = rows.filter((row) => row.id > this.clearedThrough.value);
+      this.all.value = upsert(reset ? [] : this.all.value, fresh).slice(-MOST_ROWS);
+      [rows, reset, drawn] = [[], false, performance.now()];
+      if (!next.more) await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
+    }
+  }
+
+  private async untilResumed(): Promise<void> {
+    let stop = () => {};
+    await new Promise<void>((resolve) => (stop = this.paused.subscribe((paused) => paused || resolve())));
+    stop();
+  }
+}

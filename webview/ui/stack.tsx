@@ -1,0 +1,88 @@
+import { useContext, useState } from 'preact/hooks';
+import type { SourceFrame } from '../../src/protocol/monitor';
+import { act, request } from './host';
+import { nameOf, t } from './text';
+import { useAnswer } from './use-answer';
+import { RowTabIndex } from './virtual-grid';
+
+const MOST_CACHED = 2000;
+const stacks = new Map<number, Promise<SourceFrame[]>>();
+
+/** Only rows in view ask, so a flood is never mapped to its sources. */
+function useStack(id: number): SourceFrame[] | undefined {
+  return useAnswer(() => {
+    if (stacks.size > MOST_CACHED) stacks.clear();
+    const stack = stacks.get(id) ?? request('stack', { id });
+    stacks.set(id, stack);
+    return stack;
+  }, id).value;
+}
+
+const topIndex = (frames: SourceFrame[]) =>
+  Math.max(
+    0,
+    frames.findIndex((frame) => !frame.library),
+  );
+
+function Position({ id, index, frame, whole }: { id: number; index: number; frame: SourceFrame; whole?: boolean }) {
+  const tabIndex = useContext(RowTabIndex);
+  const title = `${frame.path}:${frame.line}:${frame.column}`;
+  const text = whole ? title : `${nameOf(frame.path.split('?')[0] ?? '')}:${frame.line}`;
+  if (!frame.file)
+    return (
+      <span class="position" title={title}>
+        {text}
+      </span>
+    );
+  return (
+    <button
+      type="button"
+      class="position link"
+      {...{ title, tabIndex }}
+      onClick={() => act('openFrame', { id, index })}
+    >
+      {text}
+    </button>
+  );
+}
+
+/** Where a record came from: its first frame that is not a library's. */
+export function Source({ id }: { id: number }) {
+  const frames = useStack(id) ?? [];
+  const index = topIndex(frames);
+  const frame = frames[index];
+  return frame ? <Position {...{ id, index, frame }} /> : null;
+}
+
+/** A stack, with each run of library frames folded. */
+export function Stack({ id }: { id: number }) {
+  const frames = useStack(id) ?? [];
+  const [unfolded, setUnfolded] = useState(false);
+  const tabIndex = useContext(RowTabIndex);
+  const top = topIndex(frames);
+  const isFolded = (index: number) => !unfolded && index !== top && Boolean(frames[index]?.library);
+  return (
+    <div class="stack">
+      {frames.map((frame, index) => {
+        if (!isFolded(index)) {
+          return (
+            <div key={index} class="frame">
+              <span class="function">{frame.name ?? '(anonymous)'}</span> <Position {...{ id, index, frame }} whole />
+              {index === top && frame.code && <code class="frame-code">{frame.code}</code>}
+            </div>
+          );
+        }
+        if (isFolded(index - 1)) return null;
+        let count = 1;
+        while (isFolded(index + count)) count++;
+        return (
+          <div key={index} class="frame">
+            <button type="button" class="link folded" tabIndex={tabIndex} onClick={() => setUnfolded(true)}>
+              {count === 1 ? t('1 library frame') : t('{0} library frames', count)}
+            </button>
+          </div>
+        );
+      })}
+    </div>
+  );
+}

@@ -1,0 +1,15 @@
+import { useEffect, useState } from 'preact/hooks';
+
+/** The answer to a question about `key`. It is asked again when `version` changes, and the old one stays meanwhile. */
+export function useAnswer<T>(ask: () => Promise<T>, key: unknown, version?: unknown): { value?: T; error?: string } {
+  const [answer, setAnswer] = useState<{ key: unknown; value?: T; error?: string }>();
+  useEffect(() => {
+    let wanted = true;
+    ask().then(
+      (value) => wanted && setAnswer({ key, value }),
+      (error: Error) => wanted && setAnswer({ key, error: error.message }),
+    );
+    return () => void (wanted = false);
+  }, [key, version]);
+  return answer && answer.key === key ? answer : {};
+}

@@ -1,0 +1,143 @@
+import { Virtualizer, elementScroll, observeElementOffset, observeElementRect } from '@tanstack/virtual-core';
+import { createContext, type ComponentChildren } from 'preact';
+import { useCallback, useLayoutEffect, useReducer, useRef, useState } from 'preact/hooks';
+import { classes } from './text';
+
+const ROW_HEIGHT = 22;
+const HEADER_HEIGHT = 24;
+
+/** The `tabIndex` for controls in a row: Tab visits only those of the selected one. */
+export const RowTabIndex = createContext(0);
+
+export interface GridProps<Row> {
+  label: string;
+  rows: readonly Row[];
+  selected: number | undefined;
+  onSelect(row: Row, by: 'mouse' | 'keyboard'): void;
+  /** Says whether it used the key. */
+  onKey?(event: KeyboardEvent, row: Row): boolean;
+  onMenu?(row: Row, at: { x: number; y: number }): void;
+  rowClass?(row: Row): string;
+  /** The cells of a row. */
+  children(row: Row): ComponentChildren;
+  header?: ComponentChildren;
+  /** Stay at the newest row until the user scrolls away from it. */
+  follows?: boolean;
+  style?: Record<string, string>;
+}
+
+/** A list that draws only the rows in view, and works by keyboard. */
+export function VirtualGrid<Row extends { id: number }>(props: GridProps<Row>) {
+  const { label, rows, selected, onSelect, header, follows = true } = props;
+  const scroller = useRef<HTMLDivElement>(null);
+  const position = useRef({ atEnd: true, top: 0 });
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  const offset = header ? HEADER_HEIGHT : 0;
+  const options = {
+    count: rows.length,
+    getItemKey: useCallback((index: number) => rows[index]?.id ?? index, [rows]),
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 8,
+    scrollMargin: offset,
+    scrollPaddingStart: offset,
+    observeElementRect,
+    observeElementOffset,
+    scrollToFn: elementScroll,
+    onChange: () => redraw(undefined),
+  };
+  const [virtualizer] = useState(() => new Virtualizer<HTMLDivElement, HTMLDivElement>(options));
+  virtualizer.setOptions(options);
+  useLayoutEffect(() => virtualizer._didMount(), []);
+  useLayoutEffect(() => {
+    virtualizer._willUpdate();
+    const element = scroller.current;
+    // Its scroll event may not have come yet.
+    if (element && element.scrollTop !== position.current.top) noteScroll(element);
+    if (element && follows && position.current.atEnd) element.scrollTop = element.scrollHeight;
+  });
+
+  function noteScroll({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
+    const { atEnd, top } = position.current;
+    const isAtEnd = scrollHeight - scrollTop - clientHeight < 2;
+    position.current = { atEnd: isAtEnd || (atEnd && scrollTop >= top), top: scrollTop };
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.target !== scroller.current) return;
+    const index = rows.findIndex(({ id }) => id === selected);
+    const page = Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT);
+    const last = rows.length - 1;
+    const from = index < 0 ? rows.length : index;
+    const moves: Record<string, number> = {
+      ArrowDown: index + 1,
+      ArrowUp: from - 1,
+      PageDown: index + page,
+      PageUp: from - page,
+      Home: 0,
+      End: last,
+    };
+    const to = moves[event.key] === undefined ? -1 : Math.max(0, Math.min(last, moves[event.key] ?? 0));
+    const [next, current] = [rows[to], rows[index]];
+    if (next) {
+      position.current.atEnd = to === last;
+      onSelect(next, 'keyboard');
+      virtualizer.scrollToIndex(to);
+    } else if (!current || !props.onKey?.(event, current)) return;
+    event.preventDefault();
+  }
+
+  function onContextMenu(event: MouseEvent): void {
+    // The menu key sends its event to the list, not to a row.
+    const element = (event.target as Element).closest('.row') ?? document.getElementById(`row-${selected}`);
+    const row = rows[Number(element?.getAttribute('data-index') ?? -1)];
+    if (!props.onMenu || !element || !row) return;
+    event.preventDefault();
+    onSelect(row, 'keyboard');
+    props.onMenu(row, { x: event.clientX, y: element.getBoundingClientRect().bottom });
+  }
+
+  const items = virtualizer.getVirtualItems();
+  return (
+    <div
+      ref={scroller}
+      class="grid"
+      style={props.style}
+      role="grid"
+      tabIndex={0}
+      aria-label={label}
+      aria-rowcount={rows.length + (header ? 1 : 0)}
+      aria-activedescendant={items.some(({ key }) => key === selected) ? `row-${selected}` : undefined}
+      onScroll={(event) => noteScroll(event.currentTarget)}
+      onKeyDown={onKeyDown}
+      onContextMenu={onContextMenu}
+    >
+      {header}
+      <div class="grid-body" role="rowgroup" style={{ height: `${virtualizer.getTotalSize()}px` }}>
+        {items.map(({ index, start }) => {
+          const row = rows[index];
+          return (
+            row && (
+              <div
+                key={row.id}
+                ref={virtualizer.measureElement}
+                id={`row-${row.id}`}
+                class={classes('row', props.rowClass?.(row))}
+                style={{ top: `${start - offset}px` }}
+                role="row"
+                data-index={index}
+                aria-rowindex={index + (header ? 2 : 1)}
+                aria-selected={row.id === selected}
+                onClick={(event) =>
+                  (event.target as Element).closest('[role=gridcell] .link') ?? onSelect(row, 'mouse')
+                }
+              >
+                <RowTabIndex.Provider value={row.id === selected ? 0 : -1}>{props.children(row)}</RowTabIndex.Provider>
+              </div>
+            )
+          );
+        })}
+      </div>
+    </div>
+  );
+}
