@@ -1,0 +1,96 @@
+import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { ErrorCode, GetPromptRequestSchema, ListPromptsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
+
+interface Prompt {
+  name: string;
+  title: string;
+  description: string;
+  /** Arguments besides `url`, which all of them take. */
+  required?: Record<string, string>;
+  /** It is offered only while this tool is on. */
+  needs: string;
+  steps(args: Record<string, string>): string[];
+}
+
+const PROMPTS: Prompt[] = [
+  {
+    name: 'fix_errors',
+    title: 'Fix the errors in a page',
+    description: 'Find the errors and failed requests of a page, fix them in the source, and check again.',
+    needs: 'page_errors',
+    steps: () => [
+      'Call page_errors, and read the source at each position that it names.',
+      'For a failed request, read its body with page_network and its id.',
+      'Fix the cause of each error, not the place where it surfaced.',
+      'Reload with navigate, and confirm from its result that the errors are gone.',
+    ],
+  },
+  {
+    name: 'reproduce_bug',
+    title: 'Reproduce and fix a bug',
+    description: 'Act out a bug report in the browser, find its cause, and prove the fix.',
+    required: { steps: 'What to do, and what goes wrong' },
+    needs: 'click',
+    steps: ({ steps }) => [
+      `Reproduce this with read_page, click and fill: ${steps}`,
+      'Each action reports the errors and requests that it caused. Follow them to the source.',
+      'Fix the cause, reload, and repeat the same actions to prove it.',
+    ],
+  },
+  {
+    name: 'check_layout',
+    title: 'Check a page at several sizes',
+    description: 'Look at a page on a phone, a tablet and a desktop, and fix what breaks.',
+    needs: 'inspect',
+    steps: () => [
+      'Take screenshots at widths of 375, 768 and 1280.',
+      'For anything cut off, overlapping or hidden, call inspect to find the CSS rule and its source.',
+      'Fix it, reload, and take the same screenshots again.',
+    ],
+  },
+  {
+    name: 'speed_up',
+    title: 'Find why a page is slow',
+    description: 'Profile the loading of a page, and fix its largest cost.',
+    needs: 'profile',
+    steps: () => [
+      'Call profile with action=load.',
+      'Read the source of the hottest functions, and look up the slowest requests with page_network.',
+      'Fix the largest cost, profile again, and report both figures.',
+    ],
+  },
+  {
+    name: 'check_accessibility',
+    title: 'Check accessibility',
+    description: 'Audit a page with axe-core, and fix the violations in the source.',
+    needs: 'audit',
+    steps: () => [
+      'Call audit, and fix the most serious violations first.',
+      'Press Tab through the page with keyboard_action, to check the order of focus.',
+      'Reload and audit again.',
+    ],
+  },
+];
+
+function listing({ name, title, description, required = {} }: Prompt) {
+  const own = Object.entries(required).map(([argument, about]) => ({ name: argument, description: about, required: true }));
+  return { name, title, description, arguments: [...own, { name: 'url', description: 'The page. By default, the open one' }] };
+}
+
+/** Serves prompts for common jobs. `enabled` names the tools that are on, by whichever channel. */
+export function servePrompts(server: Server, enabled: () => string[]): void {
+  const offered = () => PROMPTS.filter(({ needs }) => enabled().includes(needs));
+  server.registerCapabilities({ prompts: {} });
+  server.setRequestHandler(ListPromptsRequestSchema, () => ({ prompts: offered().map(listing) }));
+  server.setRequestHandler(GetPromptRequestSchema, ({ params: { name, arguments: args = {} } }) => {
+    const prompt = offered().find((candidate) => candidate.name === name);
+    const names = offered().map((candidate) => candidate.name);
+    if (!prompt) throw new McpError(ErrorCode.InvalidParams, `There is no prompt "${name}". Prompts: ${names.join(', ')}.`);
+    const missing = Object.keys(prompt.required ?? {}).find((argument) => !args[argument]);
+    if (missing) throw new McpError(ErrorCode.InvalidParams, `${name} needs the argument "${missing}".`);
+    const open = args.url ? `Open ${args.url} with navigate.` : "Use the open page. If there is none, open this project's dev server with navigate.";
+    const steps = [open, ...prompt.steps(args)].map((step, index) => `${index + 1}. ${step}`);
+    const text = [`${prompt.description} Use the Web Debug tools.`, ...steps].join('\n');
+    return { messages: [{ role: 'user', content: { type: 'text', text } }] };
+  });
+}

@@ -1,0 +1,72 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { demo, editor, openAlone, showByPalette, site, startMcpClient, textsOf, tool } from '../window';
+
+const loadedBundles = () =>
+  editor.evaluate((vscode) => {
+    const { extensionPath, isActive } = vscode.extensions.getExtension('web-debug.web-debug');
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- this runs in the extension host
+    const files = Object.keys(require('node:module')._cache).filter((file) => file.startsWith(extensionPath));
+    return { isActive, files: files.map((file) => file.split(/[\\/]/).pop()) };
+  });
+
+/** Makes a call that asks first, and answers. */
+async function answering(answer, name, input) {
+  const call = editor.invokeTool(name, input).catch((error) => ({ text: `refused: ${error.message}` }));
+  const dialog = editor.page.locator('.monaco-dialog-box');
+  const question = await dialog.innerText();
+  await dialog.getByRole('button', { name: answer }).click();
+  return { question, text: (await call).text };
+}
+
+export function chat() {
+  test('activation loads no engine code', async () => {
+    await expect.poll(loadedBundles).toEqual({ isActive: true, files: ['extension.js'] });
+  });
+
+  test('an agent opens the demo, reads its error over MCP, and the panels show it all', async () => {
+    await tool('navigate', { url: demo.url });
+    expect((await loadedBundles()).files).toContain('engine.js');
+    const { images } = await editor.invokeTool('webdebug_screenshot');
+    expect(images.map(({ mimeType }) => mimeType)).toEqual(['image/png']);
+
+    await editor.updateSettings({ 'webDebug.chat.channel': 'mcp' });
+    await startMcpClient('page_errors');
+    const errors = async () => (await editor.invokeTool('mcp_web-debug_page_errors')).text;
+    await expect.poll(errors).toMatch(/reading 'city'[^]*src\/account\.js:2/);
+    await editor.updateSettings({ 'webDebug.chat.channel': null });
+
+    await textsOf(await showByPalette('console'), '.row.error').toContainEqual(expect.stringContaining("reading 'city'"));
+    await textsOf(await showByPalette('network'), '.row.error').toEqual([expect.stringMatching(/^recommendations.*500/)]);
+    const picture = (await showByPalette('screenshots')).locator('.picture img');
+    await expect.poll(() => picture.evaluate((image) => image.naturalWidth)).toBe(1280);
+  });
+
+  test('a failure reaches the model as its coded text, and the next call works', async () => {
+    expect((await editor.invokeTool('webdebug_navigate', { address: 'x' })).text).toMatch(/^E_INVALID_ARGS: .*url/s);
+    expect(await tool('tabs')).toBeTruthy();
+  });
+
+  test('acting in a remote origin needs approval, once', async () => {
+    const page = site.add('<title>Remote</title>');
+    await openAlone(site.remoteUrl(page));
+    const rename = ['webdebug_execute_js', { code: 'document.title += "!"' }];
+
+    const refused = await answering(/^(No|Cancel)$/, ...rename);
+    expect(refused.question).toContain(`Let the agent act in ${site.remoteUrl('')}?`);
+    expect(refused.text).toMatch(/^refused/);
+    expect((await answering(/^(Yes|OK|Allow)$/, ...rename)).text).toMatch(/Remote!(?!!)/);
+    expect((await editor.invokeTool(...rename)).text).toContain('Remote!!');
+  });
+
+  test('writing a file needs approval', async () => {
+    await openAlone(demo.url);
+    const file = path.join(editor.workspace, 'shot.png');
+    const { question } = await answering(/^(No|Cancel)$/, 'webdebug_screenshot', { path: 'shot.png' });
+    expect(question).toContain(`This writes ${file}`);
+    expect(fs.existsSync(file)).toBe(false);
+    await answering(/^(Yes|OK|Allow)$/, 'webdebug_screenshot', { path: 'shot.png' });
+    expect(fs.statSync(file).size).toBeGreaterThan(1000);
+  });
+}
