@@ -1,26 +1,124 @@
 export const MASK = '[masked]';
 
-const SECRET_NAME =
-  /(?:^|[^a-z])(?:pass(?:word|wd|phrase)|pwd|secret|token|api_?key|access_?key|private_?key|authorization|cookie|session_?id|credentials?|signature|jwt)$/;
-const URL_FIELD = /([?&#;])([\w.%[\]-]{1,64})=([^&#\s"'<>\\]+)/g;
-const QUOTED_FIELD = /(?<![\w-])([\w-]{3,64})(\\?["']?\s{0,2}:\s{0,2})(\\?["'])((?:(?!\3)[^\n]){1,4096})\3/g;
+const SECRET_WORD =
+  'pass(?:word|wd|phrase|code)|pwd|secret|token|(?:api|access|private|secret|auth)[_-]?key|authorization|cookie|sess(?:ion)?[_-]?id|credentials?|signature|jwt|csrf|xsrf';
+const SECRET_NAME = new RegExp(
+  `(?:${SECRET_WORD}|(?:^|[^a-z])pass)(?:_?(?:confirm|confirmation|repeat|hash|\\d))?(?:\\]|%5d)?$`,
+);
+/** Names that only sometimes hold a secret. Their values must look like one. */
+const DOUBTFUL_NAME = /^(?:key|code|sig|sid|auth|session)$/i;
+const NOT_SECRET = /^(?:true|false|null|undefined|include|omit|same-origin|\*+|•+)$|^(?:\$?\{|\[masked\]|%5Bmasked)/;
+// What a server says about a field is often the very diagnosis.
+const REMARK =
+  /^(?:required|invalid|missing|expired)\.?$|(?:^| )(?:must|required|invalid|incorrect|missing|expired|should|cannot|can't|too) | (?:required|invalid|incorrect|missing|expired|match)\.?$/i;
+const COMMON_WORD = /^(?:password|passwd|secret|administrator|testing|example|default|welcome|changeme|postgres)$/i;
+
+// Each starts at the end of a name, and every repeat is bounded or consumes what it reads, so they run in linear time.
+const NAME_END = `(?:${SECRET_WORD}|pass|key|code|sig|sid|auth|session)(?:[_-]?(?:confirm|confirmation|repeat|hash|\\d))?(?:\\]|%5d)?`;
+const FIELD = new RegExp(
+  `${NAME_END}(?:=(?!=)|\\\\?["']?[ \\t]{0,2}(?::|=>)\\s{0,8}|"\\r?\\n\\r?\\n|" (?:value|content)=| )`,
+  'gi',
+);
+const NAME_CHARACTER = /[\w.%[\]-]/;
+const QUOTED_VALUE = /"((?:[^"\\\n]|\\.){0,8192})(?:"|$)|'([^'\n]{0,8192})(?:'|$)|\\"([^"\n]{0,8192}?)\\"/y;
+const BARE_VALUE = /[^&#;,\s"'<>\\]+/y;
+const REST_OF_LINE = /[^\r\n"']+/y;
 const URL_PASSWORD = /(:\/\/[^\s/:@]{1,128}:)[^\s/@]{1,256}@/g;
-const BEARER = /\b(Bearer )[\w.~+/=-]{8,}/g;
+const CREDENTIAL = /\b(?:Bearer|Basic) ([\w.~+/=-]{8,})|(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)/g;
+
 const SHORTEST_REMEMBERED = 6;
-const MOST_REMEMBERED = 200;
+const MOST_REMEMBERED = 100;
+const names = new Map<string, boolean>();
 
 export function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(
-    name
-      .replace(/([a-z])([A-Z])/g, '$1_$2')
-      .replaceAll('-', '_')
-      .toLowerCase(),
-  );
+  let known = names.get(name);
+  if (known !== undefined) return known;
+  const plain = name
+    .slice(-64)
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .replaceAll('-', '_')
+    .toLowerCase();
+  known = SECRET_NAME.test(plain) && !plain.startsWith('access_control_');
+  if (names.size >= 2000) names.clear();
+  if (name.length <= 64) names.set(name, known);
+  return known;
+}
+
+/** Random-looking: no word, name or expression of code is. */
+function looksRandom(value: string, shortest = 8): boolean {
+  return value.length >= shortest && /^[\w.~+/=%-]+$/.test(value) && /\d/.test(value) && /[a-z]/i.test(value);
+}
+
+const isHarmless = (value: string) => !value || NOT_SECRET.test(value) || (value.length < 200 && REMARK.test(value));
+
+function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
+
+/** The secret after one `name=`, `name:` or the like, if there is one. In `code`, only a literal that looks like one counts. */
+function valueOfField(
+  text: string,
+  field: RegExpExecArray,
+  code: boolean,
+): { start: number; value: string } | undefined {
+  let nameStart = field.index;
+  while (nameStart > 0 && field.index - nameStart < 64 && NAME_CHARACTER.test(text[nameStart - 1] ?? '')) nameStart--;
+  const start = field.index + field[0].length;
+  const [, name = '', link = ''] = /^([\w.%[\]-]*)(.*)/s.exec(text.slice(nameStart, start)) ?? [];
+  const before = text[nameStart - 1] ?? '';
+  const inQuery = link === '=' && (before === '?' || before === '&' || before === '#');
+  if (!isSecretName(name) && !(inQuery && DOUBTFUL_NAME.test(name))) return undefined;
+
+  const quoted = link === ' ' ? null : matchAt(QUOTED_VALUE, text, start);
+  if (quoted) {
+    const value = quoted[1] ?? quoted[2] ?? quoted[3] ?? '';
+    const isKey =
+      /^\\?["']/.test(link) || /(?:[{,]\s*|\n\s+)$/.test(text.slice(Math.max(0, nameStart - 16), nameStart));
+    const isSecret = isKey && !code ? !isHarmless(value) : looksRandom(value, SHORTEST_REMEMBERED);
+    return isSecret ? { start: start + (quoted[3] === undefined ? 1 : 2), value } : undefined;
+  }
+  const isHeader = link.startsWith(':') && /(?:cookie|authorization)$/i.test(name);
+  const isFormPart = link.endsWith('\n') && link.startsWith('"') && !link.includes(':');
+  const value = matchAt(isHeader || isFormPart ? REST_OF_LINE : BARE_VALUE, text, start)?.[0] ?? '';
+  if (isHarmless(value)) return undefined;
+  const inForm = link === '=' && !code && (inQuery || nameStart === 0 || text[start + value.length] === '&');
+  const isSecret = DOUBTFUL_NAME.test(name)
+    ? looksRandom(value, 16)
+    : isHeader
+      ? !code && /^[\w.-]+=[^\s[]/.test(value)
+      : isFormPart || (inForm && !/[(`]/.test(value)) || looksRandom(value, link === ' ' ? 16 : 8);
+  return isSecret && !(code && !inQuery) ? { start, value } : undefined;
+}
+
+/** Where the text has secrets by the look of their fields, in order. */
+function* secretsIn(text: string, code: boolean): Generator<{ start: number; value: string }> {
+  for (let field = matchAt(FIELD, text, 0); field;) {
+    const found = valueOfField(text, field, code);
+    if (found) yield found;
+    field = matchAt(FIELD, text, found ? found.start + found.value.length : field.index + field[0].length);
+  }
+}
+
+/** A header keeps what explains it: the scheme of a credential, and the names and attributes of cookies. */
+function maskField(name: string, value: string): string {
+  if (/^set-cookie$/i.test(name)) return value.replace(/^([^=;\n]*=)?[^;\n]+/gm, `$1${MASK}`);
+  if (/^cookie$/i.test(name)) return value.replace(/([^=;]*=)?[^;]+/g, `$1${MASK}`);
+  return `${/^(?:Bearer|Basic|Digest|Token) /.exec(value)?.[0] ?? ''}${MASK}`;
+}
+
+function keepNewest(values: Set<string>, value: string): void {
+  if (values.has(value)) return;
+  // A copy, since a part of a long text would keep all of it in memory.
+  values.add(structuredClone(value));
+  if (values.size > MOST_REMEMBERED) values.delete(values.values().next().value ?? '');
 }
 
 /** Masks what looks like a secret, and values that are known to be one. */
 export class Secrets {
   private readonly known = new Set<string>();
+  /** Kept apart, so that a page's stream of tokens never pushes out a typed password. */
+  private readonly noticed = new Set<string>();
 
   constructor(private readonly revealed: () => boolean) {}
 
@@ -28,36 +126,59 @@ export class Secrets {
     return this.revealed();
   }
 
-  /** From now on this value is masked wherever it appears. */
+  /** From now on this value is masked wherever it appears, unless it is too short or too common to tell from other text. */
   remember(value: string): void {
-    if (value.length < SHORTEST_REMEMBERED) return;
-    this.known.add(value);
-    if (this.known.size > MOST_REMEMBERED) this.known.delete(this.known.values().next().value ?? '');
+    if (value.length < SHORTEST_REMEMBERED || COMMON_WORD.test(value)) return;
+    const forms = [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())];
+    for (const form of forms) keepNewest(this.known, form);
   }
 
-  maskText(text: string): string {
-    if (this.shown) return text;
-    let masked = text
-      .replace(URL_FIELD, (all, lead: string, name: string) => (isSecretName(name) ? `${lead}${name}=${MASK}` : all))
-      .replace(QUOTED_FIELD, (all, name: string, colon: string, mark: string) =>
-        isSecretName(name) ? `${name}${colon}${mark}${MASK}${mark}` : all,
-      )
-      .replace(URL_PASSWORD, `$1${MASK}@`)
-      .replace(BEARER, `$1${MASK}`);
-    for (const value of this.known) masked = masked.replaceAll(value, MASK);
+  /** As `remember`, for a value that a page sent as a secret. It counts only if it could not be ordinary text. */
+  notice(value: string): void {
+    if (value.length > 8192 || /\s/.test(value)) return;
+    if (looksRandom(value, 10) || (value.length >= 16 && /^[\w.~+/=-]+$/.test(value))) keepNewest(this.noticed, value);
+  }
+
+  /** Notices the secret fields of an address or a body. */
+  noticeIn(text: string): void {
+    for (const { value } of secretsIn(text, false)) this.notice(value);
+  }
+
+  /** `code` is source code, whose names and expressions are left alone. */
+  maskText(text: string, code = false): string {
+    if (text.length < SHORTEST_REMEMBERED || this.shown) return text;
+    let masked = '';
+    let copied = 0;
+    for (const { start, value } of secretsIn(text, code)) {
+      masked += text.slice(copied, start) + MASK;
+      copied = start + value.length;
+    }
+    masked += text.slice(copied);
+    if (masked.includes('@')) masked = masked.replace(URL_PASSWORD, `$1${MASK}@`);
+    masked = masked.replace(CREDENTIAL, (all, value: string | undefined) => {
+      if (value === undefined) return MASK;
+      const isWord = all.startsWith('Basic')
+        ? !/[a-z][A-Z].*[a-z][A-Z]|=$/.test(value.slice(0, 200))
+        : /^[A-Za-z]?[a-z]{1,19}\.?$/.test(value);
+      return isWord ? all : all.slice(0, -value.length) + MASK;
+    });
+    for (const values of [this.known, this.noticed]) {
+      for (const value of values) if (value.length <= masked.length) masked = masked.replaceAll(value, MASK);
+    }
     return masked;
   }
 
-  /** A masked copy of JSON-like data. */
+  /** A masked copy of JSON-like data. A field named `code` is taken for source code. */
   mask<T>(data: T): T {
-    if (this.shown) return data;
-    if (typeof data === 'string') return this.maskText(data) as T;
-    if (Array.isArray(data)) return data.map((item: unknown) => this.mask(item)) as T;
+    return this.shown ? data : (this.copy(data, '') as T);
+  }
+
+  private copy(data: unknown, name: string): unknown {
+    if (typeof data === 'string') {
+      return isSecretName(name) && !isHarmless(data) ? maskField(name, data) : this.maskText(data, name === 'code');
+    }
+    if (Array.isArray(data)) return data.map((item: unknown) => this.copy(item, name));
     if (data === null || typeof data !== 'object') return data;
-    const entries = Object.entries(data).map(([key, value]: [string, unknown]) => [
-      key,
-      typeof value === 'string' && value && isSecretName(key) ? MASK : this.mask(value),
-    ]);
-    return Object.fromEntries(entries) as T;
+    return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, this.copy(value, key)]));
   }
 }

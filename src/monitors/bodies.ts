@@ -16,8 +16,6 @@ interface Held {
   id: number;
   request?: Buffer;
   response?: Buffer;
-  /** `response` is only the start. */
-  cut?: boolean;
   messages: StreamMessage[];
   messageBytes: number;
 }
@@ -36,7 +34,11 @@ function bytesOf(text: string, base64: boolean): Buffer {
   return buffer.subarray(0, buffer.write(text, encoding));
 }
 
-export function bodyOf(bytes: Buffer, cut = false): Body {
+function isUnfinished({ state, responseHeaders }: RequestRecord, bytes: Buffer): boolean {
+  return state !== 'done' && bytes.length !== Number(responseHeaders['content-length']);
+}
+
+function bodyOf(bytes: Buffer, cut = false): Body {
   // A cut can fall inside a character.
   const whole = cut ? [0, 1, 2, 3].map((less) => bytes.subarray(0, bytes.length - less)).find(isUtf8) : undefined;
   const isText = (whole !== undefined || isUtf8(bytes)) && !bytes.includes(0);
@@ -61,10 +63,6 @@ export class Bodies {
 
   keepRequest(record: RequestRecord, body: Buffer): void {
     this.change(record, (held) => (held.request = body));
-  }
-
-  keepResponse(record: RequestRecord, body: Buffer, cut = false): void {
-    this.change(record, (held) => Object.assign(held, { response: body, cut }));
   }
 
   keepMessage(record: RequestRecord, message: StreamMessage): void {
@@ -96,15 +94,15 @@ export class Bodies {
     const hasNone = record.redirectUrl || record.method === 'HEAD' || [101, 204, 205].includes(record.status ?? 101);
     if (hasNone || record.resourceType === 'preflight') return undefined;
     const held = this.held(record);
-    if (held?.response) return bodyOf(held.response, held.cut);
+    if (held?.response) return bodyOf(held.response);
     const remote = this.remotes.get(record);
     if (!remote) return { absent: 'it was not captured' };
     if (record.responseBytes > LARGEST_BODY) return { absent: `it is larger than ${LARGEST_BODY / MB} MB` };
     const read = await within(
       ms,
-      this.fetch(record).then((bytes) => ({ bytes })),
+      this.fetch(record).then(async (bytes) => ({ bytes: bytes ?? (await this.soFar(record, remote)) })),
     );
-    if (read?.bytes) return bodyOf(read.bytes);
+    if (read?.bytes) return bodyOf(read.bytes, isUnfinished(record, read.bytes));
     if (!read) return { absent: 'the page is not answering' };
     if (remote.session.closeReason) return { absent: 'its tab, frame or worker has closed' };
     return { absent: record.state === 'done' ? 'the browser no longer has it' : 'it has not all arrived' };
@@ -118,7 +116,7 @@ export class Bodies {
       .send('Network.getResponseBody', { requestId: remote.requestId })
       .then(({ body, base64Encoded }) => {
         const bytes = bytesOf(body, base64Encoded);
-        if (bytes.length <= MB) this.keepResponse(record, bytes);
+        if (bytes.length <= MB && record.state === 'done') this.change(record, (held) => (held.response = bytes));
         return bytes;
       }, ignore)
       .finally(() => (remote.reading = undefined)));
@@ -126,6 +124,13 @@ export class Bodies {
 
   forget(records: RequestRecord[]): void {
     for (const { id } of records) for (const buffer of [this.ordinary, this.ofFailures]) buffer.delete(id);
+  }
+
+  /** What has arrived of a response that is still open. */
+  private async soFar(record: RequestRecord, { session, requestId }: Remote): Promise<Buffer | undefined> {
+    if (record.state !== 'open') return undefined;
+    const reply = await session.send('Network.streamResourceContent', { requestId }).catch(ignore);
+    return reply?.bufferedData ? bytesOf(reply.bufferedData, true) : undefined;
   }
 
   private held({ id }: RequestRecord): Held | undefined {

@@ -1,13 +1,17 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
+import { injectedScript } from '../base/injected';
 import { head } from '../base/text';
 import type { EventOf, Session } from '../cdp/session';
-import type { Level, MessageRecord, StackFrame } from '../protocol/monitor';
+import type { Level, MessageRecord, ObjectParts, StackFrame } from '../protocol/monitor';
 import { MOST_FRAMES, framesOf, parseStack } from '../sources/stack';
-import { LONGEST_MESSAGE, formatCall, valueText } from './console-text';
+import { LONGEST_MESSAGE, deepText, formatCall, isShallow, valueText } from './console-text';
 import { keep, type NewMessage, type TabHistory } from './history';
+import { Ration } from './ration';
 import type { ReplayMark } from './replay';
+
+type Value = Protocol.Runtime.RemoteObject;
 
 const LEVEL_OF: Record<string, Level> = {
   error: 'error',
@@ -18,6 +22,8 @@ const LEVEL_OF: Record<string, Level> = {
   verbose: 'debug',
 };
 const FRAMES_OF_A_LOG = 6;
+const MOST_PREVIEWS = 100;
+const MOST_PREVIEWED_VALUES = 8;
 const RELEASE_AFTER_MS = 1000;
 
 export interface ConsoleSink {
@@ -33,18 +39,20 @@ const tidy = (text: string) => {
 };
 
 /** Where an error was made, which says more than where it was caught and logged, or thrown again. */
-function stackOfError(error: Protocol.Runtime.RemoteObject | undefined, known: StackFrame[]): StackFrame[] | undefined {
+function stackOfError(error: Value | undefined, known: StackFrame[]): StackFrame[] | undefined {
   if (error?.subtype !== 'error') return undefined;
   const { frames } = parseStack(head(error.description ?? '', 4 * LONGEST_MESSAGE));
   const [top] = frames;
   // The browser's own stack is longer, and names each script exactly.
   if (!top || (known[0]?.url === top.url && known[0].line === top.line && known[0].column === top.column)) return;
-  return structuredClone(frames);
+  const ids = new Map(known.map(({ url, scriptId }) => [url, scriptId]));
+  return structuredClone(frames.map((frame) => ({ ...frame, scriptId: ids.get(frame.url) })));
 }
 
 /** Records the console calls, exceptions and browser notices of one target. */
 export class ConsoleCapture {
   private readonly rejections = new Map<number, MessageRecord>();
+  private readonly previews = new Ration(MOST_PREVIEWS);
   private releasing: NodeJS.Timeout | undefined;
 
   constructor(
@@ -66,13 +74,23 @@ export class ConsoleCapture {
 
   private onCall({ type, args, timestamp, stackTrace }: EventOf<'Runtime.consoleAPICalled'>): void {
     if (args.some((value) => value.objectId)) this.releaseSoon();
-    if (type === 'endGroup' || type === 'clear') return;
+    // The last is the echo of a build error, which is recorded from the server's own message.
+    if (
+      type === 'endGroup' ||
+      type === 'clear' ||
+      /^\[webpack-dev-server\] (ERROR|Errors while)/.test(String(args[0]?.value))
+    )
+      return;
     const level = LEVEL_OF[type] ?? 'log';
     const isBrief = level !== 'error' && level !== 'warn' && type !== 'trace';
     const called = framesOf(stackTrace, isBrief ? FRAMES_OF_A_LOG : MOST_FRAMES);
     const error = args.find((value) => value.subtype === 'error');
-    const text = (type === 'assert' ? 'Assertion failed: ' : '') + formatCall(args, args.map(valueText));
-    this.add({ type: 'console', level, text, time: timestamp, stack: stackOfError(error, called) ?? called });
+    const message = { type: 'console' as const, level, time: timestamp, stack: stackOfError(error, called) ?? called };
+    this.addWithValues(
+      message,
+      args,
+      (texts) => (type === 'assert' ? 'Assertion failed: ' : '') + formatCall(args, texts),
+    );
   }
 
   private onException({ timestamp, exceptionDetails: details }: EventOf<'Runtime.exceptionThrown'>): void {
@@ -84,14 +102,16 @@ export class ConsoleCapture {
     const isRejection = details.text.startsWith('Uncaught (in promise)');
     const lead = isRejection ? 'Uncaught (in promise)' : 'Uncaught';
     const { requestId = '' } = (details.exceptionMetaData ?? {}) as { requestId?: string };
-    const record = this.add({
-      type: isRejection ? 'promise' : 'javascript',
-      level: 'error',
-      text: exception ? `${lead} ${valueText(exception)}` : details.text,
+    const message = {
+      type: isRejection ? ('promise' as const) : ('javascript' as const),
+      level: 'error' as const,
       time: timestamp,
       stack: stackOfError(exception, thrownAt) ?? thrownAt,
       requestId: this.sink.requestId(requestId),
-    });
+    };
+    const record = this.addWithValues(message, exception ? [exception] : [], ([text]) =>
+      text === undefined ? details.text : `${lead} ${text}`,
+    );
     if (!record || !isRejection) return;
     if (this.rejections.size >= 1000) this.rejections.clear();
     this.rejections.set(details.exceptionId, record);
@@ -116,8 +136,38 @@ export class ConsoleCapture {
     });
   }
 
-  private add(message: NewMessage): MessageRecord | undefined {
-    const record = this.sink.history.addMessage({ ...message, text: tidy(message.text), context: this.context });
+  /** Records the message at once, and completes its text when its objects have been read more deeply. */
+  private addWithValues(message: Omit<NewMessage, 'text'>, values: Value[], compose: (texts: string[]) => string) {
+    const { history } = this.sink;
+    const goesDeeper = values.some(isShallow) && history.previews.size < MOST_PREVIEWS && this.previews.take();
+    const record = this.add({ ...message, text: compose(values.map(valueText)) }, goesDeeper);
+    if (!record || !goesDeeper) return record;
+    const reading = Promise.all(
+      values.map((value, index) =>
+        index < MOST_PREVIEWED_VALUES && isShallow(value) ? this.readDeeply(value) : valueText(value),
+      ),
+    )
+      .then((texts) => history.updateMessage(record, { text: tidy(compose(texts)) }))
+      .finally(() => history.previews.delete(reading));
+    history.previews.add(reading);
+    return record;
+  }
+
+  private async readDeeply(value: Value): Promise<string> {
+    const functionDeclaration = `function () { return ${injectedScript('preview')}.partsOf(this); }`;
+    const call = { objectId: value.objectId, functionDeclaration, returnByValue: true, silent: true };
+    try {
+      return deepText(value, (await this.session.send('Runtime.callFunctionOn', call)).result.value as ObjectParts);
+    } catch {
+      return valueText(value);
+    }
+  }
+
+  private add(message: NewMessage, distinct = false): MessageRecord | undefined {
+    const record = this.sink.history.addMessage(
+      { ...message, text: tidy(message.text), context: this.context },
+      distinct,
+    );
     if (record?.count === 1) this.sink.recorded(record);
     return record;
   }

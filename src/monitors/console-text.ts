@@ -1,5 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import { head } from '../base/text';
+import type { ObjectParts } from '../protocol/monitor';
 import { parseStack } from '../sources/stack';
 
 type Value = Protocol.Runtime.RemoteObject;
@@ -9,6 +10,9 @@ export const LONGEST_MESSAGE = 10_000;
 const DESCRIBED = new Set(['node', 'regexp', 'date', 'error']);
 
 const errorMessage = (description = '') => parseStack(head(description, 4 * LONGEST_MESSAGE)).message;
+const isList = (subtype?: string) => subtype === 'array' || subtype === 'typedarray';
+const isAbridged = ({ type, subtype, value = '' }: Protocol.Runtime.PropertyPreview) =>
+  (type === 'object' && subtype !== 'null') || value.length >= 100;
 const keyText = (name: string) => (/^[\w$]+$/.test(name) ? name : JSON.stringify(name));
 
 function propertyText({ type, subtype, value = '', valuePreview }: Protocol.Runtime.PropertyPreview): string {
@@ -20,18 +24,40 @@ function propertyText({ type, subtype, value = '', valuePreview }: Protocol.Runt
   return type === 'object' && value === 'Object' ? '{…}' : value;
 }
 
+function listed(description: string, asList: boolean, { parts, more }: ObjectParts): string {
+  const texts = parts.map(([name, text]) =>
+    name === null || (asList && /^\d+$/.test(name)) ? text : `${keyText(name)}: ${text}`,
+  );
+  const inside = [...texts, ...(more ? ['…'] : [])].join(', ');
+  const isPlain = description === 'Object' || (description.startsWith('Array(') && !more);
+  return (isPlain ? '' : `${description} `) + (asList ? `[${inside}]` : `{${inside}}`);
+}
+
 function previewText({ type, subtype, description = '', properties, entries, overflow }: Preview): string {
   if (type === 'string') return JSON.stringify(description);
   if (type !== 'object' || subtype === 'null' || DESCRIBED.has(subtype ?? '')) return errorMessage(description);
-  const isList = subtype === 'array' || subtype === 'typedarray';
-  const parts = entries
-    ? entries.map(({ key, value }) => (key ? `${previewText(key)} => ` : '') + previewText(value))
-    : properties.map(
-        (item) => (isList && /^\d+$/.test(item.name) ? '' : `${keyText(item.name)}: `) + propertyText(item),
-      );
-  const inside = [...parts, ...(overflow ? ['…'] : [])].join(', ');
-  const isPlain = description === 'Object' || (description.startsWith('Array(') && !overflow);
-  return (isPlain ? '' : `${description} `) + (isList ? `[${inside}]` : `{${inside}}`);
+  const parts: ObjectParts['parts'] = entries
+    ? entries.map(({ key, value }) => [null, (key ? `${previewText(key)} => ` : '') + previewText(value)])
+    : properties.map((item) => [item.name, propertyText(item)]);
+  return listed(description, isList(subtype), { parts, more: overflow });
+}
+
+/** A logged object whose members were read a moment later. What the browser saw at the time of the call still stands. */
+export function deepText(value: Value, { parts, more }: ObjectParts): string {
+  const { preview, subtype, description = '' } = value;
+  if (subtype === 'error')
+    return `${valueText(value)}${parts.length ? ` ${listed('Object', false, { parts, more })}` : ''}`;
+  const label = subtype === 'proxy' ? description.replace(/^Proxy\((.*)\)$/, '$1') : description;
+  const asList = isList(subtype) || label === 'Array';
+  if (!preview || preview.entries) return listed(label, asList, { parts, more });
+  const later = new Map(parts);
+  const atCall = preview.properties.map((item): ObjectParts['parts'][number] => {
+    const text = isAbridged(item) ? later.get(item.name) : undefined;
+    later.delete(item.name);
+    return [item.name, text ?? propertyText(item)];
+  });
+  const rest = preview.overflow ? [...later] : [];
+  return listed(label, asList, { parts: [...atCall, ...rest], more: preview.overflow && more });
 }
 
 /** A logged value, from what the browser sent along with the message. */
@@ -50,9 +76,7 @@ export function isShallow({ objectId, type, subtype, preview }: Value): boolean 
     return preview?.properties.some(({ name }) => name !== 'stack' && name !== 'message') ?? false;
   if (DESCRIBED.has(subtype ?? '') || subtype === 'promise') return false;
   if (!preview || preview.overflow || preview.entries) return true;
-  return preview.properties.some(
-    (item) => (item.type === 'object' && item.subtype !== 'null') || (item.value?.length ?? 0) >= 100,
-  );
+  return preview.properties.some(isAbridged);
 }
 
 /** The line that a console shows for a call, given the text of each argument. The browser has already converted numbers. */

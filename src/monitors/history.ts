@@ -1,6 +1,14 @@
+import { within } from '../base/async';
 import { BoundedBuffer } from '../base/bounded-buffer';
-import type { MessageRecord, MonitorRecord, RequestRecord, StackFrame } from '../protocol/monitor';
-import { CaptureSettings } from './settings';
+import type {
+  MessageRecord,
+  MonitorRecord,
+  Observation,
+  ObservationRecord,
+  RequestRecord,
+  StackFrame,
+} from '../protocol/monitor';
+import { CaptureSettings, type MonitorName } from './settings';
 
 const MB = 1024 * 1024;
 const RECORD_BYTES = 300;
@@ -11,6 +19,8 @@ export type NewMessage = Pick<MessageRecord, 'type' | 'level' | 'text' | 'time' 
 export class Counters {
   id = 0;
   revision = 0;
+  /** The revision at which a record was last taken away, other than for lack of room. */
+  clearedAt = 0;
 }
 
 const stackBytes = (stack: StackFrame[]) => stack.reduce((sum, frame) => sum + 120 + frame.url.length, 0);
@@ -37,6 +47,10 @@ export class TabHistory {
   settings = new CaptureSettings();
   /** Records after this id belong to the page that is loaded now. */
   pageStart = 0;
+  /** How many pages the tab has loaded. */
+  page = 0;
+  /** Logged objects that are still being read. */
+  readonly previews = new Set<Promise<unknown>>();
   /** The id of its newest record. */
   lastId = 0;
   private readonly logs = new BoundedBuffer<MessageRecord>({ count: 5000, bytes: 6 * MB });
@@ -45,20 +59,25 @@ export class TabHistory {
   private readonly failures = new BoundedBuffer<MessageRecord>({ count: 1000, bytes: 3 * MB });
   private readonly goodRequests = new BoundedBuffer<RequestRecord>({ count: 3000, bytes: 12 * MB });
   private readonly failedRequests = new BoundedBuffer<RequestRecord>({ count: 1000, bytes: 4 * MB });
+  private readonly observed = {
+    performance: new BoundedBuffer<ObservationRecord>({ count: 1000, bytes: MB }),
+    resources: new BoundedBuffer<ObservationRecord>({ count: 2000, bytes: 2 * MB }),
+    elements: new BoundedBuffer<ObservationRecord>({ count: 2000, bytes: 2 * MB }),
+  };
   /** Messages that a repeat may still be counted into. */
   private readonly repeatable = new Map<string, MessageRecord>();
   private lastLog: { key: string; record: MessageRecord } | undefined;
 
   constructor(
-    readonly tabId: number,
+    public tabId: number,
     private readonly counters: Counters,
     private readonly announce: () => void,
   ) {}
 
   /** The fields that every new record starts with. */
-  stamp(): Pick<MonitorRecord, 'id' | 'revision' | 'tabId' | 'pageUrl'> {
+  stamp(): Pick<MonitorRecord, 'id' | 'revision' | 'tabId' | 'page' | 'pageUrl'> {
     this.lastId = ++this.counters.id;
-    return { id: this.lastId, revision: 0, tabId: this.tabId, pageUrl: this.url };
+    return { id: this.lastId, revision: 0, tabId: this.tabId, page: this.page, pageUrl: this.url };
   }
 
   /** The newest id. Whatever happens from now on gets a greater one, even a repeat. */
@@ -95,8 +114,31 @@ export class TabHistory {
   }
 
   removeMessage(record: MessageRecord): void {
-    if (--record.count > 0) this.touch(record);
-    else this.bufferOf(record).delete(record.id);
+    if (--record.count <= 0) this.bufferOf(record).delete(record.id);
+    this.counters.clearedAt = ++this.counters.revision;
+    this.touch(record);
+  }
+
+  addObservation(seen: Observation): void {
+    if (!this.settings.records(seen.monitor)) return;
+    const bytes = RECORD_BYTES + 2 * ((seen.target?.length ?? 0) + (seen.detail?.length ?? 0));
+    this.observed[seen.monitor].put({ ...seen, ...this.stamp(), stack: [] }, bytes);
+  }
+
+  observations(monitor: Observation['monitor'], since = 0): ObservationRecord[] {
+    return after(since, this.observed[monitor]);
+  }
+
+  /** Waits a moment for logged objects to be read. */
+  async previewed(ms: number): Promise<void> {
+    if (this.previews.size) await within(ms, Promise.all(this.previews));
+  }
+
+  /** The same page is under control again, as another tab. */
+  reopenAs(tabId: number): void {
+    Object.assign(this, { tabId, closed: false });
+    const observed = Object.values(this.observed).flatMap((buffer) => buffer.all());
+    for (const record of [...this.messages(), ...this.requests(), ...observed]) record.tabId = tabId;
   }
 
   /** Adds a request, or notes that it has changed. */
@@ -136,21 +178,22 @@ export class TabHistory {
     return this.goodRequests.get(id) ?? this.failedRequests.get(id);
   }
 
-  dropped(monitor: 'console' | 'errors' | 'network'): number {
+  dropped(monitor: MonitorName): number {
     return this.buffersOf(monitor).reduce((sum, buffer) => sum + buffer.dropped, 0);
   }
 
-  size(monitor: 'console' | 'errors' | 'network'): number {
+  size(monitor: MonitorName): number {
     return this.buffersOf(monitor).reduce((sum, buffer) => sum + buffer.size, 0);
   }
 
-  clear(monitor: 'console' | 'errors' | 'network'): void {
+  clear(monitor: MonitorName): void {
     for (const buffer of this.buffersOf(monitor)) buffer.clear();
     this.mark();
   }
 
-  private buffersOf(monitor: 'console' | 'errors' | 'network') {
+  private buffersOf(monitor: MonitorName) {
     if (monitor === 'network') return [this.goodRequests, this.failedRequests];
+    if (monitor !== 'console' && monitor !== 'errors') return [this.observed[monitor]];
     return [monitor === 'console' ? this.logs : this.failures, this.loggedErrors, this.thrown];
   }
 

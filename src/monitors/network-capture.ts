@@ -1,16 +1,22 @@
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
+import type { Secrets } from '../base/secrets';
 import { clip } from '../base/text';
 import type { EventOf, Session } from '../cdp/session';
 import type { Headers, MessageRecord, RequestRecord, StreamMessage } from '../protocol/monitor';
+import type { PastRequest } from './backfill';
 import { BROWSER_BUFFER, type Bodies } from './bodies';
+import { buildErrorsIn, isReloadChannel } from './build-errors';
 import { failureReason } from './failures';
 import { keep, type TabHistory } from './history';
+import { learnFromHeaders } from './learn-secrets';
 import { headersOf, initiatorStack, inlineBody, isApiCall, outcomeOf, responseFields, round } from './request-fields';
+import { watchStreams } from './streams';
 
 const MOST_TRACKED = 4000;
 const LONGEST_URL = 8000;
 const LONGEST_STREAM_MESSAGE = 16_000;
+const SAME_REQUEST_MS = 1000;
 const LARGEST_EARLY_BODY = 1024 * 1024;
 
 /** One hop of a request, while the browser may still say more about it. */
@@ -34,21 +40,46 @@ interface Exchange {
   mocked?: boolean;
 }
 
-type Beginning = Pick<RequestRecord, 'method' | 'url' | 'resourceType' | 'time'> & Partial<RequestRecord>;
-
 /** Records the requests of one tab. A request can begin in one of its sessions and end in another. */
 export class NetworkCapture {
+  /** Called with each error that a request gives rise to. */
+  reported: (error: MessageRecord) => void = ignore;
   private readonly exchanges = new Map<string, Exchange>();
 
   constructor(
     private readonly history: TabHistory,
     private readonly bodies: Bodies,
-    private readonly reported: (error: MessageRecord) => void,
+    private readonly secrets: Secrets,
   ) {}
 
-  /** The id of the first hop under one of the browser's ids. */
-  firstId(requestId: string): number | undefined {
-    return this.exchanges.get(requestId)?.hops[0]?.record.id;
+  /** The tab has a new document, which the browser asked for under this id. */
+  notePage(requestId: string): void {
+    const { history } = this;
+    const hops = this.exchanges.get(requestId)?.hops ?? [];
+    history.page++;
+    history.pageStart = Math.min(history.mark(), hops[0]?.record.id ?? Infinity);
+    for (const { record, report } of hops) for (const part of [record, report]) if (part) part.page = history.page;
+    // The browser does not always say what became of the last page's requests.
+    this.abandon(
+      ({ record }) =>
+        record.id < history.pageStart && !record.context?.includes('worker') && record.resourceType !== 'ping',
+    );
+  }
+
+  /** Adds requests that finished unseen. Their failures are not reported, since the browser replays its own notices. */
+  backfill(past: PastRequest[]): void {
+    const unmatched = this.history.requests();
+    for (const fields of past) {
+      const seen = unmatched.findIndex(
+        ({ url, time }) => url === fields.url.split('#')[0] && Math.abs(time - fields.time) < SAME_REQUEST_MS,
+      );
+      if (seen >= 0) unmatched.splice(seen, 1);
+      else {
+        const record = this.newRecord(fields);
+        record.failed = isFailure(record);
+        if (this.isWanted(record)) this.history.saveRequest(record);
+      }
+    }
   }
 
   record(requestId: string): RequestRecord | undefined {
@@ -71,9 +102,7 @@ export class NetworkCapture {
     });
     session.on('Network.loadingFinished', (event) => this.onFinished(session, event));
     session.on('Network.loadingFailed', (event) => this.onFailed(event));
-    session.on('Network.eventSourceMessageReceived', ({ requestId, eventName, data }) =>
-      this.onMessage(requestId, { direction: 'received', data, event: eventName }),
-    );
+    watchStreams(session, (requestId, message) => this.onMessage(requestId, message));
     this.watchSockets(session, context);
     session.closed.on(() => this.abandon((hop) => hop.session === session));
     session.post('Network.configureDurableMessages', BROWSER_BUFFER);
@@ -103,12 +132,6 @@ export class NetworkCapture {
       ({ requestId, response: { status, statusText, headers } }) =>
         this.change(requestId, { state: 'open', status, statusText, responseHeaders: this.headers(headers) }),
     );
-    const onFrame = (direction: StreamMessage['direction']) => (event: EventOf<'Network.webSocketFrameSent'>) => {
-      const { opcode, payloadData } = event.response;
-      this.onMessage(event.requestId, { direction, data: payloadData, binary: opcode === 2 || undefined });
-    };
-    session.on('Network.webSocketFrameSent', onFrame('sent'));
-    session.on('Network.webSocketFrameReceived', onFrame('received'));
     session.on('Network.webSocketFrameError', ({ requestId, errorMessage }) =>
       this.change(requestId, { failure: errorMessage || 'the connection failed' }),
     );
@@ -141,6 +164,7 @@ export class NetworkCapture {
     });
     hop.exact.request = exchange.earlyRequest !== undefined;
     exchange.earlyRequest = undefined;
+    if (body) this.secrets.noticeIn(body.toString('utf8', 0, 10_000));
     if (!request.hasPostData || !this.history.settings.captureBody) return;
     if (body) return this.bodies.keepRequest(hop.record, body);
     session.send('Network.getRequestPostData', { requestId }).then(({ postData, base64Encoded }) => {
@@ -159,6 +183,7 @@ export class NetworkCapture {
     hop.session = session;
     if (this.history.settings.captureBody) this.bodies.locate(hop.record, session, requestId);
     this.respond(hop, requestId, response);
+    hop.record.partial = !hop.record.method || undefined;
     this.save(hop, { state: 'open', durationMs: round(Math.max(0, timestamp - hop.started) * 1000) });
   }
 
@@ -218,6 +243,13 @@ export class NetworkCapture {
 
   private onMessage(requestId: string, message: Omit<StreamMessage, 'time'>): void {
     const hop = this.hop(requestId);
+    if (hop && message.direction === 'received' && isReloadChannel(hop.record.url)) {
+      for (const { text, at } of buildErrorsIn(message.data)) {
+        const error = { type: 'build', level: 'error', text: keep(text, LONGEST_STREAM_MESSAGE) } as const;
+        const record = this.history.addMessage({ ...error, time: Date.now(), stack: at ? [at] : [] });
+        if (record) this.reported(record);
+      }
+    }
     if (!hop?.listed || !this.history.settings.records('network')) return;
     hop.record.messageCount = (hop.record.messageCount ?? 0) + 1;
     this.history.touch(hop.record);
@@ -229,8 +261,8 @@ export class NetworkCapture {
     });
   }
 
-  private begin(session: Session, requestId: string, started: number, fields: Beginning): Hop {
-    const record: RequestRecord = {
+  private newRecord(fields: PastRequest): RequestRecord {
+    return {
       ...this.history.stamp(),
       state: 'pending',
       failed: false,
@@ -242,6 +274,11 @@ export class NetworkCapture {
       ...fields,
       url: keep(fields.url, LONGEST_URL),
     };
+  }
+
+  private begin(session: Session, requestId: string, started: number, fields: PastRequest): Hop {
+    const record = this.newRecord(fields);
+    this.secrets.noticeIn(record.url);
     const hop = { record, session, started, listed: false, exact: {} };
     this.exchange(requestId).hops.push(hop);
     this.save(hop, {});
@@ -303,7 +340,9 @@ export class NetworkCapture {
   }
 
   private headers(headers: Protocol.Network.Headers): Headers {
-    return this.history.settings.captureHeaders ? headersOf(headers) : {};
+    const read = headersOf(headers);
+    learnFromHeaders(this.secrets, read);
+    return this.history.settings.captureHeaders ? read : {};
   }
 
   private hop(requestId: string): Hop | undefined {

@@ -25,6 +25,10 @@ export class CaptureSettings {
   /** What the elements monitor watches. */
   selector: string | undefined;
 
+  reset(): void {
+    Object.assign(this, new CaptureSettings(), { resourceTypes: undefined, selector: undefined });
+  }
+
   records(monitor: MonitorName): boolean {
     return this.states[monitor] === 'running';
   }

@@ -49,6 +49,8 @@ export interface MonitorRecord {
   tabId: number;
   /** Milliseconds since 1970. */
   time: number;
+  /** Counts the pages that its tab has loaded. */
+  page: number;
   /** The address of the tab at that time. */
   pageUrl: string;
   /** Where it came from, when that is not the page itself: `worker sync.js`. */
@@ -148,4 +150,54 @@ export interface MonitorChanges {
   requests: RequestRecord[];
   /** How many records the buffers have let go. */
   dropped: { messages: number; requests: number };
+}
+
+export interface MockRule {
+  id: number;
+  action: 'mock' | 'block';
+  /** A glob, or `re:` and a regular expression. */
+  url: string;
+  method?: string;
+  status?: number;
+  delay?: number;
+  /** The name of the HAR file that it answers from, and how many responses that has. */
+  har?: string;
+  entries?: number;
+  /** How many requests it has answered. */
+  hits: number;
+  /** How many it left alone, because the user has not approved acting in their page. */
+  refused?: number;
+}
+
+/** What the performance, resources and elements monitors saw in the page. */
+export interface Observation {
+  monitor: 'performance' | 'resources' | 'elements';
+  /** Milliseconds since 1970. */
+  time: number;
+  /** A metric, a resource's type, or a kind of change. */
+  kind: string;
+  /** An element or an address. */
+  target?: string;
+  detail?: string;
+  ms?: number;
+  bytes?: number;
+  score?: number;
+}
+
+export type ObservationRecord = Observation & MonitorRecord;
+
+/** Which of those monitors are on. */
+export interface ObserverOptions {
+  /** The function through which the page's observer sends its JSON. */
+  binding: string;
+  performance: boolean;
+  resources: boolean;
+  /** The selector to watch. */
+  elements?: string;
+}
+
+/** A logged object's members, each with its name if it has one. */
+export interface ObjectParts {
+  parts: [name: string | null, text: string][];
+  more: boolean;
 }

@@ -1,6 +1,7 @@
 import { untilAborted } from '../../base/async';
 import { clip, oneLine, plural } from '../../base/text';
 import type { Tab } from '../../browser/tab';
+import { isReloadChannel } from '../../monitors/build-errors';
 import { reportsRequest, type TabHistory } from '../../monitors/history';
 import { isApiCall, outcomeOf } from '../../monitors/request-fields';
 import type { Level, MessageRecord, MessageType, RequestRecord } from '../../protocol/monitor';
@@ -93,7 +94,7 @@ async function gather(services: Services, history: TabHistory, since: number, ms
   const requests = history
     .requests(since)
     .filter((one) => !one.failed && (isApiCall(one) || (one.resourceType === 'document' && one.method === 'POST')))
-    .filter((one) => !/^vite-/.test(one.requestHeaders['sec-websocket-protocol'] ?? ''));
+    .filter((one) => !isReloadChannel(one.url));
   const logs = messages
     .filter(({ level, text }) => level !== 'error' && level !== 'debug' && !TOOL_CHATTER.test(text))
     .sort((a, b) => Number(b.level === 'warn') - Number(a.level === 'warn'));
@@ -151,6 +152,7 @@ export function watchProblems(services: Services, tab: Tab): (signal: AbortSigna
   const since = history?.mark() ?? 0;
   return async (signal) => {
     if (!history || history.lastId === since) return {};
+    if (!tab.dialog) await history.previewed(PATIENCE_MS.blocked);
     const ms = tab.dialog || tab.pause ? PATIENCE_MS.blocked : PATIENCE_MS.free;
     return untilAborted(gather(services, history, since, ms), signal);
   };

@@ -1,0 +1,76 @@
+import type { ObjectParts } from '../protocol/monitor';
+
+const DEEPEST = 4;
+const WIDEST = 30;
+const MOST_VALUES = 300;
+const LONGEST_STRING = 500;
+
+const tagOf = (value: object) => Object.prototype.toString.call(value).slice(8, -1);
+
+/** The members of a logged object, a few levels deep. No getter of the page's is called. */
+export function partsOf(root: object): ObjectParts {
+  const ancestors: object[] = [];
+  let left = MOST_VALUES;
+
+  function members(value: object): ObjectParts {
+    const tag = tagOf(value);
+    const parts: ObjectParts['parts'] = [];
+    const isFull = () => parts.length >= WIDEST || left <= 0;
+    if (tag === 'Map' || tag === 'Set') {
+      for (const [key, item] of (value as Map<unknown, unknown>).entries()) {
+        if (isFull()) return { parts, more: true };
+        parts.push([null, (tag === 'Map' ? `${show(key)} => ` : '') + show(item)]);
+      }
+      return { parts, more: false };
+    }
+    const length = Array.isArray(value) || ArrayBuffer.isView(value) ? ((value as unknown[]).length ?? 0) : undefined;
+    const indexes =
+      length === undefined
+        ? undefined
+        : Array.from({ length: Math.min(length, WIDEST + 1) }, (_, index) => String(index));
+    for (const name of indexes ??
+      new Set([...Object.keys(value), ...(Object.hasOwn(value, 'cause') ? ['cause'] : [])])) {
+      if (isFull()) return { parts, more: true };
+      const property = Object.getOwnPropertyDescriptor(value, name);
+      parts.push([name, property?.get ? '(getter)' : show(property?.value)]);
+    }
+    return { parts, more: false };
+  }
+
+  function nested(value: object): string {
+    const tag = tagOf(value);
+    if (value instanceof Element) return value.localName + (value.id && `#${value.id}`);
+    if (value instanceof Node || tag === 'Window') return tag;
+    if (tag === 'Date') return (value as Date).toJSON() ?? 'Invalid Date';
+    if (['Error', 'DOMException', 'RegExp', 'URL'].includes(tag)) return String(value);
+    if (ancestors.includes(value)) return '[Circular]';
+    const isList = Array.isArray(value) || ArrayBuffer.isView(value);
+    const kind = tag === 'Object' ? (Object.getPrototypeOf(value)?.constructor?.name ?? tag) : tag;
+    const label = kind === 'Object' || kind === 'Array' ? '' : `${kind} `;
+    ancestors.push(value);
+    const { parts, more } = ancestors.length > DEEPEST ? { parts: [], more: true } : members(value);
+    ancestors.pop();
+    const texts = parts.map(([name, text]) =>
+      name === null || isList ? text : `${/^[\w$]+$/.test(name) ? name : JSON.stringify(name)}: ${text}`,
+    );
+    const inside = [...texts, ...(more ? ['…'] : [])].join(', ');
+    return label + (isList ? `[${inside}]` : `{${inside}}`);
+  }
+
+  function show(value: unknown): string {
+    left--;
+    if (typeof value === 'string')
+      return JSON.stringify(value.length > LONGEST_STRING ? `${value.slice(0, LONGEST_STRING)}…` : value);
+    if (typeof value === 'function') return 'ƒ';
+    if (typeof value === 'bigint') return `${value}n`;
+    if (typeof value !== 'object' || value === null) return String(value);
+    try {
+      return nested(value);
+    } catch {
+      return '[Inaccessible]';
+    }
+  }
+
+  ancestors.push(root);
+  return members(root);
+}

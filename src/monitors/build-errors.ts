@@ -1,0 +1,73 @@
+import { stripVTControlCharacters } from 'node:util';
+import { z } from 'zod';
+import type { StackFrame } from '../protocol/monitor';
+import { isLocal } from '../sources/names';
+
+export interface BuildError {
+  text: string;
+  /** Its `url` is a path on disk, or from the project's folder. */
+  at?: StackFrame;
+}
+
+const MOST_ERRORS = 10;
+const LONGEST_PAYLOAD = 1_000_000;
+const text = z.string().nullish().catch(undefined);
+
+const viteMessage = z.object({
+  type: z.literal('error'),
+  err: z.object({
+    message: z.string(),
+    id: text,
+    loc: z.object({ file: text, line: z.number(), column: z.number() }).nullish().catch(undefined),
+  }),
+});
+const webpackErrors = z.array(z.union([z.string(), z.object({ message: z.string(), moduleName: text, loc: text })]));
+const webpackMessage = z.union([
+  z.object({ type: z.literal('errors'), data: webpackErrors }).transform(({ data }) => data),
+  // Next.js and webpack-hot-middleware.
+  z.object({ hash: text, errors: webpackErrors }).transform(({ errors }) => errors),
+]);
+
+/** Whether a socket or event stream is a development server's channel for hot reloads. */
+export function isReloadChannel(url: string): boolean {
+  const address = url.replace(/^ws/, 'http');
+  return (
+    isLocal(address) && /\/(\?token=[\w-]+|ws|ng-cli-ws|_next\/(webpack-)?hmr(\?.*)?|__webpack_hmr)$/.test(address)
+  );
+}
+
+function positionIn(message: string): StackFrame | undefined {
+  const [, url, line, column] =
+    /(?:^|[\s[(])([^\s:[(]{1,300}\.\w{1,8}):(\d{1,7}):(\d{1,7})/.exec(message.slice(0, 2000)) ?? [];
+  return url ? { url, line: Number(line), column: Math.max(1, Number(column)) } : undefined;
+}
+
+function fromWebpack(error: z.output<typeof webpackErrors>[number]): BuildError {
+  const { message, moduleName, loc } = typeof error === 'string' ? { message: error, moduleName: '', loc: '' } : error;
+  const plain = stripVTControlCharacters(message);
+  const [, line, column] = /^(\d+):(\d+)/.exec(loc ?? '') ?? /\((\d+):(\d+)\)/.exec(plain) ?? [];
+  const at =
+    moduleName && line ? { url: moduleName, line: Number(line), column: Number(column) + 1 } : positionIn(plain);
+  return { text: plain, at };
+}
+
+/** The build errors that a message on a reload channel announces. */
+export function buildErrorsIn(payload: string): BuildError[] {
+  if (payload.length > LONGEST_PAYLOAD || !payload.includes('"error')) return [];
+  let message: unknown;
+  try {
+    message = JSON.parse(payload);
+  } catch {
+    return [];
+  }
+  const err = viteMessage.safeParse(message).data?.err;
+  if (!err) return (webpackMessage.safeParse(message).data ?? []).slice(0, MOST_ERRORS).map(fromWebpack);
+  const plain = stripVTControlCharacters(err.message);
+  const file = err.loc?.file ?? err.id;
+  return [
+    {
+      text: plain,
+      at: err.loc && file ? { url: file, line: err.loc.line, column: err.loc.column + 1 } : positionIn(plain),
+    },
+  ];
+}

@@ -1,0 +1,91 @@
+import { within } from '../base/async';
+import { ignore, invalidArgs } from '../base/errors';
+import { injectedScript } from '../base/injected';
+import { quote } from '../base/text';
+import type { Tab } from '../browser/tab';
+import type { Observation, ObserverOptions } from '../protocol/monitor';
+import type { TabHistory } from './history';
+
+const WORLD = 'web-debug-observer';
+const BINDING = 'reportObservations';
+const PATIENCE_MS = 1000;
+const METRICS = {
+  JSHeapUsedSize: 'js_heap_bytes',
+  Nodes: 'dom_nodes',
+  JSEventListeners: 'event_listeners',
+  Documents: 'documents',
+} as const;
+
+/** Runs the performance, resources and elements monitors in a tab's top document, in a world of their own. */
+export class Observers {
+  private running = JSON.stringify({ binding: BINDING, performance: false, resources: false });
+  private script: Promise<{ identifier: string } | undefined> | undefined;
+
+  constructor(
+    private readonly tab: Tab,
+    private readonly history: TabHistory,
+  ) {
+    tab.session.on('Runtime.bindingCalled', ({ name, payload }) => {
+      if (name === BINDING) for (const seen of JSON.parse(payload) as Observation[]) history.addObservation(seen);
+    });
+  }
+
+  /** Makes the page observe what the settings ask for, now and after each navigation. */
+  async apply(): Promise<void> {
+    const { session } = this.tab;
+    const { states, selector = 'body' } = this.history.settings;
+    const options: ObserverOptions = {
+      binding: BINDING,
+      performance: states.performance !== 'stopped',
+      resources: states.resources !== 'stopped',
+      elements: states.elements === 'stopped' ? undefined : selector,
+    };
+    const wanted = JSON.stringify(options);
+    if (wanted === this.running) return;
+    this.running = wanted;
+    const remove = (script?: { identifier: string }) =>
+      script && session.post('Page.removeScriptToEvaluateOnNewDocument', script);
+    void this.script?.then(remove);
+    session.post('Runtime.addBinding', { name: BINDING, executionContextName: WORLD });
+    const source = `${injectedScript('observer')}.observe(${wanted})`;
+    this.script = session
+      .send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: WORLD, runImmediately: true })
+      .catch(ignore);
+    if (!options.performance && !options.resources && !options.elements) void this.script.then(remove);
+    await within(PATIENCE_MS, this.script);
+  }
+
+  /** Collects what the page has seen and not yet sent. */
+  async flush(): Promise<void> {
+    if (this.script) await this.call('flush()');
+  }
+
+  /** How many elements a selector matches. Nothing if the page cannot answer now. */
+  async count(selector: string): Promise<number | undefined> {
+    const reply = await this.call(`matches(${JSON.stringify(selector)}).length`);
+    if (!reply?.exceptionDetails) return reply?.result.value as number | undefined;
+    throw invalidArgs(`selector ${quote(selector, 80)} is not valid`, 'Give CSS, or XPath that starts with / or (.');
+  }
+
+  /** The size of the page at this moment. */
+  async metrics(): Promise<Record<string, number> | undefined> {
+    const { session } = this.tab;
+    if (this.tab.dialog) return undefined;
+    session.post('Performance.enable');
+    const reply = await within(PATIENCE_MS, session.send('Performance.getMetrics').catch(ignore));
+    const valueOf = (name: string) => reply?.metrics.find((metric) => metric.name === name)?.value ?? 0;
+    return reply && Object.fromEntries(Object.entries(METRICS).map(([name, field]) => [field, valueOf(name)]));
+  }
+
+  private async call(code: string) {
+    const { session, frames, dialog } = this.tab;
+    if (dialog) return undefined;
+    const expression = `${injectedScript('observer')}.${code}`;
+    const evaluated = session
+      .send('Page.createIsolatedWorld', { frameId: frames.main.id, worldName: WORLD })
+      .then(({ executionContextId: contextId }) =>
+        session.send('Runtime.evaluate', { expression, contextId, silent: true }),
+      );
+    return within(PATIENCE_MS, evaluated.catch(ignore));
+  }
+}

@@ -1,0 +1,109 @@
+import { ignore } from '../base/errors';
+import type { Disposable } from '../base/events';
+import type { Secrets } from '../base/secrets';
+import type { Tab, TabTarget } from '../browser/tab';
+import type { MessageRecord, MonitorRecord, SourceFrame, StackFrame } from '../protocol/monitor';
+import { isLibrary, isLoadable, isLocal } from '../sources/names';
+import type { TabSources } from '../sources/tab-sources';
+import { pastRequests } from './backfill';
+import type { Bodies } from './bodies';
+import { ConsoleCapture } from './console-capture';
+import type { TabHistory } from './history';
+import { Interceptor } from './interceptor';
+import { NetworkCapture } from './network-capture';
+import { Observers } from './observers';
+import { Ration } from './ration';
+import { ReplayMark } from './replay';
+
+const MOST_MARKS = 500;
+
+function contextOf({ type, url }: TabTarget): string | undefined {
+  if (type === 'page') return undefined;
+  const address = URL.canParse(url) ? new URL(url) : undefined;
+  const name = type === 'iframe' ? address?.host : address?.pathname.split('/').at(-1)?.slice(0, 60);
+  return `${type === 'iframe' ? 'frame' : type.replace('_', ' ')} ${name ?? ''}`.trim();
+}
+
+/** Records one tab. When its page is attached again, a new monitor carries on from the `earlier` one. */
+export class TabMonitor {
+  readonly observers: Observers;
+  originHeaders: Disposable | undefined;
+  private readonly network: NetworkCapture;
+  private readonly marks: Map<string, Record<'runtime' | 'log', ReplayMark>>;
+  private readonly resolved: WeakMap<StackFrame[], SourceFrame[]>;
+  private readonly earlierSources: { until: number; sources: TabSources } | undefined;
+  private readonly earlyMapping = new Ration(50);
+
+  constructor(
+    readonly tab: Tab,
+    readonly history: TabHistory,
+    private readonly sources: TabSources,
+    shared: { bodies: Bodies; secrets: Secrets },
+    earlier?: TabMonitor,
+  ) {
+    const recorded = (record: MessageRecord) => this.mapEarly(record);
+    const network = (this.network = earlier?.network ?? new NetworkCapture(history, shared.bodies, shared.secrets));
+    network.reported = recorded;
+    this.marks = earlier?.marks ?? new Map();
+    this.resolved = earlier?.resolved ?? new WeakMap();
+    this.earlierSources = earlier && { until: history.lastId, sources: earlier.sources };
+    this.observers = new Observers(tab, history);
+    history.url = tab.url;
+
+    const sink = { history, recorded, requestId: (id: string) => network.record(id)?.id };
+    tab.eachTarget((target) => {
+      const context = contextOf(target);
+      network.watch(target.session, context);
+      new ConsoleCapture(target.session, context, sink, this.marksOf(target.targetId));
+    });
+    Interceptor.of(tab).answered.on((requestId) => network.markMocked(requestId));
+    tab.frames.navigated.on(({ frame, newDocument }) => {
+      if (frame.parent) return;
+      history.url = frame.url;
+      if (newDocument) network.notePage(frame.document.loaderId);
+    });
+    tab.session.on('Inspector.targetCrashed', () => {
+      history.addMessage({ type: 'crash', level: 'error', text: 'The page crashed', time: Date.now(), stack: [] });
+      network.abandon(() => true);
+    });
+    if (isLoadable(tab.url) && !tab.opener) {
+      // Asked only once Network is on, so that no request falls between the two.
+      void Promise.resolve()
+        .then(async () => network.backfill(await pastRequests(tab.session)))
+        .catch(ignore);
+    }
+  }
+
+  /** A record's stack in the user's sources. What cannot be mapped within `ms` stays at its URL. */
+  async resolve(record: MonitorRecord | MessageRecord, ms: number): Promise<SourceFrame[]> {
+    const { id, stack } = record;
+    const known = this.resolved.get(stack);
+    if (known || !stack[0]) return known ?? [];
+    const sources = this.earlierSources && id <= this.earlierSources.until ? this.earlierSources.sources : this.sources;
+    const isBuild = 'type' in record && record.type === 'build';
+    const { frames, complete } = isBuild
+      ? await sources.written(stack[0], ms)
+      : await sources.resolve(stack, { moment: id, ms });
+    if (complete) this.resolved.set(stack, frames);
+    return frames;
+  }
+
+  /** The next build replaces a local source map, so what may be asked about later is read while it still fits. */
+  private mapEarly(record: MessageRecord): void {
+    const [top] = record.stack;
+    if (!top || !isLocal(this.history.url)) return;
+    if (record.level === 'error') {
+      if (this.earlyMapping.take()) this.resolve(record, 30_000).catch(ignore);
+    } else if (!isLibrary(top.url) && this.earlyMapping.take()) {
+      void this.sources.code(top.url, { moment: record.id, scriptId: top.scriptId });
+    }
+  }
+
+  private marksOf(targetId: string) {
+    const marks = this.marks.get(targetId) ?? { runtime: new ReplayMark(), log: new ReplayMark() };
+    this.marks.set(targetId, marks);
+    const [, oldestChild] = this.marks.keys();
+    if (this.marks.size > MOST_MARKS && oldestChild) this.marks.delete(oldestChild);
+    return marks;
+  }
+}

@@ -1,0 +1,145 @@
+import path from 'node:path';
+import type { SourceFrame, StackFrame } from '../protocol/monitor';
+import { isLibrary, labelOf, pathOf, segmentsOf } from './names';
+import type { Position, SourceMap } from './source-map';
+import { SourceText } from './source-text';
+import type { Workspace, WorkspaceFile } from './workspace';
+
+/** One file that a script or stylesheet was made from. */
+export interface Original {
+  /** As results show it. */
+  path: string;
+  library: boolean;
+  /** What was compiled, or failing that what is on disk. */
+  text?: SourceText;
+  workspace?: WorkspaceFile;
+}
+
+const UNMAPPED = -1;
+const MOST_SKIPPED_LINES = 20;
+const LONGEST_MINIFIED_NAME = 2;
+
+/** A frame that stays at its address. */
+export function unmapped({ url, line, column, name }: StackFrame): SourceFrame {
+  return { path: url, line, column, name, library: isLibrary(url) };
+}
+
+/** One version of a script, stylesheet or document, and the way between it and the user's files. Positions count from 1. */
+export class Code {
+  readonly bytes: number;
+  private readonly originals = new Map<number, Promise<Original>>();
+
+  constructor(
+    readonly url: string,
+    readonly map: SourceMap | undefined,
+    /** What the browser ran. It is kept only where there is no map. */
+    private readonly served: string | undefined,
+    private readonly workspace: Workspace,
+    private readonly local: boolean,
+    private readonly isDocument = false,
+  ) {
+    this.bytes = 1000 + (map?.bytes ?? 2 * (served?.length ?? 0));
+  }
+
+  /** Where a generated position was written. What cannot be mapped stays at its URL. */
+  async original(at: Position & { name?: string }): Promise<SourceFrame> {
+    const atUrl = unmapped({ ...at, url: this.url });
+    const mapped = this.map ? this.map.original(at) : { ...at, source: UNMAPPED };
+    if (!mapped || this.map?.sources[mapped.source] === '') return atUrl;
+    const { path: label, library, text, workspace } = await this.source(mapped.source);
+    const { line, column } = mapped;
+    const frame = {
+      path: label,
+      line,
+      column,
+      library,
+      code: text?.code(line, column),
+      name: this.nameIn(text, at.name),
+    };
+    if (!workspace || !text) return frame;
+    const inWorkspace = { ...frame, path: workspace.path, file: workspace.file };
+    if (workspace.isCurrent) return inWorkspace;
+    // The file was edited since, or its server adds lines.
+    const moved = workspace.text.find(text, line);
+    if (moved === undefined) return this.map ? inWorkspace : frame;
+    return {
+      ...inWorkspace,
+      line: moved,
+      column: Math.max(1, column + workspace.text.indent(moved) - text.indent(line)),
+    };
+  }
+
+  /** The file behind a generated position, with its text. */
+  async sourceAt(at: Position): Promise<Original | undefined> {
+    const source = this.map ? this.map.original(at)?.source : UNMAPPED;
+    return source === undefined ? undefined : this.source(source);
+  }
+
+  /**
+   * The generated positions of a line of a file, in generated order, or those of the next line that has code. `file` is
+   * absolute, or the end of a path as results show it. Empty if this code was not made from that file.
+   */
+  async generated(file: string, line: number, column = 1): Promise<Position[]> {
+    const positions: Position[] = [];
+    for (const source of await this.sourcesOf(file)) {
+      const { text, workspace } = await this.source(source);
+      const wanted = (workspace && text && !workspace.isCurrent && text.find(workspace.text, line)) || line;
+      if (!this.map) return wanted <= (text?.lines.length ?? Infinity) ? [{ line: wanted, column }] : [];
+      const later = [...this.map.mappings(source)].filter(
+        ({ original }) => original.line > wanted || (original.line === wanted && original.column >= column),
+      );
+      const first = later.reduce((least, { original }) => Math.min(least, original.line), wanted + MOST_SKIPPED_LINES);
+      positions.push(...later.filter(({ original }) => original.line === first).map(({ generated }) => generated));
+    }
+    return positions;
+  }
+
+  /** The indexes, in the map, of the sources that are this file. Without a map, the code itself is source -1. */
+  async sourcesOf(file: string): Promise<number[]> {
+    const wanted = file.replaceAll('\\', '/').replace(/^\.\//, '');
+    const named = (this.map?.sources ?? []).flatMap((name, index) =>
+      segmentsOf(pathOf(name)).at(-1)?.toLowerCase() === path.posix.basename(wanted).toLowerCase() ? [index] : [],
+    );
+    const matches = async (source: number) => {
+      const { path: label, workspace } = await this.source(source);
+      const names = [label, workspace?.file.replaceAll('\\', '/')];
+      return names.some((name) => name === wanted || name?.endsWith(`/${wanted}`)) ? [source] : [];
+    };
+    return (await Promise.all((this.map ? named : [UNMAPPED]).map(matches))).flat();
+  }
+
+  source(index: number): Promise<Original> {
+    const original = this.originals.get(index) ?? this.describe(index);
+    this.originals.set(index, original);
+    return original;
+  }
+
+  private async describe(index: number): Promise<Original> {
+    const name = this.map?.sources[index] ?? this.url;
+    const content = this.map ? this.map.content(index) : this.served;
+    const text = content === undefined ? undefined : new SourceText(content);
+    const library = isLibrary(name) || (this.map?.isIgnored(index) ?? false);
+    let workspace: WorkspaceFile | undefined;
+    // Without its text, an address proves nothing about a file of the same name.
+    for (const candidate of library || (!this.map && !text) ? [] : this.namesOf(name)) {
+      workspace ??= await this.workspace.locate(candidate, text, this.local);
+    }
+    return { path: this.map || library ? labelOf(name) : name, library, text: text ?? workspace?.text, workspace };
+  }
+
+  /** Servers answer `/` with `index.html`, and `/about` with `about.html`. */
+  private namesOf(name: string): string[] {
+    const bare = name.replace(/[?#].*/s, '');
+    if (!this.isDocument || /\.\w+$/.test(pathOf(bare))) return [name];
+    return bare.endsWith('/')
+      ? [`${bare}index.html`]
+      : [`${bare}.html`, `${bare}/index.html`, new URL('/index.html', bare).href];
+  }
+
+  /** A minifier's name for a function would only mislead. */
+  private nameIn(text: SourceText | undefined, name: string | undefined): string | undefined {
+    const own = name?.split(/[. ]/).at(-1) ?? '';
+    if (!this.map) return name;
+    return own.length > LONGEST_MINIFIED_NAME && text?.lines.some((line) => line.includes(own)) ? own : undefined;
+  }
+}

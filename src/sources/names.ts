@@ -1,0 +1,50 @@
+const LIBRARY =
+  /(?:^|\/)(?:node_modules|bower_components|\.yarn)\/|\/@(?:vite\/|react-refresh|id\/)|^webpack[\w-]*:.*\/webpack\/(?:bootstrap|runtime|startup|before-startup|after-startup)|\[turbopack\]|^(?:chrome-extension|node):/;
+const LOOPBACK =
+  /^(?:file:|https?:\/\/(?:localhost|[\w.-]+\.localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0)(?::\d+)?(?:\/|$))/;
+const SCHEME_AND_HOST = /^(?:[a-z][\w+.-]+:\/\/[^/]*)/i;
+// What bundlers put before a path: a Vite prefix, a webpack layer, a Turbopack root.
+const PREFIX = /^\/(?:@fs(?=\/)|\([\w-]+\)(?=\/\.\.?\/)|\[project\](?=\/))/;
+
+/** Whether an address or a source's name is a dependency's or a bundler's, by its look alone. */
+export function isLibrary(name: string): boolean {
+  return LIBRARY.test(name);
+}
+
+export function isLocal(url: string): boolean {
+  return LOOPBACK.test(url);
+}
+
+/** Whether a browser loads this address. Any other names code that was evaluated, as webpack's modules are in development. */
+export function isLoadable(url: string): boolean {
+  return /^(https?|file):/.test(url);
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** The path in an address or a source's name, without scheme, query and bundler prefix. It may be absolute on disk. */
+export function pathOf(name: string): string {
+  const address = name.replace(/^(?:about|rsc):\/\/React\/\w+\//, '').replace(/[?#].*/s, '');
+  const withLoaders = decoded(address.replace(SCHEME_AND_HOST, '')).replaceAll('\\', '/').replace(PREFIX, '');
+  return withLoaders.slice(withLoaders.lastIndexOf('!') + 1).replace(/^.*\/(?=[a-z]:\/)/i, '');
+}
+
+/** The names along a path, without the steps that only move up or stay. */
+export function segmentsOf(path: string): string[] {
+  const segments = path.split('/');
+  return segments.slice(segments.lastIndexOf('..') + 1).filter((segment) => segment && segment !== '.');
+}
+
+/** How to show a source that is not a workspace file. */
+export function labelOf(name: string): string {
+  const path = pathOf(name);
+  const dependency = path.lastIndexOf('node_modules/');
+  if (dependency >= 0) return path.slice(dependency);
+  return isLoadable(name) ? name : segmentsOf(path).join('/') || name;
+}

@@ -1,0 +1,52 @@
+import type { Protocol } from 'devtools-protocol';
+import type { Disposable } from '../base/events';
+import type { Session } from '../cdp/session';
+
+export type ParsedScript = Protocol.Debugger.ScriptParsedEvent;
+
+export interface DebuggerHold extends Disposable {
+  /** Resolves once every script so far has been announced. */
+  ready: Promise<unknown>;
+}
+
+const debuggers = new WeakMap<Session, SharedDebugger>();
+
+/** A session's Debugger domain, which slows the page, and so is on only while somebody holds it. */
+export class SharedDebugger {
+  /** The scripts that have an address, by id, while the domain is on. */
+  readonly scripts = new Map<string, ParsedScript>();
+  private readonly holds = new Set<{ pauses: boolean }>();
+  private enabled: Promise<unknown> | undefined;
+
+  static of(session: Session): SharedDebugger {
+    const shared = debuggers.get(session) ?? new SharedDebugger(session);
+    debuggers.set(session, shared);
+    return shared;
+  }
+
+  private constructor(private readonly session: Session) {
+    const note = (script: ParsedScript) => this.enabled && script.url && this.scripts.set(script.scriptId, script);
+    session.on('Debugger.scriptParsed', note);
+    session.on('Debugger.scriptFailedToParse', note);
+    session.on('Runtime.executionContextsCleared', () => this.scripts.clear());
+  }
+
+  /** The page can pause only while a holder wants `pauses`. */
+  hold({ pauses }: { pauses: boolean }): DebuggerHold {
+    const hold = { pauses };
+    this.holds.add(hold);
+    const ready = (this.enabled ??= this.session.send('Debugger.enable'));
+    ready.catch(() => this.enabled === ready && (this.enabled = undefined));
+    this.update();
+    return { ready, dispose: () => this.holds.delete(hold) && this.update() };
+  }
+
+  private update(): void {
+    if (this.holds.size) {
+      return this.session.post('Debugger.setSkipAllPauses', { skip: ![...this.holds].some((hold) => hold.pauses) });
+    }
+    this.enabled = undefined;
+    this.scripts.clear();
+    this.session.post('Debugger.disable');
+  }
+}
