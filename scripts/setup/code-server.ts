@@ -46,15 +46,18 @@ export interface CodeServerOptions {
   password: string;
   env: NodeJS.ProcessEnv;
   port?: number;
+  /** Another code-server than the usual one. */
+  codeServer?: Command;
 }
 
 /** Installs the extensions, then serves the workspace on loopback behind the password. */
-export async function startCodeServer({ profile, vsixFiles, workspace, password, env, port = 0 }: CodeServerOptions) {
+export async function startCodeServer(options: CodeServerOptions) {
+  const { profile, vsixFiles, workspace, password, env, port = 0, codeServer } = options;
   const config = path.join(profile.folder, 'code-server.yaml');
   writeFileSync(config, JSON.stringify({ 'bind-addr': `127.0.0.1:${port}`, auth: 'password', password }), {
     mode: 0o600,
   });
-  const command: Command = [...(await ensureCodeServer()), '--config', config];
+  const command: Command = [...(codeServer ?? (await ensureCodeServer())), '--config', config];
   await profile.install(command, vsixFiles, env);
 
   const disabled = ['telemetry', 'update-check', 'workspace-trust', 'getting-started-override'];

@@ -43,6 +43,11 @@ export class Profile {
     }
   }
 
+  /** Writes a JSON file beside the user's settings. */
+  writeUserFile(name: string, content: unknown): void {
+    writeFileSync(path.join(this.folder, 'data', 'User', name), JSON.stringify(content));
+  }
+
   async install(editor: Command, vsixFiles: string[], env: NodeJS.ProcessEnv): Promise<void> {
     const installs = vsixFiles.flatMap((file) => ['--install-extension', file]);
     if (installs.length > 0) await run([...editor, ...this.args, ...installs], { env, quiet: true });

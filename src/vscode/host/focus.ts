@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { ignore } from '../../base/errors';
 import { Emitter } from '../../base/events';
 import { clip } from '../../base/text';
 import type { Tab } from '../../browser/tab';
@@ -25,6 +26,8 @@ export class Focus {
       const stale = this.tabs.filter((known) => known.isClosed).slice(0, -CLOSED_TABS_KEPT);
       this.tabs = [tab, ...this.tabs.filter((known) => !stale.includes(known))];
       tab.changed.on(this.announce);
+      // The browser does not announce a title.
+      tab.session.on('Page.loadEventFired', () => void browsers.browser?.refresh().catch(ignore));
       tab.frames.navigated.on(({ frame, newDocument }) => {
         if (frame.parent) return;
         if (newDocument) this.notePage(tab);

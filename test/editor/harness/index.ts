@@ -2,6 +2,7 @@ import { cpSync, existsSync } from 'node:fs';
 import path from 'node:path';
 import { ensureBrowser } from '../../../scripts/setup/browser';
 import { demoFolder, editorKind, vsixFile } from '../../../scripts/setup/machine';
+import type { Command } from '../../../scripts/setup/processes';
 import { editorEnvironment, Profile, type Settings } from '../../../scripts/setup/profile';
 import { Bridge } from './bridge';
 import { Editor, TIMEOUT_MS } from './editor';
@@ -20,6 +21,10 @@ export interface EditorOptions {
   vsixFiles?: string[];
   /** Folders of unpacked helper extensions to install as well. */
   extensionFolders?: string[];
+  /** JSON files for the profile's User folder, by name. */
+  userFiles?: Record<string, unknown>;
+  /** A code-server to use, whatever the display. */
+  codeServer?: Command;
   viewport?: { width: number; height: number };
 }
 
@@ -53,6 +58,7 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
     const source = options.workspace ?? demoFolder;
     const workspace = path.join(profile.folder, 'work', path.basename(source));
     cpSync(source, workspace, { recursive: true });
+    for (const [name, content] of Object.entries(options.userFiles ?? {})) profile.writeUserFile(name, content);
     for (const extension of [path.join(__dirname, 'driver'), ...extensionFolders]) {
       cpSync(extension, path.join(profile.extensions, path.basename(extension)), { recursive: true });
     }
@@ -68,9 +74,10 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
       ...options.env,
     });
 
-    const open = editorKind() === 'desktop' ? openDesktop : openCodeServer;
+    const { codeServer } = options;
+    const open = editorKind() === 'desktop' && !codeServer ? openDesktop : openCodeServer;
     const page = await bridge.connectAfter(
-      () => open({ profile, vsixFiles, workspace, env, viewport, defer }),
+      () => open({ profile, vsixFiles, workspace, env, viewport, codeServer, defer }),
       2 * TIMEOUT_MS,
     );
     page.setDefaultTimeout(TIMEOUT_MS);

@@ -3,9 +3,11 @@ import { chromium, type Page } from 'playwright-core';
 import { ensureBrowser } from '../../../scripts/setup/browser';
 import { startCodeServer } from '../../../scripts/setup/code-server';
 import { startDesktop, type DesktopOptions } from '../../../scripts/setup/desktop';
+import type { Command } from '../../../scripts/setup/processes';
 import { LOOPBACK_ONLY_ARGS } from './offline';
 
 export interface WorkbenchOptions extends DesktopOptions {
+  codeServer?: Command;
   viewport: { width: number; height: number };
   /** Registers a step of closing down. The last one registered runs first. */
   defer(cleanUp: () => unknown): void;
