@@ -11,6 +11,7 @@ import type {
 import { CaptureSettings, type MonitorName } from './settings';
 
 const MB = 1024 * 1024;
+const PREVIEW_PATIENCE_MS = 500;
 const RECORD_BYTES = 300;
 
 export type NewMessage = Pick<MessageRecord, 'type' | 'level' | 'text' | 'time' | 'stack' | 'context' | 'requestId'>;
@@ -130,8 +131,8 @@ export class TabHistory {
   }
 
   /** Waits a moment for logged objects to be read. */
-  async previewed(ms: number): Promise<void> {
-    if (this.previews.size) await within(ms, Promise.all(this.previews));
+  async previewed(): Promise<void> {
+    if (this.previews.size) await within(PREVIEW_PATIENCE_MS, Promise.all(this.previews));
   }
 
   /** The same page is under control again, as another tab. */

@@ -6,7 +6,7 @@ import { quote } from '../base/text';
 import type { MockRule } from '../protocol/monitor';
 import type { Answer, PausedRequest } from './interceptor';
 import { headersOf, inlineBody } from './request-fields';
-import { urlPattern, type UrlPattern } from './url-pattern';
+import { exactUrl, urlPattern, type UrlPattern } from './url-pattern';
 
 export interface MockResponse {
   status?: number;
@@ -31,6 +31,8 @@ export type Responder = (request: MockedRequest) => MockResponse | undefined;
 export interface RuleOptions {
   /** A glob, or `re:` and a regular expression. */
   url: string;
+  /** `url` is one whole address, in which no character is special. */
+  exact?: boolean;
   /** Without one, every method. */
   method?: string;
   /** Whether the rule may answer for a page at this address. */
@@ -182,11 +184,11 @@ export class Mocks {
   }
 
   private async add(
-    { url, method, permits }: RuleOptions,
+    { url, exact, method, permits }: RuleOptions,
     fields: Pick<MockRule, 'action' | 'status' | 'delay' | 'har' | 'entries'>,
     { respond, covers }: Pick<Rule, 'respond' | 'covers'>,
   ): Promise<MockRule> {
-    const pattern = urlPattern(url);
+    const pattern = exact ? exactUrl(url) : urlPattern(url);
     const listed = { id: this.nextId(), url, method: method?.toUpperCase(), hits: 0, ...fields };
     const others = this.rules.filter(
       ({ listed: old }) => old.url !== url || old.method !== listed.method || old.har !== listed.har,

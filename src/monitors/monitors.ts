@@ -19,6 +19,7 @@ import { Bodies } from './bodies';
 import { Counters, TabHistory } from './history';
 import { Interceptor } from './interceptor';
 import { learnFromHeaders } from './learn-secrets';
+import type { Mocks } from './mocks';
 import { headersOf } from './request-fields';
 import { CallerScope } from './scope';
 import type { MonitorName } from './settings';
@@ -107,6 +108,13 @@ export class Monitors {
     this.scopes.delete(caller.id);
     scope.settings.reset();
     void scope.release().then(() => this.reconfigure(scope));
+  }
+
+  /** Mocks that hold in one tab, whoever works in it, and end with it. */
+  mocksOf(tab: Tab): Mocks {
+    const scope = this.scope({ id: `tab ${tab.id}` });
+    scope.cover(tab);
+    return scope.mocks;
   }
 
   /** Every caller's mocks and blocks. Masked. */
@@ -243,6 +251,7 @@ export class Monitors {
 
   private noteClosed(monitor: TabMonitor): void {
     monitor.history.closed = true;
+    this.release({ id: `tab ${monitor.tab.id}` });
     // The order of the map says which closed last.
     this.monitors.delete(monitor.tab.id);
     this.monitors.set(monitor.tab.id, monitor);

@@ -33,7 +33,7 @@ export class Observers {
   /** Makes the page observe what the settings ask for, now and after each navigation. */
   async apply(): Promise<void> {
     const { session } = this.tab;
-    const { states, selector = 'body' } = this.history.settings;
+    const { states, selector } = this.history.settings;
     const options: ObserverOptions = {
       binding: BINDING,
       performance: states.performance !== 'stopped',

@@ -61,7 +61,13 @@ export function isApiCall({ resourceType }: RequestRecord): boolean {
 }
 
 /** `500 Internal Server Error`, or why there is no status to show. */
-export function outcomeOf({ failure, status, statusText, cancelled, state }: RequestRecord): string {
+export function outcomeOf({
+  failure,
+  status,
+  statusText,
+  cancelled,
+  state,
+}: Omit<RequestRecord, 'stack' | 'revision'>): string {
   if (failure) return status && status >= 400 ? `${status}, ${failure}` : failure;
   if (status) return status >= 400 && statusText ? `${status} ${statusText}` : String(status);
   return cancelled ? 'cancelled' : state === 'done' ? 'unknown' : 'pending';

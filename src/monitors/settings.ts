@@ -2,6 +2,11 @@ export const MONITORS = ['network', 'console', 'errors', 'performance', 'resourc
 export type MonitorName = (typeof MONITORS)[number];
 export const DEFAULT_MONITORS: readonly MonitorName[] = ['network', 'console', 'errors'];
 
+/** The monitors that run inside the page, and so only when asked for. */
+export function isObserved(name: MonitorName): name is 'performance' | 'resources' | 'elements' {
+  return !DEFAULT_MONITORS.includes(name);
+}
+
 export const REQUEST_TYPES = ['request', 'response', 'failed'] as const;
 export type RequestType = (typeof REQUEST_TYPES)[number];
 
@@ -17,16 +22,18 @@ export class CaptureSettings {
     resources: 'stopped',
     elements: 'stopped',
   };
+  /** Monitors that were stopped on purpose, which reading them does not start again. */
+  readonly wasStopped = new Set<MonitorName>();
   types: readonly RequestType[] = REQUEST_TYPES;
   /** Without a list, every type. */
   resourceTypes: readonly string[] | undefined;
   captureBody = true;
   captureHeaders = true;
   /** What the elements monitor watches. */
-  selector: string | undefined;
+  selector = 'body';
 
   reset(): void {
-    Object.assign(this, new CaptureSettings(), { resourceTypes: undefined, selector: undefined });
+    Object.assign(this, new CaptureSettings(), { resourceTypes: undefined });
   }
 
   records(monitor: MonitorName): boolean {

@@ -9,6 +9,12 @@ export interface UrlPattern {
 
 const LONGEST_GLOB = 8000;
 
+const escaped = (text: string) => text.replace(/[*?\\]/g, '\\$&');
+
+export function exactUrl(address: string): UrlPattern {
+  return { test: (url) => url === address, coarse: escaped(address) };
+}
+
 function matchesGlob(parts: string[], text: string): boolean {
   const [first = '', last = ''] = [parts[0], parts.at(-1)];
   if (parts.length === 1) return text === first;
@@ -47,6 +53,6 @@ export function urlPattern(pattern: string, field = 'url'): UrlPattern {
       const subject = isPath ? url.replace(/^[a-z]+:\/\/[^/]*/, '') : url;
       return matchesGlob(parts, subject) || matchesGlob(parts, subject.split('?', 1)[0] ?? '');
     },
-    coarse: `*${parts.reduce((longest, part) => (part.length > longest.length ? part : longest)).replace(/[?\\]/g, '\\$&')}*`,
+    coarse: `*${escaped(parts.reduce((longest, part) => (part.length > longest.length ? part : longest)))}*`,
   };
 }

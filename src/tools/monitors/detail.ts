@@ -1,14 +1,16 @@
 import { ToolError } from '../../base/errors';
 import { lines } from '../../base/text';
+import { isoTime } from '../../monitors/export/report';
 import type { TabHistory } from '../../monitors/history';
 import type { Body, Headers } from '../../protocol/monitor';
 import type { ToolContext } from '../definition';
 import { errorLines, indented, placeLines, requestLine, sizeText } from './lines';
 import { describeError, readable } from './listing';
-import { isoTime, placeOf, requestView } from './views';
+import { placeOf, requestView } from './views';
 
 /** One entry in full. Messages and requests share one series of ids, so any tool can show either. */
 export async function entryDetail(id: number, history: TabHistory | undefined, context: ToolContext) {
+  await history?.previewed();
   const [message] = readable([history?.message(id) ?? []].flat(), context);
   if (message) return { message: await describeError(message, context, 'stack') };
   const [record] = readable([history?.request(id) ?? []].flat(), context);

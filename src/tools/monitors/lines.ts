@@ -1,5 +1,5 @@
 import { clip } from '../../base/text';
-import type { MessageView, Place, RequestView } from './views';
+import type { MessageView, ObservationView, Place, RequestView } from './views';
 
 const LONGEST_URL = 200;
 
@@ -64,6 +64,22 @@ export function requestLine(entry: RequestView, origin: string): string {
     size && sizeText(size),
     duration_ms !== undefined && `${Math.round(duration_ms)}ms`,
     notes.length && `(${notes.join(', ')})`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export function observationLine(
+  { id, kind, target, detail, ms, bytes, score }: ObservationView,
+  origin: string,
+): string {
+  return [
+    `#${id} ${kind}`,
+    target && shortUrl(target, origin),
+    ms !== undefined && `${ms}ms`,
+    bytes && sizeText(bytes),
+    score?.toFixed(3),
+    detail && `(${detail})`,
   ]
     .filter(Boolean)
     .join(' ');

@@ -1,13 +1,21 @@
 import { ToolError } from '../../base/errors';
 import { estimateTokens, plural } from '../../base/text';
-import { consoleFilter, errorFilter, requestFilter, type Filters } from '../../monitors/filters';
+import { consoleFilter, errorFilter, requestFilter, timeFilter, type Filters } from '../../monitors/filters';
 import type { TabHistory } from '../../monitors/history';
-import type { MessageRecord, MonitorRecord } from '../../protocol/monitor';
+import { isObserved, type MonitorName } from '../../monitors/settings';
+import type { MessageRecord, MonitorRecord, Observation } from '../../protocol/monitor';
 import type { Budget, ToolContext } from '../definition';
-import { errorLines, logLine, requestLine } from './lines';
-import { excerptOf, messageView, placeOf, requestView, type MessageView, type RequestView } from './views';
-
-export type ListName = 'console' | 'errors' | 'network';
+import { errorLines, logLine, observationLine, requestLine } from './lines';
+import {
+  excerptOf,
+  messageView,
+  observationView,
+  placeOf,
+  requestView,
+  type MessageView,
+  type ObservationView,
+  type RequestView,
+} from './views';
 
 export interface Selection {
   filters?: Filters;
@@ -16,7 +24,7 @@ export interface Selection {
   limit?: number;
 }
 
-export interface Listing<Entry = MessageView | RequestView> {
+export interface Listing<Entry = MessageView | RequestView | ObservationView> {
   entries: Entry[];
   /** How many match, shown or not. */
   total: number;
@@ -26,7 +34,14 @@ export interface Listing<Entry = MessageView | RequestView> {
   state: string;
 }
 
-const NOUNS = { console: ['console entry', 'console entries'], errors: ['error'], network: ['request'] } as const;
+const NOUNS = {
+  console: ['console entry', 'console entries'],
+  errors: ['error'],
+  network: ['request'],
+  performance: ['performance entry', 'performance entries'],
+  resources: ['resource'],
+  elements: ['element change'],
+} as const;
 const BODY_PATIENCE_MS = 500;
 const FRAME = { chars: 400, tokens: 130 };
 
@@ -63,6 +78,7 @@ export function matchingRecords(history: TabHistory | undefined, selection: Sele
     console: () => pick(history?.console(since), tests.console),
     errors: () => pick(history?.errors(since), tests.errors),
     network: () => pick(history?.requests(since), tests.network),
+    observed: (monitor: Observation['monitor']) => pick(history?.observations(monitor, since), timeFilter(filters)),
   };
 }
 
@@ -91,7 +107,7 @@ export async function describeError(record: MessageRecord, context: ToolContext,
 }
 
 export async function list(
-  name: ListName,
+  name: MonitorName,
   history: TabHistory | undefined,
   selection: Selection,
   context: ToolContext,
@@ -99,6 +115,7 @@ export async function list(
   const { monitors } = context.services;
   const { limit = Infinity } = selection;
   const matching = matchingRecords(history, selection, context);
+  if (name === 'console' || name === 'errors') await history?.previewed();
   const counts = {
     recorded: history?.size(name) ?? 0,
     dropped: history?.dropped(name) ?? 0,
@@ -113,6 +130,14 @@ export async function list(
       ...counts,
     };
   }
+  if (isObserved(name)) {
+    const records = matching.observed(name);
+    return {
+      entries: newest(records, limit, context.budget, () => 12).map(observationView),
+      total: records.length,
+      ...counts,
+    };
+  }
   const records = matching[name]();
   const shown = newest(records, limit, context.budget, ({ text }) => 5 + Math.min(text.length, 500));
   const describeLog = async (record: MessageRecord) =>
@@ -123,15 +148,16 @@ export async function list(
   return { entries, total: records.length, ...counts };
 }
 
-function entryText(name: ListName, entries: Listing['entries'], index: number, origin: string, isFirst = false) {
+function entryText(name: MonitorName, entries: Listing['entries'], index: number, origin: string, isFirst = false) {
   if (name === 'network') return requestLine(entries[index] as RequestView, origin);
+  if (isObserved(name)) return observationLine(entries[index] as ObservationView, origin);
   const entry = entries[index] as MessageView;
   if (name === 'errors') return errorLines(entry, origin);
   return logLine(entry, origin, isFirst ? undefined : (entries[index - 1] as MessageView | undefined));
 }
 
 /** The newest lines that fit, under a line that counts them and says how to get the rest. */
-export function renderListing(name: ListName, listing: Listing, origin: string, budget: Budget): string {
+export function renderListing(name: MonitorName, listing: Listing, origin: string, budget: Budget): string {
   const { entries, total, recorded, dropped, state } = listing;
   const shown: string[] = [];
   let [chars, tokens] = [budget.chars - FRAME.chars, budget.tokens - FRAME.tokens];

@@ -1,21 +1,26 @@
 import { z } from 'zod';
 import { plural } from '../../base/text';
+import type { MonitorName } from '../../monitors/settings';
 import { defineTool } from '../definition';
 import { opaque, unlisted } from '../schema';
+import { control, renderStatus, statusOf } from './control';
 import { entryDetail, renderDetail } from './detail';
-import { historyFor, list, renderListing, type ListName } from './listing';
+import { historyFor, list, renderListing } from './listing';
 import { entryNumber, filterSchema, selection } from './schemas';
 import { originOf } from './views';
 
 interface ListTool {
   name: string;
   title: string;
-  monitor: ListName;
+  monitor: MonitorName;
   /** For the chat: `Reading the console`. */
   subject: string;
   description: string;
   filters: string;
 }
+
+// Accepted as in page_monitor, but not worth their tokens in every listing.
+const CONTROLS = ['start', 'stop', 'pause', 'resume', 'status'] as const;
 
 function listTool({ name, title, monitor, subject, description, filters }: ListTool) {
   return defineTool({
@@ -24,7 +29,9 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
     toolset: 'core',
     description,
     schema: z.object({
-      command: z.enum(['get', 'clear']).default('get'),
+      command: z
+        .union([z.enum(['get', 'clear']), z.enum(CONTROLS)], `expected get, clear, ${CONTROLS.join(', ')}`)
+        .default('get'),
       filters: opaque(filterSchema.optional(), filters),
       id: entryNumber,
       ...selection,
@@ -32,7 +39,12 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
     }),
     readOnly: true,
     paged: true,
-    announce: ({ command, id }) => `${command === 'get' ? 'Reading' : 'Clearing'} ${id ? `entry #${id}` : subject}`,
+    announce: ({ command, id }) =>
+      command === 'get'
+        ? `Reading ${id ? `entry #${id}` : subject}`
+        : command === 'clear'
+          ? `Clearing ${subject}`
+          : `Monitors: ${command}`,
     async run(args, context) {
       const { command, id, tab_id } = args;
       const history = historyFor(context, tab_id);
@@ -41,6 +53,13 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
         const cleared = history?.size(monitor) ?? 0;
         if (history) context.services.monitors.clear(monitor, history.tabId);
         return { ...result, data: { cleared } };
+      }
+      if (command !== 'get') {
+        const status =
+          command === 'status'
+            ? statusOf(context, tab_id)
+            : await control({ command, monitors: [monitor], tab_id }, context);
+        return { ...result, data: status };
       }
       if (id !== undefined) return { ...result, data: await entryDetail(id, history, context) };
       const { entries, ...counts } = await list(monitor, history, args, context);
@@ -52,6 +71,7 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
         return renderListing(monitor, { ...result, entries: result.data }, originOf(result.url), budget);
       }
       const { data } = result;
+      if ('monitors' in data) return renderStatus(data);
       return 'cleared' in data ? `Cleared ${plural(data.cleared ?? 0, 'entry', 'entries')}.` : renderDetail(data);
     },
   });

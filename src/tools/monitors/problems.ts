@@ -152,7 +152,7 @@ export function watchProblems(services: Services, tab: Tab): (signal: AbortSigna
   const since = history?.mark() ?? 0;
   return async (signal) => {
     if (!history || history.lastId === since) return {};
-    if (!tab.dialog) await history.previewed(PATIENCE_MS.blocked);
+    if (!tab.dialog) await history.previewed();
     const ms = tab.dialog || tab.pause ? PATIENCE_MS.blocked : PATIENCE_MS.free;
     return untilAborted(gather(services, history, since, ms), signal);
   };

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { REQUEST_TYPES } from '../../monitors/settings';
+import { EXPORT_FORMATS } from '../../monitors/export/export';
+import { MONITORS, REQUEST_TYPES } from '../../monitors/settings';
 import { LEVELS, MESSAGE_TYPES } from '../../protocol/monitor';
-import { tabId } from '../schema';
+import { opaque, tabId, unlisted } from '../schema';
 
 const RESOURCE_TYPES =
   'document stylesheet image media font script texttrack xhr fetch prefetch eventsource websocket manifest ping cspviolationreport preflight other';
@@ -9,8 +10,8 @@ const RESOURCE_TYPES =
 const text = z.string().optional();
 const range = z.object({ min: z.number().optional(), max: z.number().optional() }).optional();
 
-export const resourceTypes = z.array(z.enum(RESOURCE_TYPES.split(' '))).optional();
-export const requestTypes = z.array(z.enum(REQUEST_TYPES)).optional();
+const resourceTypes = z.array(z.enum(RESOURCE_TYPES.split(' '))).optional();
+const requestTypes = z.array(z.enum(REQUEST_TYPES)).optional();
 
 export const filterSchema = z.object({
   time_range: z.object({ start: text, end: text, last: text }).optional(),
@@ -59,3 +60,56 @@ export const selection = {
   limit: z.int().min(1).optional(),
   tab_id: tabId,
 };
+
+const COMMANDS = [
+  'get',
+  'mock',
+  'block',
+  'unmock',
+  'export',
+  'snapshot',
+  'status',
+  'start',
+  'stop',
+  'pause',
+  'resume',
+  'clear',
+  'config',
+] as const;
+const headerValue = z.union([z.string(), z.number().transform(String), z.array(z.string())]);
+
+export const monitorSchema = z.object({
+  command: z.enum(COMMANDS).default('get'),
+  monitors: z.array(z.enum(MONITORS)).min(1).optional(),
+  url: text.describe('* matches anything; re: starts a regex. unmock without it removes all'),
+  method: z
+    .string()
+    .regex(/^[A-Za-z-]{1,20}$/, 'expected a method such as POST')
+    .optional(),
+  response: opaque(
+    z
+      .object({
+        status: z.int().optional(),
+        headers: z.record(z.string(), headerValue).optional(),
+        body: z.unknown().optional(),
+        delay: z.number().optional(),
+      })
+      .optional(),
+    '{status,headers,body,delay(ms)}; CORS is allowed',
+  ),
+  har: text.describe('mock from this HAR file'),
+  export_format: z.enum(EXPORT_FORMATS).optional(),
+  path: text,
+  selector: text.describe('CSS for the elements monitor'),
+  filters: opaque(filterSchema.optional(), 'as page_log, page_network and page_errors'),
+  types: requestTypes,
+  resource_types: unlisted(resourceTypes),
+  capture_body: z.boolean().optional(),
+  capture_headers: z.boolean().optional(),
+  bypass_service_worker: z.boolean().optional(),
+  id: unlisted(entryNumber),
+  ...selection,
+  before: unlisted(selection.before),
+});
+
+export type MonitorArguments = z.output<typeof monitorSchema>;

@@ -1,6 +1,7 @@
 import { clip, oneLine } from '../../base/text';
+import { isoTime } from '../../monitors/export/report';
 import { outcomeOf } from '../../monitors/request-fields';
-import type { Body, MessageRecord, RequestRecord, SourceFrame } from '../../protocol/monitor';
+import type { Body, MessageRecord, ObservationRecord, RequestRecord, SourceFrame } from '../../protocol/monitor';
 import { foldedStack, positionOf, topFrame } from '../../sources/stack';
 
 /** Where something happened, as results give it. */
@@ -27,8 +28,6 @@ export function placeOf(frames: SourceFrame[], depth: Depth): Place {
   const callers = frames.filter((frame) => !frame.library && frame !== top).slice(0, MOST_CALLERS);
   return { location, code: top.code, callers: callers.length ? callers.map(positionOf) : undefined };
 }
-
-export const isoTime = (time: number) => new Date(time).toISOString();
 
 export function messageView(record: MessageRecord, place: Place) {
   const { id, time, level, type, text, count, context, requestId } = record;
@@ -58,6 +57,11 @@ export function requestView(record: RequestRecord) {
   };
 }
 export type RequestView = ReturnType<typeof requestView>;
+
+export function observationView({ id, time, kind, target, detail, ms, bytes, score }: ObservationRecord) {
+  return { id, time: isoTime(time), kind, target, detail, ms, bytes, score };
+}
+export type ObservationView = ReturnType<typeof observationView>;
 
 /** The start of a body on one line. An error page is reduced to its words. */
 export function excerptOf(body: Body | undefined, mask: (text: string) => string, max: number): string | undefined {

@@ -1,0 +1,90 @@
+import { writeFileAtomic } from '../../base/files';
+import type { MessageRecord, MonitorRecord, ObservationRecord, RequestRecord } from '../../protocol/monitor';
+import { foldedStack, positionOf, topFrame } from '../../sources/stack';
+import type { Monitors } from '../monitors';
+import { toCsv } from './csv';
+import { toHar } from './har';
+import { toHtml } from './html';
+import { toJson } from './json';
+import type { Report, ReportRequest } from './report';
+
+export const EXPORT_FORMATS = ['json', 'har', 'csv', 'html'] as const;
+export type ExportFormat = (typeof EXPORT_FORMATS)[number];
+
+/** The records to export. A monitor that was not asked for has no entry in `dropped`. */
+export interface Chosen {
+  url: string;
+  console?: MessageRecord[];
+  errors?: MessageRecord[];
+  network?: RequestRecord[];
+  observations: ObservationRecord[];
+  dropped: Record<string, number>;
+}
+
+const WRITERS = { json: toJson, har: toHar, csv: toCsv, html: toHtml };
+const AT_ONCE = { stacks: 200, bodies: 8 };
+/** A blocked page answers nothing, and so gets this long in all, not for each record. */
+const PATIENCE_MS = 4000;
+
+async function* inBatches<T, R>(
+  items: T[],
+  size: number,
+  signal: AbortSignal,
+  convert: (item: T, ms: number) => Promise<R>,
+) {
+  let patience = PATIENCE_MS;
+  for (let start = 0; start < items.length; start += size) {
+    signal.throwIfAborted();
+    const started = performance.now();
+    const batch = await Promise.all(items.slice(start, start + size).map((item) => convert(item, patience)));
+    if (performance.now() - started >= PATIENCE_MS - 5) patience = 0;
+    yield* batch;
+  }
+}
+
+async function reportOf(monitors: Monitors, chosen: Chosen, signal: AbortSignal): Promise<Report> {
+  const { bodies, environment } = monitors;
+  const mask = <T>(data: T) => environment.secrets.mask(data);
+  async function placed<T extends MonitorRecord>(records: T[] | undefined) {
+    const place = async (record: T, ms: number) => {
+      const frames = await monitors.resolve(record, ms);
+      const top = topFrame(frames);
+      const { revision: _revision, ...fields } = record;
+      return mask({ ...fields, location: top && positionOf(top), code: top?.code, stack: foldedStack(frames) });
+    };
+    const result = [];
+    for await (const record of inBatches(records ?? [], AT_ONCE.stacks, signal, place)) result.push(record);
+    return records && result;
+  }
+  const network = await placed(chosen.network);
+  const addBodies = async ([index, record]: [number, RequestRecord], ms: number) => {
+    const messages = bodies.messages(record);
+    const content = {
+      requestBody: bodies.request(record),
+      responseBody: await bodies.response(record, ms),
+      messages: messages.length ? messages : undefined,
+    };
+    return { ...network?.[index], ...mask(content) } as ReportRequest;
+  };
+  return {
+    url: mask(chosen.url),
+    time: Date.now(),
+    dropped: chosen.dropped,
+    errors: await placed(chosen.errors),
+    console: await placed(chosen.console),
+    network,
+    observations: mask(chosen.observations.map(({ stack: _stack, revision: _revision, ...seen }) => seen)),
+    withBodies: () => inBatches([...(chosen.network ?? []).entries()], AT_ONCE.bodies, signal, addBodies),
+  };
+}
+
+/** Writes the file whole or not at all, with secrets masked. */
+export async function writeExport(
+  monitors: Monitors,
+  chosen: Chosen,
+  format: ExportFormat,
+  file: string,
+  signal: AbortSignal,
+) {
+  await writeFileAtomic(file, WRITERS[format](await reportOf(monitors, chosen, signal)));
+}

@@ -1,0 +1,92 @@
+import { ToolError, invalidArgs } from '../../base/errors';
+import { clip, lines, plural } from '../../base/text';
+import { HarResponses } from '../../monitors/har-mocks';
+import type { MockRule } from '../../protocol/monitor';
+import type { ToolContext } from '../definition';
+import type { MonitorArguments } from './schemas';
+
+export interface RuleChange {
+  added?: MockRule;
+  removed?: MockRule[];
+  rules: MockRule[];
+  /** A service worker has answered requests of this page, and would do so before any rule. */
+  service_worker?: boolean;
+}
+
+async function unmock({ url, method, id }: MonitorArguments, { services, caller }: ToolContext): Promise<RuleChange> {
+  const { mocks } = services.monitors.scope(caller);
+  const isMeant = (rule: MockRule) =>
+    (id ?? rule.id) === rule.id &&
+    (url === undefined || url === rule.url || url === services.secrets.maskText(rule.url)) &&
+    (method === undefined || method.toUpperCase() === rule.method);
+  const removed = await mocks.remove(isMeant);
+  if (removed.length || (url ?? id ?? method) === undefined) return { removed, rules: mocks.list() };
+  const remedy = lines('Give its url or id exactly, or neither to remove all.', ...ruleLines(mocks.list()));
+  throw new ToolError('E_NOT_FOUND', 'There is no such rule', remedy);
+}
+
+/** `mock`, `block` and `unmock`. */
+export async function changeRules(args: MonitorArguments, context: ToolContext): Promise<RuleChange> {
+  const { command, url, method, response, har, tab_id } = args;
+  if (command === 'unmock') return unmock(args, context);
+  const { services, caller, sites, paths, signal } = context;
+  if (url === undefined && (command === 'block' || har === undefined)) {
+    throw invalidArgs(`${command} needs a url`, 'Give a glob such as */api/items*, or re: and a regular expression.');
+  }
+  if (command === 'mock' && (response === undefined) === (har === undefined)) {
+    throw invalidArgs(
+      'mock needs either a response or a har',
+      'Give response as {status, headers, body, delay}, or the path of a HAR file.',
+    );
+  }
+  const scope = services.monitors.scope(caller);
+  const tab = tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, tab_id);
+  // A mock can put code into a page, so it takes the same approval as running code there.
+  if (tab) sites.checkAct(tab.url);
+  const options = {
+    url: url ?? '*',
+    method,
+    permits: (page: string) => sites.mayRead(page) && !sites.unapproved(page),
+  };
+  const recorded =
+    command === 'mock' && har !== undefined ? await HarResponses.read(paths.existingFile(har)) : undefined;
+  signal.throwIfAborted();
+  if (tab) scope.cover(tab);
+  const { mocks } = scope;
+  const added = await (recorded
+    ? mocks.replay(options, recorded)
+    : command === 'mock'
+      ? mocks.mock(options, response ?? {})
+      : mocks.block(options));
+  if (args.bypass_service_worker !== undefined) {
+    scope.bypassServiceWorker = args.bypass_service_worker;
+    await scope.apply();
+  }
+  const history = services.monitors.history(tab?.id);
+  const isServed = history?.requests(history.pageStart - 1).some(({ servedBy }) => servedBy === 'service worker');
+  return { added, rules: mocks.list(), service_worker: (isServed && !scope.bypassServiceWorker) || undefined };
+}
+
+function ruleText({ id, action, method, url, status, delay, har, entries = 0, hits, refused }: MockRule): string {
+  const answer = har ? ` from ${har} (${plural(entries, 'response')})` : status ? ` with ${status}` : '';
+  return [
+    `rule ${id}: ${action} ${method ? `${method} ` : ''}${clip(url, 200)}${answer}${delay ? ` after ${delay} ms` : ''}`,
+    hits && `used ${plural(hits, 'time')}`,
+    refused && `skipped ${plural(refused, 'time')} in a page that the user has not approved`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+export const ruleLines = (rules: MockRule[]) => rules.map(ruleText);
+
+export function renderRuleChange({ added, removed, rules, service_worker }: RuleChange): string {
+  return lines(
+    added &&
+      `Added ${ruleText(added)}.${rules.length > 1 ? ` ${rules.length} rules are in force; the newest match wins.` : ''}`,
+    service_worker &&
+      "This page's service worker answers before any rule. Set bypass_service_worker=true to go round it.",
+    removed && `Removed ${plural(removed.length, 'rule')}.${rules.length ? ' Left:' : ''}`,
+    ...(removed ? ruleLines(rules) : []),
+  );
+}
