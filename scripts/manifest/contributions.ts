@@ -14,6 +14,7 @@ import {
 } from '../../src/vscode/ids';
 import { configuration } from './settings';
 import type { ManifestStrings } from './strings';
+import { walkthrough } from './walkthrough';
 
 const commands = Object.entries(COMMANDS) as [CommandName, CommandInfo][];
 
@@ -66,6 +67,7 @@ function menus() {
 export function manifestFields(tools: readonly Tool[], strings: ManifestStrings) {
   const say = strings.add.bind(strings);
   return {
+    icon: 'media/icon.png',
     l10n: './l10n',
     // The browser runs where the dev server and the sources are.
     extensionKind: ['workspace'],
@@ -103,6 +105,8 @@ export function manifestFields(tools: readonly Tool[], strings: ManifestStrings)
           ),
         },
       ],
+      walkthroughs: [walkthrough(strings)],
+      chatAgents: [{ path: './media/web-debug.agent.md' }],
       configuration: configuration(strings),
       mcpServerDefinitionProviders: [{ id: MCP_PROVIDER, label: 'Web Debug' }],
       languageModelTools: tools.map(languageModelTool),

@@ -6,6 +6,7 @@ import type { PanelKind } from '../../protocol/panels';
 import { BROWSER_VIEW, COMMANDS, commandId, type CommandName } from '../ids';
 import { panelTitle } from '../panels/panels';
 import type { Host } from './host';
+import { activeMocks } from './mocks';
 
 const { t } = vscode.l10n;
 
@@ -37,6 +38,7 @@ export class BrowserView extends Disposables implements vscode.TreeDataProvider<
     this.add(
       this.changed,
       host.focus.changed.on(() => this.changed.fire()),
+      host.runtime.monitors.rulesChanged.on(() => this.changed.fire()),
       vscode.window.registerTreeDataProvider(BROWSER_VIEW, this),
     );
   }
@@ -56,10 +58,19 @@ export class BrowserView extends Disposables implements vscode.TreeDataProvider<
       iconPath: new vscode.ThemeIcon(COMMANDS[name].icon),
       command: { command: commandId(name), title: '' },
     }));
+    const mocks = activeMocks(this.host).map(({ id, pattern, answer }) => ({
+      target: id,
+      label: pattern.replace(/^https?:\/\/[^/]+/, ''),
+      description: answer ?? t('blocked'),
+      tooltip: pattern,
+      iconPath: new vscode.ThemeIcon(answer ? 'beaker' : 'circle-slash'),
+      contextValue: 'mock',
+    }));
     return [
       group('tabs', t('Tabs'), tabs, {
         description: !owned ? t('attached') : headless ? t('headless') : t('launched'),
       }),
+      ...(mocks.length ? [group('mocks', t('Mocks'), mocks)] : []),
       group('panels', t('Panels'), panels),
     ];
   }

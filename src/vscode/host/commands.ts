@@ -1,3 +1,4 @@
+import path from 'node:path';
 import * as vscode from 'vscode';
 import { PRODUCT_NAME } from '../../base/product';
 import type { BrowserOptions } from '../../browser/link';
@@ -6,6 +7,7 @@ import type { ViewItem } from './browser-view';
 import { USER } from './callers';
 import { askChat } from './chat';
 import { debugInEditor } from './editor-debugger';
+import { chooseFile } from './files';
 import type { Host } from './host';
 
 const { t } = vscode.l10n;
@@ -64,6 +66,23 @@ async function attachBrowser(host: Host, given: unknown): Promise<void> {
   host.panels.show('console');
 }
 
+async function exportLogs(host: Host, tab: unknown): Promise<void> {
+  // A closed tab's logs can still be exported.
+  const tabId = idOf(tab) ?? (host.focus.followed ?? host.focus.requireTab()).id;
+  const formats = [
+    { label: 'HAR', description: t('Requests, for DevTools and other tools') },
+    { label: 'HTML', description: t('A report to read or share') },
+    { label: 'JSON', description: t('Everything that was recorded') },
+    { label: 'CSV', description: t('A table for a spreadsheet') },
+  ];
+  const format = (await vscode.window.showQuickPick(formats, { title: t('Export') }))?.label.toLowerCase();
+  const file = format && (await chooseFile('web-debug', format));
+  if (!file) return;
+  const args = { command: 'export', export_format: format, path: file.fsPath, tab_id: tabId };
+  await host.call('page_monitor', args, { roots: [path.dirname(file.fsPath)] });
+  void vscode.window.showInformationMessage(t('Saved {0}.', file.fsPath));
+}
+
 async function copyMcpConfiguration(host: Host): Promise<void> {
   const { url, token } = await host.shell.listener.endpoint('outside');
   const server = { type: 'http', url, headers: { Authorization: `Bearer ${token}` } };
@@ -93,13 +112,13 @@ export const COMMAND_ACTIONS: Record<CommandName, (host: Host, argument: unknown
     host.panels.show('screenshots');
   },
   pickElement: (host, tab) => host.picker.toggle(host.focus.requireTab(idOf(tab))),
-  export: () => undefined,
+  export: exportLogs,
   debugInEditor: (host, tab) =>
     debugInEditor(host.focus.requireTab(idOf(tab)), host.runtime.browsers.browser?.link.socketUrl),
   copyMcpConfiguration,
   checkHealth,
   selectTab: (host, tab) => host.call('tabs', { action: 'select', tab_id: idOf(tab) }),
   closeTab: (host, tab) => host.call('tabs', { action: 'close', tab_id: idOf(tab) }),
-  removeMock: () => undefined,
+  removeMock: (host, mock) => host.runtime.monitors.removeRule(idOf(mock) ?? 0),
   askCopilot: (_host, question) => askChat(String(question)),
 };

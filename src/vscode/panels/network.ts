@@ -4,10 +4,12 @@ import { clip, head } from '../../base/text';
 import { outcomeOf } from '../../monitors/request-fields';
 import type { Body, RequestRecord } from '../../protocol/monitor';
 import type { RequestRow } from '../../protocol/panels';
+import { activeMocks, intercept } from '../host/mocks';
 import { questionAboutRequest } from '../host/questions';
 import type { PanelBackend } from './context';
 import { asCurl, asFetch } from './copy-request';
 import { RecordList } from './records';
+import { resend } from './resend';
 
 const { t } = vscode.l10n;
 // In characters. Those of a binary body are Base64, so the limits are multiples of four.
@@ -40,9 +42,23 @@ export const networkBackend: PanelBackend = (context) => {
     question: questionAboutRequest,
   });
   const masked = (body: Body | undefined) => (body?.base64 ? body : secrets.mask(body));
+  const showMocks = () => context.post('mocks', activeMocks(host));
+  context.owned.add(monitors.rulesChanged.on(showMocks));
 
   return {
     ...requests.handlers(),
+    watch({ tabId }) {
+      requests.watch(tabId);
+      showMocks();
+    },
+    resend({ id }) {
+      const request = requests.get(id);
+      return resend(host.focus.requireTab(request.tabId), request, monitors.bodies.requestBytes(request));
+    },
+    block: ({ id }) => intercept(host, requests.get(id)),
+    mock: ({ id, contentType, ...response }) =>
+      intercept(host, requests.get(id), { ...response, headers: contentType ? { 'content-type': contentType } : {} }),
+    removeMock: ({ id }) => monitors.removeRule(id),
     requestRows: () => requests.feed.next(),
     async requestDetail({ id }) {
       const { request, initiator, requestBody, responseBody, messages } = await monitors.detail(requests.get(id));

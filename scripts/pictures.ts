@@ -1,0 +1,93 @@
+// Makes the icon and the pictures of the README and the walkthrough, from the packaged extension in real VS Code.
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { chromium, type Frame } from 'playwright-core';
+import { startEditor, type Editor } from '../test/editor/harness';
+import { LOOPBACK_ONLY_ARGS } from '../test/editor/harness/offline';
+import { startDemo } from '../test/fixtures/demo/server.mjs';
+import { main as buildPackage } from './package';
+import { ensureBrowser } from './setup/browser';
+import { root } from './setup/machine';
+
+const media = (name: string) => path.join(root, 'media', name);
+const SETTINGS = {
+  'workbench.colorTheme': 'Dark Modern',
+  'editor.minimap.enabled': false,
+  'editor.fontSize': 13,
+  'editor.wordWrap': 'on',
+  'breadcrumbs.enabled': false,
+  'webDebug.browser.headless': true,
+};
+
+async function drawIcon(): Promise<void> {
+  const browser = await chromium.launch({ executablePath: await ensureBrowser(), args: LOOPBACK_ONLY_ARGS });
+  const page = await browser.newPage();
+  await page.setContent(readFileSync(media('icon.svg'), 'utf8'));
+  await page.locator('svg').screenshot({ path: media('icon.png'), omitBackground: true });
+  await browser.close();
+}
+
+async function takePictures(editor: Editor, url: string): Promise<void> {
+  const { page } = editor;
+  const agent = (tool: string, input = {}) => editor.invokeTool(`webdebug_${tool}`, input);
+  const show = async (command: string, kind: string) => {
+    await editor.command(`webDebug.show${command}`);
+    return editor.webview(`body[data-panel=${kind}] :is(.row, img)`);
+  };
+  const settle = async () => {
+    await page.mouse.move(600, 10);
+    await page.waitForTimeout(1500);
+  };
+  /** The panel with its row of tabs. */
+  const save = async (name: string, panel: Frame) => {
+    await settle();
+    const box = await panel.locator('main').boundingBox();
+    if (box)
+      await page.screenshot({ path: media(`${name}.png`), clip: { ...box, y: box.y - 35, height: box.height + 35 } });
+  };
+
+  await editor.command('workbench.action.closeSidebar');
+  await editor.command('webDebug.showPanels');
+  await agent('navigate', { url, wait_until: 'networkidle' });
+  await agent('read_page', { filter: 'interactive' });
+  await agent('screenshot');
+  await agent('click', { selector: '#add-kettle' });
+  await agent('click', { selector: '#apply-coupon' });
+  await agent('screenshot');
+
+  const messages = await show('Console', 'console');
+  const error = messages.locator('.row', { hasText: "reading 'percent'" });
+  await error.getByLabel('Details').click();
+  await error.locator('.line-source button').click();
+  await page.locator('.squiggly-error').first().waitFor();
+  await editor.command('editor.action.showHover');
+  await page.getByText('Quick Fix').first().waitFor();
+  await page.waitForTimeout(1500);
+  await editor.screenshot(media('hero.png'));
+  await page.keyboard.press('Escape');
+  await save('console', messages);
+  await save('live-view', await show('LiveView', 'live'));
+
+  await agent('click', { selector: '#checkout' });
+  const layout = { orientation: 0, groups: [{ size: 0.3 }, { size: 0.7, groups: [{ size: 0.5 }, { size: 0.5 }] }] };
+  await editor.command('vscode.setEditorLayout', layout);
+  await save('network', await show('Network', 'network'));
+  await save('activity', await show('Activity', 'activity'));
+  const gallery = await show('Screenshots', 'screenshots');
+  await gallery.getByLabel('Compare', { exact: true }).click();
+  await gallery.getByLabel('Divider').fill('85');
+  await save('screenshots', gallery);
+}
+
+export async function main(args: string[]): Promise<void> {
+  await drawIcon();
+  if (args.includes('--icon')) return;
+  await buildPackage();
+  const demo = await startDemo();
+  const editor = await startEditor({ settings: SETTINGS });
+  try {
+    await takePictures(editor, demo.url.replace('127.0.0.1', 'localhost'));
+  } finally {
+    await Promise.all([editor.close(), demo.close()]);
+  }
+}

@@ -1,0 +1,115 @@
+import { expect, test } from 'vitest';
+import { button, clipboard, editor, openPage, run, showPanel, site, takeQuestion, textsOf, tool } from '../window';
+
+const FORM = `<title>Form</title><style>body { height: 4000px } input, select, button { display: block; font-size: 40px; margin: 20px }</style>
+  <form onsubmit="event.preventDefault(); document.title = 'Sent ' + user.value + '/' + pass.value">
+  <input id="user"><input id="pass"><select id="size" onchange="document.title = this.value"><option>Small<option>Large</select>
+  <button id="send">Send</button><button type="button" class="ask" onclick="document.title = prompt('Your name?')">Ask</button></form>`;
+
+const value = (code) => expect.poll(() => run(code));
+
+async function showPage(html) {
+  await openPage(html);
+  const panel = await showPanel('live');
+  const [url, centres] = await Promise.all([
+    run('location.pathname'),
+    run(`[...document.querySelectorAll('input, select, button')].map((e) => { const box = e.getBoundingClientRect();
+      return (e.id || e.className) + '=' + (box.x + box.width / 2) + ',' + (box.y + box.height / 2) }).join(' ')`),
+  ]);
+  await expect.poll(() => panel.getByLabel('Address').inputValue()).toContain(/page-\d+/.exec(url)[0]);
+  const screen = panel.locator('.screen img');
+  /** Clicks the picture where the element is. */
+  const click = async (name) => {
+    const [, x, y] = new RegExp(`${name}=([\\d.]+),([\\d.]+)`).exec(centres);
+    const scale = (await screen.boundingBox()).width / 1280;
+    await screen.click({ position: { x: x * scale, y: y * scale } });
+  };
+  return { panel, screen, click };
+}
+
+export function liveView() {
+  test('mouse, keyboard, clipboard and wheel reach the page', async () => {
+    const { click } = await showPage(FORM);
+    const { keyboard, mouse } = editor.page;
+    await click('user');
+    await keyboard.type('Ann!x');
+    await keyboard.press('Backspace');
+    await keyboard.insertText('你好');
+    await keyboard.press('ControlOrMeta+a');
+    await keyboard.press('ControlOrMeta+c');
+    await expect.poll(clipboard).toBe('Ann!你好');
+    await keyboard.press('Tab');
+    await keyboard.press('ControlOrMeta+v');
+    await value('pass.value').toContain('Ann!你好');
+    await keyboard.press('Enter');
+    await value('document.title').toContain('Sent Ann!你好/Ann!你好');
+    await mouse.wheel(0, 500);
+    await value('scrollY').toMatch(/^500\b/);
+  });
+
+  test('menus and dialogs, which the stream leaves out, can be answered', async () => {
+    const { panel, click } = await showPage(FORM);
+    await click('size');
+    await panel.getByRole('menuitem', { name: 'Large' }).click();
+    await value('document.title').toContain('Large');
+    await click('ask');
+    await textsOf(panel, '.dialog p').toEqual(['Your name?']);
+    await panel.getByLabel('Answer').fill('Bo');
+    await button(panel, 'OK').click();
+    await panel.locator('.dialog').waitFor({ state: 'detached' });
+    await value('document.title').toContain('Bo');
+  });
+
+  test('while the user has taken over, the agent can read but not act', async () => {
+    const { panel } = await showPage(FORM);
+    await button(panel, 'Take Over').click();
+    await button(panel, 'Hand Back').waitFor();
+    expect((await editor.invokeTool('webdebug_click', { selector: '#send' })).text).toMatch(
+      /^E_TAB_BUSY: The user has taken over/,
+    );
+
+    const address = panel.getByLabel('Address');
+    await address.fill(site.url(site.add('<h1>Signed in</h1>')));
+    await address.press('Enter');
+    await expect.poll(async () => (await editor.invokeTool('webdebug_read_page')).text).toContain('Signed in');
+    await button(panel, 'Back').click();
+    await button(panel, 'Hand Back').click();
+    await button(panel, 'Hand Back').waitFor({ state: 'detached' });
+    expect(await tool('click', { selector: '#send' })).toBeTruthy();
+  });
+
+  test('Pick Element sends the element to chat, and does not click it', async () => {
+    const { panel, click } = await showPage(FORM);
+    await editor.palette('Web Debug: Pick Element');
+    await panel.locator('.screen.picking').waitFor();
+    await click('send');
+    expect(await takeQuestion()).toMatch(/selector: #send.*<button id="send">Send<\/button>/);
+    expect(await run('document.title')).toContain('Form');
+  });
+
+  test("the page can take the panel's size, and gets its own back", async () => {
+    const { panel } = await showPage(FORM);
+    const fit = button(panel, 'Give the page the size of this panel');
+    await fit.click();
+    await value('innerWidth').toMatch(
+      new RegExp(`^${Math.floor((await panel.locator('.screen').boundingBox()).width)}\\b`),
+    );
+    await fit.click();
+    await value('innerWidth').toMatch(/^1280\b/);
+  });
+
+  test('it streams only while it is visible', async () => {
+    await showPage(FORM);
+    await editor.command('workbench.action.joinAllGroups');
+    const activity = await showPanel('activity');
+    await activity.getByRole('tab', { name: 'CDP Trace' }).click();
+    await button(activity, 'Start the Trace').click();
+    await activity.getByLabel('Filter').fill('screencast');
+    await showPanel('live');
+    await showPanel('activity');
+    await textsOf(activity, '.cell-method').toEqual(['Page.startScreencast', 'Page.stopScreencast']);
+    await activity.getByLabel('Filter').fill('');
+    await activity.getByRole('tab', { name: 'Tool Calls' }).click();
+    await editor.command('workbench.action.closeAllGroups');
+  });
+}
