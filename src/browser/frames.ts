@@ -17,6 +17,8 @@ export class Frame {
   document: FrameDocument = { loaderId: '', reached: new Set() };
   /** The page's own JavaScript world. */
   context: { id: number; uniqueId: string } | undefined;
+  /** A navigation to another document that has started and not yet committed. */
+  pending: { url: string; loaderId: string } | undefined;
   readonly children = new Set<Frame>();
 
   constructor(
@@ -85,11 +87,30 @@ export class FrameTree {
       if (document?.loaderId === loaderId) document.reached.add(name);
       this.changed.emit();
     });
+    this.followPending(session);
     this.followContexts(session);
     session.closed.on(() => {
       for (const frame of this.main.subtree()) if (frame.session === session && frame.parent) this.remove(frame);
     });
     return this.readTree(session);
+  }
+
+  private followPending(session: Session): void {
+    const set = (frame: Frame | undefined, pending?: Frame['pending']) => {
+      if (frame) frame.pending = pending;
+      this.changed.emit();
+    };
+    session.on('Page.frameStartedNavigating', ({ frameId, url, loaderId, navigationType }) => {
+      if (!/sameDocument/i.test(navigationType)) set(this.get(frameId), { url, loaderId });
+    });
+    session.on('Page.frameStoppedLoading', ({ frameId }) => set(this.get(frameId)));
+    // A download or an empty reply ends a navigation without a new document. Its request has the loader's id.
+    session.on('Network.loadingFailed', ({ requestId, canceled }) => {
+      const frame = canceled
+        ? [...this.byId.values()].find(({ pending }) => pending?.loaderId === requestId)
+        : undefined;
+      if (frame) set(frame);
+    });
   }
 
   private followContexts(session: Session): void {
@@ -134,6 +155,7 @@ export class FrameTree {
     if (!frame) return undefined;
     if (frame.document.loaderId) for (const child of frame.children) this.remove(child);
     frame.url = info.unreachableUrl ?? (info.url || 'about:blank') + (info.urlFragment ?? '');
+    if (frame.document.loaderId || frame.pending?.loaderId === info.loaderId) frame.pending = undefined;
     frame.document = { loaderId: info.loaderId, reached: new Set(), unreachableUrl: info.unreachableUrl };
     return frame;
   }

@@ -9,6 +9,8 @@ import type { Tab } from './tab';
 export interface Caller {
   id: string;
   label: string;
+  /** The user at the editor's own commands and panels, not an agent. */
+  person?: boolean;
 }
 
 interface Holdings {

@@ -56,6 +56,8 @@ export class Tab {
   crashed = false;
   /** The user is operating the page, so agents must not. */
   takenOver = false;
+  /** A live view holds the session's one screencast. */
+  streaming = false;
   /** The viewport override in force. Whoever changes it for a moment restores this. */
   viewport: Viewport | undefined;
   private readonly targets = new Set<TabTarget>();
@@ -118,7 +120,8 @@ export class Tab {
 
   /** Stops scripts that hold the page's threads, such as `while (true)`. Says whether there was one. */
   async stopRunawayScripts(): Promise<boolean> {
-    if (this.dialog || this.pause || this.crashed) return false;
+    // While a navigation is pending, Chrome holds commands back for the next document.
+    if (this.dialog || this.pause || this.crashed || this.frames.main.pending) return false;
     const sessions = new Set(this.frames.main.subtree().map((frame) => frame.session));
     const stopped = await Promise.all(
       [...sessions].map(async (session) => {

@@ -55,8 +55,12 @@ export interface ToolContext {
   budget: Budget;
   json: boolean;
   attachImage(image: Image): void;
+  /** Says that an argument is a secret, such as text for a password field, so that no record or later result shows it. */
+  noteSecret(value: string): void;
   /** Runs another tool for the same caller, under the same policy. It throws that tool's error. */
   callTool(name: string, args: unknown): Promise<{ data: object; text: string }>;
+  /** Throws what `callTool` would for a bad name or bad arguments, without running anything. */
+  checkCall(name: string, args: unknown): { takesTab: boolean };
 }
 
 export interface PageContext extends ToolContext {
@@ -88,6 +92,8 @@ interface Definition<Schema extends z.ZodObject, Data extends object, Context> {
   unmasked?: readonly string[];
   /** Runs once with the runtime, for a tool that has to listen before its first call. */
   prepare?(services: Services): void;
+  /** Refuses arguments that the schema alone cannot, before a browser starts or a batch's first step runs. */
+  check?(args: z.output<Schema>, policy: Pick<ToolContext, 'sites' | 'paths'>): void;
   /** A line for the chat, such as `Clicking #save`. */
   announce(args: z.output<Schema>): string;
   /** The deadline in milliseconds when the call gives no `timeout`. */
@@ -105,6 +111,8 @@ export interface Needs {
   /** Whether it acts in its tab, where the tool's use of the tab does not already say so. */
   actsInTab?: boolean;
   writes?: string[];
+  /** Addresses that it opens before its `calls`, which may then act in them. */
+  opens?: string[];
   /** Calls that it will make. */
   calls?: { tool: string; arguments?: unknown }[];
 }

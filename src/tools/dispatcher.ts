@@ -1,4 +1,5 @@
 import { ToolError, invalidArgs, toToolError } from '../base/errors';
+import { MASK } from '../base/secrets';
 import { clip } from '../base/text';
 import type { Caller } from '../browser/ownership';
 import type { Image } from '../protocol/capture';
@@ -7,6 +8,7 @@ import { budgetFor, fitJson, fitText, fits, toJson } from './budget';
 import type { Budget, Services, Tool, Toolset } from './definition';
 import { Execution } from './execution';
 import { PathGuard } from './paths';
+import { argumentSchema } from './schema';
 import { SitePolicy, type Approvals } from './sites';
 
 export interface CallOptions {
@@ -27,6 +29,8 @@ export type CallResult = { text: string; images: Image[] } & (
 /** What an editor shows and asks before a call. */
 export interface CallPreview {
   message: string;
+  /** It acts in a page, and does not only read or open one. */
+  acts: boolean;
   /** Origins that the user has yet to approve. */
   origins: string[];
   /** Files that would be written. */
@@ -36,6 +40,7 @@ export interface CallPreview {
 /** One call from a host, with the steps that it makes. */
 interface Call extends CallOptions {
   images: Image[];
+  secrets: string[];
   tabId?: number;
 }
 
@@ -69,7 +74,7 @@ export class Dispatcher {
 
   async dispatch(name: string, given: unknown, options: CallOptions): Promise<CallResult> {
     const { calls, secrets, log } = this.services;
-    const call: Call = { ...options, images: [] };
+    const call: Call = { ...options, images: [], secrets: [] };
     const [time, started] = [Date.now(), performance.now()];
     calls.running++;
     const result = await this.answer(name, given, call).catch((error: unknown) => this.failure(error, call));
@@ -81,7 +86,10 @@ export class Dispatcher {
       time,
       tool: clip(name, 60),
       caller: call.caller.label,
-      arguments: toJson(secrets.mask(given ?? {})),
+      arguments: (secrets.shown ? [] : call.secrets).reduce(
+        (json, secret) => json.replaceAll(toJson(secret).slice(1, -1), MASK),
+        toJson(secrets.mask(given ?? {})),
+      ),
       tabId: call.tabId,
       failed: result.isError,
       result: result.text,
@@ -94,8 +102,7 @@ export class Dispatcher {
   preview(name: string, given: unknown, options: CallOptions): CallPreview {
     const { services } = this;
     try {
-      const tool = this.find(name);
-      const args = parseArguments(tool, given);
+      const { tool, args } = this.accept(name, given, options);
       const { sites, paths } = this.policy(options);
       const needs = tool.needs?.(args, services) ?? {};
       const urls = (needs.actsIn ?? []).map((address) => sites.resolveUrl(address));
@@ -103,6 +110,8 @@ export class Dispatcher {
       const tab = args.tab_id === undefined ? services.tabs.current(options.caller) : services.tabs.page(args.tab_id);
       if (acts && tab) urls.push(tab.url);
       const steps = (needs.calls ?? []).map((step) => this.preview(step.tool, step.arguments, options));
+      if (steps.some((step) => step.acts))
+        urls.push(...(needs.opens ?? []).map((address) => sites.resolveUrl(address)));
       const origins = [
         ...urls.flatMap((url) => sites.unapproved(url) ?? []),
         ...steps.flatMap((step) => step.origins),
@@ -110,17 +119,24 @@ export class Dispatcher {
       ];
       return {
         message: services.secrets.maskText(clip(tool.announce(args), 160)),
+        acts: acts || steps.some((step) => step.acts),
         origins: [...new Set(origins)],
         writes: [...(needs.writes ?? []).map((file) => paths.absolute(file)), ...steps.flatMap((step) => step.writes)],
       };
     } catch {
-      return { message: `Running ${clip(name, 60)}`, origins: [], writes: [] };
+      return { message: `Running ${clip(name, 60)}`, acts: false, origins: [], writes: [] };
     }
   }
 
-  private async answer(name: string, given: unknown, call: Call): Promise<CallResult> {
-    const tool = this.find(name);
+  private accept(name: string, given: unknown, options: CallOptions): { tool: Tool; args: Arguments } {
+    const tool = this.find(name, options.caller);
     const args = parseArguments(tool, given);
+    tool.check?.(args, this.policy(options));
+    return { tool, args };
+  }
+
+  private async answer(name: string, given: unknown, call: Call): Promise<CallResult> {
+    const { tool, args } = this.accept(name, given, call);
     const budget = budgetFor(args, call.json ?? false);
     const { offset, max_chars: _chars, timeout: _timeout, ...identity } = args;
     const key = JSON.stringify([name, identity, call.json]);
@@ -154,7 +170,12 @@ export class Dispatcher {
       budget,
       json: call.json ?? false,
       attachImage: (image) => call.images.push(image),
+      noteSecret: (value) => {
+        services.secrets.remember(value);
+        if (value) call.secrets.push(value);
+      },
       callTool: (name, given) => this.step(name, given, { ...call, signal }),
+      checkCall: (name, given) => ({ takesTab: 'tab_id' in argumentSchema(this.accept(name, given, call).tool).shape }),
     }));
     const raw = await execution.run(call.signal).finally(() => (call.tabId = execution.op?.tab.id));
     services.calls.completed.emit({ tool: tool.name, args, data: raw, caller: call.caller, op: execution.op });
@@ -167,8 +188,7 @@ export class Dispatcher {
   }
 
   private async step(name: string, given: unknown, call: Call): Promise<Outcome> {
-    const tool = this.find(name);
-    const args = parseArguments(tool, given);
+    const { tool, args } = this.accept(name, given, call);
     const budget = budgetFor(args, call.json ?? false);
     const { data, text } = await this.execute(tool, args, budget, call);
     return { data, text: fitText(text, budget, tool.readOnly === true && tool.paged === true) };
@@ -190,8 +210,8 @@ export class Dispatcher {
     return { paths, sites: new SitePolicy(paths, this.services.settings().allowSites, approvals) };
   }
 
-  private find(name: string): Tool {
-    const enabled = this.tools();
+  private find(name: string, caller: Caller): Tool {
+    const enabled = caller.person ? this.allTools() : this.tools();
     const tool = enabled.find((candidate) => candidate.name === name);
     if (tool) return tool;
     const toolset = this.allTools().find((candidate) => candidate.name === name)?.toolset;

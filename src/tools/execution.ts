@@ -1,6 +1,8 @@
+import { setMaxListeners } from 'node:events';
 import { untilAborted } from '../base/async';
 import { ToolError } from '../base/errors';
 import { Disposables } from '../base/events';
+import type { Caller } from '../browser/ownership';
 import { crashError, type Tab } from '../browser/tab';
 import { Operation, dialogError, pausedError } from '../page/operation';
 import type { Arguments } from './arguments';
@@ -12,13 +14,13 @@ const PATIENCE_MS = 5000;
 
 type PageTool = Extract<Tool, { tab: unknown }>;
 
-function checkTabState(tab: Tab, use: TabUse): void {
+function checkTabState(tab: Tab, use: TabUse, caller: Caller): void {
   if (use === 'immediate') return;
   if (tab.crashed && use !== 'navigate') throw crashError(tab);
   if (tab.dialog) throw dialogError(tab.dialog);
   if (use === 'read') return;
   if (tab.pause) throw pausedError();
-  if (tab.takenOver) {
+  if (tab.takenOver && !caller.person) {
     throw new ToolError(
       'E_TAB_BUSY',
       `The user has taken over tab ${tab.id}`,
@@ -47,6 +49,7 @@ export class Execution {
   ) {
     this.timeout = args.timeout ?? tool.defaultTimeout?.(args) ?? DEFAULT_TIMEOUT_MS;
     this.deadline = performance.now() + this.timeout;
+    setMaxListeners(0, this.abort.signal);
     this.context = contextFor(this.abort.signal);
     this.mayStopScripts = this.timeout >= PATIENCE_MS;
   }
@@ -92,7 +95,7 @@ export class Execution {
     const execute = async () => {
       this.phase = 'executing';
       if (tab.session.closeReason) throw tab.session.closeReason;
-      checkTabState(tab, use);
+      checkTabState(tab, use, caller);
       if (use !== 'immediate' && !tab.crashed) await op.wait(tab.ready);
       if (use !== 'navigate') sites.checkRead(tab.frames.main.siteUrl);
       return tool.run(args, { ...context, op });

@@ -39,7 +39,7 @@ async function change({ action, url, tab_id }: z.output<typeof schema>, context:
       const { id } = await tabs.open(caller);
       if (url === undefined) return { tab_id: id };
       const { data, text } = await context.callTool('navigate', { url, tab_id: id });
-      return { tab_id: id, navigation: context.json ? data : undefined, report: text || undefined };
+      return { tab_id: id, navigation: data, report: text || undefined };
     }
     case 'select': {
       if (tab_id === undefined) throw invalidArgs('select needs a tab_id', 'Call tabs to list them.');
@@ -50,7 +50,7 @@ async function change({ action, url, tab_id }: z.output<typeof schema>, context:
     }
     case 'close': {
       const tab = tabs.resolve(caller, tab_id);
-      if (tab.takenOver)
+      if (tab.takenOver && !caller.person)
         throw new ToolError('E_TAB_BUSY', `The user has taken over tab ${tab.id}`, 'Ask the user to hand it back.');
       await tabs.close(tab.id);
       return { closed: [tab.id] };

@@ -1,22 +1,72 @@
 import { z } from 'zod';
-import { ToolError } from '../../base/errors';
+import { ToolError, hasCode } from '../../base/errors';
+import { lines } from '../../base/text';
+import { prepareCode } from '../../page/code';
+import { DocumentGone, mainDocument } from '../../page/document';
+import { Evaluation } from '../../page/evaluate';
+import { locate } from '../../page/locate';
 import { definePageTool } from '../definition';
+import { timeout } from '../schema';
+import { act, effectLines, type Effects } from './action';
+import { optionalTarget } from './arguments';
+
+const LONGEST_CODE = 1_000_000;
+
+interface Outcome {
+  url: string;
+  result: unknown;
+  /** `undefined` and `none` both leave `result` null. `none`: the page navigated or stopped before the code returned. */
+  type: string;
+  effects: Effects;
+}
 
 export const executeJs = definePageTool({
   name: 'execute_js',
   title: 'Run JavaScript',
   toolset: 'core',
-  description: 'Run a JavaScript expression in the page.',
-  schema: z.object({ code: z.string() }),
+  description:
+    'Run an expression, statements or a function in the page; await works. selector binds `element` and picks its frame.',
+  schema: z.object({ code: z.string().min(1).max(LONGEST_CODE), ...optionalTarget, timeout }),
   tab: 'act',
+  paged: true,
   unmasked: ['result'],
-  announce: () => 'Running JavaScript',
-  async run({ code }, { op, sites }) {
-    sites.checkAct(op.tab.url);
-    const reply = await op.send('Runtime.evaluate', { expression: code, awaitPromise: true, returnByValue: true });
-    const thrown = reply.exceptionDetails;
-    if (thrown) throw new ToolError('E_JS_ERROR', thrown.exception?.description ?? thrown.text, 'Correct the code.');
-    return { url: op.tab.url, result: reply.result.value as unknown };
+  announce: ({ code }) => `Running ${code.replace(/\s+/g, ' ')}`,
+  async run({ code, selector, ...target }, context): Promise<Outcome> {
+    const { op } = context;
+    const element = selector === undefined ? undefined : await locate(op, { ...target, selector });
+    const doc = element?.doc ?? mainDocument(op);
+    op.sites.checkAct(doc.frame.siteUrl);
+    const prepared = prepareCode(code);
+    const evaluation = new Evaluation(op, doc);
+    try {
+      let returned = element ? undefined : await evaluation.tryReading(prepared);
+      let thrown: ToolError | undefined;
+      const run = async () => {
+        try {
+          returned = { value: await evaluation.run(prepared, element?.id) };
+        } catch (error) {
+          if (hasCode(error, 'E_JS_ERROR')) thrown = error;
+          else if (!(error instanceof DocumentGone)) throw error;
+        }
+      };
+      const effects = returned ? {} : await act(context, { frames: [doc.frame], target: element }, run);
+      if (thrown)
+        throw new ToolError(thrown.code, thrown.problem, lines(thrown.remedy, ...effectLines(effects)), { effects });
+      return {
+        url: op.tab.url,
+        result: returned?.value ?? null,
+        type: returned ? typeof returned.value : 'none',
+        effects,
+      };
+    } finally {
+      evaluation.dispose();
+    }
   },
-  render: ({ result }) => JSON.stringify(result) ?? 'undefined',
+  render({ result, type, effects }) {
+    const value =
+      type === 'none' ? 'The code has not returned a value.' : type === 'undefined' ? type : JSON.stringify(result);
+    const caused = effectLines(effects);
+    // A long value goes last, so that the budget cuts it and not the errors.
+    return value.length > 500 ? lines(...caused, value) : lines(value, ...caused);
+  },
 });

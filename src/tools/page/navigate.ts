@@ -1,23 +1,106 @@
 import { z } from 'zod';
-import { ToolError } from '../../base/errors';
-import { definePageTool } from '../definition';
+import { invalidArgs } from '../../base/errors';
+import { clip, lines } from '../../base/text';
+import { CdpError } from '../../cdp/session';
+import { PageLoad } from '../../page/navigation';
+import { Traffic } from '../../page/traffic';
+import { definePageTool, type PageContext } from '../definition';
+import { DEFAULT_TIMEOUT_MS } from '../execution';
+import { timeout } from '../schema';
+import { act, describeNavigation, effectLines } from './action';
+
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const LONGEST_WAIT_MS = 120_000;
+const stringMap = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).optional();
+
+const schema = z.object({
+  url: z.string().min(1).optional().describe('URL, localhost:3000 or workspace file'),
+  action: z.enum(['back', 'forward', 'reload']).optional(),
+  headers: stringMap,
+  cookies: stringMap,
+  wait_until: z.enum(['domcontentloaded', 'load', 'networkidle']).default('domcontentloaded'),
+  wait_after_load: z.number().min(0).max(LONGEST_WAIT_MS).default(0),
+  timeout,
+});
+
+const hasAny = (map = {}) => Object.keys(map).length > 0;
+
+function checkHeaders(headers: Record<string, string>): void {
+  for (const [name, value] of Object.entries(headers)) {
+    if (!HEADER_NAME.test(name) || /[\r\n\0]/.test(value))
+      throw invalidArgs(`The header "${clip(name, 60)}" is not valid`, 'Give a plain name, and a value on one line.');
+  }
+}
+
+async function setCookies({ op }: PageContext, url: string, cookies: Record<string, string>): Promise<void> {
+  const list = Object.entries(cookies).map(([name, value]) => ({ name, value, url, path: '/' }));
+  await op.send('Network.setCookies', { cookies: list }).catch((error: unknown) => {
+    throw error instanceof CdpError
+      ? invalidArgs(
+          `The browser refused the cookies: ${error.reason}`,
+          'Give names and values without semicolons or line breaks, for an http: or https: URL.',
+        )
+      : error;
+  });
+}
+
+async function prepareRequest(
+  context: PageContext,
+  url: string,
+  { headers = {}, cookies = {} }: z.output<typeof schema>,
+  isNew: boolean,
+) {
+  const { op, services } = context;
+  if (hasAny(headers) || hasAny(cookies)) op.sites.checkAct(url);
+  checkHeaders(headers);
+  if (hasAny(cookies)) await setCookies(context, url, cookies);
+  // Headers last through reloads and links, until the caller opens another URL.
+  if (isNew || hasAny(headers)) {
+    await op.wait(
+      services.monitors.setOriginHeaders(
+        op.tab,
+        hasAny(headers) ? { origin: new URL(url).origin, headers } : undefined,
+      ),
+    );
+  }
+}
 
 export const navigate = definePageTool({
   name: 'navigate',
   title: 'Navigate',
   toolset: 'core',
-  description: 'Open a URL. Starts the browser if needed.',
-  schema: z.object({ url: z.string() }),
+  description:
+    'Open a URL, or go back, forward or reload. Starts the browser. Reports load errors at their source lines.',
+  schema,
   tab: 'navigate',
-  announce: ({ url }) => `Opening ${url}`,
-  async run({ url }, { op, sites }) {
-    const { frames } = op.tab;
-    const { errorText, loaderId } = await op.send('Page.navigate', { url: sites.resolveUrl(url) });
-    if (errorText) throw new ToolError('E_NAV_FAILED', `${url} did not load: ${errorText}`, 'Check the address.');
-    const loaded = () =>
-      !loaderId || (frames.main.document.loaderId === loaderId && frames.main.document.reached.has('load'));
-    await op.until(loaded, [frames.changed]);
-    return { url, current_url: op.tab.url, tab_id: op.tab.id };
+  // Polling that began before a first action must already be known as polling.
+  prepare: ({ browsers }) => browsers.tabAttached.on((tab) => Traffic.of(tab)),
+  check({ url, action }, { sites }) {
+    if ((url === undefined) === (action === undefined))
+      throw invalidArgs('navigate needs either url or action', 'Give one of them.');
+    if (url !== undefined) sites.resolveUrl(url);
   },
-  render: ({ current_url }) => `Opened ${current_url}`,
+  announce: ({ url, action }) =>
+    action === 'reload' ? 'Reloading the page' : action ? `Going ${action}` : `Opening ${url}`,
+  defaultTimeout: ({ wait_after_load }) => DEFAULT_TIMEOUT_MS + wait_after_load,
+  needs({ url, headers, cookies }) {
+    if (!hasAny(headers) && !hasAny(cookies)) return {};
+    return url === undefined ? { actsInTab: true } : { actsIn: [url] };
+  },
+  async run(args, context) {
+    const { op, sites } = context;
+    const url = args.url === undefined ? op.tab.url : sites.resolveUrl(args.url);
+    await prepareRequest(context, url, args, args.url !== undefined);
+    const effects = await act(context, { kind: 'navigation' }, async () => {
+      const load = new PageLoad(op, args.wait_until);
+      await (args.action ? load.step(args.action) : load.open(url));
+      if (args.wait_after_load) await op.sleep(args.wait_after_load);
+    });
+    sites.checkRead(op.tab.frames.main.siteUrl);
+    return { url, current_url: op.tab.url, title: op.tab.title, tab_id: op.tab.id, effects };
+  },
+  render({ current_url, effects: { navigation, ...effects } }) {
+    const stayed = `${(effects.dialog ?? effects.downloads ?? effects.pause) ? 'Still at' : 'Already at'} ${clip(current_url, 300)}`;
+    return lines(navigation ? `Opened ${describeNavigation(navigation)}` : stayed, ...effectLines(effects));
+  },
 });

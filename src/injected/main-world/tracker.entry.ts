@@ -1,0 +1,142 @@
+import type { WorkTracker } from '../../protocol/agent';
+
+const LONGEST_TIMER_MS = 500;
+const LONGEST_ANIMATION_MS = 1000;
+// A callback that has come round this often, or for this long, is a loop and not a consequence.
+const MOST_REPEATS = { timer: 4, frame: 2, ms: 600 };
+const MOST_MUTATING_ROUNDS = 4;
+const STARVED_MS = 50;
+// Transitions of these change how things look, never what is there.
+const COSMETIC = /color|background|border|shadow|outline|filter|fill|stroke|text-decoration/;
+
+type Schedule = (callback: unknown, ...rest: unknown[]) => number;
+type Scheduler = { postTask(task: () => void, options: { priority: string }): Promise<void> };
+
+const host = window as unknown as Record<string, Schedule> & { scheduler?: Scheduler; navigation?: EventTarget };
+/** Callbacks that have proved to be the page's own loops. */
+const loops = new Set<string>();
+
+class Watch {
+  download = false;
+  private mutated = false;
+  private wake = () => {};
+  private readonly pending = new Set<string>();
+  private readonly repeats = new Map<string, number>();
+  private readonly earlierAnimations = new Set(document.getAnimations());
+  private readonly observer = new MutationObserver(() => (this.mutated = true));
+  private readonly undo: (() => void)[] = [];
+  private readonly setTimeout = window.setTimeout.bind(window);
+  private active = true;
+
+  constructor() {
+    this.observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+    this.track('timer', 'setTimeout', 'clearTimeout');
+    this.track('frame', 'requestAnimationFrame', 'cancelAnimationFrame');
+    const noteDownload = (event: Event) =>
+      (this.download ||= typeof (event as { downloadRequest?: string }).downloadRequest === 'string');
+    host.navigation?.addEventListener?.('navigate', noteDownload);
+    this.undo.push(() => host.navigation?.removeEventListener?.('navigate', noteDownload));
+  }
+
+  async idle(ms: number): Promise<void> {
+    const end = performance.now() + ms;
+    for (let mutatingRounds = 0; this.active && performance.now() < end;) {
+      this.mutated = false;
+      // Frameworks render and run effects in ordinary tasks, which all come before these.
+      await this.backgroundTask();
+      await this.backgroundTask();
+      const animations = this.newAnimations();
+      if (this.pending.size || animations.length) {
+        await new Promise<void>((resolve) => {
+          this.wake = resolve;
+          this.setTimeout(resolve, end - performance.now());
+          for (const animation of animations)
+            animation.finished.then(
+              () => resolve(),
+              () => resolve(),
+            );
+        });
+      } else if (!this.mutated || ++mutatingRounds > MOST_MUTATING_ROUNDS) return;
+    }
+  }
+
+  end(): void {
+    this.active = false;
+    this.observer.disconnect();
+    for (const step of this.undo.splice(0)) step();
+    this.wake();
+  }
+
+  /** The page's callback is never wrapped, so it stays out of stacks: a twin scheduled right after it tells when it has run. */
+  private track(kind: 'timer' | 'frame', scheduleName: string, cancelName: string): void {
+    const finish = (key: string) => this.pending.delete(key) && this.pending.size === 0 && this.wake();
+    this.wrap(scheduleName, (schedule, id, [callback, delay]) => {
+      const ms = kind === 'timer' ? Number(delay) || 0 : 0;
+      if (ms > LONGEST_TIMER_MS || typeof callback !== 'function') return;
+      const source = Function.prototype.toString.call(callback);
+      const signature = `${kind} ${ms} ${source.slice(0, 300)}`;
+      const fromInput = window.event instanceof UIEvent;
+      const runs = this.repeats.get(signature) ?? 0;
+      if (!fromInput && (loops.has(signature) || runs >= MOST_REPEATS[kind] || runs * ms >= MOST_REPEATS.ms)) {
+        // Every promise's resolver and bound function reads alike, so those cannot be told apart for long.
+        if (kind === 'timer' && !source.includes('[native code]')) loops.add(signature);
+        return;
+      }
+      const key = kind + id;
+      this.pending.add(key);
+      const ran = () => {
+        if (this.pending.has(key)) this.repeats.set(signature, runs + 1);
+        finish(key);
+      };
+      schedule.call(window, ran, ms);
+    });
+    this.wrap(cancelName, (_cancel, _result, [id]) => finish(kind + String(id)));
+  }
+
+  private wrap(name: string, after: (original: Schedule, result: number, args: unknown[]) => void): void {
+    const original = host[name];
+    if (!original) return;
+    const wrapper = new Proxy(original, {
+      apply: (target, self, args: unknown[]) => {
+        const result = Reflect.apply(target, self, args) as number;
+        if (this.active) after(original, result, args);
+        return result;
+      },
+    });
+    Reflect.set(host, name, wrapper);
+    this.undo.push(() => host[name] === wrapper && Reflect.set(host, name, original));
+  }
+
+  private backgroundTask(): Promise<void> {
+    return new Promise((resolve) => {
+      void host.scheduler?.postTask?.(resolve, { priority: 'background' });
+      this.setTimeout(resolve, host.scheduler?.postTask ? STARVED_MS : 0);
+    });
+  }
+
+  private newAnimations(): Animation[] {
+    return document.getAnimations().filter((animation) => {
+      if (this.earlierAnimations.has(animation) || animation.playState !== 'running') return false;
+      if (animation instanceof CSSTransition && COSMETIC.test(animation.transitionProperty)) return false;
+      return Number(animation.effect?.getComputedTiming().endTime) <= LONGEST_ANIMATION_MS;
+    });
+  }
+}
+
+let watch: Watch | undefined;
+
+export const end: WorkTracker['end'] = () => {
+  watch?.end();
+  watch = undefined;
+};
+
+export const begin: WorkTracker['begin'] = () => {
+  end();
+  watch = new Watch();
+};
+
+export const idle: WorkTracker['idle'] = async (ms) => {
+  const current = (watch ??= new Watch());
+  await current.idle(ms);
+  return { download: current.download };
+};

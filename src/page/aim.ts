@@ -1,0 +1,111 @@
+import { ToolError } from '../base/errors';
+import { quote } from '../base/text';
+import type { Aim, ElementSummary, Obstacle, Point, ScrollAlignment } from '../protocol/agent';
+import { mainDocument, type PageElement } from './document';
+import { ownerOf, projectionOf } from './frame-geometry';
+import { pick, retry, wasReplaced, type Located, type Target } from './locate';
+import type { Operation } from './operation';
+import { Traffic } from './traffic';
+
+// Where it is first; then scrolled, which brings it out from under a fixed bar.
+const ALIGNMENTS = [undefined, 'center', 'end', 'start'] as const;
+// With no request or animation under way, whatever is in the way is not about to leave.
+const QUIET_MS = 500;
+
+export interface Aimed {
+  element: Located;
+  summary: ElementSummary;
+  /** In the page's viewport. An option of a select element has none. */
+  point?: Point;
+}
+
+export interface AimOptions {
+  allowDisabled?: boolean;
+  /** The page must stay where it is. */
+  noScroll?: boolean;
+}
+
+export function nameOf({ role, name, label }: ElementSummary): string {
+  return name ? `${role ?? label} ${quote(name, 60)}` : label;
+}
+
+export function obstacleError(summary: ElementSummary, { kind, detail }: Obstacle): ToolError {
+  const [problem, remedy] = {
+    hidden: [`is hidden (${detail})`, 'Open or reveal what holds it first.'],
+    disabled: ['is disabled', 'Do whatever enables it first.'],
+    moving: ['keeps moving', 'Wait for its animation to end.'],
+    covered: [`is covered by ${detail}`, 'Dismiss or move what covers it.'],
+    offscreen: ['cannot be scrolled into view', 'Open whatever brings it on screen.'],
+    'no-pointer-events': ['has pointer-events: none', 'Do whatever enables it first.'],
+  }[kind] as [string, string];
+  return new ToolError('E_NOT_INTERACTABLE', `${nameOf(summary)} ${problem}`, remedy, {
+    reason: kind,
+    cover: kind === 'covered' ? detail : undefined,
+  });
+}
+
+/** Hit-tests in the element's own frame, and then in each frame around it. */
+async function aimOnce(
+  op: Operation,
+  { doc, id }: PageElement,
+  scroll: ScrollAlignment | undefined,
+  allowDisabled?: boolean,
+): Promise<Aim> {
+  let frame = doc.frame;
+  let aim = await doc.call(op, 'aim', id, { scroll, allowDisabled, many: frame.parent !== undefined });
+  // Other processes learn of a scroll, and the browser of where frames now are, only as the page is drawn.
+  if (scroll && op.tab.frames.main.children.size) await mainDocument(op).call(op, 'nextFrames', 3);
+  for (; frame.parent && 'points' in aim; frame = frame.parent) {
+    const [owner, { outward }] = await Promise.all([
+      ownerOf(op, frame, frame.parent),
+      projectionOf(op, frame, frame.parent),
+    ]);
+    aim = await owner.doc.call(op, 'aimThrough', owner.id, aim.points.map(outward));
+  }
+  return aim;
+}
+
+/** A point of the page's viewport where the pointer reaches the element, scrolling if need be. */
+export async function freePoint(
+  op: Operation,
+  element: PageElement,
+  options: AimOptions = {},
+): Promise<Point | Obstacle> {
+  let obstacle: Obstacle = { kind: 'offscreen' };
+  for (const scroll of options.noScroll ? [undefined] : ALIGNMENTS) {
+    const aim = await aimOnce(op, element, scroll, options.allowDisabled);
+    if ('points' in aim) return aim.points[0] ?? obstacle;
+    if (aim.obstacle.kind !== 'covered' && aim.obstacle.kind !== 'offscreen') return aim.obstacle;
+    if (obstacle.kind === 'offscreen' || scroll === 'center') obstacle = aim.obstacle;
+  }
+  return obstacle;
+}
+
+/** Waits up to `ms` for the element to exist and to be reachable, and says where. */
+export function aimAt(op: Operation, target: Target | Located, ms: number, options: AimOptions = {}): Promise<Aimed> {
+  const traffic = Traffic.of(op.tab);
+  let busyAt = performance.now();
+  const attempt = async (): Promise<Aimed | ToolError> => {
+    const element = 'doc' in target ? target : await pick(op, target);
+    if (element instanceof ToolError) {
+      busyAt = performance.now();
+      return element;
+    }
+    op.sites.checkAct(element.doc.frame.siteUrl);
+    const summary = await element.doc.call(op, 'summarize', element.id);
+    if (summary.nativeOption) return { element, summary };
+    const found = await freePoint(op, element, options);
+    if (!('kind' in found)) return { element, summary, point: found };
+    const mayPass =
+      found.kind === 'hidden' || traffic.awaited(0).length > 0 || (await element.doc.call(op, 'isAnimating'));
+    if (mayPass) busyAt = performance.now();
+    else if (performance.now() - busyAt > QUIET_MS) throw obstacleError(summary, found);
+    return obstacleError(summary, found);
+  };
+  return retry(op, ms, () =>
+    attempt().catch((error: unknown) => {
+      if (!('doc' in target) && wasReplaced(error, target)) return error;
+      throw error;
+    }),
+  );
+}

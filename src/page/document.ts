@@ -1,0 +1,245 @@
+import { randomUUID } from 'node:crypto';
+import type { Protocol } from 'devtools-protocol';
+import { within } from '../base/async';
+import { ToolError, ignore } from '../base/errors';
+import type { Frame, FrameDocument } from '../browser/frames';
+import { CdpError, type Session } from '../cdp/session';
+import type { AgentReply, PageAgent } from '../protocol/agent';
+import type { Operation } from './operation';
+import { injectedScript } from '../base/injected';
+
+/** An element of one document. It never comes to mean another. */
+export interface PageElement {
+  doc: PageDocument;
+  id: number;
+}
+
+/** The document went while it was being asked something. */
+export class DocumentGone extends ToolError {
+  constructor() {
+    super('E_STALE_REF', 'The page navigated, and its elements went with it', 'Call read_page or find for fresh refs.');
+  }
+}
+
+type Method = keyof PageAgent;
+type CallExtras = Partial<Protocol.Runtime.CallFunctionOnRequest>;
+type SerializedHost = { value?: { shadowRoot?: { value?: { backendNodeId: number } } | null } };
+
+const CONTEXT_LOST = /context|Could not find object|navigated or closed|No frame|Not attached/i;
+const AWAITED: Method[] = ['nextChange', 'nextFrames', 'scrollBy', 'scrollIntoView'];
+const DEEPEST_CLOSED_ROOTS = 8;
+const CHILD_FRAME_TIMEOUT_MS = 1500;
+const documents = new WeakMap<FrameDocument, PageDocument>();
+let lastSerial = 0;
+
+/** A frame's present document, and our agent in its isolated world. */
+export class PageDocument {
+  readonly serial = ++lastSerial;
+  readonly session: Session;
+  private readonly loaded: FrameDocument;
+  private readonly hintEvent = randomUUID();
+  private agent: Promise<{ objectId: string; contextId: number }> | undefined;
+  private lost = false;
+
+  static of(frame: Frame): PageDocument {
+    const known = documents.get(frame.document);
+    const doc = known?.isCurrent ? known : new PageDocument(frame);
+    documents.set(frame.document, doc);
+    return doc;
+  }
+
+  private constructor(readonly frame: Frame) {
+    this.loaded = frame.document;
+    this.session = frame.session;
+  }
+
+  get isCurrent(): boolean {
+    const { frame } = this;
+    const attached = !frame.parent || frame.parent.children.has(frame);
+    return !this.lost && attached && frame.document === this.loaded && frame.session === this.session;
+  }
+
+  async call<M extends Method>(
+    op: Operation,
+    method: M,
+    ...args: Parameters<PageAgent[M]>
+  ): Promise<Awaited<ReturnType<PageAgent[M]>>> {
+    // A paused page answers only calls that do not wait for a promise.
+    const extras = { awaitPromise: AWAITED.includes(method) };
+    const reply = await this.invoke(op, 'call', [{ value: method }, { value: JSON.stringify(args) }], extras);
+    const { value, refusal } = JSON.parse(reply.value as string) as AgentReply;
+    if (refusal) throw new ToolError(refusal.code, refusal.problem, refusal.remedy, { passing: refusal.passing });
+    return value as Awaited<ReturnType<PageAgent[M]>>;
+  }
+
+  /** Undoes something in the page, even after the call has ended. */
+  tidy<M extends Method>(method: M, ...args: Parameters<PageAgent[M]>): void {
+    this.agent?.then(
+      ({ objectId }) =>
+        this.session.post('Runtime.callFunctionOn', {
+          objectId,
+          ...forwardTo('call', [{ value: method }, { value: JSON.stringify(args) }]),
+        }),
+      ignore,
+    );
+  }
+
+  /** Hands the agent the closed shadow roots, which no script can reach by itself. */
+  async discoverClosedRoots(op: Operation): Promise<void> {
+    const serializationOptions = {
+      serialization: 'deep' as const,
+      additionalParameters: { maxNodeDepth: 0, includeShadowTree: 'all' },
+    };
+    for (let depth = 0; depth < DEEPEST_CLOSED_ROOTS; depth++) {
+      const hosts = await this.invoke(op, 'unprobedHosts', [], { serializationOptions });
+      this.release(hosts.objectId);
+      const roots = (hosts.deepSerializedValue?.value as SerializedHost[]).flatMap(
+        (host) => host.value?.shadowRoot?.value?.backendNodeId ?? [],
+      );
+      if (!roots.length) return;
+      await Promise.all(roots.map((root) => this.passNode(op, 'adoptRoot', root)));
+    }
+  }
+
+  /** Tells the agent which elements have pointer listeners. */
+  async discoverClickables(op: Operation): Promise<void> {
+    await this.install(op);
+    const expression = `${injectedScript('hints')}.announceClickables("${this.hintEvent}", getEventListeners)`;
+    const contextId = this.frame.context?.id;
+    if (contextId)
+      await this.guarded(
+        op.send(
+          'Runtime.evaluate',
+          { expression, contextId, includeCommandLineAPI: true, silent: true, disableBreaks: true },
+          this.session,
+        ),
+      );
+  }
+
+  /** The element that the protocol knows by this id. */
+  async elementFor(op: Operation, backendNodeId: number): Promise<PageElement> {
+    return { doc: this, id: (await this.passNode(op, 'adopt', backendNodeId)).value as number };
+  }
+
+  /** The protocol's id for an element, for the DOM, CSS and other domains. */
+  async backendNodeId(op: Operation, id: number): Promise<number> {
+    const { objectId } = await this.invoke(op, 'findElement', [{ value: id }]);
+    if (!objectId)
+      throw new ToolError(
+        'E_STALE_REF',
+        'The element is no longer in the page',
+        'Call read_page or find for a fresh ref.',
+      );
+    const { node } = await this.guarded(op.send('DOM.describeNode', { objectId }, this.session));
+    this.release(objectId);
+    return node.backendNodeId;
+  }
+
+  /** The id of the page's own JavaScript world, which a new document announces a moment after it commits. */
+  async mainContext(op: Operation): Promise<{ id: number; uniqueId: string }> {
+    // A frame that has run no script has no context until one is asked for.
+    if (!this.frame.context) await this.install(op);
+    await op.until(() => this.frame.context ?? !this.isCurrent, [op.tab.frames.changed], CHILD_FRAME_TIMEOUT_MS);
+    if (!this.frame.context || !this.isCurrent) throw new DocumentGone();
+    return this.frame.context;
+  }
+
+  release(objectId: string | undefined): void {
+    if (objectId) this.session.post('Runtime.releaseObject', { objectId });
+  }
+
+  /**
+   * Turns the protocol's many ways of saying that the document has gone into one. A command about a child frame is
+   * not `fatal`: any failure means that the child has gone or is not drawn, while this document lives on.
+   */
+  async guarded<T>(reply: Promise<T>, { fatal = true } = {}): Promise<T> {
+    try {
+      return await reply;
+    } catch (error) {
+      if (!fatal && error instanceof CdpError) throw new DocumentGone();
+      const frameClosed = this.frame.parent && error === this.session.closeReason;
+      if (!frameClosed && !(error instanceof CdpError && (CONTEXT_LOST.test(error.reason) || !this.isCurrent)))
+        throw error;
+      this.lost = true;
+      throw new DocumentGone();
+    }
+  }
+
+  private async passNode(op: Operation, name: string, backendNodeId: number): Promise<Protocol.Runtime.RemoteObject> {
+    const { contextId } = await this.install(op);
+    const { object } = await this.guarded(
+      op.send('DOM.resolveNode', { backendNodeId, executionContextId: contextId }, this.session),
+    );
+    return this.invoke(op, name, [{ objectId: object.objectId }]).finally(() => this.release(object.objectId));
+  }
+
+  private async invoke(op: Operation, name: string, args: Protocol.Runtime.CallArgument[], extras?: CallExtras) {
+    const { objectId } = await this.install(op);
+    if (!this.isCurrent) throw new DocumentGone();
+    const request = { objectId, silent: true, ...forwardTo(name, args), ...extras };
+    const { result, exceptionDetails } = await this.guarded(op.send('Runtime.callFunctionOn', request, this.session));
+    if (exceptionDetails)
+      throw new Error(`Reading the page failed: ${exceptionDetails.exception?.description ?? exceptionDetails.text}`);
+    return result;
+  }
+
+  // Calls share the installation, so it must not end with the one that began it.
+  private install(op: Operation): Promise<{ objectId: string; contextId: number }> {
+    const { session, frame, hintEvent } = this;
+    const create = async () => {
+      const world = await session.send('Page.createIsolatedWorld', { frameId: frame.id, worldName: 'web-debug' });
+      const expression = `(agent => (agent.call("listenForHints", '["${hintEvent}"]'), agent))(${injectedScript('agent')})`;
+      const { result, exceptionDetails } = await session.send('Runtime.evaluate', {
+        expression,
+        contextId: world.executionContextId,
+        silent: true,
+      });
+      if (exceptionDetails || !result.objectId) throw new Error(`The page could not be read: ${result.description}`);
+      return { objectId: result.objectId, contextId: world.executionContextId };
+    };
+    this.agent ??= create().catch((error: unknown) => {
+      this.agent = undefined;
+      throw error;
+    });
+    return this.guarded(op.wait(this.agent));
+  }
+}
+
+export function forwardTo(name: string, args: Protocol.Runtime.CallArgument[]) {
+  return { functionDeclaration: `function(...args){return this.${name}(...args)}`, arguments: args };
+}
+
+export function mainDocument(op: Operation): PageDocument {
+  op.sites.checkRead(op.tab.frames.main.siteUrl);
+  return PageDocument.of(op.tab.frames.main);
+}
+
+/** Repeats a read that a navigation interrupted. */
+export async function acrossNavigation<T>(read: () => Promise<T>, tries = 4): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    if (error instanceof DocumentGone && tries > 1) return acrossNavigation(read, tries - 1);
+    throw error;
+  }
+}
+
+/** A child frame's answer, or undefined if the frame has gone or is too slow. One frame never holds up the page. */
+export function fromChildFrame<T>(answer: Promise<T>, ms = CHILD_FRAME_TIMEOUT_MS): Promise<T | undefined> {
+  return within(
+    ms,
+    answer.catch((error: unknown) => (error instanceof DocumentGone ? undefined : Promise.reject(error as Error))),
+  );
+}
+
+/** Reads every frame that the call may see, the main one first. */
+export function readFrames<T>(op: Operation, read: (doc: PageDocument) => Promise<T>): Promise<T[]> {
+  return acrossNavigation(async () => {
+    const children = op.readableFrames().filter((frame) => frame.parent);
+    const answers = await Promise.all([
+      read(mainDocument(op)),
+      ...children.map((frame) => fromChildFrame(read(PageDocument.of(frame)))),
+    ]);
+    return answers.filter((answer) => answer !== undefined);
+  });
+}

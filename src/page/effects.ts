@@ -1,0 +1,202 @@
+import { within } from '../base/async';
+import { hasCode } from '../base/errors';
+import { clip } from '../base/text';
+import type { Browser } from '../browser/browser';
+import type { Frame, FrameDocument } from '../browser/frames';
+import type { Dialog, Tab } from '../browser/tab';
+import { PageDocument, type PageElement } from './document';
+import { Happenings, type HappeningsReport } from './happenings';
+import type { Operation } from './operation';
+import { diffOutlines, formatDiff } from './outline/diff';
+import { formatLine } from './outline/format';
+import { snapshot, type Line } from './outline/snapshot';
+import { refOf } from './refs';
+import { SETTLE_MS, Settling, unlessGone } from './settle';
+
+export interface Navigation {
+  url: string;
+  title?: string;
+  http_status?: number;
+  /** The address changed and the document stayed. */
+  same_document?: true;
+  /** The browser shows its error page. */
+  failed?: true;
+  /** The new page shows nothing. */
+  blank?: true;
+}
+
+export interface PageEffects extends HappeningsReport {
+  navigation?: Navigation;
+  /** A navigation that had not finished when the report was made. */
+  loading?: string;
+  changes?: string[];
+  /** What changed in the DOM, when none of it shows in the outline. */
+  dom_changes?: string[];
+  pending_requests?: string[];
+  dialog?: Dialog;
+  pause?: string;
+  closed?: true;
+}
+
+export interface ActionPlan {
+  /**
+   * - `input`: the usual action, compared with the page before it.
+   * - `navigation`: replaces the page, which may not be answering.
+   * - `resumption`: lets a page that a dialog or a pause had stopped run on, and reports the rest of the action that it stopped in.
+   */
+  kind?: 'input' | 'navigation' | 'resumption';
+  /** The frames that the action reaches, beside the main one. */
+  frames?: Frame[];
+  target?: PageElement;
+  /** Elements whose change the result already tells. */
+  told?: PageElement[];
+}
+
+export interface ActionSteps {
+  /** Waits for what the action has started so far. */
+  settle(): Promise<void>;
+  /** Says that a navigation is about to start, of which the page itself gives no sign. */
+  expectNavigation(): void;
+  /** The answer, or undefined once the page has begun to navigate. */
+  unlessNavigating<T>(answer: Promise<T>): Promise<T | undefined>;
+}
+
+interface Baseline {
+  url: string;
+  document: FrameDocument;
+  outline?: Line[];
+}
+
+const SAMPLE = { runLimit: 100, memory: 'effects', frameTimeout: 500 };
+const MOST_CHANGES = 10;
+const LONGEST_TEXT = 120;
+const MOST_PENDING = 3;
+const LONGEST_REPORT_MS = 5000;
+
+const interrupted = new WeakMap<Tab, Baseline>();
+
+/** One action, from the page before it to the report of what it caused. */
+export class Observation {
+  private readonly tab: Tab;
+  private readonly frames: Frame[];
+  private readonly settling: Settling;
+  private readonly happenings: Happenings;
+  private readonly baseline: Baseline;
+
+  constructor(
+    private readonly op: Operation,
+    browser: Browser | undefined,
+    private readonly plan: ActionPlan,
+  ) {
+    const tab = (this.tab = op.tab);
+    const reached = [...(plan.frames ?? []), ...(plan.target ? [plan.target.doc.frame] : [])];
+    this.frames = [...new Set([tab.frames.main, ...reached])];
+    this.baseline = (plan.kind === 'resumption' && interrupted.get(tab)) || {
+      url: tab.url,
+      document: tab.frames.main.document,
+    };
+    interrupted.delete(tab);
+    this.settling = new Settling(op, this.frames);
+    this.happenings = new Happenings(op, browser, this.frames);
+  }
+
+  async run(perform: (steps: ActionSteps) => Promise<void>): Promise<PageEffects> {
+    const { op, tab, settling, happenings, plan } = this;
+    const limit = plan.kind === 'navigation' ? SETTLE_MS.load : SETTLE_MS.action;
+    let effects: PageEffects = {};
+    let performing = false;
+    try {
+      if ((plan.kind ?? 'input') === 'input') await this.prepare();
+      performing = true;
+      await perform({
+        settle: () => settling.settle(limit),
+        expectNavigation: () => settling.expectNavigation(),
+        unlessNavigating: (answer) => settling.unlessNavigating(answer),
+      });
+      await settling.settle(limit);
+      await happenings.awaitAnnouncements(settling.expectsDownload, (ms) => settling.allowance(ms));
+      effects = await this.describePage();
+    } catch (error) {
+      const closedItself = tab.isClosed && !tab.connection.root.closeReason && hasCode(error, 'E_SESSION_EXPIRED');
+      if (!performing || !(closedItself || hasCode(error, 'E_DIALOG_OPEN', 'E_PAUSED'))) throw error;
+      interrupted.set(tab, this.baseline);
+      effects = {
+        closed: closedItself || undefined,
+        navigation: this.navigation(),
+        dialog: tab.dialog,
+        pause: await tab.pause?.describe(),
+      };
+    } finally {
+      settling.end({ keepTracking: interrupted.has(tab) });
+      happenings.end();
+      if (!interrupted.has(tab) && this.baseline.outline) for (const doc of this.documents()) doc.tidy('takeChanges');
+    }
+    op.signal.throwIfAborted();
+    return { ...effects, ...(await happenings.report()) };
+  }
+
+  private documents(): PageDocument[] {
+    return this.frames.map((frame) => PageDocument.of(frame)).filter((doc) => doc.isCurrent);
+  }
+
+  private async prepare(): Promise<void> {
+    const { op } = this;
+    [this.baseline.outline] = await Promise.all([
+      snapshot(op, { ...SAMPLE, keep: this.plan.target }),
+      this.settling.begin(),
+      ...this.documents().map((doc) => doc.call(op, 'watchChanges').catch(unlessGone)),
+    ]);
+  }
+
+  private navigation(): Navigation | undefined {
+    const { url, document } = this.tab.frames.main;
+    if (document !== this.baseline.document) return { url, failed: document.unreachableUrl ? true : undefined };
+    return url === this.baseline.url ? undefined : { url, same_document: true };
+  }
+
+  private async describePage(): Promise<PageEffects> {
+    const { tab, settling } = this;
+    const { traffic } = settling;
+    const pending = traffic.awaited(traffic.actionStartedAt).filter(({ url }) => url !== tab.frames.main.pending?.url);
+    const readable = this.op.sites.mayRead(tab.frames.main.siteUrl);
+    const reading = readable ? settling.unlessNavigating(this.readPage().catch(unlessGone)) : Promise.resolve({});
+    const read = await within(settling.allowance(LONGEST_REPORT_MS), reading);
+    const loading = tab.frames.main.pending?.url;
+    return {
+      navigation: this.navigation(),
+      ...(read ?? (!loading && { changes: ['The page was too busy to be compared. Call read_page.'] })),
+      loading,
+      pending_requests: pending.length
+        ? pending.slice(0, MOST_PENDING).map(({ method, url }) => `${method} ${clip(url, 200)}`)
+        : undefined,
+    };
+  }
+
+  private async readPage(): Promise<PageEffects> {
+    const { op, tab, baseline, plan } = this;
+    const navigation = this.navigation();
+    if (navigation && !navigation.same_document) {
+      const { title, blank, httpStatus } = await PageDocument.of(tab.frames.main).call(op, 'status');
+      tab.update({ title });
+      const isBlank = blank && navigation.url !== 'about:blank';
+      return {
+        navigation: navigation.failed
+          ? navigation
+          : { ...navigation, title, http_status: httpStatus, blank: isBlank || undefined },
+      };
+    }
+    if (!baseline.outline) return {};
+    const [after, ...mutations] = await Promise.all([
+      snapshot(op, { ...SAMPLE, compare: true }),
+      ...this.documents().map((doc) => doc.call(op, 'takeChanges').catch(unlessGone)),
+    ]);
+    const diff = diffOutlines(baseline.outline, after);
+    const isTold = (line: Line) => plan.told?.some(({ doc, id }) => line.doc === doc && line.id === id);
+    const untold = diff.changed.filter(({ to }) => !isTold(to) || /invalid/.test(to.states ?? ''));
+    const style = { ref: (line: Line) => refOf(tab, line), longest: LONGEST_TEXT };
+    const changes = formatDiff({ ...diff, changed: untold }, style, MOST_CHANGES);
+    if (diff.firstMoved) changes.push(`The order changed, starting with ${formatLine(diff.firstMoved, style)}`);
+    const dom = mutations.flatMap((seen) => seen ?? []);
+    return changes.length ? { changes } : { dom_changes: dom.length && !plan.told?.length ? dom : undefined };
+  }
+}

@@ -1,0 +1,106 @@
+import type { Protocol } from 'devtools-protocol';
+import { ToolError } from '../base/errors';
+import { clip } from '../base/text';
+import { CdpError } from '../cdp/session';
+import type { PreparedCode } from './code';
+import type { PageDocument } from './document';
+import type { Operation } from './operation';
+import { injectedScript } from '../base/injected';
+
+type Remote = Protocol.Runtime.RemoteObject;
+type Evaluated = { result: Remote; exceptionDetails?: Protocol.Runtime.ExceptionDetails };
+
+const READ_ONLY_TRIAL_MS = 50;
+const MOST_STACK_LINES = 4;
+let lastGroup = 0;
+
+function thrownError({ exception, text }: Protocol.Runtime.ExceptionDetails): ToolError {
+  const description =
+    exception?.description ?? (exception && 'value' in exception ? JSON.stringify(exception.value) : text);
+  const lines = description.split('\n').filter((line) => !/^\s+at .*<anonymous>/.test(line));
+  return new ToolError(
+    'E_JS_ERROR',
+    clip(lines.slice(0, MOST_STACK_LINES).join('\n'), 2000),
+    'Correct the code. What ran before the error is not undone.',
+  );
+}
+
+/** Runs a caller's code in the page's own world, and frees the objects that it returned. */
+export class Evaluation {
+  private readonly objectGroup = `web-debug-${++lastGroup}`;
+
+  constructor(
+    private readonly op: Operation,
+    private readonly doc: PageDocument,
+  ) {}
+
+  /** The value of code that proves to have no side effect. Other code is stopped before its first one. */
+  async tryReading({ asScript, mayOnlyRead }: PreparedCode): Promise<{ value: unknown } | undefined> {
+    if (!mayOnlyRead || !asScript) return undefined;
+    const trial = await this.evaluate(asScript, { throwOnSideEffect: true, timeout: READ_ONLY_TRIAL_MS }).catch(
+      (error: unknown) => {
+        if (error instanceof CdpError) return undefined;
+        throw error;
+      },
+    );
+    if (!trial || trial.exceptionDetails || trial.result.subtype === 'promise') return undefined;
+    return { value: await this.toData(trial.result) };
+  }
+
+  async run({ asScript, asFunction }: PreparedCode, elementId?: number): Promise<unknown> {
+    const { op, doc, objectGroup } = this;
+    let reply: Evaluated;
+    if (asScript !== undefined && elementId === undefined) {
+      reply = await this.evaluate(asScript, { replMode: true, userGesture: true, awaitPromise: true });
+      // In this mode Chrome awaits the code, but not a promise that it ends with.
+      const { subtype, objectId } = reply.result;
+      if (!reply.exceptionDetails && subtype === 'promise' && objectId)
+        reply = await doc.guarded(op.send('Runtime.awaitPromise', { promiseObjectId: objectId }, doc.session));
+    } else {
+      const context = await doc.mainContext(op);
+      const backendNodeId = elementId === undefined ? undefined : await doc.backendNodeId(op, elementId);
+      const node =
+        backendNodeId &&
+        (await op.send('DOM.resolveNode', { backendNodeId, executionContextId: context.id, objectGroup }, doc.session));
+      const call = {
+        functionDeclaration: asFunction,
+        uniqueContextId: context.uniqueId,
+        arguments: node ? [{ objectId: node.object.objectId }] : [],
+      };
+      reply = await doc.guarded(
+        op.send('Runtime.callFunctionOn', { ...call, objectGroup, awaitPromise: true, userGesture: true }, doc.session),
+      );
+    }
+    if (reply.exceptionDetails) throw thrownError(reply.exceptionDetails);
+    return this.toData(reply.result);
+  }
+
+  dispose(): void {
+    this.doc.session.post('Runtime.releaseObjectGroup', { objectGroup: this.objectGroup });
+  }
+
+  private async evaluate(expression: string, options: Partial<Protocol.Runtime.EvaluateRequest>): Promise<Evaluated> {
+    const { op, doc, objectGroup } = this;
+    const { uniqueId } = await doc.mainContext(op);
+    const request = {
+      expression,
+      uniqueContextId: uniqueId,
+      objectGroup,
+      allowUnsafeEvalBlockedByCSP: true,
+      ...options,
+    };
+    return doc.guarded(op.send('Runtime.evaluate', request, doc.session));
+  }
+
+  /** Chrome's own serialisation turns nodes, maps and errors into `{}`, so objects are serialised in the page. */
+  private async toData({ objectId, type, value, unserializableValue, description }: Remote): Promise<unknown> {
+    const { op, doc } = this;
+    if (type === 'symbol') return description;
+    if (!objectId) return unserializableValue === '-0' ? 0 : (unserializableValue ?? value);
+    const functionDeclaration = `function(){return ${injectedScript('serialize')}.serialize(this)}`;
+    const reply = await doc.guarded(
+      op.send('Runtime.callFunctionOn', { objectId, functionDeclaration, silent: true }, doc.session),
+    );
+    return reply.exceptionDetails ? description : JSON.parse(reply.result.value as string);
+  }
+}

@@ -1,0 +1,131 @@
+import { ToolError } from '../base/errors';
+import { oneLine, quote } from '../base/text';
+import type { ElementSummary, FieldPlan, FieldState, FieldValue } from '../protocol/agent';
+import { aimAt, nameOf } from './aim';
+import type { PageElement } from './document';
+import type { ActionSteps } from './effects';
+import { insertText, pressKeys } from './keyboard';
+import { parseChord } from './keys';
+import { FIND_TIMEOUT_MS, pick, retry, wasReplaced, type Target } from './locate';
+import { clickElement } from './mouse';
+import type { Operation } from './operation';
+
+export interface Field extends Target {
+  value: FieldValue;
+}
+
+/** A field that has been found and checked. The element is the control itself. */
+export interface PlannedField extends PageElement {
+  field: Field;
+  plan: FieldPlan;
+  summary: ElementSummary;
+  matches: number;
+  /** For a file input: the checked paths. */
+  files: string[];
+}
+
+/** Turns the paths that a caller gave into real ones, or throws. */
+export type FileCheck = (path: string) => string;
+
+function asList(value: FieldValue): FieldValue {
+  try {
+    const parsed: unknown = typeof value === 'string' && value.startsWith('[') && JSON.parse(value);
+    return Array.isArray(parsed) && parsed.every((item) => typeof item === 'string') ? parsed : value;
+  } catch {
+    return value;
+  }
+}
+
+/** Finds a field and works out how to fill it, changing nothing. Returns the error if it may yet appear. */
+export async function planField(op: Operation, field: Field, checkFile: FileCheck): Promise<PlannedField | ToolError> {
+  const found = await pick(op, field);
+  if (found instanceof ToolError) return found;
+  const { doc, matches } = found;
+  op.sites.checkAct(doc.frame.siteUrl);
+  // A list arrives as JSON text from models that take the schema at its word.
+  const list = asList(field.value);
+  const isSelect = Array.isArray(list) && (await doc.call(op, 'summarize', found.id)).tag === 'select';
+  const plan = await doc.call(op, 'planField', found.id, isSelect ? list : field.value);
+  const summary = await doc.call(op, 'summarize', plan.id);
+  const paths = plan.kind === 'file' && list !== '' ? [list].flat().map(String) : [];
+  if (plan.kind === 'file' && paths.length > 1 && !plan.multiple) {
+    throw new ToolError('E_INVALID_ARGS', `${nameOf(summary)} takes one file`, 'Give one path.');
+  }
+  return { doc, id: plan.id, field, plan, summary, matches, files: paths.map(checkFile) };
+}
+
+const mayComeRight = (problem: ToolError) =>
+  problem.code === 'E_SELECTOR_NOT_FOUND' || problem.details.passing === true;
+
+/** Whether filling the fields before it could still make this one appear, or give it the option that it lacks. */
+export function mayDependOn(earlier: (PlannedField | undefined)[], problem: ToolError): boolean {
+  const followsChoice = earlier.some((field) => !field || field.plan.kind === 'select' || field.plan.kind === 'toggle');
+  return followsChoice && mayComeRight(problem);
+}
+
+/** Waits for the field to exist. When `patient`, also for it to show and to have the option. */
+export function planWhenReady(
+  op: Operation,
+  field: Field,
+  checkFile: FileCheck,
+  { patient = false } = {},
+): Promise<PlannedField> {
+  return retry(op, FIND_TIMEOUT_MS, () =>
+    planField(op, field, checkFile).catch((error: unknown) => {
+      if (wasReplaced(error, field) || (patient && error instanceof ToolError && mayComeRight(error))) return error;
+      throw error;
+    }),
+  );
+}
+
+async function replaceText(op: Operation, { doc, id }: PageElement, text: string, rich: boolean): Promise<void> {
+  await doc.call(op, 'focus', id, 'all');
+  // An editor keeps a selection of its own, which follows keys and not the DOM.
+  if (rich) await pressKeys(op, parseChord('Mod+A'));
+  if (text === '' || rich) await pressKeys(op, parseChord('Backspace'));
+  // Line breaks are inserted, not typed: Enter would send the message in a chat box.
+  if (text) await insertText(op, text);
+}
+
+export async function applyField(op: Operation, steps: ActionSteps, planned: PlannedField): Promise<void> {
+  const { doc, id, plan, files } = planned;
+  op.sites.checkAct(doc.frame.siteUrl);
+  if (plan.kind === 'text' || plan.kind === 'rich') return replaceText(op, planned, plan.text, plan.kind === 'rich');
+  if (plan.kind === 'toggle') {
+    if ((await doc.call(op, 'readField', id)).checked === plan.checked) return;
+    return clickElement(op, steps, await aimAt(op, planned, FIND_TIMEOUT_MS), undefined, {});
+  }
+  if (!files.length) return doc.call(op, 'setField', plan);
+  await op.send('DOM.setFileInputFiles', { files, backendNodeId: await doc.backendNodeId(op, id) }, doc.session);
+}
+
+const essence = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+
+/** Whether the field holds what it was given. A page may format text, as phone and card fields do. */
+export function holds({ plan, files }: PlannedField, state: FieldState): boolean {
+  switch (plan.kind) {
+    case 'toggle':
+      return state.checked === plan.checked;
+    case 'select':
+      return state.options?.join() === plan.options.join();
+    case 'file':
+      // Pages commonly take the files and then empty the input, so that the same one can be chosen again.
+      return state.shown === '' || files.length > 0;
+    default:
+      return (
+        oneLine(state.shown) === oneLine(plan.text) ||
+        (state.shown.length >= plan.text.length &&
+          essence(plan.text) !== '' &&
+          essence(state.shown) === essence(plan.text))
+      );
+  }
+}
+
+export function didNotHold({ summary, plan }: PlannedField, state: FieldState): ToolError {
+  const now = plan.secret ? 'something else' : quote(state.shown, 200);
+  return new ToolError(
+    'E_NOT_INTERACTABLE',
+    `${nameOf(summary)} did not keep its value: it now holds ${now}`,
+    'The page rejected or rewrote it. Check its validation and change handler.',
+  );
+}

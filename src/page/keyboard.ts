@@ -1,0 +1,75 @@
+import type { Tab } from '../browser/tab';
+import {
+  MODIFIER_BITS,
+  editingCommands,
+  graphemes,
+  keyForCharacter,
+  modifierBit,
+  underModifiers,
+  type Key,
+} from './keys';
+import type { Operation } from './operation';
+
+const held = new WeakMap<Tab, number>();
+
+/** The modifiers that have been pressed and not released, as the protocol's bit mask. */
+export function heldModifiers(tab: Tab): number {
+  return held.get(tab) ?? 0;
+}
+
+function keyEvent(tab: Tab, given: Key) {
+  const { key, code, keyCode, text, needsShift } = underModifiers(given, heldModifiers(tab));
+  const modifiers = heldModifiers(tab) | (needsShift ? MODIFIER_BITS.Shift : 0);
+  return { key, code, text, modifiers, windowsVirtualKeyCode: keyCode, location: modifierBit(given) ? 1 : 0 };
+}
+
+export async function keyDown(op: Operation, key: Key): Promise<void> {
+  held.set(op.tab, heldModifiers(op.tab) | modifierBit(key));
+  const event = keyEvent(op.tab, key);
+  const type = event.text ? 'keyDown' : 'rawKeyDown';
+  await op.send('Input.dispatchKeyEvent', {
+    ...event,
+    type,
+    unmodifiedText: event.text,
+    commands: editingCommands(key, event.modifiers),
+  });
+}
+
+function release(tab: Tab, key: Key) {
+  held.set(tab, heldModifiers(tab) & ~modifierBit(key));
+  return { ...keyEvent(tab, key), type: 'keyUp' as const, text: undefined };
+}
+
+export async function keyUp(op: Operation, key: Key): Promise<void> {
+  await op.send('Input.dispatchKeyEvent', release(op.tab, key));
+}
+
+/** Presses keys in order. Modifiers stay down to the end, and are let go even if the call is cut short. */
+export async function pressKeys(op: Operation, keys: Key[], delay = 0): Promise<void> {
+  const down: Key[] = [];
+  try {
+    for (const [index, key] of keys.entries()) {
+      if (index && delay) await op.sleep(delay);
+      if (modifierBit(key) & heldModifiers(op.tab)) continue;
+      down.unshift(key);
+      await keyDown(op, key);
+      if (!modifierBit(key)) await keyUp(op, down.shift() ?? key);
+    }
+    for (let key; (key = down.shift());) await keyUp(op, key);
+  } finally {
+    for (const key of down) op.tab.session.post('Input.dispatchKeyEvent', release(op.tab, key));
+  }
+}
+
+export async function insertText(op: Operation, text: string): Promise<void> {
+  await op.send('Input.insertText', { text });
+}
+
+/** Types key by key. What no US key types is inserted, as an input method would. */
+export async function typeText(op: Operation, text: string, delay = 0): Promise<void> {
+  for (const [index, character] of graphemes(text).entries()) {
+    if (index && delay) await op.sleep(delay);
+    const key = keyForCharacter(character);
+    await (key ? Promise.all([keyDown(op, key), keyUp(op, key)]) : insertText(op, character));
+  }
+}

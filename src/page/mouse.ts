@@ -1,0 +1,115 @@
+import type { Protocol } from 'devtools-protocol';
+import { ToolError } from '../base/errors';
+import type { Point } from '../protocol/agent';
+import { aimAt, nameOf, obstacleError, type Aimed } from './aim';
+import { mainDocument } from './document';
+import type { ActionSteps } from './effects';
+import { heldModifiers } from './keyboard';
+import type { Target } from './locate';
+import type { Operation } from './operation';
+import { unlessGone } from './settle';
+
+export type Button = 'left' | 'middle' | 'right';
+
+export interface Press {
+  button?: Button;
+  count?: number;
+  /** The protocol's bit mask. */
+  modifiers?: number;
+}
+
+const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
+const MOST_PRESS_TRIES = 3;
+const REAIM_MS = 1000;
+const DRAG_STEPS = 6;
+// Past the distance at which browsers and drag libraries take a press for a drag.
+const DRAG_START_PX = 10;
+
+function mouse(op: Operation, event: Protocol.Input.DispatchMouseEventRequest) {
+  return op.send('Input.dispatchMouseEvent', { ...event, modifiers: (event.modifiers ?? 0) | heldModifiers(op.tab) });
+}
+
+export async function moveTo(op: Operation, point: Point): Promise<void> {
+  await mouse(op, { type: 'mouseMoved', ...point });
+}
+
+/** Sent together: awaiting each event would cost a frame. */
+export async function pressAt(
+  op: Operation,
+  point: Point,
+  { button = 'left', count = 1, modifiers }: Press,
+): Promise<void> {
+  const events = [mouse(op, { type: 'mouseMoved', ...point, modifiers })];
+  for (let clickCount = 1; clickCount <= count; clickCount++) {
+    const common = { ...point, button, clickCount, modifiers };
+    events.push(
+      mouse(op, { type: 'mousePressed', buttons: BUTTON_BITS[button], force: 0.5, ...common }),
+      mouse(op, { type: 'mouseReleased', ...common }),
+    );
+  }
+  await Promise.all(events);
+}
+
+/** Clicks an element, and makes sure that it was the one that got the press. */
+export async function clickElement(
+  op: Operation,
+  steps: ActionSteps,
+  first: Aimed,
+  again: Target | undefined,
+  press: Press,
+): Promise<void> {
+  for (let aimed = first, tries = 1; ; tries++) {
+    const { element, summary, point } = aimed;
+    const { doc, id } = element;
+    if (!point) return doc.call(op, 'chooseOption', id);
+    // A press on a frame goes to the document inside it, out of the guard's sight.
+    if (['iframe', 'frame', 'embed', 'object'].includes(summary.tag)) return pressAt(op, point, press);
+    let verdict;
+    try {
+      await doc.call(op, 'guardPress', id);
+      await pressAt(op, point, press);
+      verdict = await steps.unlessNavigating(doc.call(op, 'endGuard').catch(unlessGone));
+    } finally {
+      if (!verdict) doc.tidy('endGuard');
+    }
+    if (verdict === undefined || verdict === 'hit') return;
+    // A press that nobody saw may have landed somewhere, so it is not repeated.
+    if (verdict === 'none') {
+      throw new ToolError(
+        'E_NOT_INTERACTABLE',
+        `The press did not reach ${nameOf(summary)}`,
+        'It may have hit something else: check the page.',
+      );
+    }
+    if (tries === MOST_PRESS_TRIES) throw obstacleError(summary, { kind: 'covered', detail: verdict.cover });
+    aimed = await aimAt(op, again ?? element, REAIM_MS);
+  }
+}
+
+/** Drags with real mouse events, which serve HTML5 drags and pointer-driven ones alike. `destination` is asked once the drag has begun. */
+export async function drag(op: Operation, from: Point, destination: () => Promise<Point>): Promise<void> {
+  const held = { button: 'left' as const, buttons: 1, force: 0.5 };
+  let at = from;
+  const move = (point: Point) => mouse(op, { type: 'mouseMoved', ...(at = point), ...held });
+  await moveTo(op, from);
+  await mouse(op, { type: 'mousePressed', ...from, ...held, clickCount: 1 });
+  try {
+    await move({ x: from.x + DRAG_START_PX / 2, y: from.y + DRAG_START_PX / 2 });
+    await move({ x: from.x + DRAG_START_PX, y: from.y + DRAG_START_PX });
+    const [start, to] = [at, await destination()];
+    for (let step = 1; step <= DRAG_STEPS; step++) {
+      await move({
+        x: start.x + ((to.x - start.x) * step) / DRAG_STEPS,
+        y: start.y + ((to.y - start.y) * step) / DRAG_STEPS,
+      });
+    }
+    // A drop is accepted only after a dragover at its place.
+    await mainDocument(op).call(op, 'nextFrames', 1);
+    await move(to);
+  } catch (error) {
+    op.tab.session.post('Input.cancelDragging');
+    op.tab.session.post('Input.dispatchMouseEvent', { type: 'mouseReleased', ...from, button: 'left', clickCount: 0 });
+    throw error;
+  }
+  await mouse(op, { type: 'mouseReleased', ...at, button: 'left', clickCount: 1 });
+}

@@ -1,0 +1,89 @@
+import { formatLine, wordsOf, type LineStyle } from './format';
+import type { Line } from './snapshot';
+
+// Each line is ranked by roughly how many lines of its own section come before it, and the outline is cut at the
+// highest rank that fits. So every section keeps its start, and headings, landmarks and controls outlast prose and rows.
+const CHARS_PER_RANK = 60;
+const STRUCTURE = new Set(
+  'heading banner navigation main contentinfo complementary form search region iframe table'.split(' '),
+);
+const URGENT = new Set(['dialog', 'alertdialog', 'alert']);
+const LAST_LINES_KEPT = 2;
+const SHORTEST_TEXT = 80;
+
+interface Ranked {
+  line: Line;
+  /** Its own rank, or the lowest of a line inside it. */
+  rank: number;
+  children: Ranked[];
+  /** How many lines it stands for, with those inside. */
+  size: number;
+}
+
+function rankAll(lines: Line[], base: number, ranks: number[]): Ranked[] {
+  let before = 0;
+  return lines.map((line, index) => {
+    const { role, place = 0 } = line;
+    if (role === 'heading' || place !== (lines[index - 1]?.place ?? 0)) before = 0;
+    const flow = index >= lines.length - LAST_LINES_KEPT ? Math.min(before, LAST_LINES_KEPT) : before;
+    let rank = base + place + flow;
+    if (URGENT.has(role)) rank = place;
+    else if (STRUCTURE.has(role)) rank = (base + place) / 5 + (line.level ?? 0) / 20;
+    else if (line.interactive && role !== 'link') rank = base / 2 + place + flow / 10;
+    // No two ranks are equal, so the cut can fall between any two lines.
+    rank += ranks.length * 1e-7;
+    ranks.push(rank);
+    before += Math.max(0.5, wordsOf(line).length / CHARS_PER_RANK);
+    const children = rankAll(line.children ?? [], STRUCTURE.has(role) && place ? base + place : rank, ranks);
+    return {
+      line,
+      children,
+      rank: children.reduce((lowest, child) => Math.min(lowest, child.rank), role === 'gap' ? Infinity : rank),
+      size: children.reduce((sum, child) => sum + child.size, line.count ?? 1),
+    };
+  });
+}
+
+function render(nodes: Ranked[], cut: number, ref: LineStyle['ref'], indent = '', into: string[] = []): string[] {
+  const longest = Math.max(SHORTEST_TEXT, Math.floor(cut * CHARS_PER_RANK));
+  let hidden = { lines: 0, rows: false };
+  const closeGap = () => {
+    if (hidden.lines) into.push(`${indent}… ${hidden.lines} more${hidden.rows ? ' rows' : ''}`);
+    hidden = { lines: 0, rows: false };
+  };
+  for (const { line, rank, children, size } of nodes) {
+    if (rank > cut) {
+      hidden = {
+        lines: hidden.lines + size,
+        rows: (hidden.rows || !hidden.lines) && (line.role === 'row' || (hidden.rows && line.role === 'gap')),
+      };
+      continue;
+    }
+    closeGap();
+    into.push(indent + formatLine(line, { ref, longest, forceRef: children.some((child) => child.rank > cut) }));
+    render(children, cut, ref, `${indent}  `, into);
+  }
+  closeGap();
+  return into;
+}
+
+/** The most of an outline that `fits`. Trials are measured with `sampleRef`, so refs go only to lines that are shown. */
+export function collapse(
+  lines: Line[],
+  fits: (text: string) => boolean,
+  ref: LineStyle['ref'],
+  sampleRef: string,
+): string {
+  const ranks: number[] = [];
+  const ranked = rankAll(lines, 0, ranks);
+  ranks.sort((a, b) => a - b);
+  // Past the last rank every line is shown, and a higher cut only lets long texts run on.
+  for (let cut = (ranks.at(-1) ?? 0) + 1; cut < 1000; cut *= 1.3) ranks.push(cut);
+  let [low, high] = [0, ranks.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if (fits(render(ranked, ranks[middle] ?? 0, () => sampleRef).join('\n'))) low = middle;
+    else high = middle - 1;
+  }
+  return render(ranked, ranks[low] ?? 0, ref).join('\n');
+}

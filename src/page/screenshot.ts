@@ -1,0 +1,177 @@
+import type { Protocol } from 'devtools-protocol';
+import { within } from '../base/async';
+import { ToolError, ignore } from '../base/errors';
+import type { Box } from '../protocol/agent';
+import { mainDocument, type PageElement } from './document';
+import { toPageBox } from './frame-geometry';
+import type { Operation } from './operation';
+import { flatten, snapshot } from './outline/snapshot';
+import { refOf } from './refs';
+
+export type Format = 'png' | 'jpeg';
+
+export interface Picture {
+  data: string;
+  format: Format;
+  width: number;
+  height: number;
+}
+
+/** A part of the page, in CSS pixels from the corner of the document. */
+export interface Region extends Box {
+  /** Part of it lies outside the viewport. */
+  beyondViewport: boolean;
+  pixelRatio: number;
+}
+
+export const LONGEST_INLINE_SIDE = 2000;
+const LARGEST_INLINE_BASE64 = 1_000_000;
+// JPEG comes back empty beyond 65,000 pixels, and memory runs short sooner.
+export const LONGEST_SAVED_SIDE = 32_000;
+const JPEG_QUALITIES = [80, 55, 30];
+const STALL_MS = 400;
+const CAPTURE_TIMEOUT_MS = 15_000;
+const MOST_MARKS = 300;
+
+/** `part` is the whole page, an element, a box of the viewport, or the viewport itself. */
+export async function regionOf(op: Operation, part: 'page' | PageElement | Box | undefined): Promise<Region> {
+  let box = typeof part === 'object' && !('doc' in part) ? part : undefined;
+  if (typeof part === 'object' && 'doc' in part) {
+    await part.doc.call(op, 'scrollIntoView', part.id, false);
+    if (part.doc.frame.parent && !op.tab.pause) await mainDocument(op).call(op, 'nextFrames', 3);
+    const [[own], toPage] = await Promise.all([part.doc.call(op, 'boxes', [part.id]), toPageBox(op, part.doc.frame)]);
+    box = own ? toPage(own) : undefined;
+  }
+  const [{ cssVisualViewport, cssContentSize }, view] = await Promise.all([
+    op.send('Page.getLayoutMetrics'),
+    mainDocument(op).call(op, 'viewport'),
+  ]);
+  const { pageX, pageY, scale } = cssVisualViewport;
+  const [width, height] = [view.width / Math.max(1, scale), view.height / Math.max(1, scale)];
+  if (part === 'page')
+    box = {
+      x: -pageX,
+      y: -pageY,
+      width: Math.max(cssContentSize.width, cssVisualViewport.clientWidth),
+      height: Math.max(cssContentSize.height, height),
+    };
+  box ??= { x: 0, y: 0, width, height };
+  return {
+    x: Math.max(0, Math.floor(box.x + pageX)),
+    y: Math.max(0, Math.floor(box.y + pageY)),
+    width: Math.max(1, Math.ceil(box.width)),
+    height: Math.max(1, Math.ceil(box.height)),
+    beyondViewport: box.x < 0 || box.y < 0 || box.x + box.width > width + 1 || box.y + box.height > height + 1,
+    pixelRatio: view.pixelRatio,
+  };
+}
+
+/** A tab in the background of the user's browser draws nothing until something watches it. */
+async function captureEvenIfHidden(op: Operation, request: Protocol.Page.CaptureScreenshotRequest): Promise<string> {
+  const { session } = op.tab;
+  const capture = op.send('Page.captureScreenshot', request);
+  let reply = await within(STALL_MS, capture);
+  if (!reply) {
+    const watching = !op.tab.streaming;
+    if (watching) session.post('Page.startScreencast', { maxWidth: 16, maxHeight: 16 });
+    reply = await within(CAPTURE_TIMEOUT_MS, capture).finally(
+      () => watching && !op.tab.streaming && session.post('Page.stopScreencast'),
+    );
+  }
+  if (reply?.data) return reply.data;
+  throw new ToolError(
+    'E_TIMEOUT',
+    'The browser drew no picture of the tab',
+    'If its window is minimised or the screen is locked, bring it back. Or capture a smaller part.',
+  );
+}
+
+/** `scale` is image pixels for each CSS pixel. */
+export async function capture(
+  op: Operation,
+  region: Region,
+  scale: number,
+  format: Format,
+  quality = JPEG_QUALITIES[0],
+): Promise<Picture> {
+  const { x, y, width, height, beyondViewport, pixelRatio } = region;
+  const data = await captureEvenIfHidden(op, {
+    format,
+    quality: format === 'jpeg' ? quality : undefined,
+    optimizeForSpeed: true,
+    captureBeyondViewport: beyondViewport,
+    clip: { x, y, width, height, scale: scale / pixelRatio },
+  });
+  return {
+    data,
+    format,
+    width: Math.max(1, Math.round(width * scale)),
+    height: Math.max(1, Math.round(height * scale)),
+  };
+}
+
+/** A picture that every model accepts: in CSS pixels or smaller, and JPEG if PNG is too heavy. */
+export async function captureInline(op: Operation, region: Region, format: Format): Promise<Picture> {
+  const scale = Math.min(1, LONGEST_INLINE_SIDE / Math.max(region.width, region.height));
+  let picture = await capture(op, region, scale, format);
+  for (const quality of JPEG_QUALITIES.slice(format === 'jpeg' ? 1 : 0)) {
+    if (picture.data.length > LARGEST_INLINE_BASE64) picture = await capture(op, region, scale, 'jpeg', quality);
+  }
+  return picture;
+}
+
+/** Runs a step at another viewport size, and puts back the one that was in force. */
+export async function atViewport<T>(
+  op: Operation,
+  size: { width: number; height: number },
+  step: () => Promise<T>,
+): Promise<T> {
+  const { tab } = op;
+  const earlier = tab.viewport;
+  try {
+    await op.wait(tab.setViewport({ deviceScaleFactor: 0, mobile: false, ...earlier, ...size }));
+    await mainDocument(op).call(op, 'nextFrames', 2);
+    return await step();
+  } finally {
+    await within(STALL_MS, tab.setViewport(earlier).catch(ignore));
+  }
+}
+
+/** Runs a step with each control in the region framed and labelled by its ref. */
+export async function withRefsDrawn<T>(op: Operation, region: Region, step: () => Promise<T>): Promise<T> {
+  const main = mainDocument(op);
+  const [outline, { cssVisualViewport: scroll }] = await Promise.all([
+    snapshot(op, { hints: true }),
+    op.send('Page.getLayoutMetrics'),
+  ]);
+  const controls = flatten(outline, { cells: true }).filter((line) => line.interactive);
+  const marks: (Box & { label: string })[] = [];
+  for (const doc of new Set(controls.map((line) => line.doc))) {
+    const own = controls.filter((line) => line.doc === doc);
+    const [boxes, toPage] = await Promise.all([
+      doc.call(
+        op,
+        'boxes',
+        own.map((line) => line.id),
+      ),
+      toPageBox(op, doc.frame),
+    ]);
+    for (const [index, line] of own.entries()) {
+      const box = boxes[index] && toPage(boxes[index]);
+      if (!box || marks.length >= MOST_MARKS) continue;
+      const [x, y] = [box.x + scroll.pageX, box.y + scroll.pageY];
+      const inside =
+        x < region.x + region.width &&
+        y < region.y + region.height &&
+        x + box.width > region.x &&
+        y + box.height > region.y;
+      if (inside) marks.push({ ...box, x, y, label: refOf(op.tab, line) });
+    }
+  }
+  try {
+    await main.call(op, 'annotate', marks);
+    return await step();
+  } finally {
+    main.tidy('annotate', []);
+  }
+}

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { invalidArgs } from '../../base/errors';
+import type { Point } from '../../protocol/agent';
+import { unlisted } from '../schema';
+
+const LONGEST_SELECTOR = 10_000;
+
+export const selector = z.string().min(1).max(LONGEST_SELECTOR);
+export const selectorType = z.enum(['css', 'xpath', 'text']).optional();
+export const index = z.int().min(0).optional();
+export const modifiers = z.array(z.enum(['Control', 'Shift', 'Alt', 'Meta'])).optional();
+
+/** For tools where a selector is a side matter: they take the rest of a target without listing it. */
+export const optionalTarget = {
+  selector: selector.optional(),
+  selector_type: unlisted(selectorType),
+  index: unlisted(index),
+};
+
+/** The point that a call gives in place of a selector. */
+export function pointOf({ selector, x, y }: { selector?: string; x?: number; y?: number }): Point | undefined {
+  if (x === undefined && y === undefined) return undefined;
+  if (x === undefined || y === undefined)
+    throw invalidArgs('x and y go together', 'Give both, in CSS pixels of the viewport.');
+  if (selector !== undefined) throw invalidArgs('selector and x, y are alternatives', 'Give one of them.');
+  return { x, y };
+}

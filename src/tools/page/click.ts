@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { ToolError } from '../../base/errors';
+import { lines } from '../../base/text';
+import { nameOf, type Aimed } from '../../page/aim';
+import { MODIFIER_BITS } from '../../page/keys';
+import { parseSelector } from '../../page/locate';
+import { clickElement, pressAt } from '../../page/mouse';
+import type { Operation } from '../../page/operation';
+import { definePageTool, type PageContext } from '../definition';
+import { timeout, unlisted } from '../schema';
+import { act, effectLines, elementInfo, renderAction, renderElement, type Effects } from './action';
+import { index, modifiers, selector, selectorType } from './arguments';
+import { aimPointer } from './pointing';
+
+const schema = z.object({
+  selector: selector.optional(),
+  selector_type: selectorType,
+  index,
+  x: z.number().optional(),
+  y: z.number().optional(),
+  button: z.enum(['left', 'right', 'middle']).default('left'),
+  count: z.int().min(1).max(3).default(1),
+  modifiers,
+  new_tab: z.boolean().optional(),
+  wait_for_navigation: z.boolean().optional(),
+  verify_before_click: unlisted(
+    z.boolean().default(true).describe('Include element_info in a JSON result. The target is always hit-tested.'),
+  ),
+  timeout,
+});
+
+function watchForNavigation(op: Operation): () => Promise<void> {
+  const { frames } = op.tab;
+  const [url, { document }] = [op.tab.url, frames.main];
+  return async () => {
+    op.explainTimeout = () =>
+      new ToolError(
+        'E_NAV_TIMEOUT',
+        'The click was sent, but no navigation followed',
+        'Call read_page to see what it did.',
+      );
+    await op.until(
+      () =>
+        frames.main.document === document ? op.tab.url !== url : frames.main.document.reached.has('DOMContentLoaded'),
+      [frames.changed],
+    );
+    op.explainTimeout = undefined;
+  };
+}
+
+async function openInNewTab(
+  { summary }: Aimed,
+  { callTool, op }: PageContext,
+): Promise<{ tab_id: number; effects: Effects }> {
+  if (!summary.href)
+    throw new ToolError('E_NOT_INTERACTABLE', `${nameOf(summary)} is not a link`, 'Leave out new_tab.');
+  const { data } = await callTool('tabs', { action: 'open', url: summary.href });
+  const { tab_id = op.tab.id, navigation } = data as { tab_id?: number; navigation?: { effects: Effects } };
+  return { tab_id, effects: navigation?.effects ?? {} };
+}
+
+export const click = definePageTool({
+  name: 'click',
+  title: 'Click',
+  toolset: 'core',
+  description:
+    'Click a selector or x,y. Like every action, it waits and returns what it caused: page changes, errors and failed requests with source lines.',
+  schema,
+  tab: 'act',
+  announce: ({ selector, x, y }) => `Clicking ${selector ?? `at ${x}, ${y}`}`,
+  async run(args, context) {
+    const { op } = context;
+    const { selector, button, count } = args;
+    const aimed = await aimPointer(op, args);
+    const element = elementInfo(op, aimed.element, aimed.summary);
+    const press = { button, count, modifiers: args.modifiers?.reduce((bits, name) => bits | MODIFIER_BITS[name], 0) };
+    const navigated = watchForNavigation(op);
+    const clickHere = async () => ({
+      tab_id: op.tab.id,
+      effects: await act(context, { target: aimed.element }, async (steps) => {
+        if (selector === undefined && aimed.point) await pressAt(op, aimed.point, press);
+        else await clickElement(op, steps, aimed, selector === undefined ? undefined : { ...args, selector }, press);
+        if (args.wait_for_navigation) await navigated();
+      }),
+    });
+    const outcome = await (args.new_tab ? openInNewTab(aimed, context) : clickHere());
+    return {
+      url: op.tab.url,
+      selector,
+      selector_type: selector === undefined ? undefined : parseSelector({ ...args, selector }).kind,
+      clicked: true,
+      element,
+      element_info: args.verify_before_click ? { ...element, text: element.name } : undefined,
+      new_tab: args.new_tab,
+      ...outcome,
+    };
+  },
+  render: ({ element, effects, new_tab, tab_id }) =>
+    new_tab
+      ? lines(`Opened ${renderElement(element)} in tab ${tab_id}, now your current one.`, ...effectLines(effects))
+      : renderAction(`Clicked ${renderElement(element)}.`, effects),
+});

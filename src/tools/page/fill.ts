@@ -1,0 +1,148 @@
+import { z } from 'zod';
+import { ToolError, hasCode } from '../../base/errors';
+import { MASK } from '../../base/secrets';
+import { lines, plural, quote } from '../../base/text';
+import type { ActionSteps } from '../../page/effects';
+import {
+  applyField,
+  didNotHold,
+  holds,
+  mayDependOn,
+  planField,
+  planWhenReady,
+  type Field,
+  type FileCheck,
+  type PlannedField,
+} from '../../page/fill';
+import { pressKeys } from '../../page/keyboard';
+import { parseChord } from '../../page/keys';
+import type { Operation } from '../../page/operation';
+import { definePageTool } from '../definition';
+import { unlisted } from '../schema';
+import { act, effectLines, elementInfo, renderElement } from './action';
+import { index, selector, selectorType } from './arguments';
+
+const LONGEST_VALUE = 1_000_000;
+
+const field = z.object({
+  selector,
+  value: z.union([z.string().max(LONGEST_VALUE), z.number(), z.boolean(), z.array(z.string())]),
+  index,
+  selector_type: unlisted(selectorType),
+});
+
+/** Checks every field before any is changed. One that an earlier choice may yet bring about is left for its turn. */
+async function planAll(op: Operation, fields: Field[], checkFile: FileCheck): Promise<(PlannedField | undefined)[]> {
+  const attempts = await Promise.all(
+    fields.map((one) =>
+      planField(op, one, checkFile).catch((error: unknown) =>
+        error instanceof ToolError ? error : Promise.reject(error as Error),
+      ),
+    ),
+  );
+  const plans: (PlannedField | undefined)[] = [];
+  for (const [at, one] of fields.entries()) {
+    const attempt = attempts[at];
+    if (!(attempt instanceof ToolError)) plans.push(attempt);
+    else plans.push(mayDependOn(plans, attempt) ? undefined : await planWhenReady(op, one, checkFile));
+  }
+  return plans;
+}
+
+/** What each field holds once the page has had its say, or undefined for one that the page has since removed. */
+function readBack(op: Operation, steps: ActionSteps, filled: PlannedField[]): Promise<(string | undefined)[]> {
+  const read = async (planned: PlannedField) => {
+    const gone = (error: unknown) => (hasCode(error, 'E_STALE_REF') ? undefined : Promise.reject(error as Error));
+    const state = await steps.unlessNavigating(planned.doc.call(op, 'readField', planned.id).catch(gone));
+    if (state && !holds(planned, state)) throw didNotHold(planned, state);
+    return state?.shown;
+  };
+  return Promise.all(filled.map(read));
+}
+
+export const fill = definePageTool({
+  name: 'fill',
+  title: 'Fill Form',
+  toolset: 'core',
+  description:
+    'Set form fields, and check that each holds. value: text, true/false, an option (value, label or #2), an ISO date or a file path; "" clears. submit presses Enter.',
+  schema: z.object({ fields: z.array(field).min(1).max(100), submit: z.boolean().optional() }),
+  tab: 'act',
+  announce: ({ fields, submit }) =>
+    `Filling ${fields.length === 1 ? fields[0]?.selector : plural(fields.length, 'field')}${submit ? ' and submitting' : ''}`,
+  async run({ fields, submit }, context) {
+    const { op, paths, services } = context;
+    const checkFile = (file: string) => paths.existingFile(file);
+    const plans = await planAll(op, fields, checkFile);
+    const known = plans.filter((plan) => plan !== undefined);
+    const noteIfSecret = ({ plan, field }: PlannedField) => plan.secret && context.noteSecret(String(field.value));
+    known.forEach(noteIfSecret);
+    const filled: PlannedField[] = [];
+    let values: (string | undefined)[] = [];
+    let submitted = false;
+
+    const perform = async (steps: ActionSteps) => {
+      for (const [at, one] of fields.entries()) {
+        // A choice often renders the fields after it afresh.
+        const isStillValid = filled.every(({ plan }) => plan.kind === 'text' || plan.kind === 'direct');
+        const planned = (isStillValid && plans[at]) || (await planWhenReady(op, one, checkFile, { patient: true }));
+        noteIfSecret(planned);
+        await applyField(op, steps, planned);
+        filled.push(planned);
+      }
+      const last = filled.at(-1);
+      // The other fields announced their change as they lost the focus, and Enter does it too.
+      if (last?.plan.kind === 'text' && !submit) last.doc.tidy('announceChange', last.id);
+      await steps.settle();
+      values = await readBack(op, steps, filled);
+      if (!submit || !last) return;
+      submitted = true;
+      const pressesEnter = last.plan.kind === 'text' && last.summary.tag === 'input';
+      if (pressesEnter || !(await last.doc.call(op, 'submitForm', last.id))) await pressKeys(op, parseChord('Enter'));
+    };
+    const effects = await act(
+      context,
+      { target: known[0], frames: known.map(({ doc }) => doc.frame), told: filled },
+      (steps) =>
+        perform(steps).catch((error: unknown) => {
+          if (
+            !(error instanceof ToolError) ||
+            !filled.length ||
+            filled.length === fields.length ||
+            ['E_DIALOG_OPEN', 'E_PAUSED'].includes(error.code)
+          )
+            throw error;
+          throw new ToolError(
+            error.code,
+            error.problem,
+            `${error.remedy} The ${plural(filled.length, 'field')} before it had been filled.`,
+            error.details,
+          );
+        }),
+    );
+
+    const report = filled.map((planned, at) => {
+      const value = values[at];
+      const isSecret = planned.plan.secret === true;
+      const reformatted = value !== undefined && planned.plan.kind === 'text' && value !== planned.plan.text;
+      return {
+        ...elementInfo(op, planned, planned.summary),
+        value: isSecret && !services.secrets.shown ? MASK : value,
+        secret: isSecret || undefined,
+        reformatted,
+        verified: value !== undefined,
+      };
+    });
+    return { url: op.tab.url, fields: report, unfilled: fields.length - filled.length, submitted, effects };
+  },
+  render({ fields, unfilled, submitted, effects }) {
+    const notable = fields.filter((one) => fields.length === 1 || one.reformatted || one.matches > 1 || !one.verified);
+    const note = (one: (typeof fields)[number]) =>
+      `${renderElement(one)} ${one.verified ? `holds ${quote(one.value ?? '', 120)}` : 'could not be read back'}`;
+    return lines(
+      `Filled ${plural(fields.length, 'field')}${submitted ? ' and submitted' : ''}.${unfilled ? ` Stopped before finishing the other ${unfilled}.` : ''}`,
+      ...notable.map(note),
+      ...effectLines(effects),
+    );
+  },
+});

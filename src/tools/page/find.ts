@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { invalidArgs } from '../../base/errors';
+import { lines, quote } from '../../base/text';
+import { formatLine } from '../../page/outline/format';
+import { rankMatches, resolveAction } from '../../page/outline/search';
+import { snapshot, type Line } from '../../page/outline/snapshot';
+import { refOf } from '../../page/refs';
+import { definePageTool } from '../definition';
+
+const LONGEST_TEXT = 200;
+const MOST_CANDIDATES = 5;
+const text = z.string().optional();
+
+const action = z.object({
+  name: z.string(),
+  role: text,
+  name_contains: text,
+  name_matches: text,
+  text_contains: text,
+  text_matches: text,
+  pick: z.enum(['first', 'last', 'top', 'min', 'max']).optional(),
+  pick_from: text,
+});
+
+/** A long text is cut down to the part around the query. */
+function around(line: Line, query: string): Line {
+  const { name = '' } = line;
+  const positions = [query, ...query.split(/\s+/)].map((part) => name.toLowerCase().indexOf(part.toLowerCase()));
+  const start = (positions.find((position) => position >= 0) ?? 0) - LONGEST_TEXT / 3;
+  return name.length > LONGEST_TEXT && start > 0 ? { ...line, name: `…${name.slice(start)}` } : line;
+}
+
+export const find = definePageTool({
+  name: 'find',
+  title: 'Find Elements',
+  toolset: 'core',
+  description:
+    'Search the whole page by words and role, best first, with refs. Or resolve each of actions to one control.',
+  schema: z.object({
+    query: z.string().trim().min(1).max(500).optional(),
+    max_results: z.int().min(1).max(1000).default(10),
+    actions: z.array(action).min(1).max(50).optional(),
+  }),
+  tab: 'read',
+  readOnly: true,
+  paged: true,
+  check({ query, actions }) {
+    if ((query === undefined) === (actions === undefined))
+      throw invalidArgs('find needs either query or actions', 'Give one of them.');
+  },
+  announce: ({ query }) => (query ? `Finding ${quote(query)}` : 'Finding controls'),
+  async run({ query, max_results, actions = [] }, { op, services }) {
+    const outline = await snapshot(op, { hints: true, showSecrets: services.secrets.shown });
+    const show = (line: Line) => ({
+      ref: refOf(op.tab, line),
+      role: line.role,
+      line: formatLine(around(line, query ?? ''), {
+        ref: (part) => refOf(op.tab, part),
+        longest: LONGEST_TEXT,
+        forceRef: true,
+      }),
+    });
+    if (query !== undefined) {
+      const matches = rankMatches(outline, query);
+      return { url: op.tab.url, query, count: matches.length, matches: matches.slice(0, max_results).map(show) };
+    }
+    const resolved = actions.map(async (wanted) => {
+      const { lines: found, ...resolution } = await resolveAction(op, outline, wanted);
+      return {
+        name: wanted.name,
+        ...resolution,
+        count: found.length,
+        matches: found.slice(0, MOST_CANDIDATES).map(show),
+      };
+    });
+    return { url: op.tab.url, actions: await Promise.all(resolved) };
+  },
+  render({ query, count = 0, matches = [], actions }) {
+    if (actions) {
+      return lines(
+        ...actions.map(({ name, state, count: total, matches: found, ...rest }) => {
+          const listed = found.map((match) => match.line);
+          if (state === 'ambiguous')
+            return lines(`${name}: ambiguous, ${total} match`, ...listed.map((line) => `  ${line}`));
+          return `${name}: ${state} ${'reason' in rest ? rest.reason : (listed[0] ?? '')}`.trim();
+        }),
+      );
+    }
+    if (!count) return `Nothing visible matches ${quote(query ?? '')}. Try other words, or read_page.`;
+    return lines(
+      ...matches.map((match) => match.line),
+      count > matches.length && `${count - matches.length} more: raise max_results.`,
+    );
+  },
+});

@@ -1,0 +1,138 @@
+import { z } from 'zod';
+import { invalidArgs } from '../../base/errors';
+import { writeFileAtomic } from '../../base/files';
+import { lines } from '../../base/text';
+import { locate } from '../../page/locate';
+import {
+  LONGEST_SAVED_SIDE,
+  atViewport,
+  capture,
+  captureInline,
+  regionOf,
+  withRefsDrawn,
+  type Format,
+  type Region,
+} from '../../page/screenshot';
+import { mainDocument } from '../../page/document';
+import { definePageTool, type PageContext } from '../definition';
+import { opaque } from '../schema';
+import { optionalTarget } from './arguments';
+
+const side = z.int().min(50).optional();
+const box = z.object({
+  x: z.number(),
+  y: z.number(),
+  width: z.number().min(1).max(LONGEST_SAVED_SIDE),
+  height: z.number().min(1).max(LONGEST_SAVED_SIDE),
+});
+const schema = z.object({
+  full_page: z.boolean().default(false),
+  width: side,
+  height: side,
+  ...optionalTarget,
+  clip: opaque(box.optional(), '{x,y,width,height} in the viewport'),
+  format: z.enum(['png', 'jpeg']).optional(),
+  path: z.string().min(1).optional(),
+  annotate: z.boolean().optional().describe('Draw refs'),
+});
+type Args = z.output<typeof schema>;
+
+const EXTENSIONS = { png: ['.png'], jpeg: ['.jpg', '.jpeg'] };
+// Scaled to fit, a page taller than this many times its width could no longer be read.
+const TALLEST_INLINE_RATIO = 5;
+
+const formatOf = ({ format, path = '' }: Args): Format => format ?? (/\.jpe?g$/i.test(path) ? 'jpeg' : 'png');
+
+async function takePictures(args: Args, file: string | undefined, { op }: PageContext) {
+  const { selector } = args;
+  const format = formatOf(args);
+  const part = selector === undefined ? (args.full_page ? 'page' : args.clip) : await locate(op, { ...args, selector });
+  const region = await regionOf(op, part);
+  const top = (height: number): Region => ({
+    ...region,
+    width: Math.min(region.width, LONGEST_SAVED_SIDE),
+    height: Math.min(region.height, Math.floor(height)),
+  });
+  const shown = top(Math.max(region.width, 1280) * TALLEST_INLINE_RATIO);
+  const take = async () => {
+    const inline = await captureInline(op, shown, format);
+    const kept = top(LONGEST_SAVED_SIDE / region.pixelRatio);
+    const isOriginal =
+      inline.format === format &&
+      inline.width === Math.round(kept.width * region.pixelRatio) &&
+      shown.height === kept.height;
+    return {
+      inline,
+      saved: file === undefined ? undefined : isOriginal ? inline : await capture(op, kept, region.pixelRatio, format),
+    };
+  };
+  return { region, shown, ...(await (args.annotate ? withRefsDrawn(op, region, take) : take())) };
+}
+
+export const screenshot = definePageTool({
+  name: 'screenshot',
+  title: 'Take Screenshot',
+  toolset: 'core',
+  description: 'Picture of the viewport, the full page or an element. To read or act, read_page is cheaper.',
+  schema,
+  // Resizing the viewport must not happen under another action.
+  tab: ({ width, height }) => (width === undefined && height === undefined ? 'read' : 'act'),
+  check({ full_page, selector, clip }) {
+    if ([full_page, selector, clip].filter(Boolean).length > 1)
+      throw invalidArgs('full_page, selector and clip are alternatives', 'Give at most one.');
+  },
+  announce: ({ selector, full_page }) =>
+    `Taking a screenshot${selector ? ` of ${selector}` : full_page ? ' of the whole page' : ''}`,
+  needs: ({ path }) => ({ actsInTab: false, writes: path === undefined ? [] : [path] }),
+  async run(args, context) {
+    const { op, paths, services, caller } = context;
+    const file = args.path === undefined ? undefined : paths.writable(args.path, EXTENSIONS[formatOf(args)]);
+    const [view, { title }] = await Promise.all([
+      mainDocument(op).call(op, 'viewport'),
+      mainDocument(op).call(op, 'status'),
+    ]);
+    const most = services.settings().maxResolution;
+    const size = {
+      width: Math.min(args.width ?? view.width, most.width),
+      height: Math.min(args.height ?? view.height, most.height),
+    };
+    const take = () => takePictures(args, file, context);
+    const { inline, saved, region, shown } = await ((args.width ?? args.height) ? atViewport(op, size, take) : take());
+    if (file && saved) await writeFileAtomic(file, Buffer.from(saved.data, 'base64'));
+
+    const { width, height, format } = inline;
+    const image = { mimeType: `image/${format}` as const, data: inline.data };
+    const { id } = services.gallery.add({
+      ...image,
+      width,
+      height,
+      title,
+      tabId: op.tab.id,
+      url: services.secrets.maskText(op.tab.url),
+      caller: caller.label,
+    });
+    context.attachImage(image);
+    return {
+      url: op.tab.url,
+      id,
+      format,
+      width,
+      height,
+      full_page: args.full_page,
+      /** Image pixels for each CSS pixel. */
+      scale: Number((width / shown.width).toFixed(3)),
+      /** In CSS pixels: how much was captured, and how much there is. */
+      shown_height: shown.height,
+      total_height: region.height,
+      path: file,
+      saved: saved && { width: saved.width, height: saved.height },
+    };
+  },
+  render: ({ id, format, width, height, scale, shown_height, total_height, path, saved }) =>
+    lines(
+      `Screenshot #${id}, ${width}x${height} ${format.toUpperCase()}${scale === 1 ? '' : `, at ${scale} of the page's CSS pixels`}.`,
+      shown_height < total_height &&
+        `It shows the top ${shown_height} of ${total_height} px. For the rest give clip, selector or path.`,
+      saved && `Saved ${saved.width}x${saved.height} to ${path}`,
+    ),
+});
