@@ -4,7 +4,7 @@ import type { MessageRow, ValueNode } from '../../src/protocol/panels';
 import { parseFilter, rowTest } from '../ui/filter';
 import { request, saved } from '../ui/host';
 import { Rows } from '../ui/rows';
-import { upsert } from '../ui/sorted';
+import { indexFor, upsert } from '../ui/sorted';
 import { tab } from '../ui/tab-picker';
 
 /** A line that is not the page's. Its id has a fraction, which places it between two of the page's. */
@@ -33,8 +33,8 @@ const floor = computed(() =>
   Math.max(messages.clearedThrough.value, onlyThisPage.value ? (tab.value?.pages.at(-1)?.after ?? 0) : 0),
 );
 export const present = computed(() => {
-  const after = floor.value;
-  return messages.all.value.filter(({ id, count }) => id > after && count > 0);
+  const all = messages.all.value;
+  return all.slice(indexFor(all, Math.floor(floor.value) + 1));
 });
 
 export const counts = computed(() => {

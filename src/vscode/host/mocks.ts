@@ -2,7 +2,6 @@ import { clip } from '../../base/text';
 import type { MockResponse } from '../../monitors/mocks';
 import type { RequestRecord } from '../../protocol/monitor';
 import type { MockInfo } from '../../protocol/panels';
-import { USER } from './callers';
 import type { Host } from './host';
 
 /** Everyone's mocks and blocks. */
@@ -14,17 +13,13 @@ export function activeMocks({ runtime }: Host): MockInfo[] {
   }));
 }
 
-/** Mocks the request's address and method, or without a response blocks its address, in the request's tab and the window's own. */
+/** In the request's own tab, mocks its address and method; without a response, blocks its address. */
 export async function intercept(
   { runtime, focus }: Host,
   request: RequestRecord,
   response?: MockResponse,
 ): Promise<void> {
-  const scope = runtime.monitors.scope(USER);
-  // In a glob, the address's own asterisks would match anything.
-  const url = request.url.includes('*') ? `re:^${request.url.replace(/[^\w/:=&%-]/g, '\\$&')}$` : request.url;
-  scope.cover(focus.requireTab(request.tabId));
-  await (response
-    ? scope.mocks.mock({ url, method: request.method || undefined }, response)
-    : scope.mocks.block({ url }));
+  const mocks = runtime.monitors.mocksOf(focus.requireTab(request.tabId));
+  const rule = { url: request.url, exact: true };
+  await (response ? mocks.mock({ ...rule, method: request.method || undefined }, response) : mocks.block(rule));
 }

@@ -10,15 +10,8 @@ const LONGEST_ROW = 600;
 export const consoleBackend: PanelBackend = (context) => {
   const { runtime, values, focus } = context.host;
   const { secrets, monitors } = runtime;
-  // A rejection that is handled late leaves the monitors' lists, with a count of 0.
-  let rejections: MessageRecord[] = [];
   const messages = new RecordList<MessageRecord, MessageRow>(context, {
-    list(history) {
-      const withdrawn = rejections.filter(({ count, tabId }) => count === 0 && tabId === history.tabId);
-      const all = history.messages();
-      rejections = all.filter(({ type }) => type === 'promise');
-      return withdrawn.length ? [...all, ...withdrawn] : all;
-    },
+    list: (history) => history.messages(),
     bytes: ({ text }) => 2 * text.length,
     row: ({ id, time, level, text, count, context, stack }) => ({
       id,

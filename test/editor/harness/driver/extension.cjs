@@ -6,7 +6,9 @@ const vscode = require('vscode');
 async function answer(line) {
   const { id, source, arg } = JSON.parse(line);
   try {
-    const value = await new Function('require', `return ${source}`)(require)(vscode, arg);
+    // tsx wraps each inner function in a call to __name.
+    const action = new Function('require', '__name', `return ${source}`)(require, (named) => named);
+    const value = await action(vscode, arg);
     return JSON.stringify({ id, value });
   } catch (error) {
     return JSON.stringify({ id, error: { message: error?.message ?? String(error), stack: error?.stack } });
