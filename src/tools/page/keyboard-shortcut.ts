@@ -40,12 +40,13 @@ const TAB_SHORTCUTS: Partial<Record<Shortcut, (context: PageContext) => Promise<
     await services.tabs.close(op.tab.id);
     return `Closed tab ${op.tab.id}.`;
   },
-  async reopenTab({ services, caller, callTool, op }) {
+  async reopenTab(context) {
+    const { services, caller, callTool, op, sites } = context;
     const url = services.tabs.takeClosedUrl(caller);
     if (url === undefined) return 'You have closed no tab to reopen.';
-    await (op.tab.url === 'about:blank'
-      ? callTool('navigate', { url, tab_id: op.tab.id })
-      : callTool('tabs', { action: 'open', url }));
+    // With no tab left, a blank one was opened for this call.
+    if (op.tab.url === 'about:blank') await new PageLoad(op, 'domcontentloaded').open(sites.resolveUrl(url));
+    else await callTool('tabs', { action: 'open', url });
     return `Reopened ${url} in tab ${services.tabs.currentId(caller)}, now your current one.`;
   },
 };

@@ -1,0 +1,3 @@
+import type { Tool } from '../definition';
+
+export const devtoolsTools: Tool[] = [];
