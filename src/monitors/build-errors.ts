@@ -36,6 +36,14 @@ export function isReloadChannel(url: string): boolean {
   );
 }
 
+/** The tool's own drawing of the code, which the position and its line replace. */
+const CODE_FRAME = /^\s*(?:>\s*)?(?:\d+\s*)?(?:[|│╭╰─]|$)/;
+
+function described(message: string, at: StackFrame | undefined): BuildError {
+  const kept = message.split('\n').filter((line) => !/^\s+at /.test(line) && !(at && CODE_FRAME.test(line)));
+  return { text: kept.join('\n') || message, at };
+}
+
 function positionIn(message: string): StackFrame | undefined {
   const [, url, line, column] =
     /(?:^|[\s[(])([^\s:[(]{1,300}\.\w{1,8}):(\d{1,7}):(\d{1,7})/.exec(message.slice(0, 2000)) ?? [];
@@ -48,7 +56,7 @@ function fromWebpack(error: z.output<typeof webpackErrors>[number]): BuildError 
   const [, line, column] = /^(\d+):(\d+)/.exec(loc ?? '') ?? /\((\d+):(\d+)\)/.exec(plain) ?? [];
   const at =
     moduleName && line ? { url: moduleName, line: Number(line), column: Number(column) + 1 } : positionIn(plain);
-  return { text: plain, at };
+  return described(plain, at);
 }
 
 /** The build errors that a message on a reload channel announces. */
@@ -64,10 +72,6 @@ export function buildErrorsIn(payload: string): BuildError[] {
   if (!err) return (webpackMessage.safeParse(message).data ?? []).slice(0, MOST_ERRORS).map(fromWebpack);
   const plain = stripVTControlCharacters(err.message);
   const file = err.loc?.file ?? err.id;
-  return [
-    {
-      text: plain,
-      at: err.loc && file ? { url: file, line: err.loc.line, column: err.loc.column + 1 } : positionIn(plain),
-    },
-  ];
+  const at = err.loc && file ? { url: file, line: err.loc.line, column: err.loc.column + 1 } : positionIn(plain);
+  return [described(plain, at)];
 }

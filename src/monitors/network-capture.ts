@@ -105,7 +105,8 @@ export class NetworkCapture {
     watchStreams(session, (requestId, message) => this.onMessage(requestId, message));
     this.watchSockets(session, context);
     session.closed.on(() => this.abandon((hop) => hop.session === session));
-    session.post('Network.configureDurableMessages', BROWSER_BUFFER);
+    // Network.configureDurableMessages would also keep bodies, but it loses the start of every open stream.
+    session.post('Network.enable', { ...BROWSER_BUFFER, enableDurableMessages: true });
   }
 
   /** Ends the requests about which the browser will say no more. */

@@ -19,9 +19,9 @@ const MOST_MARKS = 500;
 
 function contextOf({ type, url }: TabTarget): string | undefined {
   if (type === 'page') return undefined;
-  const address = URL.canParse(url) ? new URL(url) : undefined;
-  const name = type === 'iframe' ? address?.host : address?.pathname.split('/').at(-1)?.slice(0, 60);
-  return `${type === 'iframe' ? 'frame' : type.replace('_', ' ')} ${name ?? ''}`.trim();
+  if (type === 'iframe') return 'frame';
+  const name = URL.canParse(url) ? new URL(url).pathname.split('/').at(-1)?.slice(0, 60) : '';
+  return `${type.replace('_', ' ')} ${name}`.trim();
 }
 
 /** Records one tab. When its page is attached again, a new monitor carries on from the `earlier` one. */

@@ -19,7 +19,7 @@ afterEach(async () => {
 });
 
 async function open(url) {
-  await web.text('navigate', { url, wait_until: 'load' });
+  await web.text('navigate', { url });
 }
 
 const press = (id, expected = /Error/) => problemsOf(web, `document.querySelector('#${id}').click()`, expected);
@@ -211,6 +211,5 @@ describe("Vite's development server", () => {
     app.edit('src/cart.ts', (text) => text.replace('total = 100', 'total = = 100'));
     const text = await textOnceItHas(web, 'page_errors', /build: /, { filters: { errors: { types: ['build'] } } });
     expect(text).toMatch(/at packages\/web\/src\/cart\.ts:9:\d+ {2}let total = = 100;/);
-    console.log(await web.text('page_errors'));
   });
 });

@@ -26,7 +26,11 @@ export function placeOf(frames: SourceFrame[], depth: Depth): Place {
   if (depth === 'position') return { location };
   if (depth === 'stack') return { location, code: top.code, stack: foldedStack(frames) };
   const callers = frames.filter((frame) => !frame.library && frame !== top).slice(0, MOST_CALLERS);
-  return { location, code: top.code, callers: callers.length ? callers.map(positionOf) : undefined };
+  return {
+    location,
+    code: top.library ? undefined : top.code,
+    callers: callers.length ? callers.map(positionOf) : undefined,
+  };
 }
 
 export function messageView(record: MessageRecord, place: Place) {
