@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { recipeTools } from '../src/recipes';
 import { registry } from '../src/tools/registry';
 import { manifestFields } from './manifest/contributions';
 import { reference } from './manifest/reference';
@@ -9,7 +10,7 @@ import { root } from './setup/machine';
 const json = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
 const read = (file: string) => (existsSync(path.join(root, file)) ? readFileSync(path.join(root, file), 'utf8') : '');
 
-const tools = registry;
+const tools = [...registry, ...recipeTools];
 const strings = new ManifestStrings();
 const files = {
   'package.json': json({ ...JSON.parse(read('package.json')), ...manifestFields(tools, strings) }),

@@ -15,6 +15,7 @@ const SETTINGS = {
   'editor.minimap.enabled': false,
   'editor.fontSize': 13,
   'editor.wordWrap': 'on',
+  'editor.occurrencesHighlight': 'off',
   'breadcrumbs.enabled': false,
   'webDebug.browser.headless': true,
 };
@@ -35,7 +36,8 @@ async function takePictures(editor: Editor, url: string): Promise<void> {
     return editor.webview(`body[data-panel=${kind}] :is(.row, img)`);
   };
   const settle = async () => {
-    await page.mouse.move(600, 10);
+    await editor.command('notifications.clearAll');
+    await page.mouse.move(300, 800, { steps: 30 });
     await page.waitForTimeout(1500);
   };
   /** The panel with its row of tabs. */
@@ -58,11 +60,12 @@ async function takePictures(editor: Editor, url: string): Promise<void> {
   const messages = await show('Console', 'console');
   const error = messages.locator('.row', { hasText: "reading 'percent'" });
   await error.getByLabel('Details').click();
-  await error.locator('.line-source button').click();
+  await error.locator('.line-source .link').click();
   await page.locator('.squiggly-error').first().waitFor();
-  await editor.command('editor.action.showHover');
-  await page.getByText('Quick Fix').first().waitFor();
-  await page.waitForTimeout(1500);
+  await editor.command('cursorTop');
+  await editor.command('editor.action.marker.next');
+  await page.locator('.statusbar .codicon-loading').first().waitFor({ state: 'hidden' });
+  await settle();
   await editor.screenshot(media('hero.png'));
   await page.keyboard.press('Escape');
   await save('console', messages);

@@ -68,7 +68,18 @@ function Message({ row }: { row: MessageRow }) {
         )}
       </span>
       <div class="message">
-        <span class="line-source">{hasStack && <Source id={id} />}</span>
+        <span class="line-source">
+          <span class="row-actions">
+            <IconButton
+              icon="sparkle"
+              label={t('Ask Copilot')}
+              tabIndex={tabIndex}
+              onClick={() => act('ask', { id })}
+            />
+            <IconButton icon="copy" label={t('Copy')} tabIndex={tabIndex} onClick={copy} />
+          </span>
+          {hasStack && <Source id={id} />}
+        </span>
         {count > 1 && (
           <span class="badge" title={t('Repeated {0} times', count)}>
             {countText(count)}
@@ -77,10 +88,6 @@ function Message({ row }: { row: MessageRow }) {
         {context && <span class="tag">{context}</span>}
         {open ? <Expanded row={row} /> : <span class="message-text">{messageText(text)}</span>}
       </div>
-      <span class="row-actions">
-        <IconButton icon="sparkle" label={t('Ask Copilot')} tabIndex={tabIndex} onClick={() => act('ask', { id })} />
-        <IconButton icon="copy" label={t('Copy')} tabIndex={tabIndex} onClick={copy} />
-      </span>
     </>
   );
 }

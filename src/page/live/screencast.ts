@@ -20,6 +20,7 @@ export function streamPage(
     });
   const owned = new Disposables();
   owned.add(
+    { dispose: () => (tab.streaming = false) },
     { dispose: () => session.post('Page.stopScreencast') },
     session.on('Page.screencastFrame', ({ data, metadata, sessionId }) => {
       // At once: Chrome drops frames while it waits, and the dropped one may be the last.
@@ -29,6 +30,7 @@ export function streamPage(
     }),
     session.on('Inspector.targetReloadedAfterCrash', start),
   );
+  tab.streaming = true;
   start();
   return owned;
 }

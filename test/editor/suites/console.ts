@@ -46,7 +46,7 @@ export function consolePanel() {
     const error = panel.locator('.row', { hasText: "reading 'city'" });
     await button(error, 'Details').click();
     await textsOf(error, '.frame-code').toEqual(['const city = account.address.city;']);
-    await error.locator('.line-source button').click();
+    await error.locator('.line-source .link').click();
     await expect.poll(cursor).toBe('src/account.js:2');
   });
 
@@ -163,6 +163,7 @@ export function consolePanel() {
 
     await editor.evaluate(async (vscode) => {
       const file = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, 'src/cart.js');
+      await vscode.workspace.openTextDocument(file);
       const actions = await vscode.commands.executeCommand(
         'vscode.executeCodeActionProvider',
         file,

@@ -104,7 +104,7 @@ export function liveView() {
     const activity = await showPanel('activity');
     await activity.getByRole('tab', { name: 'CDP Trace' }).click();
     await button(activity, 'Start the Trace').click();
-    await activity.getByLabel('Filter').fill('screencast');
+    await activity.getByLabel('Filter').fill('/Screencast /');
     await showPanel('live');
     await showPanel('activity');
     await textsOf(activity, '.cell-method').toEqual(['Page.startScreencast', 'Page.stopScreencast']);

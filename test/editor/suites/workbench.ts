@@ -11,6 +11,7 @@ import {
   notification,
   openAlone,
   openDemo,
+  run,
   showPanel,
   textsOf,
   tool,
@@ -94,6 +95,8 @@ export function workbench() {
     await editor.page.keyboard.press('Enter');
     await status().toContain(`127.0.0.1:${port}`);
     await expect.poll(() => tool('tabs')).toContain('?typed');
+    // Actions take turns, so the navigation has ended once this one has.
+    await run('0');
     await editor.palette('Web Debug: Open URL…');
     await offered().filter({ hasText: '?typed' }).waitFor();
   });
@@ -101,14 +104,14 @@ export function workbench() {
   test('panels come back after a reload, with their filters, and Launch Browser starts again', async () => {
     await editor.command('workbench.action.closeAllGroups');
     await editor.palette('Web Debug: Show All Panels');
-    await (await frameOf('console')).getByLabel('Filter').fill('city');
+    await (await frameOf('console')).getByLabel('Filter').fill('TypeError');
     await textsOf(await frameOf('console'), '.message-text').toEqual(
       expect.arrayContaining([expect.stringContaining('city')]),
     );
     await editor.reloadWindow();
 
     const [panel, live] = [await frameOf('console'), await frameOf('live')];
-    expect(await panel.getByLabel('Filter').inputValue()).toBe('city');
+    expect(await panel.getByLabel('Filter').inputValue()).toBe('TypeError');
     await textsOf(panel, '.empty h2').toEqual(['No page is open.']);
     await editor.palette('Web Debug: Launch Browser');
     await live.locator('.screen').waitFor();
