@@ -16,7 +16,7 @@ export function oneLine(text: string): string {
 
 /** Page text in a result: quoted, so that it cannot pass for a line of ours. */
 export function quote(text: string, max = Infinity): string {
-  return JSON.stringify(clip(text, max));
+  return JSON.stringify(clip(text, max).toWellFormed());
 }
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {

@@ -1,4 +1,5 @@
 import type { Tab } from '../browser/tab';
+import { focusedElement } from './frame-geometry';
 import {
   MODIFIER_BITS,
   editingCommands,
@@ -23,7 +24,14 @@ function keyEvent(tab: Tab, given: Key) {
   return { key, code, text, modifiers, windowsVirtualKeyCode: keyCode, location: modifierBit(given) ? 1 : 0 };
 }
 
+/** One key can move the focus into another site's frame, so where the next would go is checked each time. */
+async function checkFocus(op: Operation): Promise<void> {
+  if (op.tab.frames.main.subtree().every((frame) => op.sites.mayAct(frame.siteUrl))) return;
+  op.sites.checkAct((await focusedElement(op)).doc.frame.siteUrl);
+}
+
 export async function keyDown(op: Operation, key: Key): Promise<void> {
+  await checkFocus(op);
   held.set(op.tab, heldModifiers(op.tab) | modifierBit(key));
   const event = keyEvent(op.tab, key);
   const type = event.text ? 'keyDown' : 'rawKeyDown';
@@ -62,6 +70,7 @@ export async function pressKeys(op: Operation, keys: Key[], delay = 0): Promise<
 }
 
 export async function insertText(op: Operation, text: string): Promise<void> {
+  await checkFocus(op);
   await op.send('Input.insertText', { text });
 }
 
@@ -70,6 +79,6 @@ export async function typeText(op: Operation, text: string, delay = 0): Promise<
   for (const [index, character] of graphemes(text).entries()) {
     if (index && delay) await op.sleep(delay);
     const key = keyForCharacter(character);
-    await (key ? Promise.all([keyDown(op, key), keyUp(op, key)]) : insertText(op, character));
+    await (key ? pressKeys(op, [key]) : insertText(op, character));
   }
 }

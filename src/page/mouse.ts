@@ -4,6 +4,7 @@ import type { Point } from '../protocol/agent';
 import { aimAt, nameOf, obstacleError, type Aimed } from './aim';
 import { mainDocument } from './document';
 import type { ActionSteps } from './effects';
+import { elementAtPoint } from './frame-geometry';
 import { heldModifiers } from './keyboard';
 import type { Target } from './locate';
 import type { Operation } from './operation';
@@ -50,6 +51,11 @@ export async function pressAt(
   await Promise.all(events);
 }
 
+async function checkPoint(op: Operation, point: Point): Promise<void> {
+  const hit = await elementAtPoint(op, point);
+  if (hit) op.sites.checkAct(hit.doc.frame.siteUrl);
+}
+
 /** Clicks an element, and makes sure that it was the one that got the press. */
 export async function clickElement(
   op: Operation,
@@ -63,7 +69,10 @@ export async function clickElement(
     const { doc, id } = element;
     if (!point) return doc.call(op, 'chooseOption', id);
     // A press on a frame goes to the document inside it, out of the guard's sight.
-    if (['iframe', 'frame', 'embed', 'object'].includes(summary.tag)) return pressAt(op, point, press);
+    if (['iframe', 'frame', 'embed', 'object'].includes(summary.tag)) {
+      await checkPoint(op, point);
+      return pressAt(op, point, press);
+    }
     let verdict;
     try {
       await doc.call(op, 'guardPress', id);
@@ -97,6 +106,7 @@ export async function drag(op: Operation, from: Point, destination: () => Promis
     await move({ x: from.x + DRAG_START_PX / 2, y: from.y + DRAG_START_PX / 2 });
     await move({ x: from.x + DRAG_START_PX, y: from.y + DRAG_START_PX });
     const [start, to] = [at, await destination()];
+    await checkPoint(op, to);
     for (let step = 1; step <= DRAG_STEPS; step++) {
       await move({
         x: start.x + ((to.x - start.x) * step) / DRAG_STEPS,

@@ -47,7 +47,8 @@ export class PageLoad {
           throw error instanceof CdpError ? navigationFailed(url, error.reason) : error;
         });
       if (isDownload) return false;
-      if (!errorText) return loaderId !== undefined || this.op.tab.url !== url;
+      // The fragment that is already shown may bring no event at all.
+      if (!errorText) return loaderId !== undefined || this.op.tab.url !== url || this.until(() => this.moved, IDLE_MS);
       // The error page commits a moment later, and the next call must not meet it half way.
       if (!errorText.includes('ABORTED')) await this.until(() => this.moved, IDLE_MS);
       const status = this.traffic.answered.findLast(

@@ -6,9 +6,10 @@ import type { Frame } from '../browser/frames';
 import type { Dialog, Tab } from '../browser/tab';
 import type { Command, Params, Reply, Session } from '../cdp/session';
 
-/** Which sites a call may touch. Both checks throw `E_DENIED`. */
+/** Which sites a call may touch. The checks throw `E_DENIED`. */
 export interface SiteAccess {
   mayRead(url: string): boolean;
+  mayAct(url: string): boolean;
   checkRead(url: string): void;
   checkAct(url: string): void;
 }

@@ -54,6 +54,10 @@ export class SitePolicy implements SiteAccess {
     }
   }
 
+  mayAct(url: string): boolean {
+    return this.mayRead(url) && !this.unapproved(url);
+  }
+
   checkRead(address: string): void {
     if (!URL.canParse(address)) return;
     const url = new URL(address);

@@ -1,6 +1,6 @@
 /// <reference lib="dom" />
-import { createDocument } from '@mixmark-io/domino';
 import { Readability } from '@mozilla/readability';
+import { parseHTML } from 'linkedom';
 import Turndown from 'turndown';
 import { oneLine } from '../../base/text';
 import type { MarkdownJob } from './converter';
@@ -101,8 +101,9 @@ function createTurndown(): Turndown {
 
 export function toMarkdown({ html, url, extractArticle }: MarkdownJob): string {
   const parse = () => {
-    // Outside a table the parser would drop the tags of a row.
-    const document = createDocument(/^<t(r|body|head)[\s>]/.test(html) ? `<table>${html}</table>` : html, true);
+    // Outside a table the tags of a row would be dropped.
+    const body = /^<t(r|body|head)[\s>]/.test(html) ? `<table>${html}</table>` : html;
+    const { document } = parseHTML(html.startsWith('<html') ? html : `<html><body>${body}</body></html>`);
     resolveAddresses(document, url);
     simplifyCode(document);
     simplifyFormulas(document);
@@ -110,5 +111,5 @@ export function toMarkdown({ html, url, extractArticle }: MarkdownJob): string {
   };
   const article = extractArticle ? new Readability(parse(), { keepClasses: true }).parse() : undefined;
   const isArticle = article?.content && (article.length ?? 0) >= SHORTEST_ARTICLE;
-  return createTurndown().turndown(isArticle ? (article.content ?? '') : parse().body);
+  return createTurndown().turndown(isArticle ? (article.content ?? '') : parse().body.innerHTML);
 }

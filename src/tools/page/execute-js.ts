@@ -5,6 +5,7 @@ import { prepareCode } from '../../page/code';
 import { DocumentGone, mainDocument } from '../../page/document';
 import { Evaluation } from '../../page/evaluate';
 import { locate } from '../../page/locate';
+import { toJson } from '../budget';
 import { definePageTool } from '../definition';
 import { timeout } from '../schema';
 import { act, effectLines, type Effects } from './action';
@@ -63,8 +64,7 @@ export const executeJs = definePageTool({
     }
   },
   render({ result, type, effects }) {
-    const value =
-      type === 'none' ? 'The code has not returned a value.' : type === 'undefined' ? type : JSON.stringify(result);
+    const value = type === 'none' ? 'The code has not returned a value.' : type === 'undefined' ? type : toJson(result);
     const caused = effectLines(effects);
     // A long value goes last, so that the budget cuts it and not the errors.
     return value.length > 500 ? lines(...caused, value) : lines(value, ...caused);

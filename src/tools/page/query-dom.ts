@@ -6,6 +6,7 @@ import { findAll, parseSelector } from '../../page/locate';
 import { refOf } from '../../page/refs';
 import { unlessGone } from '../../page/settle';
 import type { Box } from '../../protocol/agent';
+import { toJson } from '../budget';
 import { definePageTool, type PageContext } from '../definition';
 import { selector, selectorType } from './arguments';
 
@@ -91,7 +92,7 @@ export const queryDom = definePageTool({
     const shown = elements.length + records.length;
     return lines(
       `${plural(count, 'match', 'matches')}${shown < count ? `; the first ${shown} follow. Raise limit for more.` : ''}`,
-      ...records.map((record) => JSON.stringify(record)),
+      ...records.map((record) => toJson(record)),
       ...elements.map(
         ({ index, ref, visible, position: { x, y, width, height }, value, states, text, outer_html: html }) => {
           const facts = [
