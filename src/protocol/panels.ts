@@ -36,6 +36,8 @@ export interface Batch<Row> {
   rows: Row[];
   /** More are ready now. */
   more: boolean;
+  /** How many older rows are no longer kept. */
+  dropped?: number;
 }
 
 export interface MessageRow extends Pick<MessageRecord, 'id' | 'time' | 'level' | 'text' | 'count' | 'context'> {

@@ -7,12 +7,7 @@ import type { Host } from './host/host';
 import { COMMANDS, MCP_PROVIDER, TOOL_PREFIX, commandId, viewType, type CommandName } from './ids';
 import { McpListener } from './mcp-listener';
 import { toolsetsOverMcp } from './settings';
-import type { Shell } from './shell';
-
-interface Manifest {
-  version: string;
-  contributes: { languageModelTools: { name: string }[] };
-}
+import { manifestOf, type Shell } from './shell';
 
 let loaded: Host | undefined;
 
@@ -49,7 +44,7 @@ function createStatusItem(): vscode.StatusBarItem {
 }
 
 export function activate(context: vscode.ExtensionContext): void {
-  const manifest = context.extension.packageJSON as Manifest;
+  const manifest = manifestOf(context);
   const host = (): Host => {
     const file = context.asAbsolutePath('dist/engine.js');
     return (loaded ??= new (createRequire(file)(file) as { Host: typeof Host }).Host(shell));

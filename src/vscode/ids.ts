@@ -32,6 +32,7 @@ export const COMMANDS = {
   export: { title: 'Export…', icon: 'export' },
   debugInEditor: { title: 'Debug in Editor', icon: 'debug-alt' },
   copyMcpConfiguration: { title: 'Copy MCP Configuration', icon: 'copy' },
+  createToolSet: { title: 'Create Chat Tool Set', icon: 'tools' },
   checkHealth: { title: 'Check Health', icon: 'pulse' },
   selectTab: { title: 'Switch to Tab', internal: true },
   closeTab: { title: 'Close Tab', icon: 'close', internal: true },

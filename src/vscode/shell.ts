@@ -8,3 +8,6 @@ export interface Shell {
   status: vscode.StatusBarItem;
   listener: McpListener;
 }
+
+export const manifestOf = ({ extension }: vscode.ExtensionContext) =>
+  extension.packageJSON as { version: string; contributes: { languageModelTools: { name: string }[] } };

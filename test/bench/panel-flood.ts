@@ -52,31 +52,7 @@ async function measure(editor, site, statement) {
   await editor.evaluate(startWatching);
   const started = performance.now();
   await editor.invokeTool('webdebug_execute_js', { code: 'void setTimeout(flood, 1000)' });
-  await panel.waitForFunction(
-    `document.querySelector('.grid')?.textContent.includes('message ${MESSAGES}')`,
-    undefined,
-    {
-      polling: 250,
-      timeout: 600_000,
-    },
-  );
-  const seconds = (performance.now() - started) / 1000 - 1;
-  const { wall, cpu } = await editor.evaluate(() => globalThis.stopWatching());
-  const rows = Number(await panel.getByRole('grid').getAttribute('aria-rowcount'));
-  const frames = await panel.evaluate(SCROLL);
-  return {
-    'longest block, ms': Math.round(wall),
-    'longest on CPU, ms': Math.round(cpu),
-    'last row shown, s': Number(seconds.toFixed(1)),
-    rows,
-    'scroll frame, median ms': Math.round(frames[100]),
-    'p95 ms': Math.round(frames[190]),
-  };
-}
-
-async function main() {
-  const site = await startSite();
-  const editor = await startEditor({ settings: { 'webDebug.browser.headless': true } });
+  await panel.getByText(`message ${MESSAGES}`).waitFor({ timeout: 600_000 });
   try {
     const results = {};
     const chosen = Object.entries(FLOODS).filter(([name]) => process.argv.length < 3 || process.argv.includes(name));

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
@@ -39,16 +40,15 @@ afterEach(({ task }) => editor?.screenshot(`test-results/copilot-${task.name.rep
 afterAll(() => Promise.all([editor?.close(), demo?.close()]));
 
 /** Runs one turn, allowing whatever it asks. Returns the answer, what the model was sent, and how often the user was asked. */
-async function runTurn(steps, mode = 'agent') {
+async function runTurn(steps, { mode = 'agent', query = 'Applying a coupon does nothing. Find out why.' } = {}) {
   await editor.command('workbench.action.chat.newChat');
   await editor.evaluate(
     (_vscode, script) => void Object.assign(globalThis.scriptedTurn, { steps: script, requests: [] }),
     steps,
   );
-  const query = 'Applying a coupon does nothing. Find out why.';
   await editor.command('workbench.action.chat.open', { mode, query, modelSelector: { vendor: 'scripted' } });
 
-  const verdict = editor.page.locator('.interactive-response').getByText(/^Verdict: /);
+  const verdict = editor.page.locator('.interactive-response').getByText(/^Verdict: .*\(end\)/);
   const allow = editor.page
     .locator('.interactive-session')
     .getByRole('button', { name: /^Allow/ })
@@ -59,7 +59,7 @@ async function runTurn(steps, mode = 'agent') {
     await allow.click();
   }
   const requests = await editor.evaluate(() => globalThis.scriptedTurn.requests);
-  return { answer: await verdict.innerText(), requests, asked };
+  return { answer: (await verdict.innerText()).replace(' (end)', ''), requests, asked };
 }
 
 const findTheBug = () => [
@@ -92,4 +92,28 @@ test.each([
   }));
   const byName = (a, b) => a.name.localeCompare(b.name);
   expect(tools.filter(({ name }) => /web.?debug/.test(name)).sort(byName)).toEqual(expected.sort(byName));
+});
+
+test('the Web Debug agent brings its instructions', async () => {
+  await editor.updateSettings({ 'webDebug.chat.channel': null });
+  const { answer, requests } = await runTurn(findTheBug(), { mode: 'Web Debug' });
+  expect(answer).toBe('Verdict: src/cart.js:13');
+  expect(requests[0].text).toContain("You debug the user's web app in a real browser");
+});
+
+test('writing a file is confirmed in chat', async () => {
+  const steps = [
+    { tool: 'navigate', input: { url: demo.url } },
+    { tool: 'screenshot', input: { path: 'shop.png' } },
+    { answer: 'shop\\.png' },
+  ];
+  expect(await runTurn(steps)).toMatchObject({ answer: 'Verdict: shop.png', asked: 1 });
+  expect(existsSync(path.join(editor.workspace, 'shop.png'))).toBe(true);
+});
+
+test('the tool set stands for the tools', async () => {
+  await editor.command('webDebug.createToolSet');
+  await editor.command('workbench.action.closeAllEditors');
+  const { requests } = await runTurn([{ answer: 'x' }], { query: 'Look at my page with #webDebug please' });
+  expect(/<toolReferences>[^]*<\/toolReferences>/.exec(requests[0].text)?.[0]).toContain('webdebug_navigate');
 });

@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals';
-import { Chip, Empty, FilterBox, ListButtons, NoMatches, NoPage, Toggle } from '../ui/controls';
+import { Chip, Dropped, Empty, FilterBox, ListButtons, NoMatches, NoPage, Toggle } from '../ui/controls';
 import { TabPicker, tab, watchTab } from '../ui/tab-picker';
 import { classes, t } from '../ui/text';
 import { VirtualGrid } from '../ui/virtual-grid';
@@ -89,6 +89,7 @@ export function startConsole() {
   return () => (
     <>
       <Toolbar />
+      <Dropped rows={messages} />
       <List />
       {tab.value?.closed === false && <Prompt />}
     </>

@@ -5,7 +5,7 @@ import { coloured } from '../ui/code';
 import { Icon, IconButton } from '../ui/controls';
 import { act, request } from '../ui/host';
 import { Source, Stack } from '../ui/stack';
-import { clockText, countText, t } from '../ui/text';
+import { classes, clockText, countText, t } from '../ui/text';
 import { useAnswer } from '../ui/use-answer';
 import { RowTabIndex } from '../ui/virtual-grid';
 import { showsTimes, type Line } from './lines';
@@ -54,8 +54,8 @@ function Message({ row }: { row: MessageRow }) {
         )}
       </span>
       {showsTimes.value && <span class="time muted">{clockText(row.time, true)}</span>}
-      <span class="twisty">
-        {(hasMore || (hasStack && isProblem) || open) && (
+      <span class={classes('twisty', !hasMore && !isProblem && !open && 'quiet')}>
+        {(hasMore || hasStack || open) && (
           <button
             type="button"
             aria-label={t('Details')}

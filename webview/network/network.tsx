@@ -1,6 +1,17 @@
 import { signal } from '@preact/signals';
 import type { RequestRow } from '../../src/protocol/panels';
-import { Chip, Empty, FilterBox, Icon, IconButton, ListButtons, NoMatches, NoPage, Toggle } from '../ui/controls';
+import {
+  Chip,
+  Dropped,
+  Empty,
+  FilterBox,
+  Icon,
+  IconButton,
+  ListButtons,
+  NoMatches,
+  NoPage,
+  Toggle,
+} from '../ui/controls';
 import { act, onEvent, saved } from '../ui/host';
 import { openMenu } from '../ui/menu';
 import { indexFor } from '../ui/sorted';
@@ -151,6 +162,7 @@ export function startNetwork() {
     <>
       <Toolbar />
       <Mocks />
+      <Dropped rows={requests} />
       <List />
     </>
   );

@@ -101,6 +101,11 @@ export function ListButtons({ rows, onClear }: { rows: Rows<{ id: number }>; onC
   );
 }
 
+export function Dropped({ rows: { dropped, clearedThrough } }: { rows: Rows<{ id: number }> }) {
+  if (!dropped.value || clearedThrough.value) return null;
+  return <div class="dropped">{t('{0} older rows are no longer kept.', countText(dropped.value))}</div>;
+}
+
 export function Empty({ icon, title, children }: { icon: string; title: string; children?: ComponentChildren }) {
   return (
     <div class="empty">

@@ -13,6 +13,7 @@ export class Rows<Row extends { id: number }> {
   readonly paused = signal(false);
   /** Rows up to this id were cleared from the panel. Agents can still read them. */
   readonly clearedThrough = signal(0);
+  readonly dropped = signal(0);
 
   constructor(private readonly pull: () => Promise<Batch<Row>>) {}
 
@@ -44,6 +45,7 @@ export class Rows<Row extends { id: number }> {
       await this.untilResumed();
       const fresh = rows.filter((row) => row.id > this.clearedThrough.value);
       this.all.value = upsert(reset ? [] : this.all.value, fresh).slice(-MOST_ROWS);
+      this.dropped.value = next.dropped ?? 0;
       [rows, reset, drawn] = [[], false, performance.now()];
       if (!next.more) await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
     }

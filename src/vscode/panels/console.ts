@@ -11,6 +11,7 @@ export const consoleBackend: PanelBackend = (context) => {
   const { runtime, values, focus } = context.host;
   const { secrets, monitors } = runtime;
   const messages = new RecordList<MessageRecord, MessageRow>(context, {
+    monitor: 'console',
     list: (history) => history.messages(),
     bytes: ({ text }) => 2 * text.length,
     row: ({ id, time, level, text, count, context, stack }) => ({
@@ -28,7 +29,7 @@ export const consoleBackend: PanelBackend = (context) => {
 
   return {
     ...messages.handlers(),
-    messageRows: () => messages.feed.next(),
+    messageRows: () => messages.next(),
     messageDetail: async ({ id }) => ({
       text: secrets.maskText(messages.get(id).text),
       values: await values.ofMessage(id),

@@ -26,6 +26,7 @@ export const networkBackend: PanelBackend = (context) => {
   const { host } = context;
   const { secrets, monitors } = host.runtime;
   const requests = new RecordList<RequestRecord, RequestRow>(context, {
+    monitor: 'network',
     list: (history) => history.requests(),
     bytes: ({ url }) => 1000 + url.length,
     row(record) {
@@ -59,7 +60,7 @@ export const networkBackend: PanelBackend = (context) => {
     mock: ({ id, contentType, ...response }) =>
       intercept(host, requests.get(id), { ...response, headers: contentType ? { 'content-type': contentType } : {} }),
     removeMock: ({ id }) => monitors.removeRule(id),
-    requestRows: () => requests.feed.next(),
+    requestRows: () => requests.next(),
     async requestDetail({ id }) {
       const { request, initiator, requestBody, responseBody, messages } = await monitors.detail(requests.get(id));
       const cutMessages = messages.map((message) => ({ ...message, data: clip(message.data, LONGEST.message) }));

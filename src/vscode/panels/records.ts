@@ -1,7 +1,7 @@
 import { BoundedBuffer } from '../../base/bounded-buffer';
 import type { TabHistory } from '../../monitors/history';
 import type { MonitorRecord, SourceFrame } from '../../protocol/monitor';
-import { MOST_ROWS } from '../../protocol/panels';
+import { MOST_ROWS, type Batch } from '../../protocol/panels';
 import { topFrame } from '../../sources/stack';
 import { askChat } from '../host/chat';
 import { openSource } from '../host/files';
@@ -14,6 +14,7 @@ const LIMITS = { count: MOST_ROWS, bytes: 64 * 1024 * 1024 };
 const SCAN_MS = 40;
 
 export interface RecordKind<Item, Row> {
+  monitor: 'console' | 'network';
   list(history: TabHistory): Item[];
   bytes(record: Item): number;
   row(record: Item): Row;
@@ -23,8 +24,9 @@ export interface RecordKind<Item, Row> {
 
 /** One tab's messages or requests, for a panel. While it is open, it keeps more of them than the monitors do. */
 export class RecordList<Item extends MonitorRecord, Row> {
-  readonly feed: Feed<Row>;
   tabId: number | undefined;
+  private readonly feed: Feed<Row>;
+  private droppedEarlier = 0;
   private readonly records = new BoundedBuffer<Item>(LIMITS);
   private cursor = 0;
 
@@ -43,6 +45,10 @@ export class RecordList<Item extends MonitorRecord, Row> {
 
   get(id: number): Item {
     return kept(this.records.get(id));
+  }
+
+  async next(): Promise<Batch<Row>> {
+    return { ...(await this.feed.next()), dropped: this.droppedEarlier + this.records.dropped };
   }
 
   watch(tabId: number | undefined): void {
@@ -71,12 +77,13 @@ export class RecordList<Item extends MonitorRecord, Row> {
     const { monitors } = this.context.host.runtime;
     // Of no tab: only the cursor is wanted. Masked copies of a whole flood would hold up the extension host.
     const { cursor, reset } = monitors.changes(this.cursor, { tabId: -1 });
+    const history = monitors.history(this.tabId);
     if (afresh || reset) {
+      this.droppedEarlier = history?.dropped(this.kind.monitor) ?? 0;
       this.cursor = 0;
       this.records.clear();
       this.feed.restart();
     }
-    const history = monitors.history(this.tabId);
     for (const record of history ? this.kind.list(history) : []) {
       if (record.revision <= this.cursor) continue;
       this.records.put(record, 250 + this.kind.bytes(record) + 150 * record.stack.length);

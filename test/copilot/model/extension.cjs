@@ -23,6 +23,7 @@ function describeRequest(messages, tools) {
   const images = [...parts, ...results.flat()].filter((part) => part.mimeType?.startsWith('image/'));
   return {
     tools: tools.map(({ name, inputSchema }) => ({ name, inputSchema })),
+    text: parts.map((part) => part.value ?? '').join('\n'),
     results: results.map((content) => content.map((part) => part.value ?? '').join('')),
     images: images.map(({ mimeType, data }) => ({ mimeType, bytes: data.length })),
   };
@@ -31,10 +32,10 @@ function describeRequest(messages, tools) {
 function reply(step, { tools, results }) {
   if (step.answer) {
     const found = new RegExp(step.answer).exec(results.join('\n'));
-    return new vscode.LanguageModelTextPart(`Verdict: ${found?.[0] ?? 'nothing found'}`);
+    return new vscode.LanguageModelTextPart(`Verdict: ${found?.[0] ?? 'nothing found'} (end)`);
   }
   const offered = tools.find(({ name }) => new RegExp(`web.?debug_${step.tool}$`).test(name));
-  if (!offered) return new vscode.LanguageModelTextPart(`Verdict: ${step.tool} was not offered`);
+  if (!offered) return new vscode.LanguageModelTextPart(`Verdict: ${step.tool} was not offered (end)`);
   return new vscode.LanguageModelToolCallPart(crypto.randomUUID(), offered.name, step.input ?? {});
 }
 
