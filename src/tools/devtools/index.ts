@@ -1,3 +1,4 @@
 import type { Tool } from '../definition';
+import { debug } from './debug';
 
-export const devtoolsTools: Tool[] = [];
+export const devtoolsTools: Tool[] = [debug];

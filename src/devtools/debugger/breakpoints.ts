@@ -1,0 +1,67 @@
+import { invalidArgs } from '../../base/errors';
+import { quote } from '../../base/text';
+import type { SourceText } from '../../sources/source-text';
+import { withGeneratedNames, type Renames } from './expressions';
+
+export interface Location {
+  file: string;
+  line: number;
+  column?: number;
+}
+
+export interface Breakpoint extends Location {
+  id: number;
+  /** The file as results show it. */
+  path: string;
+  /** The workspace file when `line` was last right, so that the breakpoint can follow its code through edits. */
+  text?: SourceText;
+  condition?: { written: string; code: string };
+  /** A logpoint logs this and never pauses. */
+  log?: { written: string; code: string };
+  /** Where it last went in a loaded script. */
+  bound?: { line: number; innerColumn?: number };
+  /** Its file has loaded, whether or not the line has code. */
+  loaded?: boolean;
+  hits: number;
+}
+
+/** Reads `src/cart.ts:42` or `src/cart.ts:42:7`. */
+export function parseLocation(location: string): Location {
+  const [, file, line, column] = /^(.+?):(\d{1,9})(?::(\d{1,9}))?$/.exec(location.trim()) ?? [];
+  if (!file || !Number(line)) {
+    throw invalidArgs(
+      `${quote(location, 200)} is not a location`,
+      'Give file:line, such as src/cart.ts:42. Lines count from 1.',
+    );
+  }
+  return { file, line: Number(line), column: Number(column) || undefined };
+}
+
+/** The browser takes one breakpoint for each place, so its condition does the work of all of ours there. */
+export function conditionFor(breakpoints: Breakpoint[], renames: Renames): string | undefined {
+  if (breakpoints.every(({ condition, log }) => !condition && !log)) return undefined;
+  const tests = breakpoints.map(({ id, condition, log }) => {
+    const test = withGeneratedNames(condition?.code ?? 'true', renames);
+    const then = log ? withGeneratedNames(`console.log(${log.code})`, renames) : 'return true';
+    return `(()=>{try{if(${test})${then}}catch(error){console.warn("Breakpoint ${id} failed: "+error)}})()`;
+  });
+  return `[${tests.join()}].includes(true)`;
+}
+
+/** The names that are most like a file's, best first. */
+export function nearestFiles(file: string, names: string[], most = 5): string[] {
+  const pairs = (name: string) => {
+    const base = name.toLowerCase().split(/[\\/]/).at(-1) ?? '';
+    return new Set([...base].map((_, at) => base.slice(at, at + 2)));
+  };
+  const wanted = pairs(file);
+  const likeness = (name: string) => {
+    const own = pairs(name);
+    return [...own].filter((pair) => wanted.has(pair)).length / (own.size + wanted.size);
+  };
+  return [...new Set(names)]
+    .map((name) => ({ name, score: likeness(name) }))
+    .sort((a, b) => b.score - a.score)
+    .slice(0, most)
+    .map(({ name }) => name);
+}

@@ -1,0 +1,45 @@
+import type { DebugPause, PausedFrame } from './pause';
+import type { PausedEvent } from './target';
+
+const COMMANDS = {
+  step_over: 'Debugger.stepOver',
+  step_into: 'Debugger.stepInto',
+  step_out: 'Debugger.stepOut',
+} as const;
+export type StepKind = keyof typeof COMMANDS;
+type Command = (typeof COMMANDS)[StepKind] | 'Debugger.resume';
+
+const MOST_MOVES = 200;
+
+const functionOf = ({ callFrames: [top] }: PausedEvent) => JSON.stringify(top?.functionLocation);
+
+/** One step in the user's source, which may take the browser many: a line can hold several statements. */
+export class Step {
+  readonly command: Command;
+  /** Nobody waits for it any more. */
+  abandoned = false;
+  private moves = 0;
+
+  constructor(
+    private readonly kind: StepKind,
+    readonly from: DebugPause,
+  ) {
+    this.command = COMMANDS[kind];
+  }
+
+  /** What to tell the browser at a stop on the way. Nothing once the step has arrived. */
+  next(event: PausedEvent, [top]: PausedFrame[]): Command | undefined {
+    const { from, kind } = this;
+    const inSameFunction = functionOf(event) === functionOf(from.event);
+    // A slow `await` may still come back to the function that was being stepped through.
+    if (this.abandoned && !inSameFunction) return event.reason === 'step' ? 'Debugger.resume' : undefined;
+    const isForeign = !top || top.source.library || top.call !== event.callFrames[0];
+    if (++this.moves > MOST_MOVES) return isForeign ? 'Debugger.resume' : undefined;
+    // A bundler's helper lines inside the user's function are stepped over, and a library is left.
+    if (isForeign) return kind === 'step_into' || inSameFunction ? this.command : 'Debugger.stepOut';
+    const start = from.top?.source;
+    const isSameLine = top.source.path === start?.path && top.source.line === start.line;
+    const isSameCall = inSameFunction && event.callFrames.length === from.event.callFrames.length;
+    return kind !== 'step_out' && isSameLine && isSameCall ? this.command : undefined;
+  }
+}

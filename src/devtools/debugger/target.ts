@@ -1,0 +1,187 @@
+import type { Protocol } from 'devtools-protocol';
+import { SerialQueue, within } from '../../base/async';
+import { ignore } from '../../base/errors';
+import { Disposables } from '../../base/events';
+import type { Session } from '../../cdp/session';
+import { isLibrary } from '../../sources/names';
+import { SharedDebugger, type ParsedScript } from '../../sources/shared-debugger';
+import type { TabSources } from '../../sources/tab-sources';
+import { conditionFor, type Breakpoint } from './breakpoints';
+import { Script, locationOf, type Site } from './script';
+
+export const EXCEPTION_MODES = ['all', 'uncaught', 'caught', 'none'] as const;
+export type ExceptionMode = (typeof EXCEPTION_MODES)[number];
+export type PausedEvent = Protocol.Debugger.PausedEvent;
+
+/** What a target needs of its tab's debugger. */
+export interface TargetOwner {
+  sources: TabSources;
+  breakpoints(): Breakpoint[];
+  exceptions(): ExceptionMode;
+  /** Whether the caller may run code where this script does. */
+  mayDebug(script: ParsedScript): boolean;
+  /** Brings a breakpoint's line up to date with its file. */
+  follow(breakpoint: Breakpoint): Promise<void>;
+  paused(target: DebugTarget, event: PausedEvent): void;
+  resumed(target: DebugTarget): void;
+}
+
+const LIBRARY_URLS = ['/node_modules/', '/@vite/', '/@react-refresh', '^chrome-extension:'];
+const LONGEST_HOLD_MS = 10_000;
+
+/** The debugger in one page, cross-site frame or worker. */
+export class DebugTarget {
+  readonly ready: Promise<unknown>;
+  private readonly shared: SharedDebugger;
+  private readonly owned = new Disposables();
+  private readonly known = new WeakMap<ParsedScript, Script>();
+  /** The browser's breakpoints in each script, with those of ours that each stands for. */
+  private readonly placed = new Map<string, Map<string, Breakpoint[]>>();
+  private readonly placing = new SerialQueue();
+  private readonly arriving = new Map<string, Promise<unknown>>();
+  /** The breakpoint that holds each new script at its start. */
+  private gate: Promise<string | undefined> | undefined;
+  private ungating: Promise<void> | undefined;
+  private disposed = false;
+
+  constructor(
+    readonly session: Session,
+    private readonly owner: TargetOwner,
+  ) {
+    this.shared = SharedDebugger.of(session);
+    this.owned.add(
+      session.on('Debugger.scriptParsed', (parsed) => this.arrive(parsed)),
+      session.on('Debugger.paused', (event) => {
+        if (event.reason === 'instrumentation') void this.holdUntilPlaced();
+        else owner.paused(this, event);
+      }),
+      session.on('Debugger.resumed', () => owner.resumed(this)),
+      session.on('Runtime.executionContextsCleared', () => {
+        for (const scriptId of [...this.placed.keys()]) this.clear(scriptId);
+        owner.resumed(this);
+      }),
+    );
+    const hold = this.shared.hold({ pauses: true });
+    this.owned.add(hold);
+    // Our own scripts have no address.
+    session.post('Debugger.setBlackboxPatterns', { patterns: LIBRARY_URLS, skipAnonymous: true });
+    this.configure();
+    this.ready = hold.ready;
+  }
+
+  script(scriptId: string): Script | undefined {
+    const parsed = this.shared.scripts.get(scriptId);
+    if (!parsed) return undefined;
+    const script = this.known.get(parsed) ?? new Script(parsed, this.session, this.owner.sources);
+    this.known.set(parsed, script);
+    return script;
+  }
+
+  /** The scripts that may hold the user's code. */
+  scripts(): Script[] {
+    return [...this.shared.scripts.values()]
+      .filter((parsed) => !isLibrary(parsed.url) && this.owner.mayDebug(parsed))
+      .flatMap(({ scriptId }) => this.script(scriptId) ?? []);
+  }
+
+  breakpointsHit({ hitBreakpoints = [] }: PausedEvent): Breakpoint[] {
+    const all = [...this.placed.values()];
+    return hitBreakpoints.flatMap((id) => all.flatMap((ofScript) => ofScript.get(id) ?? []));
+  }
+
+  /** Makes the browser agree with the owner's breakpoints. */
+  async update(): Promise<void> {
+    await this.ready;
+    this.configure();
+    await Promise.all([this.gate, ...this.scripts().map((script) => this.place(script))]);
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    // The domain may stay on for somebody else.
+    for (const scriptId of [...this.placed.keys()]) this.clear(scriptId);
+    this.configure();
+    this.owned.dispose();
+  }
+
+  private configure(): void {
+    const { session, owner, disposed } = this;
+    session.post('Debugger.setPauseOnExceptions', { state: disposed ? 'none' : owner.exceptions() });
+    const wantsGate = !disposed && owner.breakpoints().length > 0;
+    if (wantsGate === (this.gate !== undefined)) return;
+    const earlier = this.gate;
+    this.gate = undefined;
+    if (earlier) {
+      this.ungating = earlier.then((breakpointId) => {
+        if (breakpointId) session.post('Debugger.removeBreakpoint', { breakpointId });
+      });
+      return;
+    }
+    const set = () =>
+      session
+        .send('Debugger.setInstrumentationBreakpoint', { instrumentation: 'beforeScriptExecution' })
+        .then(({ breakpointId }) => breakpointId, ignore);
+    this.gate = this.ungating?.then(set) ?? set();
+  }
+
+  private arrive(parsed: ParsedScript): void {
+    const { scriptId, url } = parsed;
+    if (!url || isLibrary(url) || !this.owner.breakpoints().length || !this.owner.mayDebug(parsed)) return;
+    const script = this.script(scriptId);
+    if (script)
+      this.arriving.set(
+        scriptId,
+        this.place(script).finally(() => this.arriving.delete(scriptId)),
+      );
+  }
+
+  /** Each script waits at its first line until the breakpoints are in it, and in the modules that came with it. */
+  private async holdUntilPlaced(): Promise<void> {
+    await within(LONGEST_HOLD_MS, Promise.all(this.arriving.values()));
+    this.session.post('Debugger.resume');
+  }
+
+  private async place(script: Script): Promise<void> {
+    const { scriptId } = script.parsed;
+    const work = async () => {
+      const places = new Map<string, { site: Site; breakpoints: Breakpoint[] }>();
+      for (const breakpoint of this.owner.breakpoints()) {
+        if (!(await (await script.code()).sourcesOf(breakpoint.file)).length) continue;
+        await this.owner.follow(breakpoint);
+        breakpoint.loaded = true;
+        const site = await script.site(breakpoint.file, breakpoint.line, breakpoint.column);
+        if (!site) continue;
+        breakpoint.bound = site;
+        const key = JSON.stringify(site.at);
+        places.set(key, { site, breakpoints: [...(places.get(key)?.breakpoints ?? []), breakpoint] });
+      }
+      const wanted = await Promise.all(
+        [...places.values()].map(async ({ site, breakpoints }) => {
+          const condition = conditionFor(breakpoints, await script.renames(site.at));
+          return { breakpoints, request: { location: { scriptId, ...locationOf(site.at) }, condition } };
+        }),
+      );
+      this.clear(scriptId);
+      if (this.disposed || !wanted.length) return;
+      const ids = new Map<string, Breakpoint[]>();
+      this.placed.set(scriptId, ids);
+      const set = ({ request, breakpoints }: (typeof wanted)[number]) =>
+        this.session.send('Debugger.setBreakpoint', request, {
+          onReply: ({ breakpointId }) => {
+            if (this.disposed) this.session.post('Debugger.removeBreakpoint', { breakpointId });
+            else ids.set(breakpointId, breakpoints);
+          },
+        });
+      await Promise.all(wanted.map(set));
+    };
+    // Maps are read side by side. A script that has gone meanwhile needs no breakpoint.
+    if (this.owner.breakpoints().length) await script.code().catch(ignore);
+    await this.placing.run(work).catch(ignore);
+  }
+
+  private clear(scriptId: string): void {
+    for (const breakpointId of this.placed.get(scriptId)?.keys() ?? [])
+      this.session.post('Debugger.removeBreakpoint', { breakpointId });
+    this.placed.delete(scriptId);
+  }
+}

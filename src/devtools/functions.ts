@@ -1,0 +1,60 @@
+import type { SourceFrame } from '../protocol/monitor';
+import type { Code } from '../sources/code';
+import type { Position } from '../sources/source-map';
+import { positionOf } from '../sources/stack';
+
+const LONGEST_LINE = 400;
+const DECLARATION =
+  /\b(?:function\b\s*\*?\s*|class\s+)([\w$]+)|([\w$]+)\s*(?::[^=(]+)?[=:]\s*(?:[\w.]+\()?(?:async\s*)?(?:function\b|class\b|\([^)]*(?:$|\)[^=]*=>)|[\w$]+\s*=>)|^\s*(?:(?:async|static|get|set|public|private|protected|override)\s+)*([\w$#]+)\s*\((?:[^)]*\)[^;]*\{|$)/g;
+
+/** The name of the function that starts at a column of a line of source. */
+export function declaredName(line: string, column: number): string | undefined {
+  const declared = [...line.slice(0, LONGEST_LINE).matchAll(DECLARATION)];
+  const match = declared.findLast(({ index }) => index < column) ?? declared[0];
+  return match?.[1] ?? match?.[2] ?? match?.[3];
+}
+
+/** Where a function was written, under the name that it had before it was minified. `at` is its start. */
+export async function functionAt(code: Code, at: Position & { name?: string }): Promise<SourceFrame> {
+  const frame = await code.original(at);
+  const mapped = code.map?.original(at);
+  if (frame.name || !at.name || !mapped) return frame;
+  const lines = (await code.source(mapped.source)).text?.lines ?? [];
+  const name = declaredName(lines[mapped.line - 1] ?? '', mapped.column);
+  if (name !== 'constructor') return { ...frame, name };
+  const heading = lines.slice(0, mapped.line).findLast((line) => /\bclass\s+[\w$]/.test(line));
+  return { ...frame, name: heading && /\bclass\s+([\w$]+)/.exec(heading)?.[1] };
+}
+
+/** `totalOf src/cart.ts:42:7` */
+export function namedPosition(frame: SourceFrame): string {
+  return frame.name ? `${frame.name} ${positionOf(frame)}` : positionOf(frame);
+}
+
+/** The protocol's position, counted from 1. */
+export function positionFrom(at: { lineNumber: number; columnNumber?: number }): Position {
+  return { line: at.lineNumber + 1, column: (at.columnNumber ?? 0) + 1 };
+}
+
+/** Converts between offsets in a text and positions. */
+export class LineIndex {
+  private readonly starts = [0];
+
+  constructor(text: string) {
+    for (const { index, 0: end } of text.matchAll(/\r\n|[\n\r\u2028\u2029]/g)) this.starts.push(index + end.length);
+  }
+
+  offset({ line, column }: Position): number {
+    return (this.starts[line - 1] ?? Infinity) + column - 1;
+  }
+
+  position(offset: number): Position {
+    let [low, high] = [0, this.starts.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >> 1;
+      if ((this.starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return { line: low + 1, column: offset - (this.starts[low] ?? 0) + 1 };
+  }
+}

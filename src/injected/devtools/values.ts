@@ -1,0 +1,10 @@
+import { partsOf } from '../preview.entry';
+
+/** A value on one line. No getter of the page's is called. */
+export function valueText(value: unknown, longest: number): string {
+  const own = (name: string): unknown => Object.getOwnPropertyDescriptor(value ?? {}, name)?.value;
+  // A Vue ref's bookkeeping would bury what it holds.
+  if (own('__v_isRef')) return `ref(${valueText(own('_value'), longest)})`;
+  const text = partsOf([value]).parts[0]?.[1] ?? '';
+  return text.length > longest ? `${text.slice(0, longest - 1)}…` : text;
+}
