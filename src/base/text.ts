@@ -32,19 +32,27 @@ export function withoutBom(text: string): string {
   return text.replace(/^\uFEFF/, '');
 }
 
-// Roughly how tokenizers cut text: a word or part of one, up to three digits, up to two marks, or one other character.
-const TOKEN = / ?[A-Z]?[a-z]{1,7}| ?[A-Z]{1,2}|\d{1,3}| ?[!-/:-@[-`{-~]{1,2}|\s{1,8}|[^]/g;
+// Roughly how tokenizers cut text: the start of a word, a later word in camel case, a few letters of what is no word
+// (as in base64), up to three digits, up to two marks, or one other character.
+const TOKEN =
+  / ?(?<![A-Za-z\d])[A-Z]?[a-z]{1,7}|[A-Z][a-z]{3,7}|[a-z]{1,2}| ?[A-Z]{1,2}|\d{1,3}| ?[!-/:-@[-`{-~]{1,2}|\s{1,8}|[^]/g;
+
+function scanTokens(text: string, most: number): { tokens: number; chars: number } {
+  let tokens = 0;
+  for (TOKEN.lastIndex = 0; tokens < most;) {
+    if (!TOKEN.test(text)) return { tokens, chars: text.length };
+    // An emoji or a rare character takes up to three tokens for its two halves.
+    tokens += text.charCodeAt(TOKEN.lastIndex - 1) >> 10 === 0x36 ? 2 : 1;
+  }
+  return { tokens, chars: TOKEN.lastIndex };
+}
 
 /** An estimate that errs on the high side for prose, code, tables and CJK. */
 export function estimateTokens(text: string): number {
-  let count = 0;
-  for (TOKEN.lastIndex = 0; TOKEN.test(text);) count++;
-  return count;
+  return scanTokens(text, Infinity).tokens;
 }
 
 /** How many leading characters of the text fit in `tokens` estimated tokens. */
 export function charsWithinTokens(text: string, tokens: number): number {
-  TOKEN.lastIndex = 0;
-  for (let count = 0; count < tokens; count++) if (!TOKEN.test(text)) return text.length;
-  return TOKEN.lastIndex;
+  return scanTokens(text, tokens).chars;
 }

@@ -25,7 +25,7 @@ type Method = keyof PageAgent;
 type CallExtras = Partial<Protocol.Runtime.CallFunctionOnRequest>;
 type SerializedHost = { value?: { shadowRoot?: { value?: { backendNodeId: number } } | null } };
 
-const CONTEXT_LOST = /context|Could not find object|navigated or closed|No frame|Not attached/i;
+const CONTEXT_LOST = /context|Could not find object|navigated or closed|No frame/i;
 const AWAITED: Method[] = ['nextChange', 'nextFrames', 'scrollBy', 'scrollIntoView'];
 const DEEPEST_CLOSED_ROOTS = 8;
 const CHILD_FRAME_TIMEOUT_MS = 1500;

@@ -4,7 +4,7 @@ import { Disposables, type Disposable } from '../base/events';
 import { quote } from '../base/text';
 import type { Frame } from '../browser/frames';
 import type { Dialog, Tab } from '../browser/tab';
-import type { Command, Params, Reply, Session } from '../cdp/session';
+import { CdpError, type Command, type Params, type Reply, type Session } from '../cdp/session';
 
 /** Which sites a call may touch. The checks throw `E_DENIED`. */
 export interface SiteAccess {
@@ -82,7 +82,14 @@ export class Operation {
     this.signal.throwIfAborted();
     // Chrome would hold the command, and run it by surprise once the dialog has closed.
     if (this.tab.dialog) throw dialogError(this.tab.dialog);
-    return this.wait(session.send(method, params, { timeout: this.remaining() + 1000 }));
+    try {
+      return await this.wait(session.send(method, params, { timeout: this.remaining() + 1000 }));
+    } catch (error) {
+      // For a moment after a document commits, the browser turns commands away without running them.
+      if (!(error instanceof CdpError && error.reason === 'Not attached to an active page')) throw error;
+      await this.sleep(10);
+      return this.send(method, params, session);
+    }
   }
 
   sleep(ms: number): Promise<void> {

@@ -39,7 +39,7 @@ export class SitePolicy implements SiteAccess {
 
   /** The URL that an address means, as a person would type it: `localhost:3000`, `example.com`, `src/index.html`. */
   resolveUrl(address: string): string {
-    const url = this.parse(address.trim());
+    const url = this.parse(address.trim().replace(/[\t\r\n]/g, ''));
     if (!OPENABLE.includes(url.protocol) && url.href !== 'about:blank') throw refusedScheme(url);
     this.checkRead(url.href);
     return url.href;
@@ -94,7 +94,7 @@ export class SitePolicy implements SiteAccess {
 
   private parse(address: string): URL {
     const [, host, port] = HOST_AND_PORT.exec(address) ?? [];
-    const hasScheme = /^[a-z][a-z\d+.-]+:/i.test(address) && !port;
+    const hasScheme = /^[a-z][a-z\d+.-]+:/i.test(address) && (!port || host?.toLowerCase() === 'javascript');
     let text = address;
     if (!hasScheme && address) {
       const [file = '', rest = ''] = address.split(/(?=[?#])(.*)/s);

@@ -32,8 +32,6 @@ test(
       let tokens = 0;
       for (const [tool, args] of calls) tokens = Math.max(tokens, encode(await t.text(tool, args)).length);
       rows.push({ name, ...controls, ...words, tokens });
-      if (process.env.SHOW)
-        console.log(name, controls.agreed, controls.total, words, tokens, controls.differences.slice(0, 6));
     }
     const total = (field) => rows.reduce((sum, row) => sum + row[field], 0);
     const scores = {

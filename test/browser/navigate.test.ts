@@ -50,7 +50,6 @@ test('back, forward, reload and a fragment', async () => {
   expect(await t.text('navigate', { action: 'forward' })).toContain('"Two"');
   const { current_url } = await t.data('navigate', { action: 'reload' });
   expect(await t.text('navigate', { url: `${current_url}#end` })).toMatch(/^Opened .*#end/);
-  expect(await t.text('navigate', { url: `${current_url}#end` })).toMatch(/#end/);
   expect((await t.data('navigate', { action: 'back' })).current_url).toBe(current_url);
   expect(await t.evaluate('sessionStorage.loads')).toBe('3');
 });

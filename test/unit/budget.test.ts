@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
 import { expect, test } from 'vitest';
@@ -57,7 +58,7 @@ test.each([
   ['prose', (n) => `The quick brown fox number ${n} jumps over the lazy dog.`],
   ['logs', (n) => `#${n} 12:00:${n % 60} GET /api/v1/items/${n * 7919}?x=${n} 200 ${n % 97}ms`],
   ['hashes', (n) => (Math.imul(n + 1, 2654435761) >>> 0).toString(16).repeat(2)],
-  ['base64', (n) => btoa(String(Math.imul(n + 1, 2654435761)))],
+  ['base64', (n) => createHash('sha512').update(String(n)).digest('base64')],
   ['Chinese', (n) => `第${n}行：调试页面的控制台输出和网络请求`],
   ['emoji', (n) => String.fromCodePoint(0x1f600 + (n % 70), 0x1f990 + (n % 40))],
   ['markup', (n) => `<td class="c${n}"><a href="/p/${n}">{${n}}</a></td>`],

@@ -1,0 +1,112 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { demoFolder } from '../../scripts/setup/machine';
+import { startDemo } from '../fixtures/demo/server.mjs';
+import { startSite } from '../support/site';
+import { CONTESTANTS, FLOOR, OURS } from './contestants';
+import { measureDiagnoses } from './diagnosis';
+import { measureOperations, median, tokensOf } from './operations';
+import { ROUTES } from './pages';
+import { ensurePeers, memoryOf, writeChromeWrapper } from './peers';
+
+const COLD_STARTS = 5;
+
+async function listingTokens(client) {
+  const tools = [];
+  for (let page; !page || page.nextCursor; tools.push(...page.tools))
+    page = await client.listTools({ cursor: page?.nextCursor });
+  return tokensOf(JSON.stringify(tools));
+}
+
+async function runContestant(name, setup, site, demo) {
+  const mark = `${name}-${process.pid}`;
+  const starts = [];
+  let agent;
+  try {
+    for (let run = 0; run < COLD_STARTS; run++) {
+      await agent?.stop();
+      const started = performance.now();
+      agent = await CONTESTANTS[name]({ ...setup, mark });
+      await agent.navigate(site.url('/form'));
+      starts.push(performance.now() - started);
+      assert.match((await agent.evaluate('document.title + add.id')).text, /Formadd/);
+    }
+    const rows = { 'cold start': { ms: median(starts), tokens: 0 }, ...(await measureOperations(agent, site)) };
+    if (name === FLOOR) return { rows };
+    return {
+      rows,
+      memory: memoryOf(mark),
+      listing: await listingTokens(agent.client),
+      diagnoses: await measureDiagnoses(agent, demo.url),
+    };
+  } finally {
+    await agent?.stop();
+  }
+}
+
+const number = (value) => (value === undefined ? '' : value.toFixed(value < 10 && value % 1 ? 1 : 0));
+const printTable = (head, rows) =>
+  console.log(`\n${[head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
+
+function report(results) {
+  const names = Object.keys(results);
+  const peers = names.filter((name) => name !== OURS && name !== FLOOR);
+  const rowNames = Object.keys(results[names[0]].rows);
+  const compared = results[OURS] && peers.length > 0;
+  const fastest = (row) => Math.min(...peers.map((name) => results[name].rows[row].ms));
+  const ratio = (row) => results[OURS].rows[row].ms / fastest(row);
+  const verdict = (row) =>
+    `${ratio(row).toFixed(2)}×${ratio(row) > 1.1 && results[OURS].rows[row].ms - fastest(row) > 2 ? ' MISSED' : ''}`;
+  printTable(
+    ['Median ms / tokens', ...names, ...(compared ? ['Against the fastest peer'] : [])],
+    [
+      ...rowNames.map((row) => [
+        row,
+        ...names.map((name) => `${number(results[name].rows[row].ms)} / ${results[name].rows[row].tokens}`),
+        ...(compared ? [verdict(row)] : []),
+      ]),
+      ['server memory, MB', ...names.map((name) => number(results[name].memory))],
+      ['tool list, tokens', ...names.map((name) => number(results[name].listing))],
+    ],
+  );
+  if (compared)
+    console.log(
+      `\nGeometric mean against the fastest peer of each row: ${Math.exp(rowNames.reduce((sum, row) => sum + Math.log(ratio(row)), 0) / rowNames.length).toFixed(2)}×`,
+    );
+
+  const servers = names.filter((name) => name !== FLOOR);
+  const cell = ({ calls, tokens, found }) => `${calls} / ${tokens}${found ? '' : ', not found'}`;
+  if (servers.length)
+    printTable(
+      ['Calls / tokens to diagnose', ...servers],
+      Object.keys(results[servers[0]].diagnoses).map((bug) => [
+        bug,
+        ...servers.map((name) => cell(results[name].diagnoses[bug])),
+      ]),
+    );
+}
+
+export async function compare(chosen, chrome) {
+  const names = chosen.length ? chosen : Object.keys(CONTESTANTS);
+  const unknown = names.find((name) => !Object.hasOwn(CONTESTANTS, name));
+  if (unknown)
+    throw new Error(`There is no contestant "${unknown}". Choose from: ${Object.keys(CONTESTANTS).join(', ')}.`);
+  if (names.some((name) => name !== OURS && name !== FLOOR)) await ensurePeers();
+  if (!ROUTES['/article']) console.error('The long article is skipped: WEB_DEBUG_CORPUS is not set.');
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'web-debug-bench-'));
+  const [site, demo] = await Promise.all([startSite(ROUTES), startDemo({ port: 0 })]);
+  try {
+    const setup = { folder, workspace: demoFolder, chrome: writeChromeWrapper(folder, chrome) };
+    const results = {};
+    for (const name of names) {
+      console.error(`Measuring ${name}…`);
+      results[name] = await runContestant(name, setup, site, demo);
+    }
+    report(results);
+  } finally {
+    await Promise.all([site.close(), demo.close()]);
+    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
