@@ -50,6 +50,12 @@ async function takePictures(editor: Editor, url: string): Promise<void> {
 
   await editor.command('workbench.action.closeSidebar');
   await editor.command('webDebug.showPanels');
+  const split = (code: number) =>
+    editor.command('vscode.setEditorLayout', {
+      orientation: 0,
+      groups: [{ size: code }, { size: 1 - code, groups: [{}, {}] }],
+    });
+  await split(0.48);
   await agent('navigate', { url, wait_until: 'networkidle' });
   await agent('read_page', { filter: 'interactive' });
   await agent('screenshot');
@@ -72,8 +78,7 @@ async function takePictures(editor: Editor, url: string): Promise<void> {
   await save('live-view', await show('LiveView', 'live'));
 
   await agent('click', { selector: '#checkout' });
-  const layout = { orientation: 0, groups: [{ size: 0.3 }, { size: 0.7, groups: [{ size: 0.5 }, { size: 0.5 }] }] };
-  await editor.command('vscode.setEditorLayout', layout);
+  await split(0.3);
   await save('network', await show('Network', 'network'));
   await save('activity', await show('Activity', 'activity'));
   const gallery = await show('Screenshots', 'screenshots');

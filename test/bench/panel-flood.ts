@@ -12,18 +12,24 @@ const FLOODS = {
   errors: 'console.error(new Error("message " + i))',
 };
 
-/** In the extension host: the longest gap between ticks of a 1 ms timer, and the process's CPU time in the busiest gap. */
+/**
+ * In the extension host: the longest gap between ticks of a 1 ms timer. `own` leaves out the time that the thread spent
+ * waiting for a free core, which Linux counts, so it stays comparable on a busy machine.
+ */
 function startWatching() {
-  const now = () => ({
-    wall: performance.now(),
-    cpu: Object.values(process.cpuUsage()).reduce((a, b) => a + b) / 1000,
-  });
-  const longest = { wall: 0, cpu: 0 };
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- this runs in the extension host
+  const { existsSync, readFileSync } = require('node:fs');
+  const file = '/proc/thread-self/schedstat';
+  const queued = existsSync(file) ? () => readFileSync(file, 'utf8').split(' ')[1] / 1e6 : () => 0;
+  const now = () => ({ wall: performance.now(), queued: queued() });
+  const longest = { wall: 0, own: 0 };
   let last = now();
   const timer = setInterval(() => {
     const tick = now();
+    // A wait between reading the two clocks would be charged to the wrong gap.
+    while (queued() !== tick.queued || performance.now() - tick.wall > 1) Object.assign(tick, now());
     longest.wall = Math.max(longest.wall, tick.wall - last.wall);
-    longest.cpu = Math.max(longest.cpu, Math.min(tick.cpu - last.cpu, tick.wall - last.wall));
+    longest.own = Math.max(longest.own, tick.wall - last.wall - (tick.queued - last.queued));
     last = tick;
   }, 1);
   globalThis.stopWatching = () => (clearInterval(timer), longest);
@@ -53,6 +59,23 @@ async function measure(editor, site, statement) {
   const started = performance.now();
   await editor.invokeTool('webdebug_execute_js', { code: 'void setTimeout(flood, 1000)' });
   await panel.getByText(`message ${MESSAGES}`).waitFor({ timeout: 600_000 });
+  const seconds = (performance.now() - started) / 1000 - 1;
+  const { wall, own } = await editor.evaluate(() => globalThis.stopWatching());
+  const rows = Number(await panel.getByRole('grid').getAttribute('aria-rowcount'));
+  const frames = await panel.evaluate(SCROLL);
+  return {
+    'longest block, ms': Math.round(wall),
+    'without waits for a core': Math.round(own),
+    'last row shown, s': Number(seconds.toFixed(1)),
+    rows,
+    'scroll frame, median ms': Math.round(frames[100]),
+    'p95 ms': Math.round(frames[190]),
+  };
+}
+
+async function main() {
+  const site = await startSite();
+  const editor = await startEditor({ settings: { 'webDebug.browser.headless': true } });
   try {
     const results = {};
     const chosen = Object.entries(FLOODS).filter(([name]) => process.argv.length < 3 || process.argv.includes(name));

@@ -63,6 +63,7 @@ function Timing({ record: { timings, durationMs = 0, time } }: { record: Request
   const share = (ms: number) => `${(100 * ms) / Math.max(0.1, before(used.length))}%`;
   return (
     <div class="timing">
+      <span class="timing-start muted">{t('Started at {0}', clockText(time, true))}</span>
       {used.map(([name, label, ms], index) => [
         <span>{label}</span>,
         <div class="waterfall">
@@ -72,7 +73,7 @@ function Timing({ record: { timings, durationMs = 0, time } }: { record: Request
         <span class="numeric">{durationText(ms)}</span>,
       ])}
       <strong>{t('Total')}</strong>
-      <span class="muted">{t('Started at {0}', clockText(time, true))}</span>
+      <span />
       <strong class="numeric">{durationText(durationMs)}</strong>
     </div>
   );

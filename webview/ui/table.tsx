@@ -84,8 +84,11 @@ export function Table<Row extends { id: number }>({ columns, layout, width, rows
     () => sorted(rows, columns.find(({ key }) => key === sort?.key)?.sortBy, sort?.descending ?? false),
     [rows, sort],
   );
+  const fallback = shown.some(({ grows }) => grows) ? undefined : shown[0]?.key;
   const track = ({ key, width: usual, grows }: Column<Row>) =>
-    (grows && !widths[key]) || shown.length === 1 ? `minmax(${usual}px, ${usual}fr)` : `${widths[key] ?? usual}px`;
+    ((grows ?? key === fallback) && !widths[key]) || shown.length === 1
+      ? `minmax(${usual}px, ${usual}fr)`
+      : `${widths[key] ?? usual}px`;
   const least = shown.length === 1 ? 0 : shown.reduce((sum, column) => sum + (widths[column.key] ?? column.width), 0);
   const header = (
     <div class="grid-header" role="row" aria-rowindex={1}>

@@ -26,11 +26,15 @@ export interface GridProps<Row> {
   style?: Record<string, string>;
 }
 
+const isAtEnd = ({ scrollTop, scrollHeight, clientHeight }: Element) => scrollHeight - scrollTop - clientHeight < 2;
+
 /** A list that draws only the rows in view, and works by keyboard. */
 export function VirtualGrid<Row extends { id: number }>(props: GridProps<Row>) {
   const { label, rows, selected, onSelect, header, follows = true } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const position = useRef({ atEnd: true, top: 0 });
+  /** The rows as they were when the user last used one. It may grow then, and must not be scrolled away for that. */
+  const touched = useRef<readonly Row[] | undefined>(undefined);
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   const offset = header ? HEADER_HEIGHT : 0;
   const options = {
@@ -54,16 +58,23 @@ export function VirtualGrid<Row extends { id: number }>(props: GridProps<Row>) {
     const element = scroller.current;
     // Its scroll event may not have come yet.
     if (element && element.scrollTop !== position.current.top) noteScroll(element);
-    if (element && follows && position.current.atEnd) element.scrollTop = element.scrollHeight;
+    if (element && touched.current === rows) position.current.atEnd = isAtEnd(element);
+    else if (element && follows && position.current.atEnd) element.scrollTop = element.scrollHeight;
   });
+  // A detail that opens below the list must not hide its row.
+  useLayoutEffect(() => {
+    const index = touched.current === rows ? rows.findIndex(({ id }) => id === selected) : -1;
+    if (index >= 0) virtualizer.scrollToIndex(index);
+  }, [virtualizer.scrollRect?.height]);
 
-  function noteScroll({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
+  function noteScroll(element: HTMLElement): void {
+    const { scrollTop } = element;
     const { atEnd, top } = position.current;
-    const isAtEnd = scrollHeight - scrollTop - clientHeight < 2;
-    position.current = { atEnd: isAtEnd || (atEnd && scrollTop >= top), top: scrollTop };
+    position.current = { atEnd: isAtEnd(element) || (atEnd && scrollTop >= top), top: scrollTop };
   }
 
   function onKeyDown(event: KeyboardEvent): void {
+    touched.current = rows;
     if (event.target !== scroller.current) return;
     const index = rows.findIndex(({ id }) => id === selected);
     const page = Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT);
@@ -110,6 +121,7 @@ export function VirtualGrid<Row extends { id: number }>(props: GridProps<Row>) {
       aria-activedescendant={items.some(({ key }) => key === selected) ? `row-${selected}` : undefined}
       onScroll={(event) => noteScroll(event.currentTarget)}
       onKeyDown={onKeyDown}
+      onClickCapture={() => (touched.current = rows)}
       onContextMenu={onContextMenu}
     >
       {header}

@@ -73,7 +73,12 @@ export class Focus {
   }
 
   private notePage(tab: Tab): void {
-    const page = { after: this.runtime.monitors.history(tab.id)?.pageStart ?? 0, url: this.shownUrl(tab) };
+    const history = this.runtime.monitors.history(tab.id);
+    if (!history) return;
+    // The request for the document is the page's first record.
+    const { pageStart } = history;
+    const after = history.request(pageStart)?.page === history.page ? pageStart - 1 : pageStart;
+    const page = { after, url: this.shownUrl(tab) };
     if (tab.url !== 'about:blank') this.pages.set(tab, [...(this.pages.get(tab) ?? []), page].slice(-PAGES_KEPT));
   }
 
