@@ -7,25 +7,26 @@ const SECRET_NAME = new RegExp(
 );
 /** Names that only sometimes hold a secret. Their values must look like one. */
 const DOUBTFUL_NAME = /^(?:key|code|sig|sid|auth|session)$/i;
-const NOT_SECRET = /^(?:true|false|null|undefined|include|omit|same-origin|\*+|•+)$|^(?:\$?\{|\[masked\]|%5Bmasked)/;
+const NOT_SECRET = /^(?:true|false|null|undefined|include|omit|same-origin|\*+|•+)$|^(?:\$\{|\[masked\]|%5Bmasked)/;
 // What a server says about a field is often the very diagnosis.
 const REMARK =
   /^(?:required|invalid|missing|expired)\.?$|(?:^| )(?:must|required|invalid|incorrect|missing|expired|should|cannot|can't|too) | (?:required|invalid|incorrect|missing|expired|match)\.?$/i;
 const COMMON_WORD = /^(?:password|passwd|secret|administrator|testing|example|default|welcome|changeme|postgres)$/i;
 
-// Each starts at the end of a name, and every repeat is bounded or consumes what it reads, so they run in linear time.
-const NAME_END = `(?:${SECRET_WORD}|pass|key|code|sig|sid|auth|session)(?:[_-]?(?:confirm|confirmation|repeat|hash|\\d))?(?:\\]|%5d)?`;
+// Each starts at the end of a name, so that most text is passed over in one scan.
+const NAME_END = `(?:${SECRET_WORD}|pass|(?:key|code|sig|sid|auth|session)(?==))(?:[_-]?(?:confirm|confirmation|repeat|hash|\\d))?(?:\\]|%5d)?`;
 const FIELD = new RegExp(
   `${NAME_END}(?:=(?!=)|\\\\?["']?[ \\t]{0,2}(?::|=>)\\s{0,8}|"\\r?\\n\\r?\\n|" (?:value|content)=| )`,
   'gi',
 );
 const NAME_CHARACTER = /[\w.%[\]-]/;
-const QUOTED_VALUE = /"((?:[^"\\\n]|\\.){0,8192})(?:"|$)|'([^'\n]{0,8192})(?:'|$)|\\"([^"\n]{0,8192}?)\\"/y;
+const QUOTED_VALUE = /"([^"\\\n]*(?:\\.[^"\\\n]*){0,8192})(?:"|\\?$)|'([^'\n]*)(?:'|$)|\\"([^"\n]*)\\"/y;
 const BARE_VALUE = /[^&#;,\s"'<>\\]+/y;
 const REST_OF_LINE = /[^\r\n"']+/y;
 const URL_PASSWORD = /(:\/\/[^\s/:@]{1,128}:)[^\s/@]{1,256}@/g;
 const CREDENTIAL = /\b(?:Bearer|Basic) ([\w.~+/=-]{8,})|(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)/g;
 
+const JUDGED_LENGTH = 100;
 const SHORTEST_REMEMBERED = 6;
 const MOST_REMEMBERED = 100;
 const names = new Map<string, boolean>();
@@ -49,6 +50,13 @@ function looksRandom(value: string, shortest = 8): boolean {
   return value.length >= shortest && /^[\w.~+/=%-]+$/.test(value) && /\d/.test(value) && /[a-z]/i.test(value);
 }
 
+interface Found {
+  start: number;
+  value: string;
+  /** What stands in its place, if not the bare mask. */
+  mask?: string;
+}
+
 const isHarmless = (value: string) => !value || NOT_SECRET.test(value) || (value.length < 200 && REMARK.test(value));
 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
@@ -57,11 +65,7 @@ function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray 
 }
 
 /** The secret after one `name=`, `name:` or the like, if there is one. In `code`, only a literal that looks like one counts. */
-function valueOfField(
-  text: string,
-  field: RegExpExecArray,
-  code: boolean,
-): { start: number; value: string } | undefined {
+function valueOfField(text: string, field: RegExpExecArray, code: boolean): Found | undefined {
   let nameStart = field.index;
   while (nameStart > 0 && field.index - nameStart < 64 && NAME_CHARACTER.test(text[nameStart - 1] ?? '')) nameStart--;
   const start = field.index + field[0].length;
@@ -80,19 +84,24 @@ function valueOfField(
   }
   const isHeader = link.startsWith(':') && /(?:cookie|authorization)$/i.test(name);
   const isFormPart = link.endsWith('\n') && link.startsWith('"') && !link.includes(':');
-  const value = matchAt(isHeader || isFormPart ? REST_OF_LINE : BARE_VALUE, text, start)?.[0] ?? '';
-  if (isHarmless(value)) return undefined;
+  const pattern = isHeader || isFormPart ? REST_OF_LINE : BARE_VALUE;
+  // Judged by its start, since a value that is let through is read again for the next field.
+  const value = matchAt(pattern, text.slice(start, start + JUDGED_LENGTH), 0)?.[0] ?? '';
+  if (isHarmless(value) || value.startsWith('{')) return undefined;
+  if (!code && link.startsWith('":') && /^\d{4,30}(?:[}\]]|$)/.test(value)) {
+    return { start, value: value.replace(/\D.*/, ''), mask: `"${MASK}"` };
+  }
   const inForm = link === '=' && !code && (inQuery || nameStart === 0 || text[start + value.length] === '&');
   const isSecret = DOUBTFUL_NAME.test(name)
     ? looksRandom(value, 16)
     : isHeader
       ? !code && /^[\w.-]+=[^\s[]/.test(value)
       : isFormPart || (inForm && !/[(`]/.test(value)) || looksRandom(value, link === ' ' ? 16 : 8);
-  return isSecret && !(code && !inQuery) ? { start, value } : undefined;
+  return isSecret && !(code && !inQuery) ? { start, value: matchAt(pattern, text, start)?.[0] ?? value } : undefined;
 }
 
 /** Where the text has secrets by the look of their fields, in order. */
-function* secretsIn(text: string, code: boolean): Generator<{ start: number; value: string }> {
+function* secretsIn(text: string, code: boolean): Generator<Found> {
   for (let field = matchAt(FIELD, text, 0); field;) {
     const found = valueOfField(text, field, code);
     if (found) yield found;
@@ -149,8 +158,8 @@ export class Secrets {
     if (text.length < SHORTEST_REMEMBERED || this.shown) return text;
     let masked = '';
     let copied = 0;
-    for (const { start, value } of secretsIn(text, code)) {
-      masked += text.slice(copied, start) + MASK;
+    for (const { start, value, mask = MASK } of secretsIn(text, code)) {
+      masked += text.slice(copied, start) + mask;
       copied = start + value.length;
     }
     masked += text.slice(copied);

@@ -25,7 +25,7 @@ const webpackErrors = z.array(z.union([z.string(), z.object({ message: z.string(
 const webpackMessage = z.union([
   z.object({ type: z.literal('errors'), data: webpackErrors }).transform(({ data }) => data),
   // Next.js and webpack-hot-middleware.
-  z.object({ hash: text, errors: webpackErrors }).transform(({ errors }) => errors),
+  z.object({ hash: z.string(), errors: webpackErrors }).transform(({ errors }) => errors),
 ]);
 
 /** Whether a socket or event stream is a development server's channel for hot reloads. */

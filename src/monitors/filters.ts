@@ -1,5 +1,5 @@
-import { RE2JS } from 're2js';
-import { invalidArgs, messageOf } from '../base/errors';
+import { invalidArgs } from '../base/errors';
+import { compilePattern } from '../base/pattern';
 import { quote } from '../base/text';
 import type { Level, MessageRecord, MessageType, RequestRecord } from '../protocol/monitor';
 import type { RequestType } from './settings';
@@ -29,21 +29,8 @@ type Test<T> = (value: T) => boolean;
 /** Filters see what a result would show, so that they cannot be used to guess a secret. */
 type Mask = <T>(value: T) => T;
 
-const LONGEST_PATTERN = 1000;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const INCLUDED_IN: Partial<Record<MessageType, MessageType>> = { promise: 'javascript', cors: 'network' };
-
-/** A regular expression that ignores case and runs in linear time. */
-export function compilePattern(pattern: string, field: string): Test<string> {
-  const forms = `Give a regular expression of up to ${LONGEST_PATTERN} characters, without lookaround or backreferences.`;
-  if (pattern.length > LONGEST_PATTERN) throw invalidArgs(`${field} is too long`, forms);
-  try {
-    const compiled = RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE);
-    return (text) => compiled.test(text);
-  } catch (error) {
-    throw invalidArgs(`${field} ${quote(pattern, 80)} is not a valid pattern: ${messageOf(error)}`, forms);
-  }
-}
 
 function all<T>(...tests: (Test<T> | undefined | false | '' | 0)[]): Test<T> {
   const present = tests.filter((test) => typeof test === 'function');

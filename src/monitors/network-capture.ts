@@ -178,6 +178,8 @@ export class NetworkCapture {
   private onResponse(session: Session, context: string | undefined, event: EventOf<'Network.responseReceived'>): void {
     const { requestId, response, timestamp, type } = event;
     if (/^(data|chrome[\w-]*):/.test(response.url)) return;
+    // The browser rereads its cache like this when it is asked for a page's sources.
+    if (type === 'Other' && response.fromDiskCache && !this.hop(requestId)) return;
     const seenLate = { method: '', url: response.url, resourceType: type.toLowerCase(), time: Date.now(), context };
     const started = response.timing?.requestTime ?? timestamp;
     const hop = this.hop(requestId) ?? this.begin(session, requestId, started, { ...seenLate, partial: true });

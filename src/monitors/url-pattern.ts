@@ -1,5 +1,5 @@
 import { invalidArgs } from '../base/errors';
-import { compilePattern } from './filters';
+import { compilePattern } from '../base/pattern';
 
 export interface UrlPattern {
   test(url: string): boolean;

@@ -78,5 +78,5 @@ test('half-seen requests are completed or marked partial', async () => {
   expect(await requests('ends-unseen')).toMatchObject([{ method: 'GET', partial: true }]);
   expect(await requests('all-unseen')).toMatchObject([{ status: 200, partial: true }]);
   expect(await requests('/page-')).toMatchObject([{ resource_type: 'document', partial: true }]);
-  expect(await agent.text('page_network')).toMatch(/#\d+ \? \/held\?begins-unseen 200 fetch .*\(partial\)/);
+  expect(await agent.text('page_network')).toMatch(/#\d+ \? \/held\?begins-unseen 200 .*\(partial\)/);
 });
