@@ -3,14 +3,14 @@ import { tokensOf } from './operations';
 /** The demo's bugs, each with the facts that an agent needs before it can make the fix. */
 const BUGS = {
   'TypeError on load': { facts: { error: [/reading 'city'/, /account\.js:2/] } },
-  '500 on load': { facts: { request: [/recommendations/, /500/, /BODY1/] } },
+  '500 on load': { facts: { request: [/recommendations/, /500/, /No product has the id .*grinder/] } },
   'TypeError on a click': {
     click: { id: 'apply-coupon', label: 'Apply coupon' },
     facts: { error: [/Cannot read/, /cart\.js:13/] },
   },
   '500 and a rejection on a click': {
     click: { id: 'checkout', label: 'Check out' },
-    facts: { request: [/500/, /BODY2/], error: [/(api|checkout|cart)\.js:\d+/] },
+    facts: { request: [/500/, /No product has the id undefined/], error: [/(api|checkout|cart)\.js:\d+/] },
   },
   'covered button': { click: { id: 'empty-cart', label: 'Empty cart' }, facts: { error: [/toast/] } },
 };
