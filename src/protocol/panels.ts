@@ -11,7 +11,14 @@ export type PanelKind = (typeof PANELS)[number];
 export const MOST_ROWS = 50_000;
 
 /** The only commands that a panel can run. */
-export const PANEL_COMMANDS = ['openUrl', 'attachBrowser', 'takeScreenshot', 'pickElement', 'export'] as const;
+export const PANEL_COMMANDS = [
+  'openUrl',
+  'attachBrowser',
+  'takeScreenshot',
+  'pickElement',
+  'resumePage',
+  'export',
+] as const;
 
 export interface TabInfo {
   id: number;
@@ -57,8 +64,7 @@ export interface ValueNode {
 export interface Evaluation {
   value: ValueNode;
   threw: boolean;
-  /** The newest record's id before the code ran, and after. */
-  before: number;
+  /** The id of the newest record once the code had run. */
   after: number;
 }
 

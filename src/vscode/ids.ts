@@ -31,6 +31,7 @@ export const COMMANDS = {
   pickElement: { title: 'Pick Element', icon: 'inspect' },
   export: { title: 'Export…', icon: 'export' },
   debugInEditor: { title: 'Debug in Editor', icon: 'debug-alt' },
+  resumePage: { title: 'Resume Page', icon: 'debug-continue' },
   copyMcpConfiguration: { title: 'Copy MCP Configuration', icon: 'copy' },
   createToolSet: { title: 'Create Chat Tool Set', icon: 'tools' },
   checkHealth: { title: 'Check Health', icon: 'pulse' },

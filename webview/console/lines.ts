@@ -63,14 +63,14 @@ export const lines = computed(() => {
 
 /** An id after that record, and after every line that is there so far. */
 function idAfter(record: number): number {
-  const between = lines.value.findLast(({ id }) => id < record + 1)?.id ?? 0;
+  const between = lines.value.findLast(({ id, kind }) => kind ?? id <= record)?.id ?? 0;
   return Math.max(record, between, messages.clearedThrough.value) + 1e-6;
 }
 
 export async function evaluate(code: string): Promise<void> {
-  const { value, threw, before, after } = await request('evaluate', { code });
   const add = (line: OwnLine) => (typed.value = [...typed.value, line].slice(-MOST_OWN_LINES));
-  add({ id: idAfter(before), kind: 'input', code });
+  add({ id: idAfter(messages.all.value.at(-1)?.id ?? 0), kind: 'input', code });
+  const { value, threw, after } = await request('evaluate', { code });
   add({ id: idAfter(after), kind: 'result', value, threw });
 }
 

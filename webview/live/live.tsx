@@ -137,7 +137,15 @@ function Page({ takenOver, picking, paused, crashed, dialog }: LiveState) {
         <Screen picking={picking} />
         <div class="over-page">
           {picking && <Banner icon="inspect" text={t('Click an element to send it to chat. Escape cancels.')} />}
-          {paused && <Banner icon="debug-pause" text={t('The page is paused in the debugger.')} />}
+          {paused && (
+            <Banner icon="debug-pause" text={t('The page is paused in the debugger.')}>
+              <Button
+                primary
+                label={t('Resume Page')}
+                onClick={() => act('command', { name: 'resumePage', tabId: tabId.value })}
+              />
+            </Banner>
+          )}
           {crashed && <Banner icon="error" text={t('The page has crashed. Reload it.')} />}
           {dialog && <Dialog {...dialog} />}
         </div>

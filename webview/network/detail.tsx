@@ -148,7 +148,7 @@ export function RequestView({ row, onClose }: { row: RequestRow; onClose(): void
     ['timing', t('Timing')],
     ['initiator', t('Initiator')],
   ];
-  const part = names.find(([name]) => name === chosenPart.value)?.[0] ?? content;
+  const part = names.find(([name]) => name === chosenPart.value && mocking.value !== id)?.[0] ?? content;
   const choose = (name: Part) => ([chosenPart.value, mocking.value] = [name, undefined]);
   const bar = [
     <Tabs names={names} current={part} onChange={choose} />,

@@ -109,6 +109,14 @@ export function VirtualGrid<Row extends { id: number }>(props: GridProps<Row>) {
   }
 
   const items = virtualizer.getVirtualItems();
+  const chosen = items.find(({ key }) => key === selected);
+  const sizeBefore = useRef(chosen);
+  // A row that has just been opened is brought into view, if it fits.
+  useLayoutEffect(() => {
+    const grew = chosen && chosen.key === sizeBefore.current?.key && chosen.size > sizeBefore.current.size;
+    sizeBefore.current = chosen;
+    if (grew && chosen.size < (scroller.current?.clientHeight ?? 0)) virtualizer.scrollToIndex(chosen.index);
+  });
   return (
     <div
       ref={scroller}

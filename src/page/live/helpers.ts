@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { ignore } from '../../base/errors';
-import { assetPath } from '../../base/product';
+import { injectedScript } from '../../base/injected';
 import type { Frame } from '../../browser/frames';
 import type { Session } from '../../cdp/session';
 import type { PickedElement, SelectMenu } from '../../protocol/live';
@@ -14,20 +13,17 @@ interface Helpers {
   describeElement: PickedElement;
 }
 
-let source: string | undefined;
-
 /** Runs a function of the injected `live` script in a frame, or on an object. A page that does not answer gives nothing. */
 export async function callHelper<Name extends keyof Helpers>(
   on: Frame | { session: Session; objectId: string },
   name: Name,
   value?: number,
 ): Promise<Helpers[Name] | undefined> {
-  source ??= readFileSync(assetPath('injected/live.js'), 'utf8');
   const target =
     'objectId' in on
       ? { objectId: on.objectId, arguments: [{ objectId: on.objectId }] }
       : { uniqueContextId: on.context?.uniqueId, arguments: [{ value }] };
-  const functionDeclaration = `function (value) { ${source}\nreturn bundle.${name}(value); }`;
+  const functionDeclaration = `(value) => ${injectedScript('live')}.${name}(value)`;
   const reply = await on.session
     .send(
       'Runtime.callFunctionOn',

@@ -9,6 +9,7 @@ import { askChat } from './chat';
 import { debugInEditor } from './editor-debugger';
 import { chooseFile } from './files';
 import type { Host } from './host';
+import { resumePage } from './paused-line';
 import { createToolSet } from './tool-set';
 
 const { t } = vscode.l10n;
@@ -116,6 +117,7 @@ export const COMMAND_ACTIONS: Record<CommandName, (host: Host, argument: unknown
   export: exportLogs,
   debugInEditor: (host, tab) =>
     debugInEditor(host.focus.requireTab(idOf(tab)), host.runtime.browsers.browser?.link.socketUrl),
+  resumePage: (host, tab) => resumePage(host, host.focus.requireTab(idOf(tab))),
   copyMcpConfiguration,
   createToolSet,
   checkHealth,

@@ -19,6 +19,7 @@ import { COMMAND_ACTIONS } from './commands';
 import { currentConfig } from './config';
 import { Focus, NoPageError } from './focus';
 import { PageValues } from './page-values';
+import { showPausedLine } from './paused-line';
 import { Picker } from './picker';
 import { Problems } from './problems';
 import { showStatus } from './status';
@@ -51,6 +52,7 @@ export class Host {
     this.owned.add(
       new BrowserView(this),
       new Problems(this),
+      showPausedLine(this),
       showStatus(this),
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('webDebug') && reconfigure()),
       vscode.workspace.onDidChangeWorkspaceFolders(reconfigure),

@@ -18,7 +18,9 @@ export function showStatus({ shell: { status }, runtime, focus }: Host): Disposa
       void vscode.commands.executeCommand('setContext', CONNECTED_CONTEXT, connected);
     }
     const tab = focus.openTab();
-    status.command = commandId(tab ? 'showConsole' : 'openUrl');
+    status.command = commandId(
+      tab?.pause ? 'resumePage' : tab?.takenOver ? 'showLiveView' : tab ? 'showConsole' : 'openUrl',
+    );
     status.backgroundColor = tab?.takenOver ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
     if (!tab) {
       status.text = `$(${state === 'starting' ? 'loading~spin' : 'globe'}) Web Debug`;
@@ -29,9 +31,11 @@ export function showStatus({ shell: { status }, runtime, focus }: Host): Disposa
     const site = (URL.canParse(tab.url) && new URL(tab.url).host) || 'Web Debug';
     const icon = tab.pause ? 'debug-pause' : tab.takenOver ? 'person' : 'globe';
     status.text = `$(${icon}) ${clip(site, 30)}${errors + failed ? ` $(error) ${errors + failed}` : ''}`;
-    status.tooltip = tab.takenOver
-      ? t('You have taken over this tab. Hand it back in Live View.')
-      : t('Errors: {0}. Failed requests: {1}. Click to show the console.', errors, failed);
+    status.tooltip = tab.pause
+      ? t('Resume Page')
+      : tab.takenOver
+        ? t('You have taken over this tab. Hand it back in Live View.')
+        : t('Errors: {0}. Failed requests: {1}. Click to show the console.', errors, failed);
   };
   const owned = new Disposables();
   owned.add(focus.changed.on(update), runtime.monitors.changed.on(throttled(300, update)));

@@ -38,8 +38,9 @@ export const consoleBackend: PanelBackend = (context) => {
     async evaluate({ code }) {
       const tab = focus.requireTab(messages.tabId);
       const mark = () => monitors.history(tab.id)?.mark() ?? 0;
-      const before = mark();
-      return { ...(await values.evaluate(tab, code)), before, after: mark() };
+      // What the code logs must not be counted into an earlier line.
+      mark();
+      return { ...(await values.evaluate(tab, code)), after: mark() };
     },
   };
 };

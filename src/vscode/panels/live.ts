@@ -5,6 +5,7 @@ import { Disposables } from '../../base/events';
 import { clip } from '../../base/text';
 import type { Frame } from '../../browser/frames';
 import type { Tab, Viewport } from '../../browser/tab';
+import { FileChooser } from '../../page/live/file-chooser';
 import { callHelper } from '../../page/live/helpers';
 import { forwardInput, selectedText } from '../../page/live/input';
 import { streamPage } from '../../page/live/screencast';
@@ -69,6 +70,7 @@ export const liveBackend: PanelBackend = (context) => {
   const takenOver = new Set<Tab>();
   let tab: Tab | undefined;
   let size: ParamsOf<'resize'> | undefined;
+  let chooser: FileChooser | undefined;
   let menuFrame: Frame | undefined;
   let newest: LiveFrame | undefined;
   let arrived = deferred();
@@ -90,6 +92,11 @@ export const liveBackend: PanelBackend = (context) => {
     if (tab && size?.fit) fitting.add(fitPage(tab, size));
     stream();
   };
+  const chooseFiles = async (canSelectMany: boolean) => {
+    // One that an agent has opened is the agent's to fill.
+    if (host.runtime.calls.running > 0) return undefined;
+    return (await vscode.window.showOpenDialog({ canSelectMany }))?.map(({ fsPath }) => fsPath);
+  };
   // Without the panel there would be no way to hand a tab back.
   const handBackAll = () => takenOver.forEach((held) => held.update({ takenOver: false }));
   owned.add(following, fitting, streaming, context.visibilityChanged.on(stream), { dispose: handBackAll });
@@ -100,6 +107,8 @@ export const liveBackend: PanelBackend = (context) => {
       newest = undefined;
       tab = tabId === undefined ? undefined : host.focus.openTab(tabId);
       if (tab) following.add(reportState(tab, context));
+      chooser = tab?.defaultViewport && new FileChooser(tab, chooseFiles);
+      if (chooser) following.add(chooser);
       layOut();
     },
     resize(params) {
@@ -113,6 +122,8 @@ export const liveBackend: PanelBackend = (context) => {
       return frame;
     },
     async input(input) {
+      if (input.kind === 'mouse' ? input.type === 'mousePressed' : input.kind === 'key' && input.down)
+        chooser?.expect();
       const opened = tab && (await forwardInput(tab, input));
       if (opened) menuFrame = opened.frame;
       return opened?.menu;

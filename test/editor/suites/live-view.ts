@@ -1,5 +1,18 @@
 import { expect, test } from 'vitest';
-import { button, clipboard, editor, openPage, run, showPanel, site, takeQuestion, textsOf, tool } from '../window';
+import {
+  button,
+  clipboard,
+  demo,
+  editor,
+  openAlone,
+  openPage,
+  run,
+  showPanel,
+  site,
+  takeQuestion,
+  textsOf,
+  tool,
+} from '../window';
 
 const FORM = `<title>Form</title><style>body { height: 4000px } input, select, button { display: block; font-size: 40px; margin: 20px }</style>
   <form onsubmit="event.preventDefault(); document.title = 'Sent ' + user.value + '/' + pass.value">
@@ -58,6 +71,28 @@ export function liveView() {
     await button(panel, 'OK').click();
     await panel.locator('.dialog').waitFor({ state: 'detached' });
     await value('document.title').toContain('Bo');
+  });
+
+  test("a file input opens the editor's file dialog", async () => {
+    const { click } = await showPage('<input type="file" id="upload" style="font-size: 40px">');
+    await click('upload');
+    await editor.page.locator('.quick-input-list').getByText('styles.css').click();
+    await value('upload.files[0]?.name').toContain('styles.css');
+  });
+
+  test("an agent's pause is shown on its line, and the user can resume", async () => {
+    await openAlone(demo.url);
+    const panel = await showPanel('live');
+    await tool('debug', { action: 'break', location: 'src/cart.js:13' });
+    expect(await tool('click', { selector: '#apply-coupon' })).toMatch(/paused/i);
+    await editor.page
+      .locator('.view-line', { hasText: 'cart.percentOff = coupon' })
+      .locator('[class*=TextEditorDecorationType]')
+      .waitFor();
+    await button(panel, 'Resume Page').click();
+    await expect.poll(() => tool('page_errors')).toContain("reading 'percent'");
+    await editor.page.locator('.view-line [class*=TextEditorDecorationType]').waitFor({ state: 'detached' });
+    await tool('debug', { action: 'stop' });
   });
 
   test('while the user has taken over, the agent can read but not act', async () => {
