@@ -2,8 +2,6 @@
 type Scale = { word: string; factor: number; leads: boolean }[];
 
 const NUMBER = /\d+(?:[.,'’٫٬ ]\d+)*/;
-// These scripts put the next word straight after the abbreviation.
-const UNSPACED = /[\p{sc=Han}\p{sc=Hangul}\p{sc=Thai}\p{sc=Khmer}\p{sc=Lao}\p{sc=Myanmar}]$/u;
 const NONE = /^(?:no|keine|aucune?|sin|nenhuma?|nessuna?|geen|нет) |^[无無]|^[没沒]有|(?:なし|없음)$/;
 /** Tried after the page's own language, since a site may mix in another. */
 const COMMON_LANGUAGES = ['en', 'zh', 'zh-Hant', 'ko', 'de', 'fr', 'ru'];
@@ -59,6 +57,10 @@ function isKnown(language: string): boolean {
   }
 }
 
+/** These scripts put the next word straight after the abbreviation. */
+const isUnspaced = (word: string) =>
+  /[\p{sc=Han}\p{sc=Hangul}\p{sc=Thai}\p{sc=Khmer}\p{sc=Lao}\p{sc=Myanmar}]$/u.test(word);
+
 const FRACTION = /[.,٫](\d{1,2})$/;
 const whole = (digits: string) => Number(digits.replace(/\D/g, ''));
 
@@ -79,7 +81,7 @@ export function parseCount(given: string | null | undefined, language = 'en'): n
   const applies = ({ word, leads }: Scale[number]) =>
     leads
       ? ` ${before}`.endsWith(` ${word}`)
-      : after.startsWith(word) && (UNSPACED.test(word) || !/^[\p{L}\p{M}]/u.test(after.slice(word.length)));
+      : after.startsWith(word) && (isUnspaced(word) || !/^[\p{L}\p{M}]/u.test(after.slice(word.length)));
   for (const candidate of [language, ...COMMON_LANGUAGES]) {
     const factor = scaleOf(candidate).find(applies)?.factor;
     if (factor) return Math.round(shortened(number[0]) * factor);

@@ -90,9 +90,12 @@ export class Visit {
   ): Promise<Result[]> {
     const { nothing } = layout;
     return retry(this.op, RENDER_MS, async () => {
+      // A page that has moved on by itself may have sent only its first results so far.
+      if (!this.op.tab.frames.main.document.reached.has('DOMContentLoaded')) return changed(this.site, 'whole page');
+      // In this order, results that arrive between the two steps are never taken for the words of a block.
+      const page = await this.look('css' in nothing ? { nothing: nothing.css } : {});
       const results = parse(await acrossNavigation(() => this.cards(layout)));
       if (results.length) return results;
-      const page = await this.look('css' in nothing ? { nothing: nothing.css } : {});
       if ('css' in nothing ? page.markers?.includes('nothing') : nothing.words.test(page.text)) return [];
       const refusal = refusalIn(this.site, page);
       if (refusal) throw refusal;
