@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { source as axeSource } from 'axe-core';
 import { expect, test } from 'vitest';
+import { editorKind } from '../../../scripts/setup/machine';
 import {
   button,
   cursor,
@@ -121,5 +122,15 @@ export function workbench() {
 
     await showPanel('network');
     await expect.poll(() => editor.page.locator('.tab', { hasText: 'Network' }).count()).toBe(1);
+  });
+
+  // Only a workbench in a browser can be given a language without downloading its language pack.
+  test.skipIf(editorKind() === 'desktop')('commands and panels speak Simplified Chinese', async () => {
+    await editor.page.addInitScript(() =>
+      Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => 'zh-cn', set() {} }),
+    );
+    await editor.reloadWindow();
+    await editor.palette('Web Debug: 显示控制台');
+    await textsOf(await frameOf('console'), '.empty h2').toEqual(['没有打开的页面。']);
   });
 }
