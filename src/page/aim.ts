@@ -92,9 +92,11 @@ export function aimAt(op: Operation, target: Target | Located, ms: number, optio
       return element;
     }
     op.sites.checkAct(element.doc.frame.siteUrl);
-    const summary = await element.doc.call(op, 'summarize', element.id);
+    const [summary, found] = await Promise.all([
+      element.doc.call(op, 'summarize', element.id),
+      freePoint(op, element, options),
+    ]);
     if (summary.nativeOption) return { element, summary };
-    const found = await freePoint(op, element, options);
     if (!('kind' in found)) return { element, summary, point: found };
     const mayPass =
       found.kind === 'hidden' || traffic.awaited(0).length > 0 || (await element.doc.call(op, 'isAnimating'));

@@ -84,8 +84,8 @@ export class PageDocument {
     );
   }
 
-  /** Hands the agent the closed shadow roots, which no script can reach by itself. */
-  async discoverClosedRoots(op: Operation): Promise<void> {
+  /** Hands the agent the closed shadow roots, which no script can reach by itself. Says whether any was new. */
+  async discoverClosedRoots(op: Operation): Promise<boolean> {
     const serializationOptions = {
       serialization: 'deep' as const,
       additionalParameters: { maxNodeDepth: 0, includeShadowTree: 'all' },
@@ -93,12 +93,19 @@ export class PageDocument {
     for (let depth = 0; depth < DEEPEST_CLOSED_ROOTS; depth++) {
       const hosts = await this.invoke(op, 'unprobedHosts', [], { serializationOptions });
       this.release(hosts.objectId);
-      const roots = (hosts.deepSerializedValue?.value as SerializedHost[]).flatMap(
+      const roots = ((hosts.deepSerializedValue?.value ?? []) as SerializedHost[]).flatMap(
         (host) => host.value?.shadowRoot?.value?.backendNodeId ?? [],
       );
-      if (!roots.length) return;
+      if (!roots.length) return depth > 0;
       await Promise.all(roots.map((root) => this.passNode(op, 'adoptRoot', root)));
     }
+    return true;
+  }
+
+  /** A read that must see into closed shadow roots. They are rare, so it is sent at once, and repeated if one turns up. */
+  async throughClosedRoots<T>(op: Operation, read: () => Promise<T>): Promise<T> {
+    const [foundRoots, answer] = await Promise.all([this.discoverClosedRoots(op), read()]);
+    return foundRoots ? read() : answer;
   }
 
   /** Tells the agent which elements have pointer listeners. */

@@ -176,7 +176,8 @@ export class Observation {
     const { op, tab, baseline, plan } = this;
     const navigation = this.navigation();
     if (navigation && !navigation.same_document) {
-      const { title, blank, httpStatus } = await PageDocument.of(tab.frames.main).call(op, 'status');
+      const [doc, known] = [PageDocument.of(tab.frames.main), this.settling.status];
+      const { title, blank, httpStatus } = known?.doc === doc ? known.value : await doc.call(op, 'status');
       tab.update({ title });
       const isBlank = blank && navigation.url !== 'about:blank';
       return {

@@ -89,8 +89,7 @@ export async function elementAtPoint(
   point: Point,
   doc = mainDocument(op),
 ): Promise<PageElement | undefined> {
-  await doc.discoverClosedRoots(op);
-  const id = await doc.call(op, 'elementAt', point);
+  const id = await doc.throughClosedRoots(op, () => doc.call(op, 'elementAt', point));
   if (id === null) return undefined;
   const frame = (await framesByOwner(op, doc.frame)).get(id);
   if (!frame) return { doc, id };
@@ -104,8 +103,7 @@ export async function focusedElement(
   op: Operation,
   doc = mainDocument(op),
 ): Promise<PageElement & { editable: boolean }> {
-  await doc.discoverClosedRoots(op);
-  const focused = await doc.call(op, 'focused');
+  const focused = await doc.throughClosedRoots(op, () => doc.call(op, 'focused'));
   const frame = (await framesByOwner(op, doc.frame)).get(focused.id);
   if (frame) op.sites.checkRead(frame.siteUrl);
   return frame ? focusedElement(op, PageDocument.of(frame)) : { doc, ...focused };

@@ -56,10 +56,12 @@ export async function findAll(op: Operation, target: Target, limit: number): Pro
       return { count: 0, elements: [] };
     return { count: 1, elements: [element], firstVisible: visible ? element : undefined };
   }
-  const frames = await readFrames(op, async (doc) => {
-    await doc.discoverClosedRoots(op);
-    return { doc, ...(await doc.call(op, 'select', { ...query, containing: target.containing }, limit)) };
-  });
+  const frames = await readFrames(op, async (doc) => ({
+    doc,
+    ...(await doc.throughClosedRoots(op, () =>
+      doc.call(op, 'select', { ...query, containing: target.containing }, limit),
+    )),
+  }));
   const visible = frames.find((frame) => frame.firstVisible !== undefined);
   return {
     count: frames.reduce((sum, frame) => sum + frame.count, 0),

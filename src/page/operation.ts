@@ -1,7 +1,7 @@
 import { deferred, sleep, untilAborted, within } from '../base/async';
 import { ToolError } from '../base/errors';
 import { Disposables, type Disposable } from '../base/events';
-import { quote } from '../base/text';
+import { clip, quote } from '../base/text';
 import type { Frame } from '../browser/frames';
 import type { Dialog, Tab } from '../browser/tab';
 import { CdpError, type Command, type Params, type Reply, type Session } from '../cdp/session';
@@ -39,10 +39,9 @@ export function pausedError(): ToolError {
  * withholds the page's answers; and once the call has ended it sends nothing more.
  */
 export class Operation {
-  /** Set while waiting for something in particular, so that a timeout can say what never came. */
-  explainTimeout: (() => ToolError) | undefined;
   readonly signal: AbortSignal;
   readonly sites: SiteAccess;
+  private explanation: (() => ToolError) | undefined;
 
   constructor(
     readonly tab: Tab,
@@ -50,6 +49,20 @@ export class Operation {
   ) {
     this.signal = limits.signal;
     this.sites = limits.sites;
+  }
+
+  /** Set while waiting for something in particular, so that a timeout can say what never came. */
+  set explainTimeout(explain: (() => ToolError) | undefined) {
+    this.explanation = explain;
+  }
+
+  get explainTimeout(): (() => ToolError) | undefined {
+    const url = this.tab.frames.main.pending?.url;
+    const problem = `The tab is waiting for ${clip(url ?? '', 300)}, and answers nothing until that loads`;
+    return (
+      this.explanation ??
+      (url ? () => new ToolError('E_TIMEOUT', problem, 'Check the server, or navigate elsewhere.') : undefined)
+    );
   }
 
   remaining(): number {

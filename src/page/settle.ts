@@ -1,6 +1,6 @@
 import { Disposables } from '../base/events';
 import type { Frame } from '../browser/frames';
-import type { WorkTracker } from '../protocol/agent';
+import type { PageStatus, WorkTracker } from '../protocol/agent';
 import { DocumentGone, PageDocument, forwardTo } from './document';
 import type { Operation } from './operation';
 import { injectedScript } from '../base/injected';
@@ -52,6 +52,8 @@ export function unlessGone(error: unknown): undefined {
 export class Settling {
   /** The page began a download that the browser has yet to announce. */
   expectsDownload = false;
+  /** A new page's status, if it came to rest. Asking for it here spares a navigation the cost of installing the agent. */
+  status: { doc: PageDocument; value: PageStatus } | undefined;
   readonly traffic: Traffic;
   private readonly listeners = new Disposables();
   private readonly firstDocuments: Set<unknown>;
@@ -105,11 +107,17 @@ export class Settling {
       }
       const docs = this.documents();
       const idleMs = Math.min(left(), LONGEST_IDLE_MS);
-      const idle = Promise.all(docs.map((doc) => askTracker(op, doc, 'idle', idleMs).catch(unlessGone)));
+      const idle = Promise.all(
+        docs.map((doc) => askTracker(op, doc, 'idle', idleMs, this.isNewPage(doc)).catch(unlessGone)),
+      );
       // A busy script is waited for: until it returns, nobody knows what the action did.
       const reports = await this.unlessNavigating(idle);
       this.expectsDownload ||= reports?.some((report) => report?.download) ?? false;
-      if (!busy() && !this.isNavigating() && docs.every((doc) => doc.isCurrent)) return;
+      if (!busy() && !this.isNavigating() && docs.every((doc) => doc.isCurrent)) {
+        const [[doc], value] = [docs, reports?.[0]?.status];
+        this.status = doc && value && { doc, value };
+        return;
+      }
       await this.poll(() => !busy() || this.isNavigating(), left());
     }
   }
@@ -139,6 +147,10 @@ export class Settling {
     return this.frames
       .map((frame) => PageDocument.of(frame))
       .filter((doc) => doc.isCurrent && this.op.sites.mayRead(doc.frame.siteUrl));
+  }
+
+  private isNewPage({ frame }: PageDocument): boolean {
+    return !frame.parent && !this.firstDocuments.has(frame.document);
   }
 
   private isNavigating(): boolean {

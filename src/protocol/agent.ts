@@ -171,6 +171,6 @@ export interface PageAgent {
 export interface WorkTracker {
   begin(): void;
   /** Resolves when the timers, frames and animations begun since `begin` are over, or after `ms`. */
-  idle(ms: number): Promise<{ download: boolean }>;
+  idle(ms: number, withStatus: boolean): Promise<{ download: boolean; status?: PageStatus }>;
   end(): void;
 }

@@ -12,7 +12,6 @@ export const ROUTES = {
     <button id="add" type="button" onclick="count.textContent = 'Clicks: ' + ++window.clicks">Add</button></form>
     <p id="count">Clicks: 0</p><script>window.clicks = 0</script>`,
   '/table': `<!doctype html>${tablePage(TABLE_ROWS)}`,
-  '/large-table': `<!doctype html>${tablePage(TABLE_ROWS * 10)}`,
   '/article': articles.find(({ name }) => name === 'wikipedia-2')?.source,
   '/messages': `<!doctype html><p>Messages</p><script>for (let n = 1; n <= ${MESSAGES}; n++) console.log('message number ' + n); window.ready = true</script>`,
   '/requests': `<!doctype html><p>Requests</p><script>(async () => {

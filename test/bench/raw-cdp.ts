@@ -7,7 +7,7 @@ import { Connection } from '../../src/cdp/connection';
 import { openSocket } from '../../src/cdp/transport';
 
 /** The floor: the fewest protocol commands that do each thing, with no server, no checks and no report. */
-export async function rawCdp({ chrome, folder }) {
+export async function rawCdp({ chrome, folder, domains = ['Page', 'Runtime', 'Network'] }) {
   const flags = [
     '--headless',
     '--no-first-run',
@@ -29,7 +29,7 @@ export async function rawCdp({ chrome, folder }) {
   );
   const send = (method, params) => page.send(method, params, { timeout: 300_000 });
   await Promise.all([
-    ...['Page', 'Runtime', 'Network'].map((domain) => send(`${domain}.enable`)),
+    ...domains.map((domain) => send(`${domain}.enable`)),
     send('Emulation.setDeviceMetricsOverride', { width: 1280, height: 720, deviceScaleFactor: 1, mobile: false }),
   ]);
 
@@ -37,7 +37,7 @@ export async function rawCdp({ chrome, folder }) {
   page.on('Runtime.consoleAPICalled', ({ args }) => seen.messages.push(args[0].value));
   page.on('Network.responseReceived', ({ response }) => seen.requests.push(`${response.status} ${response.url}`));
   const evaluate = async (expression) =>
-    (await send('Runtime.evaluate', { expression, returnByValue: true })).result.value;
+    (await send('Runtime.evaluate', { expression, returnByValue: true, awaitPromise: true })).result.value;
   const text = (value = '') => ({ text: value, content: [] });
   return {
     async stop() {

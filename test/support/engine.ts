@@ -1,21 +1,13 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { createLogger } from '../../src/base/log';
 import { parseConfig } from '../../src/runtime/options';
 import { Runtime } from '../../src/runtime/runtime';
+import { OFFLINE_ARGS, temporaryFolder } from './offline';
 import { startSite } from './site';
 
-/** Keeps a test's browser on loopback, where `remote.test` leads too. */
-export const OFFLINE_ARGS = [
-  '--host-resolver-rules=MAP remote.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
-  '--disable-quic',
-];
-
-export function temporaryFolder() {
-  return fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'web-debug-test-')));
-}
+export { OFFLINE_ARGS, temporaryFolder };
 
 /** A runtime with its own workspace and state folder, and short ways to call its tools. */
 export function startEngine(options = {}) {

@@ -2,7 +2,7 @@ import type { AgentReply, PageAgent } from '../../protocol/agent';
 import { aim, aimThrough, elementIdAt, endGuard, guardPress, isAnimating, viewport } from './aim';
 import { annotate } from './annotate';
 import * as changes from './changes';
-import { content, status } from './content';
+import { content } from './content';
 import { boxes, detail, extract, summarize } from './describe';
 import { planField } from './field-plan';
 import * as fields from './fields';
@@ -11,6 +11,7 @@ import { Refused } from './refusal';
 import { forgetLabels } from './roles';
 import * as scroll from './scroll';
 import { holdsText, select } from './select';
+import { status } from './status';
 
 // These take or give nodes, so the host calls them with handles.
 export { adopt, findElement } from './ids';

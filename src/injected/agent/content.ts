@@ -1,7 +1,7 @@
-import type { PageAgent, PageStatus } from '../../protocol/agent';
+import type { PageAgent } from '../../protocol/agent';
 import { elementOf } from './ids';
 import { MASKED, isSecret } from './roles';
-import { childrenOf, shadowRootsIn } from './tree';
+import { childrenOf, isDrawn, shadowRootsIn } from './tree';
 
 const NOT_CONTENT = new Set('script style template noscript input textarea select iframe object embed'.split(' '));
 const VOID_TAGS = new Set('area base br col hr img link meta source track wbr'.split(' '));
@@ -9,7 +9,6 @@ const METADATA =
   /^(description|author|keywords|viewport|robots|og:(title|description|type|image|site_name)|article:published_time)$/;
 
 const escapeHtml = (text: string) => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-const isDrawn = (element: Element) => getComputedStyle(element).display !== 'none';
 
 /** `innerText`, which stops at shadow roots, carried on through them. */
 export function textOf(element: Element): string {
@@ -84,21 +83,3 @@ export const content: PageAgent['content'] = (format, { root, showSecrets }) => 
   };
   return { content: read[format](), title: document.title, baseUrl: document.baseURI, metadata: metadata() };
 };
-
-function showsSomething(node: Node): boolean {
-  if (node instanceof Text) return node.data.trim() !== '';
-  if (!(node instanceof Element) || !isDrawn(node) || node.localName === 'noscript') return false;
-  if (
-    childrenOf(node).some(showsSomething) ||
-    node.matches('img, svg, canvas, video, iframe, frame, embed, object, input, select, textarea, button')
-  )
-    return true;
-  // It may be drawn by a style or a closed shadow root.
-  return !node.firstElementChild && node.localName !== 'body' && node.getBoundingClientRect().height > 0;
-}
-
-export function status(): PageStatus {
-  const [timing] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
-  const blank = document.body !== null && !showsSomething(document.body);
-  return { title: document.title, blank, httpStatus: timing?.responseStatus || undefined };
-}

@@ -8,6 +8,8 @@ const BUILT_IN_HOSTS = new Set(
 const MOST_PLAIN_PROBES = 400;
 let plainProbes = 0;
 
+export const isDrawn = (element: Element): boolean => getComputedStyle(element).display !== 'none';
+
 export function shadowOf(element: Element): ShadowRoot | undefined {
   return element.shadowRoot ?? closedRoots.get(element);
 }
@@ -45,7 +47,7 @@ export function allRoots(): (Document | ShadowRoot)[] {
  * Elements that may hide a closed shadow root, which only the host can see. Asking about every div of a large page
  * would cost more than the rest of a snapshot, so after the first few hundred only the empty ones with a size count.
  */
-export function unprobedHosts(): Element[] {
+export function unprobedHosts(): Element[] | undefined {
   const hosts: Element[] = [];
   eachElement(document, (element, shadow) => {
     const tag = element.localName;
@@ -58,7 +60,7 @@ export function unprobedHosts(): Element[] {
       probed.add(element);
     hosts.push(element);
   });
-  return hosts;
+  return hosts.length ? hosts : undefined;
 }
 
 /** The children as they are drawn: a shadow root's in place of the element's own, and what a slot was given. */

@@ -1,4 +1,5 @@
 import type { WorkTracker } from '../../protocol/agent';
+import { status } from '../agent/status';
 
 const LONGEST_TIMER_MS = 500;
 const LONGEST_ANIMATION_MS = 1000;
@@ -135,8 +136,8 @@ export const begin: WorkTracker['begin'] = () => {
   watch = new Watch();
 };
 
-export const idle: WorkTracker['idle'] = async (ms) => {
+export const idle: WorkTracker['idle'] = async (ms, withStatus) => {
   const current = (watch ??= new Watch());
   await current.idle(ms);
-  return { download: current.download };
+  return { download: current.download, status: withStatus ? status() : undefined };
 };

@@ -34,9 +34,10 @@ export function flatten(lines: Line[], { cells = false } = {}, into: Line[] = []
 
 async function walk(op: Operation, doc: PageDocument, options: SnapshotOptions): Promise<Line[]> {
   const { root, keep, hints, frameTimeout, ...shared } = options;
-  await Promise.all([doc.discoverClosedRoots(op), hints && doc.discoverClickables(op)]);
+  if (hints) await doc.discoverClickables(op);
   const own = (element?: PageElement) => (element?.doc === doc ? element.id : undefined);
-  const lines = (await doc.call(op, 'outline', { ...shared, root: own(root), keep: own(keep) })) as Line[];
+  const read = () => doc.call(op, 'outline', { ...shared, root: own(root), keep: own(keep) });
+  const lines = (await doc.throughClosedRoots(op, read)) as Line[];
   const all = flatten(lines, { cells: true });
   for (const line of all) line.doc = doc;
 

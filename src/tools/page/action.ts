@@ -1,3 +1,4 @@
+import { ToolError, hasCode } from '../../base/errors';
 import { clip, lines, quote } from '../../base/text';
 import { nameOf } from '../../page/aim';
 import type { PageElement } from '../../page/document';
@@ -19,7 +20,17 @@ export async function act(
   for (const frame of [...(plan.frames ?? []), ...(plan.target ? [plan.target.doc.frame] : [])])
     op.sites.checkAct(frame.siteUrl);
   const problems = watchProblems(services, op.tab);
-  const effects = await new Observation(op, services.browsers.browser, plan).run(perform);
+  const effects = await new Observation(op, services.browsers.browser, plan)
+    .run(perform)
+    .catch(async (error: unknown) => {
+      // An error in the page's handler is often why an input did not take.
+      if (!hasCode(error, 'E_NOT_INTERACTABLE')) throw error;
+      const seen = await problems(signal);
+      throw new ToolError(error.code, error.problem, lines(error.remedy, ...renderProblems(seen)), {
+        ...error.details,
+        ...seen,
+      });
+    });
   return { ...effects, ...(op.sites.mayRead(op.tab.frames.main.siteUrl) && (await problems(signal))) };
 }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
+import { CdpError } from '../../cdp/session';
 import { definePageTool } from '../definition';
 import { act, effectLines } from './action';
 
@@ -28,11 +29,19 @@ export const handleDialog = definePageTool({
     if (action === 'accept') op.sites.checkAct(tab.frames.main.siteUrl);
     const effects = await act(context, { kind: 'resumption' }, async (steps) => {
       // Not through the operation, which refuses to talk to a page that shows a dialog.
-      await tab.session.send('Page.handleJavaScriptDialog', {
-        accept: action === 'accept',
-        promptText: text ?? dialog.default_text,
-      });
-      if (tab.dialog === dialog) tab.update({ dialog: undefined });
+      const answer = { accept: action === 'accept', promptText: text ?? dialog.default_text };
+      try {
+        await tab.session.send('Page.handleJavaScriptDialog', answer);
+      } catch (error) {
+        if (!(error instanceof CdpError)) throw error;
+        throw new ToolError(
+          'E_NOT_FOUND',
+          'The dialog had already closed, as happens when its page navigates',
+          'Call read_page.',
+        );
+      } finally {
+        if (tab.dialog === dialog) tab.update({ dialog: undefined });
+      }
       if (dialog.type === 'beforeunload' && action === 'accept') steps.expectNavigation();
     });
     return { url: tab.url, action, dialog, effects };
