@@ -134,8 +134,11 @@ async function agentBrowser(setup) {
     // Its daemon is detached, and would outlive the server.
     stop: () => call('close').finally(stop),
     navigate: (url) => call('open', { url }),
-    // It records requests only once it has been asked for them.
-    warmUp: () => call('network_requests', { clear: true }).then(() => call('network_requests')),
+    // Its lists span navigations, and it records requests only once it has been asked for them.
+    async warmUp() {
+      for (const list of ['console', 'errors', 'network_requests']) await call(list, { clear: true });
+      await call('network_requests');
+    },
     snapshot: () => call('snapshot', { interactive: false }),
     click: ({ id }) => call('click', { selector: `#${id}` }),
     fill: (fields) => call('batch', { commands: fields.map(({ id, value }) => ['fill', `#${id}`, value]) }),
@@ -147,11 +150,12 @@ async function agentBrowser(setup) {
       error: [() => call('errors')],
       request: [
         () => call('network_requests', { status: '500' }),
-        (seen) =>
-          call('network_request', {
-            requestId:
-              [...seen.matchAll(/requestId"?: ?"([^"]+)|^\[([\d.]+)\]/gm)].at(-1)?.slice(1).find(Boolean) ?? '',
-          }),
+        async (seen) => {
+          const requestId = [...seen.matchAll(/"requestId": "([^"]+)/g)].at(-1)?.[1] ?? '';
+          // Its text has only the URL.
+          const { text, structuredContent } = await call('network_request', { requestId });
+          return { text: structuredContent ? JSON.stringify(structuredContent) : text };
+        },
       ],
     },
   };

@@ -10,6 +10,9 @@ const STRUCTURE = new Set(
 const URGENT = new Set(['dialog', 'alertdialog', 'alert']);
 const LAST_LINES_KEPT = 2;
 const SHORTEST_TEXT = 80;
+// The top of a page is read first, so it gets up to five times the detail, fading over this many lines.
+const OPENING = { lines: 400, weight: 0.2 };
+const ASIDE_RANK = 3;
 
 interface Ranked {
   line: Line;
@@ -25,20 +28,25 @@ function rankAll(lines: Line[], base: number, ranks: number[]): Ranked[] {
   return lines.map((line, index) => {
     const { role, place = 0 } = line;
     if (role === 'heading' || place !== (lines[index - 1]?.place ?? 0)) before = 0;
-    const flow = index >= lines.length - LAST_LINES_KEPT ? Math.min(before, LAST_LINES_KEPT) : before;
-    let rank = base + place + flow;
+    const weight = Math.min(1, OPENING.weight + ranks.length / OPENING.lines);
+    const flow = (index >= lines.length - LAST_LINES_KEPT ? Math.min(before, LAST_LINES_KEPT) : before) * weight;
+    let rank = base + place + flow + (role === 'note' ? ASIDE_RANK : 0);
     if (URGENT.has(role)) rank = place;
     else if (STRUCTURE.has(role)) rank = (base + place) / 5 + (line.level ?? 0) / 20;
     else if (line.interactive && role !== 'link') rank = base / 2 + place + flow / 10;
     // No two ranks are equal, so the cut can fall between any two lines.
     rank += ranks.length * 1e-7;
     ranks.push(rank);
-    before += Math.max(0.5, wordsOf(line).length / CHARS_PER_RANK);
+    if (role !== 'note') before += Math.max(0.5, wordsOf(line).length / CHARS_PER_RANK);
     const children = rankAll(line.children ?? [], STRUCTURE.has(role) && place ? base + place : rank, ranks);
+    const saysNothingAlone = role === 'gap' || role === 'list' || role === 'listitem';
     return {
       line,
       children,
-      rank: children.reduce((lowest, child) => Math.min(lowest, child.rank), role === 'gap' ? Infinity : rank),
+      rank: children.reduce(
+        (lowest, child) => Math.min(lowest, child.rank),
+        saysNothingAlone && !line.name ? Infinity : rank,
+      ),
       size: children.reduce((sum, child) => sum + child.size, line.count ?? 1),
     };
   });
