@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
+import { buildCompanion } from './build-companion';
 
 const root = path.resolve(__dirname, '..');
 
@@ -64,6 +65,7 @@ const present = (options: BuildOptions) =>
 
 async function main(): Promise<void> {
   const results = await Promise.all(bundles.filter(present).map((options) => build(options)));
+  await buildCompanion();
   // The third-party notices are made from this list.
   const inputs = new Set(results.flatMap((result) => Object.keys(result.metafile?.inputs ?? {})));
   mkdirSync(path.join(root, '.cache'), { recursive: true });

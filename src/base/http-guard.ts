@@ -1,5 +1,8 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import type { IncomingMessage } from 'node:http';
+import { once } from 'node:events';
+import { STATUS_CODES, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Duplex } from 'node:stream';
 
 export interface HttpAccess {
   /** Accepted bearer tokens. Without them no token is asked for. */
@@ -36,6 +39,31 @@ export function refusalOf(request: IncomingMessage, { tokens, origins = [] }: Ht
   const given = bearerToken(request) ?? '';
   if (tokens && !tokens.some((token) => sameSecret(token, given))) {
     return { status: 401, message: 'The token is missing or wrong. Send "Authorization: Bearer <token>".' };
+  }
+  return undefined;
+}
+
+export function sendJson(response: ServerResponse, status: number, body: unknown): void {
+  if (!response.headersSent) response.writeHead(status, { 'content-type': 'application/json; charset=utf-8' });
+  response.end(JSON.stringify(body));
+}
+
+/** Answers a socket upgrade with an HTTP error. */
+export function refuseUpgrade(socket: Duplex, status: number, message: string): void {
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Type: text/plain`;
+  socket.on('error', () => socket.destroy());
+  socket.end(`${head}\r\nContent-Length: ${Buffer.byteLength(message)}\r\n\r\n${message}`, () => socket.destroy());
+}
+
+/** Listens on the first of the ports that is free, and returns it. Undefined if all are in use. */
+export async function listenOnLoopback(server: Server, ports: readonly number[]): Promise<number | undefined> {
+  for (const port of ports) {
+    try {
+      await once(server.listen(port, '127.0.0.1'), 'listening');
+      return (server.address() as AddressInfo).port;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    }
   }
   return undefined;
 }

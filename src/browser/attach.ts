@@ -1,41 +1,176 @@
+import { sleep } from '../base/async';
 import { ToolError, invalidArgs, messageOf } from '../base/errors';
-import type { Logger } from '../base/log';
 import { Connection } from '../cdp/connection';
-import { openSocket } from '../cdp/transport';
-import type { BrowserLink, BrowserOptions } from './link';
+import { openSocket, type Transport } from '../cdp/transport';
+import { announcedSockets, chosenDataFolder, dataFolders } from './data-folders';
+import type { Attempt, BrowserLink } from './link';
+import { UserBrowser } from './user-browser';
 
 const CONNECT_TIMEOUT_MS = 5000;
+// A hosted browser is often started by the handshake, and a restarted one has tabs to restore.
+const START_TIMEOUT_MS = 25_000;
+const CONSENT_TIMEOUT_MS = 300_000;
+const HEARTBEAT_MS = 15_000;
 const DEFAULT_PORT = '9222';
+const CONSENT_PAGE = 'chrome://inspect/#remote-debugging';
+
+interface Opened {
+  transport: Transport;
+  url: URL;
+}
 
 export function endpointUrl(endpoint: string): URL {
   const text = endpoint.trim();
   const address = /^\d+$/.test(text) ? `http://127.0.0.1:${text}` : text.includes('://') ? text : `http://${text}`;
   if (!URL.canParse(address) || !/^(http|ws)s?:/i.test(address)) {
-    throw invalidArgs(`"${endpoint}" is not a browser endpoint`, 'Give a port such as 9222, or an http: or ws: URL.');
+    throw invalidArgs(
+      `"${endpoint}" is not a browser endpoint`,
+      'Give a port such as 9222, an http: or ws: URL, or auto.',
+    );
   }
   return new URL(address);
 }
 
-async function discoverSocket(url: URL): Promise<string> {
-  const response = await fetch(new URL('/json/version', url), { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
-  const version = (await response.json().catch(() => ({}))) as { webSocketDebuggerUrl?: string };
-  if (!version.webSocketDebuggerUrl) throw new Error('what answers there is not a browser debugging port');
-  // Behind a forwarded port the browser names its own address, which we cannot reach.
-  return new URL(new URL(version.webSocketDebuggerUrl).pathname, url.href.replace(/^http/, 'ws')).href;
+const isLocal = (url: URL) => ['127.0.0.1', 'localhost', '[::1]'].includes(url.hostname);
+const causeOf = (error: unknown) => messageOf((error as Error).cause ?? error) || 'the connection was refused';
+const unavailable = (problem: string, remedy: string) => new ToolError('E_DRIVER_UNAVAILABLE', problem, remedy);
+
+function headersFor({ username, password }: URL, { options }: Attempt): Record<string, string> {
+  const login = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
+  const given = options.endpointHeaders.map((line) => line.split(/:(.*)/s, 2).map((part) => part.trim()));
+  return { ...(username && { Authorization: `Basic ${login}` }), ...(Object.fromEntries(given) as object) };
 }
 
-export async function attach(options: BrowserOptions, log: Logger): Promise<BrowserLink> {
-  const url = endpointUrl(options.endpoint || DEFAULT_PORT);
+function socketsOnThisMachine({ options }: Attempt): Promise<URL[]> {
+  const chosen = chosenDataFolder(options.args);
+  return announcedSockets(chosen ? [chosen] : dataFolders());
+}
+
+/** Each new socket would put another question to the user, so this one waits for as long as they may need. */
+async function openWithConsent(url: URL, attempt: Attempt): Promise<Opened> {
+  attempt.waitFor(
+    unavailable(
+      'The browser is asking its user whether to allow debugging',
+      'Ask them to choose Allow, then call again.',
+    ),
+  );
+  const { signal } = attempt;
   try {
-    const socketUrl = url.protocol.startsWith('ws') ? url.href : await discoverSocket(url);
-    const connection = await Connection.open(await openSocket(socketUrl, { timeout: CONNECT_TIMEOUT_MS }), log);
-    log.info(`Attached to the browser at ${url.host}`);
-    return { driver: 'attach', connection, owned: false, headless: false, socketUrl, stop: () => Promise.resolve() };
+    return {
+      url,
+      transport: await openSocket(url.href, { headers: headersFor(url, attempt), timeout: CONSENT_TIMEOUT_MS, signal }),
+    };
   } catch (error) {
-    throw new ToolError(
-      'E_DRIVER_UNAVAILABLE',
-      `No browser answers at ${url.host}: ${messageOf((error as Error).cause ?? error)}`,
-      `Start Chrome with --remote-debugging-port=${url.port || DEFAULT_PORT} and its own --user-data-dir, or use the launch driver.`,
-    );
+    if (!/\b403\b/.test(causeOf(error))) throw error;
+    throw unavailable('The user declined debugging in the browser', 'Ask them before you call again.');
   }
+}
+
+async function openAnnounced(attempt: Attempt): Promise<Opened> {
+  for (const url of await socketsOnThisMachine(attempt)) {
+    try {
+      return await openWithConsent(url, attempt);
+    } catch (error) {
+      attempt.signal.throwIfAborted();
+      if (error instanceof ToolError) throw error;
+    }
+  }
+  throw unavailable(
+    'No running browser on this machine allows debugging',
+    `In Chrome 144 or later, turn it on at ${CONSENT_PAGE}. Or use --driver extension.`,
+  );
+}
+
+async function openEndpoint(endpoint: URL, attempt: Attempt): Promise<Opened> {
+  const headers = headersFor(endpoint, attempt);
+  const url = Object.assign(new URL(endpoint), { username: '', password: '' });
+  const { signal } = attempt;
+  const timeout = isLocal(url) ? CONNECT_TIMEOUT_MS : START_TIMEOUT_MS;
+  if (url.protocol.startsWith('ws')) {
+    const socket = await openSocket(url.href, { headers, timeout: START_TIMEOUT_MS, signal });
+    return { url: endpoint, transport: socket };
+  }
+  const discovery = Object.assign(new URL(url), {
+    pathname: url.pathname.replace(/(\/json\/version)?\/?$/, '/json/version'),
+  });
+  const response = await fetch(discovery, { headers, redirect: 'manual', signal: AbortSignal.timeout(timeout) });
+  const { webSocketDebuggerUrl } = ((await response.json().catch(() => null)) ?? {}) as {
+    webSocketDebuggerUrl?: string;
+  };
+  // Behind a forwarded port the browser names its own address, which we cannot reach.
+  const socketAt = ({ pathname, search }: URL) =>
+    new URL(pathname + (search || url.search), url.href.replace(/^http/, 'ws'));
+  if (webSocketDebuggerUrl) {
+    const socketUrl = socketAt(new URL(webSocketDebuggerUrl));
+    return { url: socketUrl, transport: await openSocket(socketUrl.href, { headers, timeout, signal }) };
+  }
+  const notBrowser = new Error(`what answers there (HTTP ${response.status}) is not a browser debugging port`);
+  if (response.status !== 404) throw notBrowser;
+  // The port that the consent switch opens has no discovery.
+  const announced = (await socketsOnThisMachine(attempt)).find(({ port }) => isLocal(url) && port === url.port);
+  return openWithConsent(socketAt(announced ?? new URL('/devtools/browser', url)), attempt).catch((error: unknown) => {
+    throw error instanceof ToolError ? error : notBrowser;
+  });
+}
+
+async function openRestarting(url: URL, attempt: Attempt): Promise<Opened> {
+  const isClosed = (error: unknown) => /ECONNREFUSED|was refused/.test(causeOf(error));
+  let deadline = 0;
+  for (; ; await sleep(100, attempt.signal)) {
+    try {
+      return await openEndpoint(url, attempt);
+    } catch (error) {
+      const mayRestart = attempt.options.restartBrowser && isLocal(url) && url.protocol === 'http:';
+      if (!mayRestart || !isClosed(error) || (deadline && Date.now() > deadline)) throw error;
+    }
+    if (deadline) continue;
+    await UserBrowser.find(attempt.options).restart(url.port, attempt.log);
+    deadline = Date.now() + START_TIMEOUT_MS;
+  }
+}
+
+async function open(attempt: Attempt): Promise<Opened> {
+  const endpoint = attempt.options.endpoint || DEFAULT_PORT;
+  if (endpoint.trim().toLowerCase() === 'auto') return openAnnounced(attempt);
+  const url = endpointUrl(endpoint);
+  return openRestarting(url, attempt).catch((error: unknown) => {
+    attempt.signal.throwIfAborted();
+    if (error instanceof ToolError) throw error;
+    const cause = causeOf(error);
+    throw unavailable(
+      `No browser answers at ${url.host}: ${cause}`,
+      /\b40[13]\b/.test(cause)
+        ? 'It wants credentials. Give them in the URL or with --endpoint-header.'
+        : `Start Chrome with --remote-debugging-port=${url.port || DEFAULT_PORT} and its own --user-data-dir, or turn on ${CONSENT_PAGE} and use --endpoint auto, or use the launch driver.`,
+    );
+  });
+}
+
+/** A network that goes away closes no socket. Asking now and then also keeps a proxy from closing an idle one. */
+function watchSilence(transport: Transport, connection: Connection): void {
+  let silentBeats = 0;
+  transport.received.on(() => (silentBeats = 0));
+  const timer = setInterval(() => {
+    if (++silentBeats < 3) return connection.root.post('Browser.getVersion');
+    connection.close(
+      new ToolError('E_SESSION_EXPIRED', 'The browser stopped answering', 'Call navigate to connect again.'),
+    );
+  }, HEARTBEAT_MS).unref();
+  connection.root.closed.on(() => clearInterval(timer));
+}
+
+export async function attach(attempt: Attempt): Promise<BrowserLink> {
+  const { transport, url } = await open(attempt);
+  const connection = await Connection.open(transport, attempt.log);
+  watchSilence(transport, connection);
+  attempt.log.info(`Attached to the browser at ${url.host}`);
+  return {
+    driver: 'attach',
+    connection,
+    owned: false,
+    headless: false,
+    description: `attached at ${url.host}`,
+    socketUrl: url.href,
+    stop: () => Promise.resolve(),
+  };
 }

@@ -1,10 +1,11 @@
 import type { Protocol } from 'devtools-protocol';
 import { within } from '../base/async';
-import { ToolError } from '../base/errors';
+import { ToolError, ignore } from '../base/errors';
 import { Emitter } from '../base/events';
 import type { Session } from '../cdp/session';
-import { watchDownloads } from './downloads';
+import { directDownloads, watchDownloads } from './downloads';
 import type { BrowserLink } from './link';
+import { unsupported } from './relay/refusals';
 import { Tab, type Viewport } from './tab';
 
 const HEADLESS_VIEWPORT: Viewport = { width: 1280, height: 720, deviceScaleFactor: 1, mobile: false };
@@ -24,8 +25,16 @@ export class Browser {
   readonly tabAttached = new Emitter<Tab>();
   readonly changed = new Emitter();
   private readonly pages = new Map<string, PageEntry>();
-  private readonly wanted = new Set<string>();
+  private readonly attaching = new Map<string, Promise<unknown>>();
+  /** Pages that a controlled tab opened, and their openers. */
+  private readonly popups = new WeakMap<PageEntry, Tab>();
+  /** The newest page when each tab came under control. What it had opened by then stays the user's. */
+  private readonly newestPageAtControl = new WeakMap<Tab, number>();
+  private readonly contexts = new Set<string>();
   private readonly root: Session;
+  private downloads: ReadonlyMap<string, unknown> = new Map();
+  private downloadFolder: string | undefined;
+  private newestPage = 0;
 
   constructor(
     readonly link: BrowserLink,
@@ -34,25 +43,30 @@ export class Browser {
     this.root = link.connection.root;
   }
 
+  get downloading(): boolean {
+    return this.downloads.size > 0;
+  }
+
   async start(downloadFolder: string): Promise<void> {
     const { root } = this;
-    root.on('Target.targetCreated', ({ targetInfo }) => this.note(targetInfo));
-    root.on('Target.targetInfoChanged', ({ targetInfo }) => this.note(targetInfo));
+    const { owned } = this.link;
+    root.on('Target.targetCreated', ({ targetInfo }) => this.onAnnounced(targetInfo));
+    root.on('Target.targetInfoChanged', ({ targetInfo }) => targetInfo.type === 'page' && this.onAnnounced(targetInfo));
     root.on('Target.targetDestroyed', ({ targetId }) => {
       if (this.pages.delete(targetId)) this.changed.emit();
     });
     root.on('Target.attachedToTarget', (event) => this.onAttached(event));
-    watchDownloads(root, this.link.owned ? downloadFolder : undefined, (frameId) =>
+    this.downloadFolder = owned ? downloadFolder : undefined;
+    directDownloads(root, this.downloadFolder);
+    this.downloads = watchDownloads(root, this.downloadFolder, (frameId) =>
       this.tabs().find((tab) => tab.frames.get(frameId)),
     );
+    const filter = [{ type: 'page' }, { type: 'shared_worker' }];
     await Promise.all([
-      root.send('Target.setDiscoverTargets', { discover: true, filter: [{ type: 'page' }] }),
-      root.send('Target.setAutoAttach', {
-        autoAttach: true,
-        waitForDebuggerOnStart: true,
-        flatten: true,
-        filter: [{ type: 'page' }, { type: 'shared_worker' }],
-      }),
+      root.send('Target.setDiscoverTargets', { discover: true, filter }),
+      // In the user's browser this would touch every tab, and make each new one wait for us.
+      owned &&
+        root.send('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter }),
     ]);
   }
 
@@ -71,18 +85,43 @@ export class Browser {
     return this.list();
   }
 
-  async openTab(options: Omit<Protocol.Target.CreateTargetRequest, 'url'> = {}): Promise<Tab> {
-    const { targetId } = await this.root.send('Target.createTarget', { ...options, url: 'about:blank' });
+  /** A page at this address that nobody controls. */
+  uncontrolledAt(url: string): PageEntry | undefined {
+    return this.list().findLast((page) => page.url === url && !page.tab && !this.attaching.has(page.targetId));
+  }
+
+  /** Settles once a popup that is coming under control has done so. */
+  attachmentOf(id: number): Promise<unknown> | undefined {
+    return this.attaching.get(this.list().find((page) => page.id === id)?.targetId ?? '')?.catch(ignore);
+  }
+
+  /** Cookies and storage of their own, which go when our connection does. */
+  async createContext(): Promise<string> {
+    if (this.link.driver === 'extension') throw unsupported('isolated sessions');
+    const { browserContextId } = await this.root.send('Target.createBrowserContext', { disposeOnDetach: true });
+    this.contexts.add(browserContextId);
+    directDownloads(this.root, this.downloadFolder, browserContextId);
+    return browserContextId;
+  }
+
+  async disposeContext(browserContextId: string): Promise<void> {
+    this.contexts.delete(browserContextId);
+    await this.root.send('Target.disposeBrowserContext', { browserContextId });
+  }
+
+  /** In the user's browser it opens in a window that takes no focus: a new one, or with the companion that of `beside`. */
+  async openTab(options: Omit<Protocol.Target.CreateTargetRequest, 'url'> = {}, beside?: PageEntry): Promise<Tab> {
+    const placement = {
+      launch: {},
+      attach: { newWindow: true, background: true, focus: false },
+      extension: { besideTargetId: beside?.targetId },
+    }[this.link.driver];
+    const { targetId } = await this.root.send('Target.createTarget', { ...placement, ...options, url: 'about:blank' });
     return this.control(targetId);
   }
 
   async control(targetId: string): Promise<Tab> {
-    if (!this.pages.get(targetId)?.tab) {
-      this.wanted.add(targetId);
-      await this.root
-        .send('Target.attachToTarget', { targetId, flatten: true })
-        .finally(() => this.wanted.delete(targetId));
-    }
+    if (!this.pages.get(targetId)?.tab) await this.attach(targetId);
     const tab = this.pages.get(targetId)?.tab;
     if (!tab) throw new ToolError('E_SESSION_EXPIRED', 'The tab was closed', 'Call tabs to see what is open.');
     return tab;
@@ -102,9 +141,41 @@ export class Browser {
     }
   }
 
+  private attach(targetId: string): Promise<unknown> {
+    const attached =
+      this.attaching.get(targetId) ??
+      this.root
+        .send('Target.attachToTarget', { targetId, flatten: true })
+        .finally(() => this.attaching.delete(targetId));
+    this.attaching.set(targetId, attached);
+    return attached;
+  }
+
+  /** In the user's browser, what our tabs open is ours too. It is attached once it runs, not before. */
+  private onAnnounced(info: Protocol.Target.TargetInfo): void {
+    const page = this.note(info);
+    if (this.link.owned) return;
+    const opener = this.pages.get(info.openerId ?? '')?.tab;
+    const isNewPopup =
+      page && opener && !this.popups.has(page) && page.id > (this.newestPageAtControl.get(opener) ?? 0);
+    if (isNewPopup) this.popups.set(page, opener);
+    if (isNewPopup || this.workerHost(info)) this.attach(info.targetId).catch(ignore);
+  }
+
+  private workerHost({ type, url, browserContextId }: Protocol.Target.TargetInfo): Tab | undefined {
+    if (type !== 'shared_worker') return undefined;
+    return this.tabs().findLast(
+      (tab) => sameOrigin(tab.url, url) && tab.contextId === this.isolatedContext(browserContextId),
+    );
+  }
+
+  private isolatedContext(id = ''): string | undefined {
+    return this.contexts.has(id) ? id : undefined;
+  }
+
   private note({ type, subtype, targetId, url, title }: Protocol.Target.TargetInfo): PageEntry | undefined {
     if (type !== 'page' || subtype || url.startsWith('devtools:')) return undefined;
-    const page = this.pages.get(targetId) ?? { id: this.nextTabId(), targetId, url, title };
+    const page = this.pages.get(targetId) ?? { id: (this.newestPage = this.nextTabId()), targetId, url, title };
     this.pages.set(targetId, Object.assign(page, { url, title }));
     if (page.tab && page.tab.title !== title) page.tab.update({ title });
     this.changed.emit();
@@ -115,16 +186,17 @@ export class Browser {
     const session = this.link.connection.session(sessionId);
     if (!session) return;
     const { type, url, targetId, openerId = '' } = targetInfo;
-    const target = { session, type, url, targetId };
+    const target = { session, type, url, targetId, contextId: this.isolatedContext(targetInfo.browserContextId) };
     const page = this.note(targetInfo);
-    const opener = this.pages.get(openerId)?.tab;
-    const workerHost = type === 'shared_worker' && this.tabs().findLast((tab) => sameOrigin(tab.url, url));
+    const opener = this.link.owned ? this.pages.get(openerId)?.tab : page && this.popups.get(page);
+    const workerHost = this.workerHost(targetInfo);
 
     if (workerHost) void workerHost.adopt(target);
-    else if (page && !page.tab && (this.link.owned || opener || this.wanted.has(targetId))) {
+    else if (page && !page.tab && (this.link.owned || this.attaching.has(targetId))) {
       const viewport = this.link.headless ? HEADLESS_VIEWPORT : undefined;
       const tab = new Tab(page.id, this.link.connection, target, opener, viewport, (created) => {
         page.tab = created;
+        this.newestPageAtControl.set(created, this.newestPage);
         created.title = page.title;
         this.tabAttached.emit(created);
       });

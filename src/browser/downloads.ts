@@ -11,16 +11,25 @@ function freePath(folder: string, name: string): string {
   }
 }
 
-/** Reports downloads to their tabs. Without a folder, the browser keeps saving them where its user chose. */
-export function watchDownloads(root: Session, folder: string | undefined, tabOf: (frameId: string) => Tab | undefined) {
-  const running = new Map<string, { download: Download; tab?: Tab }>();
+/** Without a folder, the browser keeps saving downloads where its user chose. Each browser context needs this. */
+export function directDownloads(root: Session, folder: string | undefined, browserContextId?: string): void {
   if (folder) mkdirSync(folder, { recursive: true });
   root.post('Browser.setDownloadBehavior', {
     // Under their own names, Chrome would overwrite earlier downloads.
     behavior: folder ? 'allowAndName' : 'default',
     downloadPath: folder,
     eventsEnabled: true,
+    browserContextId,
   });
+}
+
+/** Reports downloads to their tabs. It returns those under way. */
+export function watchDownloads(
+  root: Session,
+  folder: string | undefined,
+  tabOf: (frameId: string) => Tab | undefined,
+): ReadonlyMap<string, unknown> {
+  const running = new Map<string, { download: Download; tab?: Tab }>();
   root.on('Browser.downloadWillBegin', ({ guid, frameId, url, suggestedFilename }) => {
     const download: Download = { name: suggestedFilename, url, state: 'inProgress' };
     const tab = tabOf(frameId);
@@ -38,4 +47,5 @@ export function watchDownloads(root: Session, folder: string | undefined, tabOf:
     }
     tab?.changed.emit();
   });
+  return running;
 }

@@ -1,16 +1,22 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import path from 'node:path';
 import { within } from '../base/async';
-import { ToolError, ignore, messageOf } from '../base/errors';
-import type { Logger } from '../base/log';
-import { clip, oneLine } from '../base/text';
+import { ToolError, hasCode, ignore, messageOf } from '../base/errors';
+import { Emitter } from '../base/events';
+import { PRODUCT_NAME } from '../base/product';
+import { clip, lines, oneLine } from '../base/text';
 import { Connection } from '../cdp/connection';
-import { openSocket } from '../cdp/transport';
+import { openSocket, type Transport } from '../cdp/transport';
+import { chosenDataFolder, refuseUndebuggable, sandboxFolder } from './data-folders';
 import { findBrowser, hasDisplay } from './find';
-import type { BrowserLink, BrowserOptions } from './link';
-import type { Profile } from './profile';
+import type { Attempt, BrowserLink, BrowserOptions } from './link';
+import { parseProxy } from './logins';
+import { chosenProfile, sweepProfiles, throwawayProfile, workspaceProfile, type Profile } from './profile';
 
 const START_TIMEOUT_MS = 25_000;
 const EXIT_TIMEOUT_MS = 3000;
+const EXIT_STATUS_PATIENCE_MS = 200;
+const LASTING_PROFILES = 4;
 
 const FLAGS = [
   '--remote-debugging-port=0',
@@ -45,6 +51,7 @@ export function launchArguments(options: BrowserOptions, profile: string, headle
     `--user-data-dir=${profile}`,
     ...(headless ? ['--headless', '--mute-audio'] : []),
     ...(root ? ['--no-sandbox'] : []),
+    ...(options.proxy ? [`--proxy-server=${parseProxy(options.proxy).server}`] : []),
     ...options.args,
   ];
 }
@@ -66,15 +73,23 @@ function announcedSocket(child: ChildProcess): Promise<string> {
   });
 }
 
-export async function launch(options: BrowserOptions, profile: Profile, log: Logger): Promise<BrowserLink> {
+/** Lets calls in flight say how the browser ended, which is known a moment after its socket closes. */
+function withExitCause(socket: Transport, child: ChildProcess, exited: Promise<unknown>): Transport {
+  const closed = new Emitter<ToolError | undefined>();
+  const explain = () => {
+    const status = child.signalCode ?? (child.exitCode ? `status ${child.exitCode}` : undefined);
+    closed.emit(
+      status === undefined
+        ? undefined
+        : new ToolError('E_SESSION_EXPIRED', `The browser exited with ${status}`, 'Call navigate to start again.'),
+    );
+  };
+  socket.closed.on(() => void within(EXIT_STATUS_PATIENCE_MS, exited).then(explain));
+  return { ...socket, closed };
+}
+
+async function start(program: string, profile: Profile, { options, log }: Attempt): Promise<BrowserLink> {
   const headless = options.headless ?? !hasDisplay();
-  let program: string;
-  try {
-    program = findBrowser(options.executablePath);
-  } catch (error) {
-    await profile.release();
-    throw error;
-  }
   log.info(`Starting ${program}${headless ? ' headless' : ''} with the profile ${profile.folder}`);
   const child = spawn(program, launchArguments(options, profile.folder, headless, process.getuid?.() === 0), {
     stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
@@ -90,7 +105,8 @@ export async function launch(options: BrowserOptions, profile: Profile, log: Log
   try {
     const socketUrl = await within(START_TIMEOUT_MS, announcedSocket(child));
     if (!socketUrl) throw new Error(`it opened no debugging port within ${START_TIMEOUT_MS / 1000} s`);
-    const connection = await Connection.open(await openSocket(socketUrl, { timeout: START_TIMEOUT_MS }), log);
+    const socket = await openSocket(socketUrl, { timeout: START_TIMEOUT_MS });
+    const connection = await Connection.open(withExitCause(socket, child, exited), log);
     const stop = async () => {
       // Closing the pipe asks for an orderly exit, which saves cookies, and works when the socket has dropped.
       child.stdio[3]?.destroy();
@@ -98,7 +114,9 @@ export async function launch(options: BrowserOptions, profile: Profile, log: Log
       await within(EXIT_TIMEOUT_MS, exited);
       await kill();
     };
-    return { driver: 'launch', connection, owned: true, headless, socketUrl, stop };
+    const description = `launched ${program}${headless ? ' headless' : ''} with the profile ${profile.folder}`;
+    const notice = headless && !options.headless ? 'The browser is headless: this machine has no display.' : undefined;
+    return { driver: 'launch', connection, owned: true, headless, description, notice, socketUrl, stop };
   } catch (error) {
     await kill();
     throw new ToolError(
@@ -107,4 +125,45 @@ export async function launch(options: BrowserOptions, profile: Profile, log: Log
       'Check the browser path and arguments. If another browser holds the profile, use --isolated; without a display, --headless.',
     );
   }
+}
+
+/** Chrome hands over to the browser that holds a profile and exits, with a status that depends on its mode. */
+function isLocked(error: unknown): boolean {
+  return hasCode(error, 'E_DRIVER_UNAVAILABLE') && /ProcessSingleton|status (0|21)\b/.test(error.problem);
+}
+
+/** Starts a browser on the first of the workspace's profiles that no other holds. */
+export async function launch(attempt: Attempt): Promise<BrowserLink> {
+  const { options, workspace } = attempt;
+  const program = findBrowser(options.executablePath);
+  const chosen = chosenDataFolder(options.args);
+  if (chosen) {
+    await refuseUndebuggable(chosen);
+    return start(program, chosenProfile(chosen), attempt);
+  }
+  const sandbox = sandboxFolder(program);
+  const sandboxHome = sandbox && path.join(sandbox, PRODUCT_NAME);
+  void sweepProfiles(sandboxHome);
+  if (options.isolated) return start(program, await throwawayProfile(sandboxHome), attempt);
+
+  const displaced = (link: BrowserLink, profile: string): BrowserLink => ({
+    ...link,
+    notice: lines(
+      link.notice,
+      `Another browser holds this workspace's profile, so this one has ${profile}, with other logins.`,
+    ),
+  });
+  for (let number = 1; number <= LASTING_PROFILES; number++) {
+    try {
+      const link = await start(
+        program,
+        await workspaceProfile(sandboxHome ?? attempt.home, workspace, number),
+        attempt,
+      );
+      return number === 1 ? link : displaced(link, `profile ${number}`);
+    } catch (error) {
+      if (!isLocked(error)) throw error;
+    }
+  }
+  return displaced(await start(program, await throwawayProfile(sandboxHome), attempt), 'a throwaway profile');
 }

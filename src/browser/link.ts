@@ -1,21 +1,47 @@
+import type { ToolError } from '../base/errors';
+import type { Logger } from '../base/log';
 import type { Connection } from '../cdp/connection';
 
-export const DRIVERS = ['launch', 'attach'] as const;
+export const DRIVERS = ['launch', 'attach', 'extension'] as const;
 export type Driver = (typeof DRIVERS)[number];
 
 export interface BrowserOptions {
   /** Without one: attach when there is an endpoint, else launch. */
   driver?: Driver;
   endpoint?: string;
+  /** Each as `Name: value`. */
+  endpointHeaders: string[];
+  relayPort?: number;
+  noAuth: boolean;
   executablePath?: string;
   args: string[];
   /** Without a value: headless only where there is no display. */
   headless?: boolean;
   isolated: boolean;
+  restartBrowser: boolean;
+  /** Seconds. */
+  idleTimeout: number;
+  ignoreHttpsErrors: boolean;
+  proxy?: string;
+  /** URLs with a user and password. */
+  httpAuth: string[];
+  allowCdp: string[];
 }
 
 export function driverOf({ driver, endpoint }: BrowserOptions): Driver {
   return driver ?? (endpoint ? 'attach' : 'launch');
+}
+
+/** One try at reaching a browser. */
+export interface Attempt {
+  options: BrowserOptions;
+  home: string;
+  workspace: string | undefined;
+  log: Logger;
+  /** Aborts when nobody wants the browser any more. */
+  signal: AbortSignal;
+  /** Says what the try is waiting for, as the error of a call whose time runs out meanwhile. */
+  waitFor(cause: ToolError): void;
 }
 
 /** A way to a running browser. */
@@ -25,7 +51,11 @@ export interface BrowserLink {
   /** We started it, so its tabs and settings are ours to change. */
   owned: boolean;
   headless: boolean;
-  /** The debugging socket, for other clients such as the editor's debugger. */
+  /** How it was reached, for a health report. */
+  description: string;
+  /** What the first caller would not expect of this browser. */
+  notice?: string;
+  /** The debugging socket, for other clients such as the editor's debugger. The companion has none. */
   socketUrl?: string;
   /** Ends the browser if it is ours. The connection is closed afterwards either way. */
   stop(): Promise<void>;

@@ -1,17 +1,20 @@
 import path from 'node:path';
-import { ToolError, hasCode, ignore } from '../base/errors';
+import { ToolError, ignore } from '../base/errors';
 import { Emitter } from '../base/events';
 import type { Logger } from '../base/log';
 import { attach } from './attach';
 import { Browser } from './browser';
+import { watchIdle } from './idle';
 import { launch } from './launch';
-import { driverOf, type BrowserLink, type BrowserOptions } from './link';
-import { throwawayProfile, workspaceProfile } from './profile';
+import { driverOf, type Attempt, type BrowserLink, type BrowserOptions } from './link';
+import { Relay } from './relay/relay';
 import type { Tab } from './tab';
 
 export interface BrowserEnvironment {
   options(): BrowserOptions;
   workspace(): string | undefined;
+  /** How many calls have ended, or undefined while one is under way. */
+  callsSoFar(): number | undefined;
   home: string;
   outputFolder: string;
   log: Logger;
@@ -23,7 +26,15 @@ export class BrowserManager {
   readonly tabAttached = new Emitter<Tab>();
   /** The state, or the list of pages, changed. */
   readonly changed = new Emitter();
+  /** The browser has gone, for this reason. */
+  readonly lost = new Emitter<ToolError>();
   browser: Browser | undefined;
+  /** What holds up the connection that is being made, if that is known. */
+  waitingFor: ToolError | undefined;
+  private readonly relay = new Relay();
+  private attempt = new AbortController();
+  /** Those of the last connection, which hold for one more if it drops. */
+  private lastOverrides: Partial<BrowserOptions> | undefined;
   private connecting: Promise<Browser> | undefined;
   private stopping: Promise<void> = Promise.resolve();
   private lastTabId = 0;
@@ -34,17 +45,23 @@ export class BrowserManager {
     return this.browser ? 'connected' : this.connecting ? 'starting' : 'closed';
   }
 
+  get options(): BrowserOptions {
+    return this.environment.options();
+  }
+
   /** Whether connecting means reaching a browser that is already running. */
   get attaches(): boolean {
-    return driverOf(this.environment.options()) !== 'launch';
+    return driverOf({ ...this.options, ...this.lastOverrides }) !== 'launch';
   }
 
   /** The connected browser. `overrides` apply only if one has to be started or attached now. */
-  connect(overrides?: Partial<BrowserOptions>): Promise<Browser> {
+  connect(overrides = this.lastOverrides): Promise<Browser> {
     if (this.browser) return Promise.resolve(this.browser);
     if (!this.connecting) {
-      this.connecting = this.start({ ...this.environment.options(), ...overrides }).finally(() => {
-        this.connecting = undefined;
+      this.attempt = new AbortController();
+      this.connecting = this.start({ ...this.options, ...overrides }, this.attempt.signal).finally(() => {
+        this.connecting = this.waitingFor = undefined;
+        this.lastOverrides = this.browser && overrides;
         this.changed.emit();
       });
       this.changed.emit();
@@ -52,25 +69,45 @@ export class BrowserManager {
     return this.connecting;
   }
 
+  /** What is unexpected about the browser, for the first who asks. */
+  takeNotice(): string | undefined {
+    const link = this.browser?.link;
+    const notice = link?.notice;
+    if (link) link.notice = undefined;
+    return notice;
+  }
+
   /** Ends a browser that we started, and only lets go of any other. */
   async close(): Promise<void> {
+    const reason = closed('The browser was closed');
+    this.attempt.abort(reason);
     await this.connecting?.catch(ignore);
-    this.browser?.link.connection.close(
-      new ToolError('E_SESSION_EXPIRED', 'The browser was closed', 'Call navigate to start again.'),
-    );
+    this.lastOverrides = undefined;
+    this.browser?.link.connection.close(reason);
     await this.stopping;
   }
 
-  private async start(options: BrowserOptions): Promise<Browser> {
+  async dispose(): Promise<void> {
+    await this.close();
+    this.relay.close();
+  }
+
+  private async start(options: BrowserOptions, signal: AbortSignal): Promise<Browser> {
     await this.stopping;
-    const link = await this.open(options);
+    const link = await this.open(options, signal);
     const browser = new Browser(link, () => ++this.lastTabId);
-    browser.tabAttached.on((tab) => this.tabAttached.emit(tab));
+    browser.tabAttached.on((tab) => {
+      // Tab by tab, so that the user's own tabs keep their checks.
+      if (options.ignoreHttpsErrors)
+        tab.eachTarget(({ session }) => session.post('Security.setIgnoreCertificateErrors', { ignore: true }));
+      this.tabAttached.emit(tab);
+    });
     browser.changed.on(() => this.changed.emit());
     link.connection.root.closed.on((reason) => {
       this.environment.log.info(reason.problem);
       this.browser = undefined;
       this.stopping = link.stop();
+      this.lost.emit(reason);
       this.changed.emit();
     });
     try {
@@ -84,21 +121,28 @@ export class BrowserManager {
       link.connection.close(failure);
       throw failure;
     }
+    if (link.owned) this.manage(browser, options);
     return (this.browser = browser);
   }
 
-  private async open(options: BrowserOptions): Promise<BrowserLink> {
+  private manage(browser: Browser, { ignoreHttpsErrors, idleTimeout }: BrowserOptions): void {
+    const { connection } = browser.link;
+    // A service worker's script is fetched outside any tab.
+    if (ignoreHttpsErrors) connection.root.post('Security.setIgnoreCertificateErrors', { ignore: true });
+    const onIdle = () => connection.close(closed(`The browser was closed after ${idleTimeout} s without use`));
+    if (idleTimeout) watchIdle(browser, idleTimeout * 1000, this.environment.callsSoFar, onIdle);
+  }
+
+  private open(options: BrowserOptions, signal: AbortSignal): Promise<BrowserLink> {
     const { home, workspace, log } = this.environment;
-    if (driverOf(options) === 'attach') return attach(options, log);
-    if (!options.isolated) {
-      try {
-        return await launch(options, await workspaceProfile(home, workspace()), log);
-      } catch (error) {
-        if (!hasCode(error, 'E_DRIVER_UNAVAILABLE') || !/ProcessSingleton|status (0|21)\b/.test(error.problem))
-          throw error;
-        log.warn("Another browser holds this workspace's profile, so this one gets a throwaway profile.");
-      }
-    }
-    return launch(options, await throwawayProfile(), log);
+    const waitFor = (cause: ToolError) => {
+      this.waitingFor = cause;
+      this.changed.emit();
+    };
+    const attempt: Attempt = { options, home, workspace: workspace(), log, signal, waitFor };
+    const driver = driverOf(options);
+    return driver === 'extension' ? this.relay.connect(attempt) : { launch, attach }[driver](attempt);
   }
 }
+
+const closed = (problem: string) => new ToolError('E_SESSION_EXPIRED', problem, 'Call navigate to start again.');

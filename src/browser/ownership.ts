@@ -1,9 +1,10 @@
 import { SerialQueue } from '../base/async';
-import { ToolError } from '../base/errors';
+import { ToolError, ignore, invalidArgs } from '../base/errors';
 import { Emitter } from '../base/events';
-import type { PageEntry } from './browser';
+import type { Browser, PageEntry } from './browser';
 import type { BrowserManager } from './manager';
 import type { Tab } from './tab';
+import { TabSession } from './tab-session';
 
 /** Whoever calls tools: an editor window, one MCP connection, or the plain HTTP route. */
 export interface Caller {
@@ -14,14 +15,15 @@ export interface Caller {
 }
 
 interface Holdings {
-  /** Tabs that the caller has worked in; the last is its current one. */
-  used: number[];
-  opened: Set<number>;
+  /** The last is the current one. There is always the default session. */
+  sessions: TabSession[];
   closedUrls: string[];
   opening: SerialQueue;
 }
 
+export const DEFAULT_SESSION = 'default';
 const REMEMBERED_CLOSED_TABS = 10;
+const MOST_SESSIONS = 32;
 
 /** Which tab each caller is in, and which tabs it opened. */
 export class TabOwnership {
@@ -31,19 +33,20 @@ export class TabOwnership {
 
   constructor(private readonly manager: BrowserManager) {
     manager.tabAttached.on((tab) => {
-      for (const [callerId, held] of this.holdings) {
-        if (!tab.opener || !(held.opened.has(tab.opener.id) || held.used.includes(tab.opener.id))) continue;
-        held.opened.add(tab.id);
+      for (const [callerId, { sessions }] of this.holdings) {
+        const session = sessions.find((candidate) => tab.opener && candidate.has(tab.opener.id));
+        if (!session) continue;
+        session.opened.set(tab.id, tab.targetId);
         this.claimed.emit({ callerId, tab });
       }
-      tab.session.closed.on(() => this.noteClosed(tab));
+      tab.session.closed.on((reason) => this.noteClosed(tab, reason));
     });
   }
 
   /** The caller's current tab. Once all of its tabs are gone it is the last of them, whose history can still be read. */
   currentId(caller: Caller): number | undefined {
-    const { used } = this.of(caller);
-    return used.findLast((id) => this.find(id)) ?? used.at(-1);
+    const { used } = this.session(caller);
+    return used.findLast((id) => this.find(id)?.tab) ?? used.at(-1);
   }
 
   current(caller: Caller): Tab | undefined {
@@ -51,7 +54,14 @@ export class TabOwnership {
   }
 
   openedBy(caller: Caller): PageEntry[] {
-    return [...this.of(caller).opened].flatMap((id) => this.find(id) ?? []);
+    return this.of(caller).sessions.flatMap(({ opened }) => [...opened.keys()].flatMap((id) => this.find(id) ?? []));
+  }
+
+  /** Whether the tab is the current one of some other caller. */
+  isAnothers(caller: Caller, id: number): boolean {
+    return [...this.holdings.keys()].some(
+      (other) => other !== caller.id && this.currentId({ id: other, label: '' }) === id,
+    );
   }
 
   page(id: number): PageEntry {
@@ -71,27 +81,54 @@ export class TabOwnership {
     }
     if (this.currentId(caller) === undefined)
       throw new ToolError('E_NO_TAB', 'No page is open', 'Call navigate first.');
-    throw new ToolError(
-      'E_SESSION_EXPIRED',
-      'Your tab or its browser has closed',
-      'Call navigate to open the page again.',
-    );
+    const problem = this.session(caller).loss?.problem ?? 'Your tab or its browser has closed';
+    throw new ToolError('E_SESSION_EXPIRED', problem, 'Call navigate to open the page again.');
   }
 
   /** The caller's current tab, opening one (and the browser) if need be. */
-  ensure(caller: Caller): Promise<Tab> {
-    return this.of(caller).opening.run(async () => this.current(caller) ?? this.open(caller));
+  async ensure(caller: Caller): Promise<Tab> {
+    return (await this.arrive(caller)).tab;
+  }
+
+  /** As `ensure`, but a caller with no tab adopts one of the user's that is at `url`. */
+  arrive(caller: Caller, url?: string): Promise<Arrival> {
+    return this.of(caller).opening.run(async () => {
+      const current = this.current(caller);
+      if (current) return { tab: current };
+      const session = this.session(caller);
+      const lost = session.loss && { tabId: this.currentId(caller), cause: session.loss.problem };
+      const browser = await this.reconnect(caller);
+      const regained = this.current(caller);
+      const usersOwn = regained || session.isolated || url === undefined ? undefined : browser.uncontrolledAt(url);
+      const adopted = usersOwn && (await this.select(caller, usersOwn.id).catch(ignore));
+      return { tab: regained ?? adopted ?? (await this.open(caller)), adopted: adopted !== undefined, lost };
+    });
+  }
+
+  /** Connects, and takes back the caller's tabs that outlived an earlier connection. */
+  async reconnect(caller: Caller): Promise<Browser> {
+    const browser = await this.manager.connect();
+    for (const session of this.of(caller).sessions) {
+      for (const tab of await session.regain(browser)) this.claimed.emit({ callerId: caller.id, tab });
+    }
+    return browser;
   }
 
   async open(caller: Caller): Promise<Tab> {
-    const tab = await (await this.manager.connect()).openTab();
-    this.of(caller).opened.add(tab.id);
-    return this.makeCurrent(caller, tab);
+    const session = this.session(caller);
+    const browser = await this.manager.connect();
+    const browserContextId = await session.contextIn(browser);
+    const beside = this.openedBy(caller).findLast(
+      (page) => !page.tab?.opener && page.tab?.contextId === browserContextId,
+    );
+    const tab = await browser.openTab({ browserContextId }, beside);
+    session.opened.set(tab.id, tab.targetId);
+    return this.makeCurrent(caller, session, tab);
   }
 
   async select(caller: Caller, id: number): Promise<Tab> {
     const browser = await this.manager.connect();
-    return this.makeCurrent(caller, await browser.control(this.page(id).targetId));
+    return this.makeCurrent(caller, this.session(caller), await browser.control(this.page(id).targetId));
   }
 
   async close(id: number): Promise<void> {
@@ -104,22 +141,77 @@ export class TabOwnership {
     return this.of(caller).closedUrls.pop();
   }
 
-  /** Forgets a caller that has disconnected. Its tabs stay open. */
+  /** The caller's sessions, the current one last. */
+  sessions(caller: Caller): { name: string; isolated: boolean; pages: PageEntry[] }[] {
+    return this.of(caller).sessions.map((session) => ({
+      name: session.name,
+      isolated: session.isolated,
+      pages: this.manager.browser?.list().filter((page) => page.tab && session.has(page.id)) ?? [],
+    }));
+  }
+
+  /** Makes a session the caller's current one, creating it if need be. Says whether it is new. */
+  async openSession(caller: Caller, name: string, isolated?: boolean): Promise<boolean> {
+    const held = this.of(caller);
+    return held.opening.run(async () => {
+      const known = held.sessions.find((session) => session.name === name);
+      if (known && isolated !== undefined && isolated !== known.isolated) {
+        throw invalidArgs(
+          `The session "${name}" exists and is${known.isolated ? '' : ' not'} isolated`,
+          'Choose another name.',
+        );
+      }
+      if (!known && held.sessions.length >= MOST_SESSIONS)
+        throw invalidArgs(`You have ${MOST_SESSIONS} sessions`, 'Close one first.');
+      const session = known ?? new TabSession(name, isolated ?? false);
+      if (session.isolated) await session.contextIn(await this.manager.connect());
+      held.sessions = [...held.sessions.filter((other) => other !== session), session];
+      return !known;
+    });
+  }
+
+  /** Closes the tabs that a session opened, and returns their ids. The session before it becomes current. */
+  async closeSession(caller: Caller, name: string): Promise<number[]> {
+    const held = this.of(caller);
+    const session = held.sessions.find((candidate) => candidate.name === name);
+    if (!session) {
+      const names = held.sessions.map((other) => other.name).join(', ');
+      throw new ToolError('E_NOT_FOUND', `You have no session "${name}"`, `Sessions: ${names}.`);
+    }
+    const pages = [...session.opened.keys()].flatMap((id) => this.find(id) ?? []);
+    const taken = pages.find((page) => page.tab?.takenOver);
+    if (taken && !caller.person)
+      throw new ToolError('E_TAB_BUSY', `The user has taken over tab ${taken.id}`, 'Ask the user to hand it back.');
+    await Promise.all(pages.map((page) => this.close(page.id)));
+    await session.dropContext();
+    held.sessions = held.sessions.filter((other) => other !== session);
+    if (name === DEFAULT_SESSION) held.sessions.unshift(new TabSession(name, false));
+    return pages.map((page) => page.id);
+  }
+
+  /** Forgets a caller that has disconnected. Its tabs stay open, but for those of its isolated sessions. */
   release(caller: Caller): void {
+    for (const session of this.holdings.get(caller.id)?.sessions ?? []) void session.dropContext();
     this.holdings.delete(caller.id);
   }
 
-  private makeCurrent(caller: Caller, tab: Tab): Tab {
-    const held = this.of(caller);
-    held.used = [...held.used.filter((id) => id !== tab.id && this.find(id)), tab.id];
+  private makeCurrent(caller: Caller, session: TabSession, tab: Tab): Tab {
+    session.used = [...session.used.filter((id) => id !== tab.id && this.find(id)), tab.id];
+    session.loss = undefined;
     this.claimed.emit({ callerId: caller.id, tab });
     return tab;
   }
 
-  private noteClosed(tab: Tab): void {
+  private noteClosed(tab: Tab, reason: ToolError): void {
+    const disconnected = tab.connection.closeReason !== undefined;
     for (const held of this.holdings.values()) {
-      if (!held.opened.delete(tab.id) && !held.used.includes(tab.id)) continue;
-      held.closedUrls = [...held.closedUrls, tab.url].slice(-REMEMBERED_CLOSED_TABS);
+      const sessions = held.sessions.filter((session) => session.has(tab.id));
+      if (sessions.length) held.closedUrls = [...held.closedUrls, tab.url].slice(-REMEMBERED_CLOSED_TABS);
+      for (const session of sessions) {
+        // After a lost connection the tab may still be there.
+        if (!disconnected) session.opened.delete(tab.id);
+        session.loss = disconnected || reason.details.released ? reason : undefined;
+      }
     }
   }
 
@@ -127,14 +219,26 @@ export class TabOwnership {
     return this.manager.browser?.list().find((page) => page.id === id);
   }
 
+  private session(caller: Caller): TabSession {
+    return this.of(caller).sessions.at(-1) as TabSession;
+  }
+
   private of(caller: Caller): Holdings {
     const held = this.holdings.get(caller.id) ?? {
-      used: [],
-      opened: new Set(),
+      sessions: [new TabSession(DEFAULT_SESSION, false)],
       closedUrls: [],
       opening: new SerialQueue(),
     };
     this.holdings.set(caller.id, held);
     return held;
   }
+}
+
+/** How a caller came by the tab that it is about to navigate. */
+export interface Arrival {
+  tab: Tab;
+  /** It is the user's, and already shows the page. */
+  adopted?: boolean;
+  /** The caller's earlier tab, if that was taken from it. */
+  lost?: { tabId: number | undefined; cause: string };
 }

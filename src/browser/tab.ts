@@ -13,6 +13,8 @@ export interface TabTarget {
   type: string;
   url: string;
   targetId: string;
+  /** The browser context of an isolated session. */
+  contextId?: string;
 }
 
 export interface Dialog {
@@ -88,6 +90,11 @@ export class Tab {
 
   get targetId(): string {
     return this.page.targetId;
+  }
+
+  /** Its browser context, if it belongs to an isolated session. */
+  get contextId(): string | undefined {
+    return this.page.contextId;
   }
 
   get url(): string {

@@ -14,6 +14,8 @@ export class Connection {
   readonly root: Session;
   /** Every command and event, for diagnosis. */
   readonly traced = new Emitter<TraceEntry>();
+  /** Set before any session hears of it. */
+  closeReason: ToolError | undefined;
   private readonly sessions = new Map<string, { session: Session; parentId?: string }>();
 
   static async open(transport: Transport, log: Logger): Promise<Connection> {
@@ -29,13 +31,14 @@ export class Connection {
   ) {
     this.root = this.createSession(undefined);
     client.on('event', (message: Message) => this.route(message));
-    transport.closed.on(() =>
+    transport.closed.on((cause) =>
       this.close(
-        new ToolError(
-          'E_SESSION_EXPIRED',
-          'The browser exited or its connection dropped',
-          'Call navigate to start again.',
-        ),
+        cause ??
+          new ToolError(
+            'E_SESSION_EXPIRED',
+            'The browser exited or its connection dropped',
+            'Call navigate to start again.',
+          ),
       ),
     );
   }
@@ -45,17 +48,22 @@ export class Connection {
   }
 
   close(reason: ToolError): void {
-    if (this.root.closeReason) return;
+    if (this.closeReason) return;
+    this.closeReason = reason;
     for (const id of [...this.sessions.keys()]) this.closeSession(id, reason);
     this.root.close(reason);
     this.transport.close();
   }
 
   private createSession(id: string | undefined): Session {
-    return new Session(id, (message, onReply) => {
-      if (this.traced.listened) this.traced.emit({ ...message, direction: 'command' });
-      return this.client.request(message, onReply);
-    });
+    return new Session(
+      id,
+      (message, onReply) => {
+        if (this.traced.listened) this.traced.emit({ ...message, direction: 'command' });
+        return this.client.request(message, onReply);
+      },
+      this.transport.explain,
+    );
   }
 
   private route(message: Message): void {
@@ -64,13 +72,13 @@ export class Connection {
       const { sessionId } = message.params as EventOf<'Target.attachedToTarget'>;
       this.sessions.set(sessionId, { session: this.createSession(sessionId), parentId: message.sessionId });
     } else if (message.method === 'Target.detachedFromTarget') {
+      // Only the relay gives a reason, as it can lose a tab that stays open.
+      const { sessionId, reason } = message.params as { sessionId: string; reason?: string };
+      const problem = reason ?? 'The tab or frame was closed';
+      const details = reason ? { released: true } : {};
       this.closeSession(
-        (message.params as EventOf<'Target.detachedFromTarget'>).sessionId,
-        new ToolError(
-          'E_SESSION_EXPIRED',
-          'The tab or frame was closed',
-          'Call tabs to see what is open, or navigate.',
-        ),
+        sessionId,
+        new ToolError('E_SESSION_EXPIRED', problem, 'Call tabs to see what is open, or navigate.', details),
       );
     }
     (message.sessionId ? this.session(message.sessionId) : this.root)?.deliver(message);

@@ -2,6 +2,7 @@ import type { ProtocolMapping } from 'devtools-protocol/types/protocol-mapping';
 import { ToolError, ignore } from '../base/errors';
 import { Emitter, type Disposable } from '../base/events';
 import type { Client, Message } from './client';
+import type { Transport } from './transport';
 
 export type Command = keyof ProtocolMapping.Commands;
 export type Params<C extends Command> = ProtocolMapping.Commands[C]['paramsType'][0];
@@ -37,6 +38,7 @@ export class Session {
   constructor(
     readonly id: string | undefined,
     private readonly request: Client['request'],
+    private readonly explain?: Transport['explain'],
   ) {}
 
   send<C extends Command>(method: C, params?: Params<C>, options: SendOptions<C> = {}): Promise<Reply<C>> {
@@ -58,7 +60,10 @@ export class Session {
       }, timeout).unref();
       this.pending.add(fail);
       const forget = this.request({ method, params, sessionId: this.id }, (failed, reply) => {
-        if (failed) return fail(new CdpError(method, (reply as { message: string }).message));
+        if (failed) {
+          const { message } = reply as { message: string };
+          return fail(this.explain?.(method, message) ?? new CdpError(method, message));
+        }
         finish();
         resolve(reply as Reply<C>);
         onReply?.(reply as Reply<C>);

@@ -1,10 +1,14 @@
 import WebSocket from 'ws';
+import type { ToolError } from '../base/errors';
 import { Emitter } from '../base/events';
 
 /** What carries protocol messages. Every way of reaching a browser differs only here. */
 export interface Transport {
   readonly received: Emitter<string>;
-  readonly closed: Emitter;
+  /** With the cause, where it is known. */
+  readonly closed: Emitter<ToolError | undefined>;
+  /** The error for a refusal that comes of this way of reaching the browser. */
+  explain?(method: string, reason: string): ToolError | undefined;
   send(message: string): void;
   close(): void;
 }
@@ -12,12 +16,14 @@ export interface Transport {
 export interface SocketOptions {
   headers?: Record<string, string>;
   timeout: number;
+  /** Gives up on the handshake. */
+  signal?: AbortSignal;
 }
 
 // Chrome sends nothing larger.
-const LARGEST_MESSAGE = 256 * 1024 * 1024;
+export const LARGEST_MESSAGE = 256 * 1024 * 1024;
 
-export function openSocket(url: string, { headers, timeout }: SocketOptions): Promise<Transport> {
+export function openSocket(url: string, { headers, timeout, signal }: SocketOptions): Promise<Transport> {
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(url, {
       headers,
@@ -33,7 +39,9 @@ export function openSocket(url: string, { headers, timeout }: SocketOptions): Pr
       close: () => socket.terminate(),
     };
     socket.on('message', (data: Buffer) => transport.received.emit(data.toString()));
-    socket.on('close', () => transport.closed.emit());
+    socket.on('close', () => transport.closed.emit(undefined));
+    const giveUp = () => socket.readyState === socket.CONNECTING && socket.terminate();
+    signal?.addEventListener('abort', giveUp, { once: true });
     socket.on('error', reject);
     socket.on('open', () => resolve(transport));
   });

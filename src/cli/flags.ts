@@ -1,20 +1,107 @@
 import os from 'node:os';
 import path from 'node:path';
 import { Option as Flag, type Command } from 'commander';
+import { invalidArgs } from '../base/errors';
 import { OPTIONS, parseConfig, type Config, type Option } from '../runtime/options';
+import { readIni } from './config-file';
 
-const options = Object.entries<Option>(OPTIONS);
-const isList = (option: Option) => Array.isArray(option.schema.safeParse(undefined).data);
-
-export function addEngineFlags(command: Command): Command {
-  for (const [, option] of options) {
-    const flag = new Flag(option.flag, option.description);
-    const items = (text: string) => (option.flag.includes(',') ? text.split(',').map((item) => item.trim()) : [text]);
-    if (isList(option)) flag.argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), ...items(text)]);
-    command.addOption(flag);
-  }
-  return command.addOption(new Flag('--headed', 'Launch with a window.').conflicts('headless'));
+/** What the command line and its INI file ask for. */
+export interface Invocation {
+  config: Config;
+  /** No root was named, so the client's own count. */
+  followRoots: boolean;
+  port: number | undefined;
+  editor: boolean;
+  foreground: boolean;
 }
+
+export const DEFAULT_PORT = 8082;
+
+const OWN_FLAGS = {
+  headed: ['--headed', 'Launch with a window.'],
+  editor: [
+    '--editor',
+    'For stdio: join the VS Code window that is open on this folder, and share its browser and panels.',
+  ],
+  port: ['--port <port>', `For serve and call: the HTTP port. By default ${DEFAULT_PORT}; 0 takes a free one.`],
+  foreground: ['--foreground', 'For serve: stay in this terminal.'],
+} as const;
+const PATH_KEYS = ['roots', 'executablePath'];
+const TRUTH: Record<string, boolean> = {
+  true: true,
+  yes: true,
+  on: true,
+  1: true,
+  false: false,
+  no: false,
+  off: false,
+  0: false,
+};
+
+const isList = (option: Option) => Array.isArray(option.schema.safeParse(undefined).data);
+const switches = [
+  ...Object.entries<Option>(OPTIONS).map(([key, option]) => ({
+    key,
+    text: option.flag,
+    about: option.description,
+    list: isList(option),
+  })),
+  ...Object.entries(OWN_FLAGS).map(([key, [text, about]]) => ({ key, text, about, list: false })),
+].map((entry) => ({ ...entry, flag: new Flag(entry.text, entry.about) }));
+
+type Switch = (typeof switches)[number];
+type Values = Record<string, unknown>;
+
+function added({ text, list }: Switch, value: string, earlier: unknown): unknown {
+  if (!list) return value;
+  const items = text.includes(',') ? value.split(',').map((item) => item.trim()) : [value];
+  return [...((earlier as string[] | undefined) ?? []), ...items];
+}
+
+export function addFlags(command: Command): Command {
+  for (const entry of switches) {
+    if (entry.list) entry.flag.argParser((value, earlier) => added(entry, value, earlier));
+    command.addOption(entry.key === 'headed' ? entry.flag.conflicts('headless') : entry.flag);
+  }
+  return command.option('--config <file>', 'An INI file whose keys are these flags. A flag overrides its key.');
+}
+
+function fromFile(file: string, lines: Record<string, number>): Values {
+  const values: Values = {};
+  for (const { key, value, line } of readIni(file)) {
+    const refuse = (problem: string, remedy: string) => invalidArgs(`${file}, line ${line}: ${problem}`, remedy);
+    const entry = switches.find(({ flag }) => flag.name() === key);
+    if (!entry)
+      throw refuse(`there is no key "${key}"`, `Keys: ${switches.map(({ flag }) => flag.name()).join(', ')}.`);
+    if (lines[entry.key] && !entry.list) throw refuse(`${key} is also set on line ${lines[entry.key]}`, 'Keep one.');
+    lines[entry.key] = line;
+    if (value === '') continue;
+    if (!entry.flag.required) {
+      values[entry.key] = TRUTH[value?.toLowerCase() ?? 'true'];
+      if (typeof values[entry.key] !== 'boolean') throw refuse(`${key} cannot be "${value}"`, 'Give true or false.');
+    } else if (value === undefined) throw refuse(`${key} has no value`, `Write ${key} = and its value.`);
+    else {
+      const resolved = PATH_KEYS.includes(entry.key) ? path.resolve(path.dirname(file), value) : value;
+      const caseless = /^(driver|logLevel|toolsets)$/.test(entry.key);
+      values[entry.key] = added(entry, caseless ? resolved.toLowerCase() : resolved, values[entry.key]);
+    }
+  }
+  return values;
+}
+
+function fromFlags(flags: Values): Values {
+  const given = switches.map(({ key, flag }) => {
+    const value = flags[flag.attributeName()];
+    // Commander turns --no-auth into auth = false, and its absence into true.
+    return [key, flag.negate ? !value || undefined : value];
+  });
+  return Object.fromEntries(given.filter(([, value]) => value !== undefined)) as Values;
+}
+
+const withHeadless = (values: Values): Values =>
+  values.headed === undefined || (!values.headed && 'headless' in values)
+    ? values
+    : { ...values, headless: !values.headed };
 
 /** The working folder, unless that would lay open the whole disk or the home folder. */
 function implicitRoots(): string[] {
@@ -22,8 +109,25 @@ function implicitRoots(): string[] {
   return folder === path.parse(folder).root || folder === os.homedir() ? [] : [folder];
 }
 
-export function configFromFlags(flags: Record<string, unknown>): Config {
-  const given = Object.fromEntries(options.map(([key, option]) => [key, flags[new Flag(option.flag).attributeName()]]));
-  const config = parseConfig({ ...given, headless: flags.headed ? false : given.headless });
-  return { ...config, roots: config.roots.length ? config.roots.map((root) => path.resolve(root)) : implicitRoots() };
+export function invocationOf(flags: Values): Invocation {
+  const file = flags.config as string | undefined;
+  const lines: Record<string, number> = {};
+  const typed = withHeadless(fromFlags(flags));
+  const given = { ...(file !== undefined && withHeadless(fromFile(file, lines))), ...typed };
+  const nameOf = (text: string) => {
+    const { key, flag } = switches.find((entry) => entry.text === text) as Switch;
+    return key in typed ? `--${flag.name()}` : `${file}, line ${lines[key]}: ${flag.name()}`;
+  };
+  const config = parseConfig(given, (option) => nameOf(option.flag));
+  const port = given.port as string | undefined;
+  if (port !== undefined && !(/^\d+$/.test(port) && Number(port) <= 65535))
+    throw invalidArgs(`${nameOf(OWN_FLAGS.port[0])} cannot be "${port}"`, 'Give a number from 0 to 65535.');
+  const followRoots = config.roots.length === 0;
+  return {
+    config: { ...config, roots: followRoots ? implicitRoots() : config.roots.map((root) => path.resolve(root)) },
+    followRoots,
+    port: port === undefined ? undefined : Number(port),
+    editor: given.editor === true,
+    foreground: given.foreground === true,
+  };
 }

@@ -1,31 +1,76 @@
-import { Command } from 'commander';
-import { messageOf } from '../base/errors';
-import { createLogger } from '../base/log';
-import { PRODUCT_NAME, productVersion } from '../base/product';
+import { Argument, Command } from 'commander';
+import { invalidArgs, messageOf } from '../base/errors';
+import { PRODUCT_NAME, productVersion, stateFolder } from '../base/product';
+import { installCompanion } from '../browser/relay/install';
+import { bridgeToEditor } from '../mcp/editor-bridge';
 import { serveStdio } from '../mcp/stdio';
-import { Runtime } from '../runtime/runtime';
-import { addEngineFlags, configFromFlags } from './flags';
+import { call } from './call';
+import { withRuntime } from './engine';
+import { addFlags, invocationOf } from './flags';
+import { SERVE_ACTIONS } from './serve';
 
-async function stdio(flags: Record<string, unknown>): Promise<void> {
-  const config = configFromFlags(flags);
-  const runtime = new Runtime(config, createLogger(config.logLevel, console.error));
-  const signalled = new Promise((resolve) =>
-    ['SIGINT', 'SIGTERM', 'SIGHUP'].forEach((name) => process.once(name, resolve)),
-  );
-  await Promise.race([serveStdio(runtime, { followRoots: flags.root === undefined }), signalled]);
-  await runtime.dispose();
-  process.exit(0);
-}
-
-const program = new Command(PRODUCT_NAME)
+const program = addFlags(new Command(PRODUCT_NAME))
   .description('Gives any MCP agent tools to debug a web app in real Chrome.')
   .version(productVersion())
+  .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError(`Run ${PRODUCT_NAME} --help for the commands and flags.`);
-addEngineFlags(
-  program.command('stdio', { isDefault: true }).description('Serve MCP on standard input and output.'),
-).action(stdio);
+const invocation = () => invocationOf(program.opts());
 
-program.parseAsync().catch((error: unknown) => {
-  console.error(messageOf(error));
-  process.exit(1);
-});
+program
+  .command('stdio', { isDefault: true })
+  .description('Serve MCP on standard input and output. This is the default.')
+  .action(() => {
+    const { config, followRoots, editor, port } = invocation();
+    if (port !== undefined && program.opts().port !== undefined)
+      throw invalidArgs(
+        '--port is for serve and call',
+        "A browser's port is --endpoint, and the companion's is --relay-port.",
+      );
+    return withRuntime(config, (runtime) =>
+      editor ? bridgeToEditor(config.roots[0] ?? process.cwd(), runtime) : serveStdio(runtime, { followRoots }),
+    );
+  });
+
+program
+  .command('serve')
+  .description('Serve MCP and plain HTTP on 127.0.0.1: start, stop, restart, status or list-tools.')
+  .addArgument(new Argument('[action]').choices(Object.keys(SERVE_ACTIONS)).default('start'))
+  .action((action: string) => SERVE_ACTIONS[action]?.(invocation()));
+
+program
+  .command('call')
+  .description('Call one tool on the running server. The status is 1 if it fails.')
+  .argument('<tool>')
+  .argument('[json]', 'Its arguments, or - to read them from standard input', '{}')
+  .action((tool: string, json: string) => call(tool, json, invocation()));
+
+program
+  .command('doctor')
+  .description('Check each hop from this program to a page. The status is 1 if one is broken.')
+  .action(() => {
+    const { config } = invocation();
+    return withRuntime(config, async ({ dispatcher }) => {
+      const caller = { id: 'doctor', label: 'Doctor', person: true };
+      const result = await dispatcher.dispatch('health_check', {}, { caller, json: config.json });
+      console.log(result.text);
+      if (result.isError || !result.data.healthy) process.exitCode = 1;
+    });
+  });
+
+program
+  .command('companion')
+  .description('Prepare the companion extension for your own browser, and say how to load it.')
+  .action(async () => {
+    const { steps, token } = await installCompanion(stateFolder(), invocation().config.relayPort);
+    console.log(steps.map((step, index) => `${index + 1}. ${step}`).join('\n'));
+    console.log(`\nFor a browser on another machine, pair it in its popup with this token: ${token}`);
+  });
+
+void program
+  .parseAsync()
+  .catch((error: unknown) => {
+    console.error(messageOf(error));
+    process.exitCode = 1;
+  })
+  // What is still on its way down a pipe would be lost.
+  .then(() => process.stdout.write('', () => process.exit()));

@@ -4,24 +4,40 @@ import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { ignore } from '../base/errors';
 import type { Runtime } from '../runtime/runtime';
+import { HttpRefusal, readJson } from './body';
 import { createMcpServer, type McpClientOptions } from './server';
+
+// Many clients never say goodbye. Past this many, the one that has been silent longest makes room.
+const MOST_SESSIONS = 128;
+const SESSION_NOT_FOUND = -32001;
+
+interface HttpSession {
+  server: Server;
+  transport: StreamableHTTPServerTransport;
+  openRequests: number;
+}
 
 /** Streamable HTTP, one session a client. The host has already checked the request's Host, Origin and token. */
 export class McpHttpRoute {
-  private readonly sessions = new Map<string, { server: Server; transport: StreamableHTTPServerTransport }>();
+  /** The one that was used last comes last. */
+  private readonly sessions = new Map<string, HttpSession>();
 
   constructor(private readonly runtime: Runtime) {}
 
   /** `options` apply to a session that this request begins. */
   async handle(request: IncomingMessage, response: ServerResponse, options?: McpClientOptions): Promise<void> {
-    const id = request.headers['mcp-session-id'];
-    if (id === undefined) return this.begin(request, response, options);
-    const session = this.sessions.get(String(id));
-    if (session) return session.transport.handleRequest(request, response);
-    const error = { code: -32001, message: 'The session has ended. Initialize a new one.' };
-    response
-      .writeHead(404, { 'content-type': 'application/json' })
-      .end(JSON.stringify({ jsonrpc: '2.0', error, id: null }));
+    try {
+      const body = request.method === 'POST' ? await readJson(request) : undefined;
+      const id = request.headers['mcp-session-id'];
+      const session = id === undefined ? await this.begin(options) : this.resume(String(id));
+      session.openRequests++;
+      response.on('close', () => session.openRequests--);
+      await session.transport.handleRequest(request, response, body);
+      if (!session.transport.sessionId) await session.server.close();
+    } catch (error) {
+      if (!(error instanceof HttpRefusal)) throw error;
+      error.send(response);
+    }
   }
 
   /** Tells every client to list the tools again. */
@@ -33,15 +49,27 @@ export class McpHttpRoute {
     await Promise.all([...this.sessions.values()].map(({ server }) => server.close()));
   }
 
-  private async begin(request: IncomingMessage, response: ServerResponse, options?: McpClientOptions): Promise<void> {
-    const server = createMcpServer(this.runtime, options);
-    const transport: StreamableHTTPServerTransport = new StreamableHTTPServerTransport({
+  private resume(id: string): HttpSession {
+    const session = this.sessions.get(id);
+    if (!session) throw new HttpRefusal(404, 'The session has ended. Initialize a new one.', SESSION_NOT_FOUND);
+    this.sessions.delete(id);
+    this.sessions.set(id, session);
+    return session;
+  }
+
+  private async begin(options?: McpClientOptions): Promise<HttpSession> {
+    if (this.sessions.size >= MOST_SESSIONS) {
+      const silent = [...this.sessions.values()].find(({ openRequests }) => openRequests === 0);
+      if (!silent) throw new HttpRefusal(503, `${MOST_SESSIONS} clients are connected. Close one first.`);
+      await silent.server.close();
+    }
+    const transport = new StreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
-      onsessioninitialized: (id) => void this.sessions.set(id, { server, transport }),
+      onsessioninitialized: (id) => void this.sessions.set(id, session),
     });
+    const session: HttpSession = { server: createMcpServer(this.runtime, options), transport, openRequests: 0 };
     transport.onclose = () => this.sessions.delete(transport.sessionId ?? '');
-    await server.connect(transport);
-    await transport.handleRequest(request, response);
-    if (!transport.sessionId) await server.close();
+    await session.server.connect(transport);
+    return session;
   }
 }

@@ -1,25 +1,34 @@
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { CallToolRequestSchema, ListToolsRequestSchema, type CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { ignore } from '../base/errors';
 import { PRODUCT_NAME, productVersion } from '../base/product';
 import type { Caller } from '../browser/ownership';
 import type { Runtime } from '../runtime/runtime';
 import type { Toolset } from '../tools/definition';
 import type { CallResult } from '../tools/dispatcher';
 import { listingOf } from '../tools/schema';
+import { servePrompts } from './prompts';
+import { clientRoots } from './roots';
 
 export interface McpClientOptions {
   /** The caller that this connection acts as. Without one it is a caller of its own. */
   caller?: Caller;
   /** Lists only these toolsets. */
   toolsets?: () => readonly Toolset[];
-  /** Runs before each call. */
-  beforeCall?: () => Promise<void>;
+  /** The client's own roots, if it has any, replace the runtime's for its calls. */
+  followRoots?: boolean;
+  /** Hears of those roots before each call. */
+  onRoots?: (roots: string[]) => void;
 }
 
 let connections = 0;
 
 // Never structuredContent: clients that see it drop the text and the images.
-function toMcpResult({ text, images, isError }: CallResult): CallToolResult {
+export function toMcpResult({
+  text,
+  images,
+  isError,
+}: Pick<CallResult, 'text' | 'images' | 'isError'>): CallToolResult {
   return {
     content: [{ type: 'text', text }, ...images.map((image) => ({ type: 'image' as const, ...image }))],
     isError,
@@ -30,18 +39,27 @@ function toMcpResult({ text, images, isError }: CallResult): CallToolResult {
 export function createMcpServer(runtime: Runtime, options: McpClientOptions = {}): Server {
   const server = new Server(
     { name: PRODUCT_NAME, version: productVersion() },
-    { capabilities: { tools: { listChanged: true } } },
+    { capabilities: { tools: { listChanged: true }, logging: {} } },
   );
   const own: Caller = { id: `mcp-${++connections}`, label: 'MCP client' };
   server.setRequestHandler(ListToolsRequestSchema, () => ({
     tools: runtime.dispatcher.tools(options.toolsets?.()).map(listingOf),
   }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+  const rootsOf = options.followRoots ? clientRoots(server, runtime.log) : undefined;
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, requestId }) => {
     own.label = server.getClientVersion()?.name ?? own.label;
-    await options.beforeCall?.();
-    const call = { caller: options.caller ?? own, signal, json: runtime.config.json };
+    const roots = await rootsOf?.(requestId);
+    if (roots) options.onRoots?.(roots);
+    const call = { caller: options.caller ?? own, signal, roots, json: runtime.config.json };
     return toMcpResult(await runtime.dispatcher.dispatch(params.name, params.arguments, call));
   });
-  server.onclose = () => runtime.release(own);
+  servePrompts(server, () => runtime.dispatcher.tools().map((tool) => tool.name));
+  const losses = runtime.browsers.lost.on(({ problem }) => {
+    server.sendLoggingMessage({ level: 'notice', data: problem }, server.transport?.sessionId).catch(ignore);
+  });
+  server.onclose = () => {
+    losses.dispose();
+    runtime.release(own);
+  };
   return server;
 }

@@ -13,10 +13,16 @@ export interface Option<Schema extends z.ZodType = z.ZodType> {
   setting?: string;
   /** It chooses a program or loosens a guard, so a cloned repository must not be able to set it. */
   machine?: boolean;
+  /** Its value may hold a password, so no error repeats it. */
+  secret?: boolean;
 }
 
 const list = () => z.array(z.string()).default([]);
 const off = () => z.boolean().default(false);
+const listOf = (pattern: RegExp, expected: string) =>
+  z.array(z.string().regex(pattern, `expected ${expected}`)).default([]);
+const parses = (text: string) => URL.canParse(text.includes('://') ? text : `http://${text}`);
+const hasLogin = (text: string) => /^https?:\/\/[^/]+@/i.test(text) && parses(text);
 
 /** Every option, once. Flags, editor settings and their reference are all made from this table. */
 export const OPTIONS = {
@@ -25,14 +31,38 @@ export const OPTIONS = {
     flag: '--driver <driver>',
     setting: 'browser.driver',
     machine: true,
-    description: 'How to reach a browser. By default: attach if an endpoint is set, else launch.',
+    description:
+      'How to reach a browser: launch one, attach to a running one, or through the companion extension. By default: attach if an endpoint is set, else launch.',
   },
   endpoint: {
     schema: z.string().optional(),
-    flag: '--endpoint <port|url>',
+    flag: '--endpoint <port|url|auto>',
     setting: 'browser.endpoint',
     machine: true,
-    description: 'The debugging port or URL of the browser to attach to.',
+    description:
+      'The debugging port or URL of the browser to attach to. auto finds one that allows it at chrome://inspect/#remote-debugging.',
+  },
+  endpointHeaders: {
+    schema: listOf(/^[\w!#$%&'*+.^`|~-]+ *:[\t -~]*$/, 'Name: value'),
+    flag: '--endpoint-header <header>',
+    setting: 'browser.endpointHeaders',
+    machine: true,
+    secret: true,
+    description: 'A header for the endpoint, as "Name: value", such as the key of a hosted browser.',
+  },
+  restartBrowser: {
+    schema: off(),
+    flag: '--restart-browser',
+    setting: 'browser.restart',
+    machine: true,
+    description: 'Let attach quit your browser and start it again with the debugging port.',
+  },
+  relayPort: {
+    schema: z.coerce.number().int().min(1).max(65535).optional(),
+    flag: '--relay-port <port>',
+    setting: 'browser.relayPort',
+    machine: true,
+    description: 'The port that the companion extension calls. By default: the first free one from 19223 to 19230.',
   },
   executablePath: {
     schema: z.string().optional(),
@@ -59,6 +89,35 @@ export const OPTIONS = {
     flag: '--isolated',
     setting: 'browser.isolated',
     description: "Launch with a throwaway profile, not the workspace's lasting one.",
+  },
+  idleTimeout: {
+    schema: z.coerce.number().min(0).max(604_800).default(1800),
+    flag: '--idle-timeout <seconds>',
+    setting: 'browser.idleTimeout',
+    description: 'Close a launched browser that nobody has used for this many seconds. 0 keeps it open.',
+  },
+  ignoreHttpsErrors: {
+    schema: off(),
+    flag: '--ignore-https-errors',
+    setting: 'browser.ignoreHttpsErrors',
+    machine: true,
+    description: 'Accept self-signed and other untrusted certificates in the tabs under control.',
+  },
+  proxy: {
+    schema: z.string().refine(parses, 'expected a URL such as http://user:password@proxy:3128').optional(),
+    flag: '--proxy <url>',
+    setting: 'browser.proxy',
+    machine: true,
+    secret: true,
+    description: "The proxy of a launched browser. A user:password@ in it answers a proxy's challenge with any driver.",
+  },
+  httpAuth: {
+    schema: z.array(z.string().refine(hasLogin, 'expected https://user:password@host')).default([]),
+    flag: '--http-auth <url>',
+    setting: 'browser.httpAuth',
+    machine: true,
+    secret: true,
+    description: 'A login for a site that asks for HTTP authentication, as https://user:password@host.',
   },
   roots: {
     schema: list(),
@@ -98,6 +157,24 @@ export const OPTIONS = {
     machine: true,
     description: 'Confine every agent to local pages and these origins. Without any, all sites may be opened.',
   },
+  allowCdp: {
+    schema: listOf(/^[A-Z]\w*\.(\w+|\*)$/, 'Domain.method or Domain.*'),
+    flag: '--allow-cdp <method>',
+    setting: 'allowCdp',
+    machine: true,
+    description: 'More protocol methods for the cdp tool, as Domain.method or Domain.*.',
+  },
+  allowOrigins: {
+    schema: listOf(/^[a-z][\w+.-]*:\/\/[^/*\s]+\/?$/i, 'an origin such as http://localhost:3000'),
+    flag: '--allow-origin <origin>',
+    description: 'A web origin whose pages may call the HTTP server.',
+  },
+  noAuth: {
+    schema: off(),
+    flag: '--no-auth',
+    description:
+      'Ask for no token on the HTTP server and the relay. Any program on this machine can then use the browser.',
+  },
   showSecrets: {
     schema: off(),
     flag: '--show-secrets',
@@ -122,7 +199,7 @@ export function parseConfig(input: ConfigInput, nameOf = (option: Option) => opt
     const parsed = option.schema.safeParse(given === null || given === '' ? undefined : given);
     if (parsed.success) return [key, parsed.data];
     throw invalidArgs(
-      `${nameOf(option)} cannot be ${JSON.stringify(given)}: ${parsed.error.issues[0]?.message}`,
+      `${nameOf(option)} cannot be ${option.secret ? 'as given' : JSON.stringify(given)}: ${parsed.error.issues[0]?.message}`,
       'Correct it and try again.',
     );
   });

@@ -7,6 +7,7 @@ import { BrowserManager } from '../browser/manager';
 import { TabOwnership, type Caller } from '../browser/ownership';
 import { Monitors } from '../monitors/monitors';
 import { Gallery } from '../page/gallery';
+import { recipeTools } from '../recipes';
 import { CallLog } from '../tools/call-log';
 import type { Services } from '../tools/definition';
 import { Dispatcher } from '../tools/dispatcher';
@@ -32,9 +33,12 @@ export class Runtime implements Services {
     readonly log: Logger,
   ) {
     const { home, outputFolder, secrets } = this;
+    let callsEnded = 0;
+    this.calls.recorded.on(() => callsEnded++);
     this.browsers = new BrowserManager({
       options: () => this.config,
       workspace: () => this.roots()[0],
+      callsSoFar: () => (this.calls.running ? undefined : callsEnded),
       home,
       outputFolder,
       log,
@@ -48,7 +52,7 @@ export class Runtime implements Services {
       debugMode: () => this.config.debugMode,
       log,
     });
-    this.dispatcher = new Dispatcher(this, () => registry);
+    this.dispatcher = new Dispatcher(this, () => [...registry, ...recipeTools]);
     for (const tool of registry) tool.prepare?.(this);
   }
 
@@ -74,6 +78,6 @@ export class Runtime implements Services {
   async dispose(): Promise<void> {
     for (const instance of this.instances.values()) (instance as Partial<Disposable>).dispose?.();
     this.monitors.dispose();
-    await this.browsers.close();
+    await this.browsers.dispose();
   }
 }

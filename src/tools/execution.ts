@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { untilAborted } from '../base/async';
 import { ToolError } from '../base/errors';
 import { Disposables } from '../base/events';
-import type { Caller } from '../browser/ownership';
+import type { Arrival, Caller } from '../browser/ownership';
 import { crashError, type Tab } from '../browser/tab';
 import { Operation, dialogError, pausedError } from '../page/operation';
 import type { Arguments } from './arguments';
@@ -13,6 +13,16 @@ export const DEFAULT_TIMEOUT_MS = 30_000;
 const PATIENCE_MS = 5000;
 
 type PageTool = Extract<Tool, { tab: unknown }>;
+
+/** How a call that may open a tab came by it. */
+export const arrivals = new WeakMap<Operation, Arrival>();
+
+/** The address at which `navigate` may adopt one of the user's tabs: one that needs no approval and no special request. */
+function adoptableUrl(tool: Tool, { url, headers, cookies }: Arguments, { sites }: ToolContext): string | undefined {
+  if (tool.name !== 'navigate' || typeof url !== 'string' || headers || cookies) return undefined;
+  const resolved = sites.resolveUrl(url);
+  return resolved === 'about:blank' || sites.unapproved(resolved) ? undefined : resolved;
+}
 
 function checkTabState(tab: Tab, use: TabUse, caller: Caller): void {
   if (use === 'immediate') return;
@@ -84,9 +94,13 @@ export class Execution {
     const { services, caller, signal, sites } = context;
     const use = tool.tab(args);
     const opensTab = use === 'navigate' && args.tab_id === undefined;
-    const tab = opensTab ? await services.tabs.ensure(caller) : services.tabs.resolve(caller, args.tab_id);
+    const attaching = args.tab_id === undefined ? undefined : services.browsers.browser?.attachmentOf(args.tab_id);
+    if (attaching) await attaching;
+    const arrival = opensTab ? await services.tabs.arrive(caller, adoptableUrl(tool, args, context)) : undefined;
+    const tab = arrival?.tab ?? services.tabs.resolve(caller, args.tab_id);
     signal.throwIfAborted();
     const op = (this.op = new Operation(tab, { signal, deadline: this.deadline, sites }));
+    if (arrival) arrivals.set(op, arrival);
     const crashedBefore = tab.crashed;
     this.cleanup.add(tab.changed.on(() => tab.crashed && !crashedBefore && abort.abort(crashError(tab))));
     // An action may close its own tab, so the handler gets a turn to report that before the call is failed.
@@ -117,7 +131,8 @@ export class Execution {
       `${this.tool.name} timed out after ${timeout} ms while ${phase}`,
       remedy,
     );
-    this.abort.abort((op?.explainTimeout?.() ?? general).withDetails({ phase }));
+    const specific = op ? op.explainTimeout?.() : this.context.services.browsers.waitingFor;
+    this.abort.abort((specific ?? general).withDetails({ phase }));
   }
 
   private cancellation(reason: unknown): ToolError {

@@ -22,6 +22,7 @@ async function listTabs({ services, caller, sites }: ToolContext) {
       title: page.title,
       current: page.id === current,
       mine: mine.includes(page),
+      in_use: services.tabs.isAnothers(caller, page.id) || undefined,
       controlled: page.tab !== undefined,
     }));
 }
@@ -32,7 +33,7 @@ async function change({ action, url, tab_id }: z.output<typeof schema>, context:
   switch (action) {
     case 'list':
       // The user's own tabs can be listed before any navigation, but listing never starts a browser.
-      if (services.browsers.attaches) await services.browsers.connect();
+      if (services.browsers.attaches) await tabs.reconnect(caller);
       return {};
     case 'open': {
       if (url !== undefined) sites.resolveUrl(url);
@@ -43,6 +44,7 @@ async function change({ action, url, tab_id }: z.output<typeof schema>, context:
     }
     case 'select': {
       if (tab_id === undefined) throw invalidArgs('select needs a tab_id', 'Call tabs to list them.');
+      await services.browsers.browser?.attachmentOf(tab_id);
       const page = tabs.page(tab_id);
       if (!page.tab) sites.checkAct(page.url);
       await tabs.select(caller, tab_id);
@@ -56,6 +58,7 @@ async function change({ action, url, tab_id }: z.output<typeof schema>, context:
       return { closed: [tab.id] };
     }
     case 'close_mine': {
+      if (services.browsers.attaches) await tabs.reconnect(caller);
       const closed = tabs
         .openedBy(caller)
         .filter((page) => !page.tab?.takenOver)
@@ -90,7 +93,13 @@ export const tabs = defineTool({
       report,
       tabs.length === 0 && 'No tabs are open.',
       ...tabs.map((tab) => {
-        const note = tab.current ? ' (current)' : tab.controlled ? '' : " (the user's)";
+        const note = tab.current
+          ? ' (current)'
+          : tab.in_use
+            ? " (another caller's)"
+            : tab.controlled
+              ? ''
+              : " (the user's)";
         return `tab ${tab.tab_id}${note} ${quote(tab.title, 80)} ${clip(tab.url, 200)}`;
       }),
     ),

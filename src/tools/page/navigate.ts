@@ -1,11 +1,15 @@
 import { z } from 'zod';
-import { invalidArgs } from '../../base/errors';
-import { clip, lines } from '../../base/text';
+import { hasCode, invalidArgs } from '../../base/errors';
+import { clip, lines, quote } from '../../base/text';
+import { splitLogin } from '../../browser/logins';
+import type { Arrival } from '../../browser/ownership';
+import { unsupported } from '../../browser/relay/refusals';
 import { CdpError } from '../../cdp/session';
 import { PageLoad } from '../../page/navigation';
 import { Traffic } from '../../page/traffic';
+import { Logins } from '../browser/logins';
 import { definePageTool, type PageContext } from '../definition';
-import { DEFAULT_TIMEOUT_MS } from '../execution';
+import { DEFAULT_TIMEOUT_MS, arrivals } from '../execution';
 import { timeout } from '../schema';
 import { act, describeNavigation, effectLines } from './action';
 
@@ -65,6 +69,20 @@ async function prepareRequest(
   }
 }
 
+/** What the caller would not expect of the tab or the browser that it was given. */
+function notesOn({ lost }: Partial<Arrival>, { services }: PageContext): string | undefined {
+  const loss = lost && `${lost.cause}. What was recorded before is under tab_id ${lost.tabId}.`;
+  return lines(loss, services.browsers.takeNotice()) || undefined;
+}
+
+function explainCertificate(error: unknown, { services }: PageContext): never {
+  const throughCompanion = services.browsers.browser?.link.driver === 'extension';
+  const untrusted = hasCode(error, 'E_NAV_FAILED') && /CERT_/.test(error.problem);
+  throw untrusted && throughCompanion
+    ? unsupported(`to accept an untrusted certificate (${String(error.details.reason)})`)
+    : error;
+}
+
 export const navigate = definePageTool({
   name: 'navigate',
   title: 'Navigate',
@@ -73,8 +91,12 @@ export const navigate = definePageTool({
     'Open a URL, or go back, forward or reload. Starts the browser. Reports load errors at their source lines.',
   schema,
   tab: 'navigate',
-  // Polling that began before a first action must already be known as polling.
-  prepare: ({ browsers }) => browsers.tabAttached.on((tab) => Traffic.of(tab)),
+  prepare: (services) =>
+    services.browsers.tabAttached.on((tab) => {
+      // Polling that began before a first action must already be known as polling.
+      Traffic.of(tab);
+      void services.shared(Logins).cover(tab);
+    }),
   check({ url, action }, { sites }) {
     if ((url === undefined) === (action === undefined))
       throw invalidArgs('navigate needs either url or action', 'Give one of them.');
@@ -88,19 +110,38 @@ export const navigate = definePageTool({
     return url === undefined ? { actsInTab: true } : { actsIn: [url] };
   },
   async run(args, context) {
-    const { op, sites } = context;
-    const url = args.url === undefined ? op.tab.url : sites.resolveUrl(args.url);
+    const { op, sites, services } = context;
+    const { url, login } = args.url === undefined ? { url: op.tab.url } : splitLogin(sites.resolveUrl(args.url));
+    const arrival = arrivals.get(op);
+    if (login) {
+      context.noteSecret(login.password);
+      await op.wait(services.shared(Logins).remember(op.tab, new URL(url).origin, login));
+    }
     await prepareRequest(context, url, args, args.url !== undefined);
     const effects = await act(context, { kind: 'navigation' }, async () => {
       const load = new PageLoad(op, args.wait_until);
-      await (args.action ? load.step(args.action) : load.open(url));
+      if (!arrival?.adopted) await (args.action ? load.step(args.action) : load.open(url));
       if (args.wait_after_load) await op.sleep(args.wait_after_load);
-    });
+    }).catch((error: unknown) => explainCertificate(error, context));
     sites.checkRead(op.tab.frames.main.siteUrl);
-    return { url, current_url: op.tab.url, title: op.tab.title, tab_id: op.tab.id, effects };
+    return {
+      url,
+      current_url: op.tab.url,
+      title: op.tab.title,
+      tab_id: op.tab.id,
+      adopted: arrival?.adopted || undefined,
+      note: notesOn(arrival ?? {}, context),
+      effects,
+    };
   },
-  render({ current_url, effects: { navigation, ...effects } }) {
+  render({ current_url, title, adopted, note, effects: { navigation, ...effects } }) {
+    if (adopted)
+      return lines(
+        `Adopted the user's tab at ${clip(current_url, 300)} ${quote(title, 100)}, without reloading it.`,
+        ...effectLines(effects),
+        note,
+      );
     const stayed = `${(effects.dialog ?? effects.downloads ?? effects.pause) ? 'Still at' : 'Already at'} ${clip(current_url, 300)}`;
-    return lines(navigation ? `Opened ${describeNavigation(navigation)}` : stayed, ...effectLines(effects));
+    return lines(navigation ? `Opened ${describeNavigation(navigation)}` : stayed, ...effectLines(effects), note);
   },
 });

@@ -1,0 +1,23 @@
+import { fileURLToPath } from 'node:url';
+import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { RootsListChangedNotificationSchema, type RequestId } from '@modelcontextprotocol/sdk/types.js';
+import { messageOf } from '../base/errors';
+import type { Logger } from '../base/log';
+
+const ROOTS_TIMEOUT_MS = 2000;
+
+/** Gives a client's workspace folders, if it names any. It asks during a call, whose stream every transport has open. */
+export function clientRoots(server: Server, log: Logger): (call: RequestId) => Promise<string[] | undefined> {
+  let known: Promise<string[] | undefined> | undefined;
+  server.setNotificationHandler(RootsListChangedNotificationSchema, () => void (known = undefined));
+  const ask = async (relatedRequestId: RequestId) => {
+    if (!server.getClientCapabilities()?.roots) return undefined;
+    try {
+      const { roots } = await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS, relatedRequestId });
+      return roots.length ? roots.map((root) => fileURLToPath(root.uri)) : undefined;
+    } catch (error) {
+      return void log.warn(`The client's roots could not be read: ${messageOf(error)}`);
+    }
+  };
+  return (call) => (known ??= ask(call));
+}
