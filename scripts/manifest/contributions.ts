@@ -47,7 +47,7 @@ function menus() {
     when: `${inView} && viewItem == ${kind}`,
   });
   const more: CommandName[] = ['takeScreenshot', 'pickElement', 'debugInEditor', 'export'];
-  const setUp: CommandName[] = ['copyMcpConfiguration', 'checkHealth', 'showLog'];
+  const setUp: CommandName[] = ['installCompanion', 'copyMcpConfiguration', 'checkHealth', 'showLog'];
   return {
     commandPalette: commands
       .filter(([, info]) => info.internal)

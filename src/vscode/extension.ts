@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import * as vscode from 'vscode';
 import { PRODUCT_NAME } from '../base/product';
 import { PANELS } from '../protocol/panels';
+import { announceWindow } from './announce';
 import type { Host } from './host/host';
 import { COMMANDS, MCP_PROVIDER, TOOL_PREFIX, commandId, viewType, type CommandName } from './ids';
 import { McpListener } from './mcp-listener';
@@ -60,6 +61,7 @@ export function activate(context: vscode.ExtensionContext): void {
     shell.log,
     shell.status,
     shell.listener,
+    announceWindow(shell),
     ...registerMcpProvider(shell.listener, manifest.version),
     ...manifest.contributes.languageModelTools.map(({ name }) => {
       const tool = name.slice(TOOL_PREFIX.length);

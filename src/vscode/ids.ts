@@ -19,6 +19,7 @@ export const COMMANDS = {
   openUrl: { title: 'Open URL…', icon: 'globe' },
   launchBrowser: { title: 'Launch Browser', icon: 'play' },
   attachBrowser: { title: 'Attach to Browser…', icon: 'plug' },
+  installCompanion: { title: 'Install Companion Extension…', icon: 'extensions' },
   closeBrowser: { title: 'Close Browser', icon: 'debug-stop' },
   showConsole: { title: 'Show Console', icon: 'debug-console' },
   showNetwork: { title: 'Show Network', icon: 'arrow-swap' },

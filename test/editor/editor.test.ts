@@ -1,5 +1,6 @@
 import { describe } from 'vitest';
 import { chat } from './suites/chat';
+import { connections } from './suites/connections';
 import { consolePanel } from './suites/console';
 import { screenshotsAndActivity } from './suites/gallery';
 import { liveView } from './suites/live-view';
@@ -15,4 +16,5 @@ describe('Console', consolePanel);
 describe('Network', networkPanel);
 describe('Live View', liveView);
 describe('Screenshots and Activity', screenshotsAndActivity);
+describe('connections', connections);
 describe('workbench', workbench);

@@ -1,11 +1,16 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { PRODUCT_NAME } from '../../base/product';
-import type { BrowserOptions } from '../../browser/link';
 import type { CommandName } from '../ids';
 import type { ViewItem } from './browser-view';
-import { USER } from './callers';
 import { askChat } from './chat';
+import {
+  attachBrowser,
+  checkHealth,
+  copyMcpConfiguration,
+  installCompanion,
+  launchBrowser,
+  whileConnecting,
+} from './connect';
 import { debugInEditor } from './editor-debugger';
 import { chooseFile } from './files';
 import type { Host } from './host';
@@ -19,53 +24,13 @@ function idOf(argument: unknown): number | undefined {
   return typeof argument === 'number' ? argument : (argument as ViewItem | undefined)?.target;
 }
 
-function withProgress<T>(title: string, task: () => Promise<T>): Thenable<T> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, task);
-}
-
-/** Replaces the browser that is connected, if the user agrees. Says whether it connected. */
-async function connect({ runtime: { browsers } }: Host, options: Partial<BrowserOptions>): Promise<boolean> {
-  if (browsers.state !== 'closed') {
-    const question = t('Web Debug already has a browser. Replace it?');
-    if (!(await vscode.window.showWarningMessage(question, { modal: true }, t('Replace')))) return false;
-    await browsers.close();
-  }
-  await withProgress(t('Connecting to the browser'), () => browsers.connect(options));
-  return true;
-}
-
 async function openUrl(host: Host, address: unknown): Promise<void> {
   const url = typeof address === 'string' ? address : await host.addresses.pick();
   if (!url) return;
-  await withProgress(t('Opening the page'), () => host.navigate({ url }));
+  await whileConnecting(host, t('Opening the page'), () => host.navigate({ url }));
   // Something has to show for it, and a headless browser has no window.
   const headless = host.runtime.browsers.browser?.link.headless;
   if (!host.panels.anyVisible) host.panels.show(headless ? 'live' : 'console', { preserveFocus: true });
-}
-
-async function launchBrowser(host: Host): Promise<void> {
-  if (!(await connect(host, { driver: 'launch' }))) return;
-  await host.runtime.tabs.ensure(USER);
-  if (host.runtime.browsers.browser?.link.headless) host.panels.show('live');
-}
-
-async function attachBrowser(host: Host, given: unknown): Promise<void> {
-  const endpoint =
-    typeof given === 'string'
-      ? given
-      : await vscode.window.showInputBox({
-          title: t('Attach to Browser'),
-          prompt: t('The port or URL of a browser that was started with --remote-debugging-port.'),
-          value: host.runtime.config.endpoint ?? '9222',
-        });
-  if (!endpoint?.trim() || !(await connect(host, { driver: 'attach', endpoint: endpoint.trim() }))) return;
-  const pages = (await host.runtime.browsers.browser?.refresh()) ?? [];
-  const items = pages.map(({ id, title, url }) => ({ id, label: title || url, description: url }));
-  if (items.length === 0) return;
-  const chosen = await vscode.window.showQuickPick(items, { title: t('Which tab may Web Debug work in?') });
-  if (!chosen) return;
-  await host.call('tabs', { action: 'select', tab_id: chosen.id });
-  host.panels.show('console');
 }
 
 async function exportLogs(host: Host, tab: unknown): Promise<void> {
@@ -85,22 +50,11 @@ async function exportLogs(host: Host, tab: unknown): Promise<void> {
   void vscode.window.showInformationMessage(t('Saved {0}.', file.fsPath));
 }
 
-async function copyMcpConfiguration(host: Host): Promise<void> {
-  const { url, token } = await host.shell.listener.endpoint('outside');
-  const server = { type: 'http', url, headers: { Authorization: `Bearer ${token}` } };
-  await host.copy(JSON.stringify({ mcpServers: { [PRODUCT_NAME]: server } }, null, 2));
-}
-
-async function checkHealth(host: Host): Promise<void> {
-  const { text } = await withProgress(t('Checking each hop'), () => host.call('health_check', {}));
-  host.shell.log.info(text);
-  void vscode.window.showInformationMessage(t('Web Debug health'), { modal: true, detail: text });
-}
-
 export const COMMAND_ACTIONS: Record<CommandName, (host: Host, argument: unknown) => unknown> = {
   openUrl,
   launchBrowser,
   attachBrowser,
+  installCompanion,
   closeBrowser: (host) => host.runtime.browsers.close(),
   showConsole: (host) => host.panels.show('console'),
   showNetwork: (host) => host.panels.show('network'),

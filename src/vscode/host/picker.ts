@@ -1,10 +1,16 @@
 import * as vscode from 'vscode';
+import { ignore } from '../../base/errors';
 import { Emitter } from '../../base/events';
 import { clip, lines } from '../../base/text';
 import type { Tab } from '../../browser/tab';
 import { pickElement } from '../../page/live/pick';
+import type { SourceFrame } from '../../protocol/monitor';
+import { positionOf } from '../../sources/stack';
 import { askChat } from './chat';
+import { openSource } from './files';
 import type { Host } from './host';
+
+const SOURCE_TIMEOUT_MS = 10_000;
 
 /** Pick Element: one pick at a time, whose element goes to chat. */
 export class Picker {
@@ -31,11 +37,25 @@ export class Picker {
       this.changed.emit();
     });
     if (!element) return;
+    const source = await this.sourceOf(tab, element.selector).catch(ignore);
+    if (source?.file) {
+      await openSource({ ...source, file: source.file }, { viewColumn: panels.columnForCode(), preview: true }).catch(
+        ignore,
+      );
+    }
     const about = lines(
       vscode.l10n.t('This element is in Web Debug tab {0} ({1}).', tab.id, clip(tab.url, 200)),
       `selector: ${clip(element.selector, 500)}`,
+      source && `source: ${clip(positionOf(source), 200)}`,
       `html: ${clip(element.html, 700)}`,
     );
     await askChat(`${runtime.secrets.maskText(about)}\n\n`);
+  }
+
+  private async sourceOf(tab: Tab, selector: string): Promise<SourceFrame | undefined> {
+    const target = { selector, tab_id: tab.id, timeout: SOURCE_TIMEOUT_MS };
+    // Tools look into every frame and shadow root, where the selector may match another element.
+    if ((await this.host.call('query_dom', { ...target, limit: 1 })).data.count !== 1) return undefined;
+    return (await this.host.call('inspect', target)).data.source as SourceFrame | undefined;
   }
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { ignore } from '../../base/errors';
 import type { PanelKind } from '../../protocol/panels';
 import type { Host } from '../host/host';
 import { viewType } from '../ids';
@@ -47,10 +48,15 @@ export class Panels {
   show(kind: PanelKind, { preserveFocus = false, column = this.columnFor(kind) } = {}): void {
     const existing = this.open.get(kind);
     if (existing) return existing.reveal(undefined, preserveFocus);
-    const place = { viewColumn: column, preserveFocus };
+    // After a reload, the editor hands a panel back only once it is looked at. Until then there is just its tab.
+    const dormant = vscode.window.tabGroups.all
+      .flatMap((group) => group.tabs)
+      .find(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(viewType(kind)));
+    const place = { viewColumn: dormant?.group.viewColumn ?? column, preserveFocus };
     // Kept while hidden, since 50,000 rows take a moment to send again.
     const options = { retainContextWhenHidden: true };
     this.adopt(kind, vscode.window.createWebviewPanel(viewType(kind), panelTitle(kind), place, options));
+    if (dormant) vscode.window.tabGroups.close(dormant, true).then(undefined, ignore);
   }
 
   /** In a window that is not split yet, arranges the code on the left, and the page above its logs on the right. */
@@ -79,10 +85,9 @@ export class Panels {
 
   /** Takes charge of a new panel, or of one that the editor has restored. */
   adopt(kind: PanelKind, panel: vscode.WebviewPanel): void {
-    // A restored tab that was never shown is unknown to us, so there may be a newer one by now.
-    this.open.get(kind)?.dispose();
+    if (this.open.has(kind)) return void panel.dispose();
     this.open.set(kind, panel);
-    panel.onDidDispose(() => this.open.get(kind) === panel && this.open.delete(kind));
+    panel.onDidDispose(() => this.open.delete(kind));
     const { extensionUri } = this.host.shell.context;
     const assets = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
     panel.title = panelTitle(kind);

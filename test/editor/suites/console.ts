@@ -1,3 +1,6 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { button, cursor, editor, openDemo, openPage, run, showPanel, takeQuestion, textsOf, tool } from '../window';
 
@@ -63,6 +66,16 @@ export function consolePanel() {
     await textsOf(panel, '.position').not.toContainEqual(expect.stringContaining('each.js'));
     await button(panel, '2 library frames').click();
     await textsOf(panel, '.position').toContainEqual(expect.stringContaining('each.js'));
+  });
+
+  test('a position outside the workspace is not a link', async () => {
+    const outside = path.join(editor.workspace, '../outside.js');
+    fs.writeFileSync(outside, 'console.warn("here")');
+    await openPage('');
+    await run(`eval(${JSON.stringify(`console.warn("here")\n//# sourceURL=${pathToFileURL(outside)}`)})`);
+    const panel = await showPanel('console');
+    await textsOf(panel, '.position').toEqual(['outside.js:1']);
+    expect(await panel.locator('.position.link').count()).toBe(0);
   });
 
   test('repeats are grouped, page loads are marked, and pause and clear affect only the panel', async () => {

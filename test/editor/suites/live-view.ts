@@ -2,9 +2,11 @@ import { expect, test } from 'vitest';
 import {
   button,
   clipboard,
+  cursor,
   demo,
   editor,
   openAlone,
+  openDemo,
   openPage,
   run,
   showPanel,
@@ -23,13 +25,17 @@ const value = (code) => expect.poll(() => run(code));
 
 async function showPage(html) {
   await openPage(html);
+  return showScreen();
+}
+
+async function showScreen() {
   const panel = await showPanel('live');
   const [url, centres] = await Promise.all([
-    run('location.pathname'),
+    run('location.href'),
     run(`[...document.querySelectorAll('input, select, button')].map((e) => { const box = e.getBoundingClientRect();
       return (e.id || e.className) + '=' + (box.x + box.width / 2) + ',' + (box.y + box.height / 2) }).join(' ')`),
   ]);
-  await expect.poll(() => panel.getByLabel('Address').inputValue()).toContain(/page-\d+/.exec(url)[0]);
+  await expect.poll(() => panel.getByLabel('Address').inputValue()).toBe(/http[^\s"]+/.exec(url)[0]);
   const screen = panel.locator('.screen img');
   /** Clicks the picture where the element is. */
   const click = async (name) => {
@@ -120,6 +126,17 @@ export function liveView() {
     await click('send');
     expect(await takeQuestion()).toMatch(/selector: #send.*<button id="send">Send<\/button>/);
     expect(await run('document.title')).toContain('Form');
+  });
+
+  test('Pick Element opens the source of what was picked', async () => {
+    await openDemo();
+    const { panel, click } = await showScreen();
+    await button(panel, 'Pick Element').click();
+    await panel.locator('.screen.picking').waitFor();
+    await click('checkout');
+    const [, source] = /source: (src\/\w+\.js:\d+)/.exec(await takeQuestion());
+    await editor.command('workbench.action.focusFirstEditorGroup');
+    await expect.poll(cursor).toBe(source);
   });
 
   test("the page can take the panel's size, and gets its own back", async () => {
