@@ -14,7 +14,7 @@ const LAYOUT: CardLayout<Field> = {
 };
 
 /** Where a link leads, if Google's redirect says so. An opaque redirect is kept: it still opens the result. */
-export function destinationOf(href: string): string {
+function destinationOf(href: string): string {
   const { hostname, pathname, searchParams } = new URL(href);
   if (!/^www\.google\.[a-z.]+$/.test(hostname) || !['/url', '/goto'].includes(pathname)) return href;
   return [searchParams.get('url'), searchParams.get('q')].find((value) => /^https?:\/\/\S+$/.test(value ?? '')) ?? href;

@@ -34,7 +34,7 @@ function startPage({ geo }: Scope): string {
 }
 
 /** One list of points for each term. */
-export function parseTimeline(reply: unknown, terms: number): Point[][] {
+function parseTimeline(reply: unknown, terms: number): Point[][] {
   const rows = at(reply, 'default.timelineData');
   if (!Array.isArray(rows)) throw changed(SITE, 'timeline');
   return Array.from({ length: terms }, (_, term) =>
@@ -46,7 +46,7 @@ export function parseTimeline(reply: unknown, terms: number): Point[][] {
   );
 }
 
-export function parseRelated(reply: unknown) {
+function parseRelated(reply: unknown) {
   if (!Array.isArray(at(reply, 'default.rankedList'))) throw changed(SITE, 'related queries');
   const ranking = (list: number) =>
     listAt(reply, `default.rankedList.${list}.rankedKeyword`).map((row, index) => {

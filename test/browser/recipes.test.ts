@@ -325,6 +325,16 @@ describe('Google Trends', () => {
     );
   });
 
+  test('a call cancelled while the site is silent leaves its tab usable', async () => {
+    const cancel = new AbortController();
+    await web.answer(`${TRENDS}/`, () => {
+      cancel.abort();
+      return { ...page('Late'), delay: 100_000 };
+    });
+    expect(await web.failure('googletrends', CALLS.googletrends, { signal: cancel.signal })).toMatch(/^E_CANCELLED/);
+    expect(await web.evaluate('location.href')).toBe('about:blank');
+  });
+
   test('tells too little data from data in a new shape and from a rate limit', async () => {
     await answerTrends([]);
     expect(await web.text('googletrends', CALLS.googletrends)).toContain('too little data');

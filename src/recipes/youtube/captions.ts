@@ -16,7 +16,7 @@ type Outcome = { text: string; error: null } | { text: null; error: string };
 const failed = (error: string): Outcome => ({ text: null, error });
 
 /** The words of a track in the json3 format. The segments of one event carry their own spaces. */
-export function captionText(track: unknown): string {
+function captionText(track: unknown): string {
   const words = (event: unknown) => listAt(event, 'segs').map((segment) => stringAt(segment, 'utf8') ?? '');
   const events = listAt(track, 'events').map((event) => words(event).join(''));
   return oneLine(events.join(' '));

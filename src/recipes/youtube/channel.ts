@@ -40,7 +40,7 @@ export function parseChannel(data: unknown, language?: string) {
 }
 
 /** The content of the Videos tab. A channel without that tab shows its home, where the videos may be anyone's. */
-export function videosTab(data: unknown): { content: unknown } | 'none' {
+function videosTab(data: unknown): { content: unknown } | 'none' {
   const tabs = allUnder(at(data, 'contents'), ['tabRenderer']).map((tab) => ({
     content: at(tab, 'content'),
     link: linkOf(at(tab, 'endpoint')),

@@ -16,7 +16,7 @@ const BOT_CHECK = /not a bot|answer\/3037019/;
 const MOST_COMMENT_REQUESTS = 4;
 
 /** Why YouTube will not describe the video, if it says so. */
-export function refusalOf(player: unknown): ToolError | undefined {
+function refusalOf(player: unknown): ToolError | undefined {
   const playability = at(player, 'playabilityStatus');
   const status = stringAt(playability, 'status');
   const reason = quote(textAt(playability, 'reason') ?? status ?? '', 200);
