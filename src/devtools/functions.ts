@@ -10,7 +10,7 @@ const DECLARATION =
 /** The name of the function that starts at a column of a line of source. */
 export function declaredName(line: string, column: number): string | undefined {
   const declared = [...line.slice(0, LONGEST_LINE).matchAll(DECLARATION)];
-  const match = declared.findLast(({ index }) => index < column) ?? declared[0];
+  const match = declared.findLast(({ index }) => index < column || /^[a-z\s]*$/.test(line.slice(0, index)));
   return match?.[1] ?? match?.[2] ?? match?.[3];
 }
 
@@ -18,10 +18,10 @@ export function declaredName(line: string, column: number): string | undefined {
 export async function functionAt(code: Code, at: Position & { name?: string }): Promise<SourceFrame> {
   const frame = await code.original(at);
   const mapped = code.map?.original(at);
-  if (frame.name || !at.name || !mapped) return frame;
+  if (!at.name || !mapped) return frame;
   const lines = (await code.source(mapped.source)).text?.lines ?? [];
   const name = declaredName(lines[mapped.line - 1] ?? '', mapped.column);
-  if (name !== 'constructor') return { ...frame, name };
+  if (name !== 'constructor') return { ...frame, name: name ?? frame.name };
   const heading = lines.slice(0, mapped.line).findLast((line) => /\bclass\s+[\w$]/.test(line));
   return { ...frame, name: heading && /\bclass\s+([\w$]+)/.exec(heading)?.[1] };
 }

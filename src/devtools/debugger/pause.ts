@@ -27,7 +27,6 @@ const MOST_SHOWN = { frames: 8, variables: 20 };
 const LONGEST = { variable: 240, result: 8000, line: 160 };
 const VALUES_PATIENCE_MS = 3000;
 const EVALUATION_MS = 5000;
-const LOCAL_SCOPES = ['local', 'block', 'catch', 'with', 'eval'];
 
 /** The stack in the user's sources. Frames without an address are ours, or code that a caller ran. */
 export async function framesOf(target: DebugTarget, { callFrames }: PausedEvent): Promise<PausedFrame[]> {
@@ -42,7 +41,7 @@ export async function framesOf(target: DebugTarget, { callFrames }: PausedEvent)
     // What a bundler adds between the user's lines belongs to no source.
     if (code.map && !code.map.original(at)) source.library = true;
     if (!source.library && call.functionLocation)
-      source.name ??= (await functionAt(code, { ...at, ...positionFrom(call.functionLocation) })).name;
+      source.name = (await functionAt(code, { ...at, ...positionFrom(call.functionLocation) })).name;
     return [{ call, script, source }];
   };
   return (await Promise.all(callFrames.slice(0, MOST_FRAMES).map(describe))).flat();
@@ -106,10 +105,11 @@ export class DebugPause implements Pause {
   async variables(index: number): Promise<{ locals: Variable[]; outer: Variable[] }> {
     const { call, script } = this.frame(index);
     const bindings = await script.bindings(positionFrom(call.location));
-    const isTopLevel = !call.scopeChain.some(({ type }) => type === 'local');
-    const read = async ({ type, object, startLocation }: Protocol.Debugger.Scope) => {
-      const isLocal = LOCAL_SCOPES.includes(type) || (isTopLevel && (type === 'module' || type === 'script'));
-      if (!isLocal && type !== 'closure') return [];
+    const ownScope = call.scopeChain.findIndex(({ type }) => type === 'local');
+    const isTopLevel = ownScope < 0;
+    const read = async ({ type, object, startLocation }: Protocol.Debugger.Scope, depth: number) => {
+      const isLocal = isTopLevel || depth <= ownScope;
+      if (type === 'global' || (!isLocal && (type === 'module' || type === 'script'))) return [];
       const start = startLocation ? await script.offset(positionFrom(startLocation)) : 0;
       const values = (await this.callOn(object, 'variablesOf', LONGEST.variable)) as Variable[];
       return values.flatMap(([name, value]) => {
@@ -125,7 +125,9 @@ export class DebugPause implements Pause {
       ({ variable: [name] }, at) => found.findIndex(({ variable }) => variable[0] === name) === at,
     );
     const locals = shown.filter(({ isLocal }) => isLocal).map(({ variable }) => variable);
-    if (call.this.objectId && !/^(Window|\w*GlobalScope)$/.test(call.this.className ?? ''))
+    const written = await (await script.code()).sourceAt(positionFrom(call.location));
+    const usesThis = written?.text?.lines.some((line) => /\bthis\./.test(line)) ?? true;
+    if (usesThis && call.this.objectId && !/^(Window|\w*GlobalScope)$/.test(call.this.className ?? ''))
       locals.push(['this', await this.show(call.this, LONGEST.variable)]);
     if (call.returnValue && call.returnValue.type !== 'undefined')
       locals.unshift(['(returns)', await this.show(call.returnValue, LONGEST.variable)]);

@@ -84,7 +84,7 @@ export class Script {
 
   /** The variables declared around a place, outermost first. None where names cannot have changed. */
   async bindings(at: Position): Promise<Binding[]> {
-    const { code, lines } = await this.load();
+    const { code, lines, text: served } = await this.load();
     const { map } = code;
     if (!map) return [];
     const declared = scopesAround(await this.scopes(), lines.offset(at)).flatMap(({ names }) => names);
@@ -99,7 +99,10 @@ export class Script {
         const word = /^[\w$]+/.exec(text.slice(mapped.column - 1, mapped.column + 200))?.[0];
         return generated.length > LONGEST_MINIFIED_NAME && text.includes(generated) ? undefined : word;
       };
-      const original = isExact ? (mapped.name ?? (await written())) : undefined;
+      // `{title}` becomes `{title:e}`, with one mapping for both names.
+      const key = /([\w$]+):$/.exec(served.slice(Math.max(0, offset - 100), offset))?.[1];
+      const name = mapped.name ?? (await written());
+      const original = isExact || name === key ? name : undefined;
       bindings.push({ generated, original: original ?? generated, offset });
     }
     return bindings;
@@ -116,14 +119,19 @@ export class Script {
   /** Tells the browser which parts of a bundle are libraries, so that steps pass through them at full speed. */
   hideLibraries(): Promise<unknown> {
     const hide = async () => {
+      if (isLibrary(this.parsed.url)) return;
       const { code, lines } = await this.load();
       const { map } = code;
       if (!map?.sources.some((_, source) => this.isLibrarySource(code, source))) return;
       const edges: number[] = [];
       for (const { start, end, isFunction } of await this.scopes()) {
-        if (!isFunction || start <= (edges.at(-1) ?? -1)) continue;
+        const reached = edges.at(-1) ?? -2;
+        if (!isFunction || start < reached) continue;
         const [first, last] = [start, end - 1].map((offset) => map.original(lines.position(offset))?.source);
-        if (first !== undefined && first === last && this.isLibrarySource(code, first)) edges.push(start, end + 1);
+        if (first === undefined || first !== last || !this.isLibrarySource(code, first)) continue;
+        // A range must begin before its function does, so those that touch become one.
+        if (start - 1 <= reached) edges.splice(-1, 1, end);
+        else edges.push(Math.max(0, start - 1), end);
       }
       const positions = edges.map((offset) => locationOf(lines.position(offset)));
       await this.session.send('Debugger.setBlackboxedRanges', { scriptId: this.parsed.scriptId, positions });

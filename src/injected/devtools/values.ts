@@ -5,6 +5,9 @@ export function valueText(value: unknown, longest: number): string {
   const own = (name: string): unknown => Object.getOwnPropertyDescriptor(value ?? {}, name)?.value;
   // A Vue ref's bookkeeping would bury what it holds.
   if (own('__v_isRef')) return `ref(${valueText(own('_value'), longest)})`;
+  // Listing a Vue instance's keys makes it warn in the console.
+  if (typeof value === 'object' && value && ['_', '$el'].every((name) => Object.hasOwn(value, name)))
+    return '[Vue component]';
   const text = partsOf([value]).parts[0]?.[1] ?? '';
   return text.length > longest ? `${text.slice(0, longest - 1)}…` : text;
 }
