@@ -6,9 +6,10 @@ import type { Session } from '../cdp/session';
 import type { Body, RequestRecord, StreamMessage } from '../protocol/monitor';
 
 const MB = 1024 * 1024;
-export const LARGEST_BODY = 30 * MB;
+const LARGEST_BODY = 30 * MB;
 /** What the browser itself keeps of each tab's responses, across navigations. */
 export const BROWSER_BUFFER = { maxTotalBufferSize: 100 * MB, maxResourceBufferSize: LARGEST_BODY };
+const LARGEST_REQUEST_BODY = 4 * MB;
 const MOST_MESSAGES = 500;
 const MESSAGE_BYTES = MB;
 
@@ -52,7 +53,7 @@ function bodyOf(bytes: Buffer, cut = false): Body {
 
 /** Bodies and stream messages of all tabs, within one budget. Those of failed requests have a budget of their own. */
 export class Bodies {
-  private readonly ordinary = new BoundedBuffer<Held>({ count: 5000, bytes: 32 * MB });
+  private readonly ordinary = new BoundedBuffer<Held>({ count: 5000, bytes: 16 * MB });
   private readonly ofFailures = new BoundedBuffer<Held>({ count: 1000, bytes: 8 * MB });
   private readonly remotes = new WeakMap<RequestRecord, Remote>();
 
@@ -62,7 +63,9 @@ export class Bodies {
   }
 
   keepRequest(record: RequestRecord, body: Buffer): void {
-    this.change(record, (held) => (held.request = body));
+    const kept = Buffer.allocUnsafeSlow(Math.min(body.length, LARGEST_REQUEST_BODY));
+    body.copy(kept);
+    this.change(record, (held) => (held.request = kept));
   }
 
   keepMessage(record: RequestRecord, message: StreamMessage): void {
@@ -79,13 +82,15 @@ export class Bodies {
     return [...(this.held(record)?.messages ?? [])];
   }
 
+  /** The request's body, if all of it is held. */
   requestBytes(record: RequestRecord): Buffer | undefined {
-    return this.held(record)?.request;
+    const bytes = this.held(record)?.request;
+    return bytes?.length === record.requestBytes ? bytes : undefined;
   }
 
   request(record: RequestRecord): Body | undefined {
-    const bytes = this.requestBytes(record);
-    if (bytes) return bodyOf(bytes);
+    const bytes = this.held(record)?.request;
+    if (bytes) return bodyOf(bytes, bytes.length < record.requestBytes);
     return record.requestBytes ? { absent: 'it was not kept' } : undefined;
   }
 

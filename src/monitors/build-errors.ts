@@ -37,10 +37,13 @@ export function isReloadChannel(url: string): boolean {
 }
 
 /** The tool's own drawing of the code, which the position and its line replace. */
-const CODE_FRAME = /^\s*(?:>\s*)?(?:\d+\s*)?(?:[|│╭╰─]|$)/;
+const CODE_FRAME = /^\s*(?:>\s*)?(?:\d+\s*)?(?:[|│╭╰─]|,-\[|`-|: |$)/;
+const APPENDIX = /^\s*(?:Stack backtrace|Import traces?(?: for requested module)?):/m;
 
 function described(message: string, at: StackFrame | undefined): BuildError {
-  const kept = message.split('\n').filter((line) => !/^\s+at /.test(line) && !(at && CODE_FRAME.test(line)));
+  const kept = (message.split(APPENDIX, 1)[0] ?? '')
+    .split('\n')
+    .filter((line) => !/^\s+at /.test(line) && !(at && CODE_FRAME.test(line)));
   return { text: kept.join('\n') || message, at };
 }
 

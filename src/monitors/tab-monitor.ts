@@ -14,6 +14,7 @@ import { NetworkCapture } from './network-capture';
 import { Observers } from './observers';
 import { Ration } from './ration';
 import { ReplayMark } from './replay';
+import { RequestLog } from './request-log';
 
 const MOST_MARKS = 500;
 
@@ -28,7 +29,7 @@ function contextOf({ type, url }: TabTarget): string | undefined {
 export class TabMonitor {
   readonly observers: Observers;
   originHeaders: Disposable | undefined;
-  private readonly network: NetworkCapture;
+  private readonly requests: RequestLog;
   private readonly marks: Map<string, Record<'runtime' | 'log', ReplayMark>>;
   private readonly resolved: WeakMap<StackFrame[], SourceFrame[]>;
   private readonly earlierSources: { until: number; sources: TabSources } | undefined;
@@ -42,34 +43,35 @@ export class TabMonitor {
     earlier?: TabMonitor,
   ) {
     const recorded = (record: MessageRecord) => this.mapEarly(record);
-    const network = (this.network = earlier?.network ?? new NetworkCapture(history, shared.bodies, shared.secrets));
-    network.reported = recorded;
+    const requests = (this.requests = earlier?.requests ?? new RequestLog(history));
+    const network = new NetworkCapture(requests, shared.bodies, shared.secrets);
+    requests.reported = recorded;
     this.marks = earlier?.marks ?? new Map();
     this.resolved = earlier?.resolved ?? new WeakMap();
     this.earlierSources = earlier && { until: history.lastId, sources: earlier.sources };
     this.observers = new Observers(tab, history);
     history.url = tab.url;
 
-    const sink = { history, recorded, requestId: (id: string) => network.record(id)?.id };
+    const sink = { history, recorded, requestId: (id: string) => requests.record(id)?.id };
     tab.eachTarget((target) => {
       const context = contextOf(target);
       network.watch(target.session, context);
       new ConsoleCapture(target.session, context, sink, this.marksOf(target.targetId));
     });
-    Interceptor.of(tab).answered.on((requestId) => network.markMocked(requestId));
+    Interceptor.of(tab).answered.on((requestId) => requests.markMocked(requestId));
     tab.frames.navigated.on(({ frame, newDocument }) => {
       if (frame.parent) return;
       history.url = frame.url;
-      if (newDocument) network.notePage(frame.document.loaderId);
+      if (newDocument) requests.notePage(frame.document.loaderId);
     });
     tab.session.on('Inspector.targetCrashed', () => {
       history.addMessage({ type: 'crash', level: 'error', text: 'The page crashed', time: Date.now(), stack: [] });
-      network.abandon(() => true);
+      requests.abandon(() => true);
     });
     if (isLoadable(tab.url) && !tab.opener) {
       // Asked only once Network is on, so that no request falls between the two.
       void Promise.resolve()
-        .then(async () => network.backfill(await pastRequests(tab.session)))
+        .then(async () => requests.backfill(await pastRequests(tab.session)))
         .catch(ignore);
     }
   }

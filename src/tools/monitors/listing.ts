@@ -3,7 +3,7 @@ import { estimateTokens, plural } from '../../base/text';
 import { consoleFilter, errorFilter, requestFilter, timeFilter, type Filters } from '../../monitors/filters';
 import type { TabHistory } from '../../monitors/history';
 import { isObserved, type MonitorName } from '../../monitors/settings';
-import type { MessageRecord, MonitorRecord, Observation } from '../../protocol/monitor';
+import type { MessageRecord, MonitorRecord, Observation, RequestRecord } from '../../protocol/monitor';
 import type { Budget, ToolContext } from '../definition';
 import { errorLines, logLine, observationLine, requestLine } from './lines';
 import {
@@ -59,8 +59,15 @@ export function historyFor({ services, caller, sites }: ToolContext, tabId?: num
 
 /** Leaves out what was recorded on pages that the caller may not read. */
 export function readable<T extends MonitorRecord>(records: T[], { sites }: ToolContext): T[] {
-  const refused = new Set([...new Set(records.map((record) => record.pageUrl))].filter((url) => !sites.mayRead(url)));
-  return refused.size ? records.filter((record) => !refused.has(record.pageUrl)) : records;
+  const answers = new Map<string, boolean>();
+  const mayRead = (url: string) => answers.get(url) ?? answers.set(url, sites.mayRead(url)).get(url);
+  // A frame's document, and what a frame logs, belong to the frame's own site.
+  const ownSite = (record: MonitorRecord & Partial<RequestRecord>) =>
+    record.resourceType === 'document' ? record.url : record.context === 'frame' ? record.stack.at(-1)?.url : undefined;
+  return records.filter((record) => {
+    const own = ownSite(record);
+    return mayRead(record.pageUrl) && (!own?.startsWith('http') || mayRead(own));
+  });
 }
 
 /** The records of each list that a selection matches. A bad filter is refused even when there is nothing to filter. */

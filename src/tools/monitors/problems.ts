@@ -53,6 +53,8 @@ const MOST = { errors: 4, failed_requests: 4, requests: 3, console: 3 };
 const PATIENCE_MS = { free: 2000, blocked: 300 };
 const TOOL_CHATTER = /^(\[(vite|HMR|webpack-dev-server)\] (conn|Waiting|Server started)|Download the (React|Vue) Dev)/i;
 
+const TOOL_REQUEST = /\/__nextjs_|\/_next\/static\/development\/|\.hot-update\.json$/;
+
 const several = (count: number) => (count > 1 ? count : undefined);
 const some = <T>(items: T[]) => (items.length ? items : undefined);
 
@@ -65,7 +67,11 @@ function brief(record: RequestRecord): BriefRequest {
 function withoutEchoes(errors: MessageRecord[]): MessageRecord[] {
   const placeKey = ({ stack: [top] }: MessageRecord) => top && `${top.url}:${top.line}:${top.column}`;
   const thrown = new Map(errors.filter(({ type }) => type !== 'console').map((error) => [placeKey(error), error]));
+  const builds = errors.flatMap(({ type, text }) =>
+    type === 'build' ? ((/Error\b.{10,60}/.exec(text) ?? /.{20,60}/.exec(text))?.[0] ?? []) : [],
+  );
   return errors.filter((error) => {
+    if (error.type !== 'build' && builds.some((line) => error.text.includes(line))) return false;
     const twin = error.type === 'console' && error.stack.length > 0 && thrown.get(placeKey(error));
     return !twin || !error.text.includes(twin.text.replace(/^Uncaught (\(in promise\) )?/, ''));
   });
@@ -94,7 +100,7 @@ async function gather(services: Services, history: TabHistory, since: number, ms
   const requests = history
     .requests(since)
     .filter((one) => !one.failed && (isApiCall(one) || (one.resourceType === 'document' && one.method === 'POST')))
-    .filter((one) => !isReloadChannel(one.url));
+    .filter((one) => !isReloadChannel(one.url) && !TOOL_REQUEST.test(one.url));
   const logs = messages
     .filter(({ level, text }) => level !== 'error' && level !== 'debug' && !TOOL_CHATTER.test(text))
     .sort((a, b) => Number(b.level === 'warn') - Number(a.level === 'warn'));
