@@ -34,6 +34,9 @@ const SETTINGS: Settings = {
   'window.dialogStyle': 'custom',
   'window.menuStyle': 'custom',
   'files.simpleDialog.enable': true,
+  // Opening a script would otherwise start a type checker, which takes seconds of a core.
+  'typescript.tsserver.useSyntaxServer': 'always',
+  'typescript.disableAutomaticTypeAcquisition': true,
 };
 
 /**
