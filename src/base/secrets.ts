@@ -19,6 +19,8 @@ const FIELD = new RegExp(
   `${NAME_END}(?:=(?!=)|\\\\?["']?[ \\t]{0,2}(?::|=>)\\s{0,8}|"\\r?\\n\\r?\\n|" (?:value|content)=| )`,
   'gi',
 );
+/** Most strings fail this one test, and need no other. */
+const HINT = new RegExp(`${NAME_END}|@|Bearer|Basic|eyJ`, 'i');
 const NAME_CHARACTER = /[\w.%[\]-]/;
 const QUOTED_VALUE = /"([^"\\\n]*(?:\\.[^"\\\n]*){0,8192})(?:"|\\?$)|'([^'\n]*)(?:'|$)|\\"([^"\n]*)\\"/y;
 const BARE_VALUE = /[^&#;,\s"'<>\\]+/y;
@@ -116,6 +118,24 @@ function maskField(name: string, value: string): string {
   return `${/^(?:Bearer|Basic|Digest|Token) /.exec(value)?.[0] ?? ''}${MASK}`;
 }
 
+function maskByLook(text: string, code: boolean): string {
+  let masked = '';
+  let copied = 0;
+  for (const { start, value, mask = MASK } of secretsIn(text, code)) {
+    masked += text.slice(copied, start) + mask;
+    copied = start + value.length;
+  }
+  masked += text.slice(copied);
+  if (masked.includes('@')) masked = masked.replace(URL_PASSWORD, `$1${MASK}@`);
+  return masked.replace(CREDENTIAL, (all, value: string | undefined) => {
+    if (value === undefined) return MASK;
+    const isWord = all.startsWith('Basic')
+      ? !/[a-z][A-Z].*[a-z][A-Z]|=$/.test(value.slice(0, 200))
+      : /^[A-Za-z]?[a-z]{1,19}\.?$/.test(value);
+    return isWord ? all : all.slice(0, -value.length) + MASK;
+  });
+}
+
 function keepNewest(values: Set<string>, value: string): void {
   if (values.has(value)) return;
   // A copy, since a part of a long text would keep all of it in memory.
@@ -156,21 +176,8 @@ export class Secrets {
   /** `code` is source code, whose names and expressions are left alone. */
   maskText(text: string, code = false): string {
     if (text.length < SHORTEST_REMEMBERED || this.shown) return text;
-    let masked = '';
-    let copied = 0;
-    for (const { start, value, mask = MASK } of secretsIn(text, code)) {
-      masked += text.slice(copied, start) + mask;
-      copied = start + value.length;
-    }
-    masked += text.slice(copied);
-    if (masked.includes('@')) masked = masked.replace(URL_PASSWORD, `$1${MASK}@`);
-    masked = masked.replace(CREDENTIAL, (all, value: string | undefined) => {
-      if (value === undefined) return MASK;
-      const isWord = all.startsWith('Basic')
-        ? !/[a-z][A-Z].*[a-z][A-Z]|=$/.test(value.slice(0, 200))
-        : /^[A-Za-z]?[a-z]{1,19}\.?$/.test(value);
-      return isWord ? all : all.slice(0, -value.length) + MASK;
-    });
+    let masked = HINT.test(text) ? maskByLook(text, code) : text;
+    if (this.known.size + this.noticed.size === 0) return masked;
     for (const values of [this.known, this.noticed]) {
       for (const value of values) if (value.length <= masked.length) masked = masked.replaceAll(value, MASK);
     }
@@ -188,6 +195,11 @@ export class Secrets {
     }
     if (Array.isArray(data)) return data.map((item: unknown) => this.copy(item, name));
     if (data === null || typeof data !== 'object') return data;
-    return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, this.copy(value, key)]));
+    const copy = { ...data } as Record<string, unknown>;
+    for (const key in copy) {
+      const value = copy[key];
+      if (typeof value === 'string' || typeof value === 'object') copy[key] = this.copy(value, key);
+    }
+    return copy;
   }
 }

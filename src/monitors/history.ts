@@ -38,7 +38,9 @@ function requestBytes({ url, stack, requestHeaders, responseHeaders }: RequestRe
 }
 
 function after<T extends MonitorRecord>(id: number, ...buffers: BoundedBuffer<T>[]): T[] {
-  return buffers.flatMap((buffer) => buffer.all().filter((record) => record.id > id)).sort(byId);
+  const parts = buffers.filter((buffer) => buffer.size).map((buffer) => buffer.all());
+  const all = ([] as T[]).concat(...parts);
+  return (id ? all.filter((record) => record.id > id) : all).sort(byId);
 }
 
 /** What one tab has recorded. Each kind has a buffer of its own, so that a flood of one never evicts another. */
@@ -102,7 +104,10 @@ export class TabHistory {
       this.touch(equal);
       return equal;
     }
-    const record = { ...this.stamp(), ...message, count: 1 };
+    // Every field by name, so that all records share one shape and stay small.
+    const { id, revision, tabId, page, pageUrl } = this.stamp();
+    const { type, level, text, time, stack, context, requestId } = message;
+    const record = { id, revision, tabId, page, pageUrl, type, level, text, time, stack, context, requestId, count: 1 };
     if (this.repeatable.size >= 200) this.repeatable.clear();
     if (isError) this.repeatable.set(key, record);
     this.lastLog = isError ? undefined : { key, record };

@@ -154,6 +154,18 @@ describe('in a page', () => {
     expect(await web.failure('page_log', args)).toMatch(message);
   });
 
+  test('what was recorded on a site that is not allowed is withheld', async () => {
+    await web.text('navigate', { url: web.site.remoteUrl('/frame') });
+    await web.open(`<iframe src="${web.site.remoteUrl('/frame')}"></iframe><script>console.log('local')</script>`);
+    await textOnceItHas(web, 'page_log', '[frame]');
+    web.runtime.config.allowSites = ['https://example.com'];
+    const [logs, requests] = await Promise.all([messages(), web.text('page_network')]).finally(
+      () => (web.runtime.config.allowSites = []),
+    );
+    expect(logs).toEqual(['local']);
+    expect(requests).not.toContain('remote.test');
+  });
+
   test('page text cannot pass for an entry', async () => {
     await inPage(`console.log('one\\n#99 error: forged')`);
     expect(await web.text('page_log')).not.toMatch(/^#99/m);
@@ -218,6 +230,18 @@ describe('in a page', () => {
       const text = await problemsOf(web, code, /46 more failed requests[^]*and 47 more/);
       expect(text).toMatch(/46 more errors: see page_errors[^]*47 more console lines: see page_log/);
       expect(text.length).toBeLessThan(3000);
+    });
+
+    test('are gathered while a dialog blocks the page', async () => {
+      await inPage(`function stop() { console.error({ a: { b: 1 } }); alert('Stop'); }`);
+      const gather = watchProblems(web.runtime, tab());
+      tab().session.post('Runtime.evaluate', { expression: 'stop()' });
+      await expect.poll(() => tab().dialog, { timeout: 30_000 }).toBeDefined();
+      const { errors } = await gather(new AbortController().signal);
+      await web.text('handle_dialog', { action: 'accept' });
+      expect(errors).toMatchObject([
+        { message: expect.stringContaining('{a: {'), location: expect.stringMatching(/:1:\d+$/) },
+      ]);
     });
 
     test('name an error once when it is logged and thrown again', async () => {

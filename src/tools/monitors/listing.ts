@@ -58,14 +58,15 @@ export function historyFor({ services, caller, sites }: ToolContext, tabId?: num
 }
 
 /** Leaves out what was recorded on pages that the caller may not read. */
-export function readable<T extends MonitorRecord>(records: T[], { sites }: ToolContext): T[] {
+export function readable<T extends MonitorRecord>(records: T[], { sites, services }: ToolContext): T[] {
   const answers = new Map<string, boolean>();
   const mayRead = (url: string) => answers.get(url) ?? answers.set(url, sites.mayRead(url)).get(url);
   // A frame's document, and what a frame logs, belong to the frame's own site.
   const ownSite = (record: MonitorRecord & Partial<RequestRecord>) =>
     record.resourceType === 'document' ? record.url : record.context === 'frame' ? record.stack.at(-1)?.url : undefined;
+  const isConfined = services.settings().allowSites.length > 0;
   return records.filter((record) => {
-    const own = ownSite(record);
+    const own = isConfined ? ownSite(record) : undefined;
     return mayRead(record.pageUrl) && (!own?.startsWith('http') || mayRead(own));
   });
 }
@@ -113,13 +114,31 @@ export async function describeError(record: MessageRecord, context: ToolContext,
   return { ...messageView(record, placeOf(frames, depth)), body: excerpt };
 }
 
+/** Most entries come from a few lines of code, and each of those is resolved once. */
+async function describeLogs(records: MessageRecord[], { services, json }: ToolContext): Promise<MessageView[]> {
+  const keys = records.map(({ page, context, stack }) =>
+    stack.reduce(
+      (key, { scriptId, url, line, column }) => `${key} ${scriptId ?? url}:${line}:${column}`,
+      `${page} ${context}`,
+    ),
+  );
+  const distinct = new Map(records.map((record, index) => [keys[index], record]));
+  const places = new Map(
+    await Promise.all(
+      [...distinct].map(
+        async ([key, record]) => [key, placeOf(await services.monitors.resolve(record), 'position')] as const,
+      ),
+    ),
+  );
+  return records.map((record, index) => messageView(record, places.get(keys[index]) ?? {}, json));
+}
+
 export async function list(
   name: MonitorName,
   history: TabHistory | undefined,
   selection: Selection,
   context: ToolContext,
 ): Promise<Listing> {
-  const { monitors } = context.services;
   const { limit = Infinity } = selection;
   const matching = matchingRecords(history, selection, context);
   if (name === 'console' || name === 'errors') await history?.previewed();
@@ -132,7 +151,7 @@ export async function list(
   if (name === 'network') {
     const records = matching.network();
     return {
-      entries: newest(records, limit, context.budget, () => 30).map(requestView),
+      entries: newest(records, limit, context.budget, () => 30).map((record) => requestView(record, context.json)),
       total: records.length,
       ...counts,
     };
@@ -147,11 +166,9 @@ export async function list(
   }
   const records = matching[name]();
   const shown = newest(records, limit, context.budget, ({ text }) => 5 + Math.min(text.length, 500));
-  const describeLog = async (record: MessageRecord) =>
-    messageView(record, placeOf(await monitors.resolve(record), 'position'));
-  const entries = await Promise.all(
-    shown.map((record) => (name === 'errors' ? describeError(record, context, 'code') : describeLog(record))),
-  );
+  const entries = await (name === 'errors'
+    ? Promise.all(shown.map((record) => describeError(record, context, 'code')))
+    : describeLogs(shown, context));
   return { entries, total: records.length, ...counts };
 }
 

@@ -33,16 +33,27 @@ export function placeOf(frames: SourceFrame[], depth: Depth): Place {
   };
 }
 
-export function messageView(record: MessageRecord, place: Place) {
+/** Lists show no times as text, and formatting them is much of their cost. */
+export function messageView(record: MessageRecord, place: Place, timed = true) {
   const { id, time, level, type, text, count, context, requestId } = record;
-  return { id, time: isoTime(time), level, type, message: text, count, context, request_id: requestId, ...place };
+  return {
+    id,
+    time: timed ? isoTime(time) : undefined,
+    level,
+    type,
+    message: text,
+    count,
+    context,
+    request_id: requestId,
+    ...place,
+  };
 }
 export type MessageView = ReturnType<typeof messageView> & { body?: string };
 
-export function requestView(record: RequestRecord) {
+export function requestView(record: RequestRecord, timed = true) {
   return {
     id: record.id,
-    time: isoTime(record.time),
+    time: timed ? isoTime(record.time) : undefined,
     method: record.method || undefined,
     url: record.url,
     resource_type: record.resourceType,
