@@ -62,7 +62,7 @@ function Toolbar() {
         onClick={() => act('go', { action: 'reload' })}
       />
       <Address />
-      <TabPicker />
+      <TabPicker openOnly />
       <div class="chips">
         <IconButton
           icon="inspect"

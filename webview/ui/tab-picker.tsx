@@ -20,8 +20,8 @@ export function watchTab(onChange: () => void): void {
 }
 
 /** Shown only where there is a choice. */
-export function TabPicker() {
-  const { tabs } = browser.value;
+export function TabPicker({ openOnly }: { openOnly?: boolean }) {
+  const tabs = browser.value.tabs.filter(({ id, closed }) => !openOnly || !closed || id === tabId.value);
   if (tabs.length < 2) return null;
   const chosen = pinned.value === tabId.value ? pinned.value : '';
   return (

@@ -95,7 +95,8 @@ export const liveBackend: PanelBackend = (context) => {
   const chooseFiles = async (canSelectMany: boolean) => {
     // One that an agent has opened is the agent's to fill.
     if (host.runtime.calls.running > 0) return undefined;
-    return (await vscode.window.showOpenDialog({ canSelectMany }))?.map(({ fsPath }) => fsPath);
+    const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
+    return (await vscode.window.showOpenDialog({ canSelectMany, defaultUri }))?.map(({ fsPath }) => fsPath);
   };
   // Without the panel there would be no way to hand a tab back.
   const handBackAll = () => takenOver.forEach((held) => held.update({ takenOver: false }));

@@ -1,8 +1,11 @@
 import path from 'node:path';
 import { defineConfig } from 'vitest/config';
 
+const root = path.resolve(import.meta.dirname, '../../..');
+
 export default defineConfig({
-  root: path.resolve(import.meta.dirname, '../../..'),
+  root,
+  define: { ASSET_DIR: JSON.stringify(path.join(root, 'dist')) },
   test: {
     include: ['test/editor/**/*.test.ts'],
     fileParallelism: false,

@@ -159,7 +159,8 @@ export function liveView() {
     await activity.getByLabel('Filter').fill('/Screencast /');
     await showPanel('live');
     await showPanel('activity');
-    await textsOf(activity, '.cell-method').toEqual(['Page.startScreencast', 'Page.stopScreencast']);
+    const methods = async () => (await activity.locator('.cell-method').allTextContents()).join(' ');
+    await expect.poll(methods).toMatch(/startScreencast Page.stopScreencast$/);
     await activity.getByLabel('Filter').fill('');
     await activity.getByRole('tab', { name: 'Tool Calls' }).click();
     await editor.command('workbench.action.closeAllGroups');

@@ -24,7 +24,14 @@ const offered = () => editor.page.locator('.quick-input-list .monaco-list-row');
 
 async function violations(panel) {
   await panel.evaluate(`window.axe || (() => { ${axeSource} })(); 0`);
-  const { violations: found } = await panel.evaluate(() => window.axe.run({ preload: false }));
+  const { violations: found, passes } = await panel.evaluate(() => window.axe.run({ preload: false }));
+  // Where axe cannot tell the background, it reports no violation either.
+  const measured = passes.find(({ id }) => id === 'color-contrast')?.nodes.map(({ target }) => target[0]) ?? [];
+  const hasRows = (await panel.locator('.row').count()) > 0;
+  if (hasRows)
+    expect(
+      await panel.evaluate((all) => all.some((one) => document.querySelector(one)?.closest('.row')), measured),
+    ).toBe(true);
   return found.flatMap(({ id, nodes }) =>
     nodes.map(({ html, any }) => `${id}: ${html.slice(0, 120)} ${any[0]?.message ?? ''}`),
   );
