@@ -18,6 +18,8 @@ export interface PageEntry {
   url: string;
   title: string;
   tab?: Tab;
+  /** It was taken from us, so it is not adopted again unasked. */
+  released?: boolean;
 }
 
 /** One connected browser and its pages. In a browser that is not ours, a page is controlled only when asked for. */
@@ -87,7 +89,9 @@ export class Browser {
 
   /** A page at this address that nobody controls. */
   uncontrolledAt(url: string): PageEntry | undefined {
-    return this.list().findLast((page) => page.url === url && !page.tab && !this.attaching.has(page.targetId));
+    return this.list().findLast(
+      (page) => page.url === url && !page.tab && !page.released && !this.attaching.has(page.targetId),
+    );
   }
 
   /** Settles once a popup that is coming under control has done so. */
@@ -200,8 +204,9 @@ export class Browser {
         created.title = page.title;
         this.tabAttached.emit(created);
       });
-      session.closed.on(() => {
+      session.closed.on((reason) => {
         page.tab = undefined;
+        page.released = reason.details.released === true;
         this.changed.emit();
       });
       opener?.openedPopup.emit(tab);

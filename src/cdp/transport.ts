@@ -23,6 +23,22 @@ export interface SocketOptions {
 // Chrome sends nothing larger.
 export const LARGEST_MESSAGE = 256 * 1024 * 1024;
 
+const LONGEST_TURN_MS = 5;
+
+/** Node reads up to 2 MB of a flood in one turn, which would hold up everything else in an extension host. */
+export function shareEventLoop(socket: WebSocket): void {
+  let turnStart: number | undefined;
+  const endTurn = () => {
+    turnStart = undefined;
+    if (socket.isPaused) socket.resume();
+  };
+  socket.on('message', () => {
+    if (turnStart === undefined) setImmediate(endTurn);
+    turnStart ??= performance.now();
+    if (performance.now() - turnStart > LONGEST_TURN_MS) socket.pause();
+  });
+}
+
 export function openSocket(url: string, { headers, timeout, signal }: SocketOptions): Promise<Transport> {
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(url, {
@@ -39,6 +55,7 @@ export function openSocket(url: string, { headers, timeout, signal }: SocketOpti
       close: () => socket.terminate(),
     };
     socket.on('message', (data: Buffer) => transport.received.emit(data.toString()));
+    shareEventLoop(socket);
     socket.on('close', () => transport.closed.emit(undefined));
     const giveUp = () => socket.readyState === socket.CONNECTING && socket.terminate();
     signal?.addEventListener('abort', giveUp, { once: true });

@@ -1,13 +1,11 @@
 import { Argument, Command } from 'commander';
 import { invalidArgs, messageOf } from '../base/errors';
 import { PRODUCT_NAME, productVersion, stateFolder } from '../base/product';
-import { installCompanion } from '../browser/relay/install';
-import { bridgeToEditor } from '../mcp/editor-bridge';
-import { serveStdio } from '../mcp/stdio';
-import { call } from './call';
-import { withRuntime } from './engine';
 import { addFlags, invocationOf } from './flags';
-import { SERVE_ACTIONS } from './serve';
+
+// Each command loads its own code, so that none pays for another's start.
+const engine = () => import('./engine');
+const SERVE_ACTIONS = ['start', 'stop', 'restart', 'status', 'list-tools'] as const;
 
 const program = addFlags(new Command(PRODUCT_NAME))
   .description('Gives any MCP agent tools to debug a web app in real Chrome.')
@@ -19,36 +17,40 @@ const invocation = () => invocationOf(program.opts());
 program
   .command('stdio', { isDefault: true })
   .description('Serve MCP on standard input and output. This is the default.')
-  .action(() => {
+  .action(async () => {
     const { config, followRoots, editor, port } = invocation();
     if (port !== undefined && program.opts().port !== undefined)
       throw invalidArgs(
         '--port is for serve and call',
         "A browser's port is --endpoint, and the companion's is --relay-port.",
       );
-    return withRuntime(config, (runtime) =>
-      editor ? bridgeToEditor(config.roots[0] ?? process.cwd(), runtime) : serveStdio(runtime, { followRoots }),
+    const { withRuntime } = await engine();
+    return withRuntime(config, async (runtime) =>
+      editor
+        ? (await import('../mcp/editor-bridge')).bridgeToEditor(config.roots[0] ?? process.cwd(), runtime)
+        : (await import('../mcp/stdio')).serveStdio(runtime, { followRoots }),
     );
   });
 
 program
   .command('serve')
   .description('Serve MCP and plain HTTP on 127.0.0.1: start, stop, restart, status or list-tools.')
-  .addArgument(new Argument('[action]').choices(Object.keys(SERVE_ACTIONS)).default('start'))
-  .action((action: string) => SERVE_ACTIONS[action]?.(invocation()));
+  .addArgument(new Argument('[action]').choices(SERVE_ACTIONS).default('start'))
+  .action(async (action: (typeof SERVE_ACTIONS)[number]) => (await import('./serve')).serve[action](invocation()));
 
 program
   .command('call')
   .description('Call one tool on the running server. The status is 1 if it fails.')
   .argument('<tool>')
   .argument('[json]', 'Its arguments, or - to read them from standard input', '{}')
-  .action((tool: string, json: string) => call(tool, json, invocation()));
+  .action(async (tool: string, json: string) => (await import('./call')).call(tool, json, invocation()));
 
 program
   .command('doctor')
   .description('Check each hop from this program to a page. The status is 1 if one is broken.')
-  .action(() => {
+  .action(async () => {
     const { config } = invocation();
+    const { withRuntime } = await engine();
     return withRuntime(config, async ({ dispatcher }) => {
       const caller = { id: 'doctor', label: 'Doctor', person: true };
       const result = await dispatcher.dispatch('health_check', {}, { caller, json: config.json });
@@ -61,6 +63,7 @@ program
   .command('companion')
   .description('Prepare the companion extension for your own browser, and say how to load it.')
   .action(async () => {
+    const { installCompanion } = await import('../browser/relay/install');
     const { steps, token } = await installCompanion(stateFolder(), invocation().config.relayPort);
     console.log(steps.map((step, index) => `${index + 1}. ${step}`).join('\n'));
     console.log(`\nFor a browser on another machine, pair it in its popup with this token: ${token}`);

@@ -8,9 +8,7 @@ import { isAlive } from '../base/process';
 import { assetPath, stateFolder } from '../base/product';
 import { lines } from '../base/text';
 import { newToken, tokenFile, userToken } from '../base/token';
-import { StandaloneServer } from '../mcp/standalone';
 import type { Runtime } from '../runtime/runtime';
-import { withRuntime } from './engine';
 import { DEFAULT_PORT, type Invocation } from './flags';
 import {
   chosenServer,
@@ -26,6 +24,9 @@ const START_TIMEOUT_MS = 30_000;
 const STOP_TIMEOUT_MS = 15_000;
 const LARGEST_LOG = 1024 * 1024;
 const NOT_RUNNING = 'No server is running.';
+
+// Starting or stopping a background server needs no engine in this process.
+const engine = () => import('./engine');
 
 /** What a background server tells the command that started it. */
 interface Report {
@@ -43,6 +44,7 @@ function typedFlags(action: string): string[] {
 async function serveHere(runtime: Runtime, { port = DEFAULT_PORT, followRoots }: Invocation, args: string[]) {
   const token = runtime.config.noAuth ? undefined : await userToken(runtime.home);
   const key = newToken();
+  const { StandaloneServer } = await import('../mcp/standalone');
   const server = new StandaloneServer(runtime, { port, token, key, followRoots });
   await server.listen();
   const record: ServerRecord = { version: 1, pid: process.pid, port: server.port, key, args, cwd: process.cwd() };
@@ -90,7 +92,7 @@ async function start(invocation: Invocation, args: string[], cwd = process.cwd()
         `A server is already running on port ${port} (process ${running.pid})`,
         'Use serve restart, or another --port.',
       );
-    if (foreground) await withRuntime(config, (runtime) => serveHere(runtime, invocation, args));
+    if (foreground) await (await engine()).withRuntime(config, (runtime) => serveHere(runtime, invocation, args));
     else await serveInBackground(args, cwd);
   } catch (error) {
     if (process.connected)
@@ -122,7 +124,7 @@ async function stop(server: ServerRecord): Promise<void> {
   console.log(`Stopped the server on port ${server.port}.`);
 }
 
-export const SERVE_ACTIONS: Record<string, (invocation: Invocation) => Promise<void>> = {
+export const serve = {
   start: (invocation) => start(invocation, typedFlags('start')),
 
   async stop({ port }) {
@@ -151,10 +153,10 @@ export const SERVE_ACTIONS: Record<string, (invocation: Invocation) => Promise<v
     process.exitCode = 1;
   },
 
-  'list-tools': ({ config }) =>
-    withRuntime(config, async ({ dispatcher }) => {
+  'list-tools': async ({ config }) =>
+    (await engine()).withRuntime(config, async ({ dispatcher }) => {
       const tools = dispatcher.tools();
       const width = Math.max(0, ...tools.map(({ name }) => name.length));
       for (const { name, description } of tools) console.log(`${name.padEnd(width)}  ${description}`);
     }),
-};
+} satisfies Record<string, (invocation: Invocation) => Promise<void>>;

@@ -7,6 +7,7 @@ export interface Peer {
 }
 
 const GROUP = { title: 'Web Debug', color: 'orange' } as const;
+const CLOSING_MS = 250;
 const ignore = () => undefined;
 
 /** The browser's tabs, and which peer controls which. Chrome gives an extension one debugger session a tab. */
@@ -21,6 +22,7 @@ export class Tabs {
     chrome.tabs.onUpdated.addListener((_tabId, { url, title }) => (url ?? title) !== undefined && announce());
     chrome.tabs.onRemoved.addListener((tabId) => {
       this.openers.delete(tabId);
+      this.forget(tabId, 'closed');
       announce();
     });
     // A tab's own openerTabId is also set when the user opens a new tab beside it.
@@ -33,11 +35,9 @@ export class Tabs {
     );
     chrome.debugger.onDetach.addListener(({ tabId = -1 }, reason) => {
       if (reason === 'canceled_by_user') return this.forget(tabId, 'user');
-      // Chrome says "target_closed" of a tab that is still open, too.
-      chrome.tabs.get(tabId).then(
-        () => this.forget(tabId, 'browser'),
-        () => this.forget(tabId, 'closed'),
-      );
+      // Chrome says "target_closed" of a tab that stays open, too. One that closes is removed a moment later.
+      const settle = () => chrome.tabs.get(tabId).then(() => this.forget(tabId, 'browser'), ignore);
+      setTimeout(() => void settle(), CLOSING_MS);
     });
     chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => {
       // Chrome clears a tab's badge on each navigation.

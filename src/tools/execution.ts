@@ -104,7 +104,12 @@ export class Execution {
     const crashedBefore = tab.crashed;
     this.cleanup.add(tab.changed.on(() => tab.crashed && !crashedBefore && abort.abort(crashError(tab))));
     // An action may close its own tab, so the handler gets a turn to report that before the call is failed.
-    this.cleanup.add(tab.session.closed.on((reason) => setTimeout(() => abort.abort(reason), 50).unref()));
+    this.cleanup.add(
+      tab.session.closed.on((reason) => {
+        if (reason.details.released) abort.abort(reason);
+        else setTimeout(() => abort.abort(reason), 50).unref();
+      }),
+    );
 
     const execute = async () => {
       this.phase = 'executing';

@@ -12,7 +12,7 @@ export function explainRefusal(method: string, reason: string): ToolError | unde
     );
   }
   if (/Another Web Debug/.test(reason)) return new ToolError('E_TAB_BUSY', reason, 'Open a tab of your own.');
-  if (/Cannot (access|attach|navigate)|cannot be scripted|Navigating to local URL/i.test(reason)) {
+  if (/Cannot (access|attach)|cannot be scripted|Navigating to local URL/i.test(reason)) {
     return new ToolError('E_UNSUPPORTED', `Chrome keeps extensions out of this page: ${reason}`, OTHER_DRIVERS);
   }
   if (!/^Not allowed|wasn't found|only supported on the Browser target/i.test(reason)) return undefined;

@@ -1,7 +1,7 @@
 import type { WebSocket } from 'ws';
 import { ToolError, ignore, messageOf } from '../../base/errors';
 import { Emitter } from '../../base/events';
-import type { Transport } from '../../cdp/transport';
+import { shareEventLoop, type Transport } from '../../cdp/transport';
 import { CLOSED_BY_USER, type CompanionMessage, type RelayCalls, type RelayPage } from '../../protocol/relay';
 import { explainRefusal } from './refusals';
 
@@ -17,6 +17,9 @@ const DETACH_REASONS = {
   user: 'The user released the tab from the companion',
   browser: 'Chrome took the tab from the companion: it crashed, or shows a page or frame that extensions may not debug',
 };
+
+// The tab's session is about to end, which fails the command with the real cause.
+const DETACHING = /^(Detached while handling|Debugger is not attached|No tab with given id)/;
 
 type OnReply = (error: string | undefined, result: unknown) => void;
 
@@ -40,6 +43,7 @@ export class RelayTransport implements Transport {
         socket.terminate();
       }
     });
+    shareEventLoop(socket);
     socket.on('close', (code) => this.closed.emit(lostCompanion(code)));
   }
 
@@ -53,7 +57,7 @@ export class RelayTransport implements Transport {
       this.request(
         'send',
         { tabId: session.tabId, sessionId: session.isTab ? undefined : sessionId, method, params },
-        reply,
+        (error, result) => DETACHING.test(error ?? '') || reply(error, result),
       );
     } else {
       (sessionId ? Promise.reject(new Error('The session has ended')) : this.answer(method, params)).then(

@@ -70,8 +70,12 @@ async function prepareRequest(
 }
 
 /** What the caller would not expect of the tab or the browser that it was given. */
-function notesOn({ lost }: Partial<Arrival>, { services }: PageContext): string | undefined {
-  const loss = lost && `${lost.cause}. What was recorded before is under tab_id ${lost.tabId}.`;
+function notesOn({ lost }: Partial<Arrival>, { services, op }: PageContext): string | undefined {
+  // A tab that was taken back brings its logs to its new id.
+  const logsStayed = lost && services.monitors.history(lost.tabId);
+  const loss =
+    lost &&
+    `${lost.cause}. ${logsStayed ? `The earlier logs are under tab_id ${lost.tabId}` : `Your tab is now tab ${op.tab.id}`}.`;
   return lines(loss, services.browsers.takeNotice()) || undefined;
 }
 

@@ -1,0 +1,118 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { expect, vi } from 'vitest';
+import { createLogger } from '../../src/base/log';
+import { findBrowser } from '../../src/browser/find';
+import { launchArguments } from '../../src/browser/launch';
+import { installCompanion } from '../../src/browser/relay/install';
+import { Connection } from '../../src/cdp/connection';
+import { openSocket } from '../../src/cdp/transport';
+import { COMPANION_ORIGIN } from '../../src/protocol/relay';
+import { OFFLINE_ARGS, startEngine, temporaryFolder } from './engine';
+
+const POLL = { timeout: 45_000, interval: 50 };
+export const eventually = (read) => expect.poll(read, POLL);
+export const as = (id) => ({ caller: { id, label: id } });
+
+export async function listen(server) {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return server.address().port;
+}
+
+export async function freePort() {
+  const server = net.createServer();
+  const port = await listen(server);
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** Google Chrome has dropped --load-extension; this works in it too. */
+const ALLOW_LOADING = '--enable-unsafe-extension-debugging';
+
+/** A browser that the engine did not start, with a connection of the test's own to play its user. */
+export async function startUsersBrowser({ extension = undefined, env = undefined, args = [] } = {}) {
+  const profile = temporaryFolder();
+  const downloads = path.join(profile, 'Saved');
+  for (const folder of [downloads, path.join(profile, 'Default')]) fs.mkdirSync(folder);
+  fs.writeFileSync(
+    path.join(profile, 'Default/Preferences'),
+    JSON.stringify({ download: { default_directory: downloads } }),
+  );
+  const flags = launchArguments(
+    { args: [...OFFLINE_ARGS, ALLOW_LOADING, ...args] },
+    profile,
+    !env,
+    process.getuid?.() === 0,
+  )
+    // A user's browser has none of the flags that keep a background tab awake.
+    .filter((flag) => !/background(ing|-timer)|CDPScreenshot|back-forward|no-startup-window/.test(flag));
+  const child = spawn(findBrowser(), [...flags, 'about:blank'], {
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
+    env: { ...process.env, ...env },
+  });
+  const exited = once(child, 'exit');
+  let output = '';
+  child.stderr.on('data', (chunk) => (output += chunk));
+  await vi.waitUntil(() => /listening on ws:\S+\s/.test(output), POLL);
+  const socketUrl = /listening on (ws:\S+)/.exec(output)[1];
+  if (extension) {
+    child.stdio[3].write(
+      `${JSON.stringify({ id: 1, method: 'Extensions.loadUnpacked', params: { path: extension } })}\0`,
+    );
+    expect(String((await once(child.stdio[4], 'data'))[0])).toContain(new URL(COMPANION_ORIGIN).host);
+  }
+  const connection = await Connection.open(await openSocket(socketUrl, { timeout: 30_000 }), createLogger('off'));
+  const { root } = connection;
+  const targets = async () => (await root.send('Target.getTargets')).targetInfos;
+  const enter = async (targetId) => {
+    const { sessionId } = await root.send('Target.attachToTarget', { targetId, flatten: true });
+    const session = connection.session(sessionId);
+    const run = async (expression) =>
+      (await session.send('Runtime.evaluate', { expression, awaitPromise: true, returnByValue: true })).result.value;
+    return { targetId, session, run };
+  };
+  return {
+    profile,
+    downloads,
+    socketUrl,
+    port: new URL(socketUrl).port,
+    root,
+    targets,
+    enter,
+    /** Opens a tab as the user would, and waits until it has loaded. */
+    async open(url) {
+      const tab = await enter((await root.send('Target.createTarget', { url })).targetId);
+      const state = () => tab.run('location.href + document.readyState').catch(String);
+      await vi.waitUntil(async () => (await state()) === `${url}complete`, POLL);
+      return tab;
+    },
+    async stop() {
+      child.kill('SIGKILL');
+      await exited;
+      await fs.promises.rm(profile, { recursive: true, force: true, maxRetries: 10 });
+    },
+  };
+}
+
+/** An engine on a driver, with the browser that the driver needs. */
+export async function startOn(driver, options = {}, browserOptions = {}) {
+  if (driver === 'launch') return startEngine(options);
+  const relayPort = await freePort();
+  const engine = startEngine({ driver, relayPort, ...options });
+  const { runtime } = engine;
+  const companion = driver === 'extension' ? await installCompanion(runtime.home, relayPort) : undefined;
+  const user = await startUsersBrowser({ ...browserOptions, extension: companion?.folder });
+  const args = [...OFFLINE_ARGS, `--user-data-dir=${user.profile}`];
+  runtime.config = { ...runtime.config, endpoint: options.endpoint ?? user.port, args };
+  const stop = () => user.stop().then(engine.stop);
+  return { ...engine, user, companion, relayPort, stop };
+}
+
+/** A certificate for loopback that no browser trusts. */
+export function selfSigned() {
+  const read = (name) => fs.readFileSync(path.join(import.meta.dirname, '../fixtures/tls', name));
+  return { key: read('key.pem'), cert: read('cert.pem') };
+}
