@@ -143,7 +143,7 @@ export class ConsoleCapture {
     const record = this.add({ ...message, text: compose(values.map(valueText)) }, goesDeeper);
     if (!record || !goesDeeper) return record;
     const reading = Promise.all(
-      values.map((value, index) =>
+      values.map(async (value, index) =>
         index < MOST_PREVIEWED_VALUES && isShallow(value) ? this.readDeeply(value) : valueText(value),
       ),
     )

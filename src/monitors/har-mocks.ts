@@ -16,7 +16,10 @@ const harSchema = z.object({
     entries: z.array(
       z.object({
         request: z.object({
-          method: z.string(),
+          method: z
+            .string()
+            .trim()
+            .regex(/^[A-Za-z-]+$/, 'expected a method such as GET'),
           url: z.string().refine((url) => URL.canParse(url), 'expected an absolute URL'),
           postData: z.object({ text }).nullish(),
         }),
