@@ -1,0 +1,45 @@
+import { clip, oneLine } from '../../base/text';
+import { reportsRequest, type TabHistory } from '../../monitors/history';
+import type { Monitors } from '../../monitors/monitors';
+import { outcomeOf } from '../../monitors/request-fields';
+import type { MessageRecord } from '../../protocol/monitor';
+import { positionOf, topFrame } from '../../sources/stack';
+import type { Problem } from './format';
+
+/** An error or a failed request, kept even if its history is cleared. */
+export interface Sighting extends Pick<Problem, 'kind' | 'message'> {
+  record: MessageRecord;
+}
+
+/** What has gone wrong in a tab since a mark. */
+export function sightingsSince(history: TabHistory, mark: number): Sighting[] {
+  return history.errors(mark).flatMap((record): Sighting[] => {
+    const request = reportsRequest(record) ? history.request(record.requestId ?? 0) : undefined;
+    if (!request) return [{ kind: 'error', message: clip(oneLine(record.text), 300), record }];
+    const url = URL.canParse(request.url) ? new URL(request.url) : undefined;
+    // The browser asks for this by itself, and only sometimes.
+    if (url?.pathname === '/favicon.ico') return [];
+    const address =
+      url && record.pageUrl.startsWith(`${url.origin}/`) ? url.pathname : request.url.replace(/\?.*/s, '');
+    return [{ kind: 'request', message: clip(`${request.method} ${address} ${outcomeOf(request)}`, 300), record }];
+  });
+}
+
+/** What stays the same about a problem from run to run: not its line, nor ids, times and hashes. A status does count. */
+export function signatureOf({ kind, message }: Pick<Problem, 'kind' | 'message'>): string {
+  const steady = (text: string) => text.replace(/[\da-f]{8}[\da-f-]{8,}|(?<=-)[\w-]{8}(?=\.(?:js|css)\b)|\d+/gi, '#');
+  if (kind === 'error') return steady(message.replace(/^Uncaught (\(in promise\) )?/, '').replace(/\?t=\d+/g, ''));
+  const [method, address = '', ...outcome] = message.split(' ');
+  return [method, steady(address), ...outcome].join(' ');
+}
+
+export async function describeSighting({ kind, message, record }: Sighting, monitors: Monitors): Promise<Problem> {
+  const frame = topFrame(await monitors.resolve(record));
+  return { kind, message, at: frame && positionOf(frame) };
+}
+
+/** The first of each. */
+export function distinct<T extends Pick<Problem, 'kind' | 'message'>>(problems: T[]): T[] {
+  const seen = new Set<string>();
+  return problems.filter((problem) => !seen.has(signatureOf(problem)) && seen.add(signatureOf(problem)));
+}

@@ -1,0 +1,48 @@
+import fs from 'node:fs/promises';
+import type { z } from 'zod';
+import { ToolError, messageOf } from '../base/errors';
+import { clip } from '../base/text';
+
+/** Windows tools often save UTF-16, with a mark that says so. */
+function decode(bytes: Buffer): string {
+  const mark = bytes.subarray(0, 2).toString('hex');
+  if (mark === 'feff') bytes.subarray(0, bytes.length - (bytes.length % 2)).swap16();
+  return new TextDecoder(mark === 'fffe' || mark === 'feff' ? 'utf-16le' : 'utf-8', { fatal: true }).decode(bytes);
+}
+
+/** A JSON file of ours. It refuses one that is too large, broken, or from a later version of its format. */
+export async function readJson(
+  file: string,
+  { largest, version }: { largest: number; version: number },
+): Promise<unknown> {
+  if ((await fs.stat(file)).size > largest)
+    throw new ToolError(
+      'E_FILE',
+      `${file} is larger than ${largest / 1024 / 1024} MB`,
+      'Check that it is the right file.',
+    );
+  let json: unknown;
+  try {
+    json = JSON.parse(decode(await fs.readFile(file)));
+  } catch (error) {
+    // The parser quotes the text around the fault, which may be a secret.
+    const reason = messageOf(error).replace(/, (\.\.\.)?".*/s, '');
+    throw new ToolError(
+      'E_FILE',
+      `${file} is not valid JSON: ${clip(reason, 200)}`,
+      'Correct it, or save it again as UTF-8.',
+    );
+  }
+  const found = (json as { version?: unknown } | null)?.version;
+  if (typeof found === 'number' && found > version) {
+    const problem = `${file} has format version ${found}, and this Web Debug reads up to ${version}`;
+    throw new ToolError('E_FILE', problem, 'Update Web Debug.');
+  }
+  return json;
+}
+
+/** `steps[2].tool: …` */
+export function firstIssue({ issues: [issue] }: z.ZodError): string {
+  const path = issue?.path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
+  return clip(`${path ? `${path.replace(/^\./, '')}: ` : ''}${issue?.message}`, 300);
+}

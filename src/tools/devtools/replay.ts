@@ -1,0 +1,163 @@
+import { sleep } from '../../base/async';
+import { ToolError, toToolError } from '../../base/errors';
+import { clip, lines } from '../../base/text';
+import type { Tab } from '../../browser/tab';
+import { stepText, type Flow, type Problem, type Step } from '../../devtools/flow/format';
+import { describeSighting, distinct, sightingsSince, signatureOf, type Sighting } from '../../devtools/flow/problems';
+import { refFor } from '../../devtools/flow/resolve';
+import type { PageContext } from '../definition';
+import type { Effects } from '../page/action';
+
+export interface Verdict extends Problem {
+  /** `unchecked`: the replay stopped before the step in which it was recorded. */
+  state: 'gone' | 'remains' | 'new' | 'unchecked';
+  step: number;
+}
+
+const LATE = { longest: 10_000, grace: 500, recheck: 50 };
+const WORDS = { gone: 'Gone', remains: 'Still there', new: 'New', unchecked: 'Not checked' };
+
+/** A step's arguments, with `target` standing for each of its elements. */
+async function argumentsOf(step: Step, target: (locator: NonNullable<Step['element']>) => Promise<string> | string) {
+  const { tool, element, to, fields } = step;
+  const filled = [];
+  for (const field of fields ?? []) filled.push({ selector: await target(field.element), value: field.value });
+  return {
+    ...step.arguments,
+    ...(element && { [tool.startsWith('keyboard') ? 'target_selector' : 'selector']: await target(element) }),
+    ...(to && { to: await target(to) }),
+    ...(fields && { fields: filled }),
+  };
+}
+
+/** A later field may appear only once an earlier one is set, so each is found in its turn. */
+function callsOf(step: Step): Step[] {
+  const { fields } = step;
+  return (
+    fields?.map((field, at) => ({
+      ...step,
+      fields: [field],
+      arguments: at === fields.length - 1 ? step.arguments : {},
+    })) ?? [step]
+  );
+}
+
+/** Refuses a flow with a step that could not run, before any has. */
+export async function checkSteps({ steps }: Flow, checkCall: PageContext['checkCall']): Promise<void> {
+  for (const [at, step] of steps.entries()) {
+    try {
+      checkCall(step.tool, await argumentsOf(step, ({ css }) => css));
+    } catch (error) {
+      const { code, problem, remedy } = toToolError(error);
+      throw new ToolError(
+        code,
+        `Step ${at + 1} of the flow (${step.tool}) cannot run: ${problem}`,
+        `${remedy} No step ran.`,
+      );
+    }
+  }
+}
+
+export function verdictLines(verdicts: Verdict[]): string[] {
+  return verdicts.map(
+    ({ state, kind, message, at, step }) =>
+      `${WORDS[state]}: ${kind === 'request' ? 'failed request ' : ''}${message} (step ${step}${at ? `, ${state === 'remains' || state === 'new' ? 'at' : 'was at'} ${at}` : ''})`,
+  );
+}
+
+/** Runs a flow's steps, and compares what goes wrong with what did when it was recorded. */
+export class Replay {
+  private readonly seen: (Sighting & { step: number })[] = [];
+  private readonly tab: Tab;
+  private mark = 0;
+  private finished = 0;
+
+  constructor(
+    private readonly flow: Flow,
+    private readonly context: PageContext,
+  ) {
+    this.tab = context.op.tab;
+  }
+
+  async run(): Promise<Verdict[]> {
+    const { steps } = this.flow;
+    const history = this.context.services.monitors.history(this.tab.id);
+    if (!history?.settings.records('errors') || !history.settings.records('network')) {
+      const problem = 'The errors or network monitor is off, so a replay could not tell what is gone';
+      throw new ToolError('E_UNSUPPORTED', problem, 'Start both with page_monitor.');
+    }
+    this.mark = history.mark();
+    for (const step of steps) {
+      try {
+        await this.perform(step);
+        this.finished++;
+      } catch (error) {
+        this.context.signal.throwIfAborted();
+        this.look();
+        const { code, problem, remedy, details } = toToolError(error);
+        const verdicts = await this.verdicts();
+        const where = `The replay stopped at step ${this.finished + 1} of ${steps.length} (${clip(step.tool, 40)})`;
+        throw new ToolError(code, `${where}: ${problem}`, lines(remedy, ...verdictLines(verdicts)), {
+          ...details,
+          step: this.finished + 1,
+          problems: verdicts,
+        });
+      }
+    }
+    return this.verdicts();
+  }
+
+  private async perform(step: Step): Promise<void> {
+    const { op, callTool, signal } = this.context;
+    for (const call of callsOf(step)) {
+      const args = await argumentsOf(call, (locator) => refFor(op, locator));
+      const { document } = this.tab.frames.main;
+      const { effects } = (await callTool(call.tool, { ...args, tab_id: this.tab.id })).data as { effects?: Effects };
+      if (effects?.pause)
+        throw new ToolError(
+          'E_PAUSED',
+          `${stepText(call)} paused.\n${effects.pause}\n`,
+          'Call debug with action=stop, then replay.',
+        );
+      if (this.finished || call.tool !== 'navigate') continue;
+      // An address with a fragment leaves the old code in place.
+      if (document === this.tab.frames.main.document)
+        await callTool('navigate', { action: 'reload', tab_id: this.tab.id });
+      // What the page being left still had to say is no part of the flow.
+      this.mark = Math.max(this.mark, this.context.services.monitors.history(this.tab.id)?.pageStart ?? 0);
+    }
+    // A problem that came late is not gone until it has had its time.
+    const started = performance.now();
+    const isAwaited = (problem: Problem) =>
+      problem.after_ms !== undefined &&
+      performance.now() - started < Math.min(LATE.longest, problem.after_ms + LATE.grace) &&
+      !this.seen.some((sighting) => signatureOf(sighting) === signatureOf(problem));
+    for (this.look(); step.problems?.some(isAwaited); this.look()) await sleep(LATE.recheck, signal);
+  }
+
+  private look(): void {
+    const { monitors, secrets } = this.context.services;
+    const history = monitors.history(this.tab.id);
+    for (const sighting of history ? sightingsSince(history, this.mark) : [])
+      this.seen.push({ ...sighting, message: secrets.maskText(sighting.message), step: this.finished + 1 });
+    this.mark = history?.mark() ?? this.mark;
+  }
+
+  private async verdicts(): Promise<Verdict[]> {
+    const recorded = distinct(
+      this.flow.steps.flatMap(({ problems = [] }, at) => problems.map((one) => ({ ...one, step: at + 1 }))),
+    );
+    const isIn = (list: Problem[], one: Problem) => list.some((other) => signatureOf(other) === signatureOf(one));
+    const present = distinct(this.seen).map(async (sighting): Promise<Verdict> => {
+      const problem = await describeSighting(sighting, this.context.services.monitors);
+      return { ...problem, step: sighting.step, state: isIn(recorded, problem) ? 'remains' : 'new' };
+    });
+    const absent = recorded
+      .filter((problem) => !isIn(this.seen, problem))
+      .map((problem): Verdict => {
+        const wasReached = problem.step <= this.finished && (problem.after_ms ?? 0) <= LATE.longest;
+        return { ...problem, state: wasReached ? 'gone' : 'unchecked' };
+      });
+    return [...(await Promise.all(present)), ...absent];
+  }
+}
