@@ -49,7 +49,7 @@ interface Rule {
   permits?: RuleOptions['permits'];
 }
 
-export const LONGEST_DELAY_MS = 120_000;
+const LONGEST_DELAY_MS = 120_000;
 export const LARGEST_MOCK = 30 * 1024 * 1024;
 const MOST_RULES = 200;
 export const isHeader = (name: string, value: string) => /^[\w!#$%&'*+.^`|~-]+$/.test(name) && !/[\r\n\0]/.test(value);
