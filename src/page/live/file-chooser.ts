@@ -1,7 +1,10 @@
+import { within } from '../../base/async';
 import { ignore } from '../../base/errors';
 import { Disposables } from '../../base/events';
 import type { Tab } from '../../browser/tab';
 import type { Session } from '../../cdp/session';
+
+const PATIENCE_MS = 1000;
 
 /** A browser without a window has no file dialog, so `choose` stands in for it after the user's own click or key. */
 export class FileChooser extends Disposables {
@@ -29,9 +32,12 @@ export class FileChooser extends Disposables {
     );
   }
 
-  /** Call it before each press. An agent's action switches the interception off when it ends. */
-  expect(): void {
+  /** Await it before each press: an agent's action switches the interception off, and input would overtake the command. */
+  async expect(): Promise<void> {
     this.expected = true;
-    for (const session of this.sessions) session.post('Page.setInterceptFileChooserDialog', { enabled: true });
+    const sent = [...this.sessions].map((session) =>
+      session.send('Page.setInterceptFileChooserDialog', { enabled: true }),
+    );
+    await within(PATIENCE_MS, Promise.allSettled(sent));
   }
 }

@@ -71,6 +71,7 @@ export const liveBackend: PanelBackend = (context) => {
   let tab: Tab | undefined;
   let size: ParamsOf<'resize'> | undefined;
   let chooser: FileChooser | undefined;
+  let ready = Promise.resolve();
   let menuFrame: Frame | undefined;
   let newest: LiveFrame | undefined;
   let arrived = deferred();
@@ -123,8 +124,13 @@ export const liveBackend: PanelBackend = (context) => {
       return frame;
     },
     async input(input) {
-      if (input.kind === 'mouse' ? input.type === 'mousePressed' : input.kind === 'key' && input.down)
-        chooser?.expect();
+      const isPress =
+        input.kind === 'mouse'
+          ? input.type === 'mousePressed'
+          : input.kind === 'key' && input.down && /^( |Enter)$/.test(input.key);
+      // Later input waits too, so that it stays in order.
+      if (isPress) ready = Promise.all([ready, chooser?.expect()]).then(ignore);
+      await ready;
       const opened = tab && (await forwardInput(tab, input));
       if (opened) menuFrame = opened.frame;
       return opened?.menu;

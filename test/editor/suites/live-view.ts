@@ -134,9 +134,9 @@ export function liveView() {
     await button(panel, 'Pick Element').click();
     await panel.locator('.screen.picking').waitFor();
     await click('checkout');
-    const [, source] = /source: (src\/\w+\.js:\d+)/.exec(await takeQuestion());
-    await editor.command('workbench.action.focusFirstEditorGroup');
-    await expect.poll(cursor).toBe(source);
+    expect(await takeQuestion()).toContain('source: src/checkout.js:4');
+    await editor.page.locator('.tab.active', { hasText: 'checkout.js' }).click();
+    await expect.poll(cursor).toBe('src/checkout.js:4');
   });
 
   test("the page can take the panel's size, and gets its own back", async () => {
