@@ -11,7 +11,10 @@ function compile(pattern: string, field: string): RE2JS {
   try {
     return RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE);
   } catch (error) {
-    throw invalidArgs(`${field} ${quote(pattern, 80)} is not a valid pattern: ${messageOf(error)}`, forms);
+    throw invalidArgs(
+      `${field} ${quote(pattern, 80)} is not a valid pattern: ${messageOf(error).replace('(?i)', '')}`,
+      forms,
+    );
   }
 }
 

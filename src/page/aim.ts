@@ -26,22 +26,28 @@ export interface AimOptions {
 }
 
 export function nameOf({ role, name, label }: ElementSummary): string {
-  return name ? `${role ?? label} ${quote(name, 60)}` : label;
+  return name ? `${role ?? label} ${quote(name, 60)}` : role && !label.startsWith(role) ? `${role} ${label}` : label;
 }
 
-export function obstacleError(summary: ElementSummary, { kind, detail }: Obstacle): ToolError {
+export function obstacleError(summary: ElementSummary, { kind, detail }: Obstacle, matches = 1): ToolError {
   const [problem, remedy] = {
     hidden: [`is hidden (${detail})`, 'Open or reveal what holds it first.'],
     disabled: ['is disabled', 'Do whatever enables it first.'],
     moving: ['keeps moving', 'Wait for its animation to end.'],
     covered: [`is covered by ${detail}`, 'Dismiss or move what covers it.'],
+    clipped: [`is clipped away by ${detail}`, 'Open or expand that first.'],
     offscreen: ['cannot be scrolled into view', 'Open whatever brings it on screen.'],
     'no-pointer-events': ['has pointer-events: none', 'Do whatever enables it first.'],
   }[kind] as [string, string];
-  return new ToolError('E_NOT_INTERACTABLE', `${nameOf(summary)} ${problem}`, remedy, {
-    reason: kind,
-    cover: kind === 'covered' ? detail : undefined,
-  });
+  return new ToolError(
+    'E_NOT_INTERACTABLE',
+    `${nameOf(summary)} ${problem}`,
+    matches > 1 ? `${remedy} It is 1 of ${matches} matches: index picks another.` : remedy,
+    {
+      reason: kind,
+      cover: kind === 'covered' ? detail : undefined,
+    },
+  );
 }
 
 /** Hit-tests in the element's own frame, and then in each frame around it. */
@@ -101,8 +107,8 @@ export function aimAt(op: Operation, target: Target | Located, ms: number, optio
     const mayPass =
       found.kind === 'hidden' || traffic.awaited(0).length > 0 || (await element.doc.call(op, 'isAnimating'));
     if (mayPass) busyAt = performance.now();
-    else if (performance.now() - busyAt > QUIET_MS) throw obstacleError(summary, found);
-    return obstacleError(summary, found);
+    else if (performance.now() - busyAt > QUIET_MS) throw obstacleError(summary, found, element.matches);
+    return obstacleError(summary, found, element.matches);
   };
   return retry(op, ms, () =>
     attempt().catch((error: unknown) => {

@@ -1,14 +1,14 @@
 import { within } from '../base/async';
 import { hasCode } from '../base/errors';
-import { clip } from '../base/text';
+import { clip, quote } from '../base/text';
 import type { Browser } from '../browser/browser';
 import type { Frame, FrameDocument } from '../browser/frames';
 import type { Dialog, Tab } from '../browser/tab';
 import { PageDocument, type PageElement } from './document';
 import { Happenings, type HappeningsReport } from './happenings';
 import type { Operation } from './operation';
-import { diffOutlines, formatDiff } from './outline/diff';
-import { formatLine } from './outline/format';
+import { diffOutlines, formatDiff, formatOrder } from './outline/diff';
+
 import { snapshot, type Line } from './outline/snapshot';
 import { refOf } from './refs';
 import { SETTLE_MS, Settling, unlessGone } from './settle';
@@ -30,9 +30,11 @@ export interface PageEffects extends HappeningsReport {
   /** A navigation that had not finished when the report was made. */
   loading?: string;
   changes?: string[];
-  /** What changed in the DOM, when none of it shows in the outline. */
+  /** What else changed, when the outline did not: the DOM, the scroll position, storage. */
   dom_changes?: string[];
   pending_requests?: string[];
+  /** The delay of a timer that the action set and did not wait for, when the outline has not changed. */
+  pending_timer_ms?: number;
   dialog?: Dialog;
   pause?: string;
   closed?: true;
@@ -67,7 +69,7 @@ interface Baseline {
   outline?: Line[];
 }
 
-const SAMPLE = { runLimit: 100, memory: 'effects', frameTimeout: 500 };
+const SAMPLE = { runLimit: 100, memory: 'effects', behindOverlays: true, frameTimeout: 500 };
 const MOST_CHANGES = 10;
 const LONGEST_TEXT = 120;
 const MOST_PENDING = 3;
@@ -196,8 +198,17 @@ export class Observation {
     const untold = diff.changed.filter(({ to }) => !isTold(to) || /invalid/.test(to.states ?? ''));
     const style = { ref: (line: Line) => refOf(tab, line), longest: LONGEST_TEXT };
     const changes = formatDiff({ ...diff, changed: untold }, style, MOST_CHANGES);
-    if (diff.firstMoved) changes.push(`The order changed, starting with ${formatLine(diff.firstMoved, style)}`);
-    const dom = mutations.flatMap((seen) => seen ?? []);
-    return changes.length ? { changes } : { dom_changes: dom.length && !plan.told?.length ? dom : undefined };
+    changes.push(...formatOrder(diff));
+    if (baseline.outline.length && !after.length) changes.unshift('The page now shows nothing.');
+    changes.push(
+      ...mutations.flatMap((seen) => seen?.transient ?? []).map((text) => `Shown for a moment: ${quote(text)}`),
+    );
+    const dom = mutations.flatMap((seen) => seen?.other ?? []);
+    return changes.length
+      ? { changes }
+      : {
+          dom_changes: dom.length && !plan.told?.length ? dom : undefined,
+          pending_timer_ms: this.settling.laterTimerMs,
+        };
   }
 }

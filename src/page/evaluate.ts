@@ -14,9 +14,11 @@ const READ_ONLY_TRIAL_MS = 50;
 const MOST_STACK_LINES = 4;
 let lastGroup = 0;
 
-function thrownError({ exception, text }: Protocol.Runtime.ExceptionDetails): ToolError {
+function thrownError({ exception, text }: Protocol.Runtime.ExceptionDetails, serialized?: string): ToolError {
   const description =
-    exception?.description ?? (exception && 'value' in exception ? JSON.stringify(exception.value) : text);
+    serialized ??
+    exception?.description ??
+    (exception && 'value' in exception ? JSON.stringify(exception.value) : text);
   const lines = description.split('\n').filter((line) => !/^\s+at .*<anonymous>/.test(line));
   return new ToolError(
     'E_JS_ERROR',
@@ -71,7 +73,13 @@ export class Evaluation {
         op.send('Runtime.callFunctionOn', { ...call, objectGroup, awaitPromise: true, userGesture: true }, doc.session),
       );
     }
-    if (reply.exceptionDetails) throw thrownError(reply.exceptionDetails);
+    const { exceptionDetails: thrown } = reply;
+    const isPlainObject = thrown?.exception?.objectId && thrown.exception.subtype !== 'error';
+    if (thrown)
+      throw thrownError(
+        thrown,
+        isPlainObject && thrown.exception ? JSON.stringify(await this.toData(thrown.exception)) : undefined,
+      );
     return this.toData(reply.result);
   }
 

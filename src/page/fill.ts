@@ -84,7 +84,7 @@ async function replaceText(op: Operation, { doc, id }: PageElement, text: string
   if (rich) await pressKeys(op, parseChord('Mod+A'));
   if (text === '' || rich) await pressKeys(op, parseChord('Backspace'));
   // Line breaks are inserted, not typed: Enter would send the message in a chat box.
-  if (text) await insertText(op, text);
+  if (text) await insertText(op, text, { withKeyUp: true });
 }
 
 export async function applyField(op: Operation, steps: ActionSteps, planned: PlannedField): Promise<void> {
@@ -100,6 +100,28 @@ export async function applyField(op: Operation, steps: ActionSteps, planned: Pla
 }
 
 const essence = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+const AMOUNT = /^\D{0,4}?-?[\d\s,.']*[.,]\d{1,2}\D{0,4}$|^-\d+$/;
+const SHORTEST_PHONE_NUMBER = 7;
+const LONGEST_DIALLING_CODE = 3;
+
+function amountOf(text: string): number {
+  const [, whole = '', fraction = ''] = /^(.*?)(?:[.,](\d{1,2}))?\D*$/s.exec(text) ?? [];
+  return Number(`${whole.replace(/[^\d-]/g, '')}.${fraction}0`);
+}
+
+/** Whether a page has only formatted the text. Digits that stay the same can still make another amount. */
+export function meansTheSame(given: string, shown: string): boolean {
+  if (oneLine(shown) === oneLine(given)) return true;
+  if (AMOUNT.test(given) || AMOUNT.test(shown))
+    return /\d/.test(given) && /\d/.test(shown) && amountOf(given) === amountOf(shown);
+  const [wanted, held] = [essence(given), essence(shown)];
+  if (wanted === '' || shown.length < given.length) return false;
+  const gainedCode =
+    wanted.length >= SHORTEST_PHONE_NUMBER &&
+    /^\d+$/.test(held) &&
+    held.length - wanted.length <= LONGEST_DIALLING_CODE;
+  return gainedCode ? held.endsWith(wanted) : held === wanted;
+}
 
 /** Whether the field holds what it was given. A page may format text, as phone and card fields do. */
 export function holds({ plan, files }: PlannedField, state: FieldState): boolean {
@@ -112,12 +134,7 @@ export function holds({ plan, files }: PlannedField, state: FieldState): boolean
       // Pages commonly take the files and then empty the input, so that the same one can be chosen again.
       return state.shown === '' || files.length > 0;
     default:
-      return (
-        oneLine(state.shown) === oneLine(plan.text) ||
-        (state.shown.length >= plan.text.length &&
-          essence(plan.text) !== '' &&
-          essence(state.shown) === essence(plan.text))
-      );
+      return meansTheSame(plan.text, state.shown);
   }
 }
 

@@ -16,6 +16,8 @@ export interface HappeningsReport {
   downloads?: Download[];
   /** The file input whose chooser the action opened. */
   file_chooser?: { ref?: string };
+  /** An address that the page asked to go to, such as a mailto: link or one answered with 204, without leaving. */
+  not_followed?: string;
 }
 
 /** Notes what an action opens outside its page: tabs, downloads and file choosers. */
@@ -27,6 +29,7 @@ export class Happenings {
   private readonly downloads: Download[] = [];
   private chooser: { frame?: Frame; backendNodeId?: number } | undefined;
   private abandonedNavigation = false;
+  private askedHere: string | undefined;
 
   constructor(
     private readonly op: Operation,
@@ -39,6 +42,7 @@ export class Happenings {
       this.listeners.add(
         session.on('Page.windowOpen', ({ url }) => this.askedUrls.push(url)),
         session.on('Page.frameRequestedNavigation', ({ disposition, url }) => {
+          if (disposition === 'currentTab' && !url.startsWith('javascript:')) this.askedHere = url;
           if (/^new/.test(disposition) && !this.askedUrls.includes(url)) this.askedUrls.push(url);
         }),
         session.on(
@@ -55,6 +59,7 @@ export class Happenings {
       session.post('Page.setInterceptFileChooserDialog', { enabled: true });
     }
     this.listeners.add(
+      tab.frames.navigated.on(() => (this.askedHere = undefined)),
       tab.startedDownload.on((download) => {
         this.downloads.push(download);
         this.noted.emit();
@@ -98,6 +103,10 @@ export class Happenings {
     return {
       new_tabs: tabs.length ? tabs : undefined,
       downloads: downloads.length ? downloads : undefined,
+      not_followed:
+        downloads.length || op.tab.dialog || op.tab.pause || op.tab.frames.main.subtree().some((frame) => frame.pending)
+          ? undefined
+          : this.askedHere,
       file_chooser: chooser && { ref: input && refOf(op.tab, input) },
     };
   }

@@ -1,3 +1,4 @@
+import type { FrameDocument } from '../browser/frames';
 import type { Tab } from '../browser/tab';
 import { focusedElement } from './frame-geometry';
 import {
@@ -11,11 +12,12 @@ import {
 } from './keys';
 import type { Operation } from './operation';
 
-const held = new WeakMap<Tab, number>();
+// By document, so that a key that was never released does not follow the caller to the next page.
+const held = new WeakMap<FrameDocument, number>();
 
 /** The modifiers that have been pressed and not released, as the protocol's bit mask. */
 export function heldModifiers(tab: Tab): number {
-  return held.get(tab) ?? 0;
+  return held.get(tab.frames.main.document) ?? 0;
 }
 
 function keyEvent(tab: Tab, given: Key) {
@@ -32,7 +34,7 @@ async function checkFocus(op: Operation): Promise<void> {
 
 export async function keyDown(op: Operation, key: Key): Promise<void> {
   await checkFocus(op);
-  held.set(op.tab, heldModifiers(op.tab) | modifierBit(key));
+  held.set(op.tab.frames.main.document, heldModifiers(op.tab) | modifierBit(key));
   const event = keyEvent(op.tab, key);
   const type = event.text ? 'keyDown' : 'rawKeyDown';
   await op.send('Input.dispatchKeyEvent', {
@@ -44,7 +46,7 @@ export async function keyDown(op: Operation, key: Key): Promise<void> {
 }
 
 function release(tab: Tab, key: Key) {
-  held.set(tab, heldModifiers(tab) & ~modifierBit(key));
+  held.set(tab.frames.main.document, heldModifiers(tab) & ~modifierBit(key));
   return { ...keyEvent(tab, key), type: 'keyUp' as const, text: undefined };
 }
 
@@ -69,9 +71,13 @@ export async function pressKeys(op: Operation, keys: Key[], delay = 0): Promise<
   }
 }
 
-export async function insertText(op: Operation, text: string): Promise<void> {
+/** `withKeyUp` ends it as an input method does, for pages that act on key releases. */
+export async function insertText(op: Operation, text: string, { withKeyUp = false } = {}): Promise<void> {
   await checkFocus(op);
-  await op.send('Input.insertText', { text });
+  await Promise.all([
+    op.send('Input.insertText', { text }),
+    withKeyUp && op.send('Input.dispatchKeyEvent', { type: 'keyUp', key: 'Unidentified' }),
+  ]);
 }
 
 /** Types key by key. What no US key types is inserted, as an input method would. */

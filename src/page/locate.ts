@@ -11,6 +11,8 @@ export const FIND_TIMEOUT_MS = 5000;
 const LONGEST_UNCHECKED_MS = 150;
 const SHORTEST_UNCHECKED_MS = 8;
 
+const HAS_TEXT = /^(.*):(?:has-text|contains)\((["'])(.+)\2\)$/s;
+
 export interface Target {
   selector: string;
   selector_type?: Query['kind'];
@@ -23,6 +25,8 @@ export interface Found {
   count: number;
   elements: PageElement[];
   firstVisible?: PageElement;
+  /** That element is not transparent, clipped away or off the page. */
+  seen?: boolean;
 }
 
 export interface Located extends PageElement {
@@ -40,7 +44,9 @@ export function parseSelector({ selector, selector_type }: Target): Query | { ki
     selector_type ?? (prefix as Query['kind'] | undefined) ?? (/^(\.{0,2}\/|\()/.test(text) ? 'xpath' : 'css');
   const value = prefix === kind ? rest : text;
   if (!value.trim()) throw invalidArgs('The selector is empty', 'Give a ref (e12), CSS, XPath or text=Save.');
-  return { kind, value };
+  // Models know this form from other tools.
+  const [, css, , containing] = (kind === 'css' && HAS_TEXT.exec(value)) || [];
+  return containing ? { kind, value: css || '*', containing } : { kind, value };
 }
 
 /** What matches now, in all frames and shadow roots. At most `limit` elements are returned; all are counted. */
@@ -49,21 +55,22 @@ export async function findAll(op: Operation, target: Target, limit: number): Pro
   if (query.kind === 'ref') {
     const element = elementByRef(op.tab, query.value);
     op.sites.checkRead(element.doc.frame.siteUrl);
-    const { visible } = await element.doc.call(op, 'summarize', element.id).catch((error: unknown) => {
+    const { visible, seen } = await element.doc.call(op, 'summarize', element.id).catch((error: unknown) => {
       throw hasCode(error, 'E_STALE_REF') ? staleRef(query.value) : error;
     });
     if (target.containing && !(await element.doc.call(op, 'holdsText', element.id, target.containing)))
       return { count: 0, elements: [] };
-    return { count: 1, elements: [element], firstVisible: visible ? element : undefined };
+    return { count: 1, elements: [element], firstVisible: visible ? element : undefined, seen };
   }
   const frames = await readFrames(op, async (doc) => ({
     doc,
     ...(await doc.throughClosedRoots(op, () =>
-      doc.call(op, 'select', { ...query, containing: target.containing }, limit),
+      doc.call(op, 'select', { ...query, containing: target.containing ?? query.containing }, limit),
     )),
   }));
-  const visible = frames.find((frame) => frame.firstVisible !== undefined);
+  const visible = frames.find((frame) => frame.seen) ?? frames.find((frame) => frame.firstVisible !== undefined);
   return {
+    seen: visible?.seen,
     count: frames.reduce((sum, frame) => sum + frame.count, 0),
     elements: frames.flatMap(({ doc, ids }) => ids.map((id) => ({ doc, id }))).slice(0, limit),
     firstVisible: visible?.firstVisible === undefined ? undefined : { doc: visible.doc, id: visible.firstVisible },
@@ -85,7 +92,9 @@ export async function pick(op: Operation, target: Target): Promise<Located | Too
     : new ToolError(
         'E_SELECTOR_NOT_FOUND',
         `Nothing matches ${quote(selector, 200)}`,
-        'Call find or read_page to see what is there.',
+        /^\p{Lu}[\p{L}\d ]*$/u.test(selector)
+          ? `To match by text, give text=${selector}.`
+          : 'Call find or read_page to see what is there.',
       );
 }
 
@@ -96,9 +105,12 @@ export function wasReplaced(error: unknown, target: Target): error is ToolError 
 
 /** Resolves when something in the page may have changed. */
 export async function nextPageChange(op: Operation): Promise<void> {
-  const changes = op
-    .readableFrames()
-    .map((frame) => PageDocument.of(frame).call(op, 'nextChange', LONGEST_UNCHECKED_MS).catch(ignore));
+  const changes = op.readableFrames().map((frame) =>
+    PageDocument.of(frame)
+      .call(op, 'nextChange', LONGEST_UNCHECKED_MS)
+      .then((watched) => (watched ? undefined : op.sleep(LONGEST_UNCHECKED_MS)))
+      .catch(ignore),
+  );
   await Promise.all([within(LONGEST_UNCHECKED_MS, Promise.race(changes)), op.sleep(SHORTEST_UNCHECKED_MS)]);
 }
 

@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import { within } from '../base/async';
-import { ToolError, ignore } from '../base/errors';
+import { ToolError, ignore, invalidArgs } from '../base/errors';
 import type { Box } from '../protocol/agent';
 import { mainDocument, type PageElement } from './document';
 import { toPageBox } from './frame-geometry';
@@ -39,8 +39,8 @@ export async function regionOf(op: Operation, part: 'page' | PageElement | Box |
   if (typeof part === 'object' && 'doc' in part) {
     await part.doc.call(op, 'scrollIntoView', part.id, false);
     if (part.doc.frame.parent && !op.tab.pause) await mainDocument(op).call(op, 'nextFrames', 3);
-    const [[own], toPage] = await Promise.all([part.doc.call(op, 'boxes', [part.id]), toPageBox(op, part.doc.frame)]);
-    box = own ? toPage(own) : undefined;
+    const [own, toPage] = await Promise.all([part.doc.call(op, 'shownBox', part.id), toPageBox(op, part.doc.frame)]);
+    box = toPage(own);
   }
   const [{ cssVisualViewport, cssContentSize }, view] = await Promise.all([
     op.send('Page.getLayoutMetrics'),
@@ -56,6 +56,15 @@ export async function regionOf(op: Operation, part: 'page' | PageElement | Box |
       height: Math.max(cssContentSize.height, height),
     };
   box ??= { x: 0, y: 0, width, height };
+  if (
+    box.x + pageX >= Math.max(cssContentSize.width, width) ||
+    box.y + pageY >= Math.max(cssContentSize.height, height)
+  ) {
+    throw invalidArgs(
+      'That part lies outside the page',
+      `The page is ${cssContentSize.width}x${cssContentSize.height}, and the viewport is at ${pageX},${pageY}.`,
+    );
+  }
   return {
     x: Math.max(0, Math.floor(box.x + pageX)),
     y: Math.max(0, Math.floor(box.y + pageY)),

@@ -52,6 +52,8 @@ export function unlessGone(error: unknown): undefined {
 export class Settling {
   /** The page began a download that the browser has yet to announce. */
   expectsDownload = false;
+  /** A timer that the input set and that was too long to wait for. */
+  laterTimerMs: number | undefined;
   /** A new page's status, if it came to rest. Asking for it here spares a navigation the cost of installing the agent. */
   status: { doc: PageDocument; value: PageStatus } | undefined;
   readonly traffic: Traffic;
@@ -112,6 +114,7 @@ export class Settling {
       );
       // A busy script is waited for: until it returns, nobody knows what the action did.
       const reports = await this.unlessNavigating(idle);
+      this.laterTimerMs = reports?.find((report) => report?.laterTimerMs)?.laterTimerMs;
       this.expectsDownload ||= reports?.some((report) => report?.download) ?? false;
       if (!busy() && !this.isNavigating() && docs.every((doc) => doc.isCurrent)) {
         const [[doc], value] = [docs, reports?.[0]?.status];

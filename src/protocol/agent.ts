@@ -19,7 +19,10 @@ export interface Query {
 export interface Matches {
   count: number;
   ids: number[];
+  /** The visible match that a person would mean: one that can be seen, and is not behind a dialog. */
   firstVisible?: number;
+  /** That match is not transparent, clipped away or off the page. */
+  seen?: boolean;
 }
 
 /** Enough to name an element in a result, and to find it again in another run. */
@@ -32,6 +35,8 @@ export interface ElementSummary {
   /** A selector that matches only this element in its document or shadow root, from its steadiest attributes. */
   css: string;
   visible: boolean;
+  /** Visible, and not transparent, clipped away or off the page. */
+  seen: boolean;
   href?: string;
   /** It holds a password or the like. */
   secret?: true;
@@ -53,7 +58,7 @@ export interface ElementDetail {
 
 /** Why an element cannot take the pointer. */
 export interface Obstacle {
-  kind: 'hidden' | 'disabled' | 'moving' | 'covered' | 'offscreen' | 'no-pointer-events';
+  kind: 'hidden' | 'disabled' | 'moving' | 'covered' | 'clipped' | 'offscreen' | 'no-pointer-events';
   /** What covers it, or why it is hidden. */
   detail?: string;
 }
@@ -91,6 +96,13 @@ export interface PageStatus {
   httpStatus?: number;
 }
 
+export interface Changes {
+  /** A few of the things that changed, such as `class of p#out` or `localStorage`. */
+  other: string[];
+  /** Messages that appeared and have gone again. */
+  transient: string[];
+}
+
 export interface PageContent {
   content: string;
   title: string;
@@ -124,6 +136,8 @@ export interface PageAgent {
   viewport(): { width: number; height: number; pixelRatio: number };
   /** The boxes in the viewport, or null for an element that shows none. */
   boxes(ids: number[]): (Box | null)[];
+  /** The part of the element's box that the containers around it let show. */
+  shownBox(id: number): Box;
   /** Draws labelled frames over the page, in document coordinates. An empty list removes them. */
   annotate(marks: (Box & { label: string })[]): void;
 
@@ -151,18 +165,21 @@ export interface PageAgent {
   setField(plan: FieldPlan): void;
   announceChange(id: number): void;
   readField(id: number): FieldState;
+  /** Refuses if the field's form would not be sent. Otherwise watches it, so that `wasSubmitted` can tell. */
+  watchSubmit(id: number): void;
+  wasSubmitted(): boolean;
   /** Submits the field's form as its button would. False if it has none. */
   submitForm(id: number): boolean;
   chooseOption(id: number): void;
   /** Watches the next key press. `watchedKey` then says whether the page took it, and how much text is selected. */
   watchKey(): void;
-  watchedKey(): { handled: boolean; selected: number };
+  watchedKey(): { handled: boolean; selected: number; password: boolean };
 
   /** Starts noting changes to the document. `takeChanges` ends that, and describes a few. */
   watchChanges(): void;
-  takeChanges(): string[];
-  /** Resolves at the next change, or after `ms`. */
-  nextChange(ms: number): Promise<void>;
+  takeChanges(): Changes;
+  /** Resolves at the next change, or after `ms`. False at once in a document that cannot be watched. */
+  nextChange(ms: number): Promise<boolean>;
   nextFrames(count: number): Promise<void>;
   isAnimating(): boolean;
 }
@@ -171,6 +188,6 @@ export interface PageAgent {
 export interface WorkTracker {
   begin(): void;
   /** Resolves when the timers, frames and animations begun since `begin` are over, or after `ms`. */
-  idle(ms: number, withStatus: boolean): Promise<{ download: boolean; status?: PageStatus }>;
+  idle(ms: number, withStatus: boolean): Promise<{ download: boolean; laterTimerMs?: number; status?: PageStatus }>;
   end(): void;
 }

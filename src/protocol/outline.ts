@@ -1,6 +1,6 @@
 /** One line of a page's outline. */
 export interface OutlineNode {
-  /** An ARIA role, or `text`, `clickable`, `iframe`, or `gap` for items that were not walked. */
+  /** An ARIA role, or `text`, `clickable`, `scrollable`, `iframe`, or `gap` for items that were not walked. */
   role: string;
   /** The element's number in its document. For text and gaps, the number of the element that holds them. */
   id: number;
@@ -27,6 +27,10 @@ export interface OutlineOptions {
   root?: number;
   includeHidden?: boolean;
   showSecrets?: boolean;
+  /** Also what a menu or dialog has hidden only from assistive tools, since it is still on the screen. */
+  behindOverlays?: boolean;
+  /** Mark the containers that scroll. */
+  scrollers?: boolean;
   /** How many items of a long run to walk. Without it, all. */
   runLimit?: number;
   /** An element that is walked even deep in a run. */

@@ -21,7 +21,7 @@ describe('selectors', () => {
     await t.open(
       '<button hidden>A</button><button onclick="document.title=1">B</button><button onclick="document.title=2">C</button>',
     );
-    expect(await click('button')).toMatch(/button "B" \[e\d+\] \(1 of 3 matches\)/);
+    expect(await click('button')).toMatch(/button "B" \[e\d+\] \(one of 3 matches\)/);
     await click('button', { index: 2 });
     expect(await t.evaluate('document.title')).toBe('2');
     expect(await t.failure('click', { selector: 'button', index: 3, timeout: 300 })).toMatch(

@@ -112,8 +112,8 @@ describe('the report', () => {
   });
 
   test('does not say so when only the DOM or the order changed', async () => {
-    expect(await clickOn(`() => out.className = 'red'`)).toContain('in the DOM changed: class of p#out.red');
-    expect(await clickOn('() => go.before(out)')).toContain('The order changed, starting with "Idle"');
+    expect(await clickOn(`() => out.className = 'red'`)).toContain('Changed: class of p#out.red');
+    expect(await clickOn('() => go.before(out)')).toContain('The order changed: "Idle", "Go"');
   });
 
   test('has errors and failed requests', async () => {

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { BoundedBuffer } from '../../src/base/bounded-buffer';
 import { addressPattern } from '../../src/base/pattern';
 import { prepareCode } from '../../src/page/code';
+import { meansTheSame } from '../../src/page/fill';
 import { editingCommands, parseChord } from '../../src/page/keys';
 import { parseSelector } from '../../src/page/locate';
 
@@ -98,4 +99,21 @@ test('a bounded buffer holds the newest entries that fit, and counts the rest', 
     }),
     SEEDED,
   );
+});
+
+test.each([
+  ['12345678', '1234 5678', true],
+  ['5551234567', '+1 (555) 123-4567', true],
+  ['abc', 'ABC', true],
+  ['12.5', '$12.50', true],
+  ['1234', '1.234,00 €', true],
+  ['1250', '1,250', true],
+  ['12.50', '1,250', false],
+  ['1250', '12.50', false],
+  ['-5', '5', false],
+  ['5', '105', false],
+  ['a b', 'ab', false],
+  ['', '0.00', false],
+])('a field given %j that shows %j has kept its value: %s', (given, shown, kept) => {
+  expect(meansTheSame(given, shown)).toBe(kept);
 });

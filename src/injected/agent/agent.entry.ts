@@ -3,7 +3,7 @@ import { aim, aimThrough, elementIdAt, endGuard, guardPress, isAnimating, viewpo
 import { annotate } from './annotate';
 import * as changes from './changes';
 import { content } from './content';
-import { boxes, detail, extract, summarize } from './describe';
+import { boxes, detail, extract, shownBox, summarize } from './describe';
 import { planField } from './field-plan';
 import * as fields from './fields';
 import { listenForHints, outline } from './outline';
@@ -37,6 +37,7 @@ const agent: PageAgent = {
   outline,
   planField,
   select,
+  shownBox,
   status,
   summarize,
   viewport,

@@ -1,8 +1,9 @@
 import type { Aim, PageAgent, Point } from '../../protocol/agent';
 import { elementOf, idOf } from './ids';
 import { labelsOf } from './roles';
+import { runsScripts } from './scripting';
 import { elementAt, lineage } from './tree';
-import { isDisabled, isVisible, labelOf, rectsOf, whyHidden } from './visibility';
+import { closedAround, isDisabled, isTransparent, isVisible, labelOf, rectsOf, whyHidden } from './visibility';
 
 // The middle first, then outwards, so that a partly covered element is still hit.
 const FRACTIONS = [0.5, 0.25, 0.75, 0.06, 0.94];
@@ -32,7 +33,7 @@ function reaches(hit: Element | undefined, element: Element): boolean {
   if (chain.includes(element) || chain.some((at) => at instanceof HTMLLabelElement && at.control === element))
     return true;
   // The icon or text inside a control often lets the pointer through to it.
-  return hit.matches(CONTROL) && lineage(element).includes(hit) && getComputedStyle(element).pointerEvents === 'none';
+  return hit.matches(CONTROL) && lineage(element).includes(hit);
 }
 
 /** Names what was hit, and the overlay that it is part of. */
@@ -40,7 +41,8 @@ function coverOf(hit: Element, element: Element): string {
   const shared = lineage(element);
   const own = lineage(hit).filter((at) => !shared.includes(at));
   const overlay = own.findLast((at) => getComputedStyle(at).position !== 'static');
-  return overlay && overlay !== hit ? `${labelOf(hit)} in ${labelOf(overlay)}` : labelOf(hit);
+  const name = overlay && overlay !== hit ? `${labelOf(hit)} in ${labelOf(overlay)}` : labelOf(hit);
+  return isTransparent(hit) ? `${name} (opacity: 0)` : name;
 }
 
 function* pointsOn(element: Element): Generator<Point> {
@@ -90,10 +92,15 @@ export const aim: PageAgent['aim'] = (id, { scroll, allowDisabled, many = false 
   if (!allowDisabled && isDisabled(element instanceof HTMLLabelElement ? (element.control ?? element) : element))
     return { obstacle: { kind: 'disabled' } };
   if (isMoving(first)) return { obstacle: { kind: 'moving' } };
+  const closed = surfaces.every(closedAround) && closedAround(first);
+  if (closed) return { obstacle: { kind: 'clipped', detail: labelOf(closed) } };
   let failure: Aim | undefined;
   for (const surface of surfaces) {
     if (scroll) surface.scrollIntoView({ block: scroll, inline: 'center', behavior: 'instant' });
     const result = test(element, pointsOn(surface), many);
+    // A web component may keep the real, disabled control in its shadow root.
+    const hit = 'points' in result && result.points[0] && element.shadowRoot && elementAt(result.points[0]);
+    if (hit && !allowDisabled && isDisabled(hit)) return { obstacle: { kind: 'disabled' } };
     if ('points' in result) return result;
     failure ??= result;
   }
@@ -113,6 +120,7 @@ let guard: { verdict: ReturnType<PageAgent['endGuard']>; listening: AbortControl
 export function guardPress(id: number): void {
   endGuard();
   const element = elementOf(id);
+  if (!runsScripts) return;
   const current = (guard = { verdict: 'none', listening: new AbortController() }) as NonNullable<typeof guard>;
   const onPress = (event: Event) => {
     if (!event.isTrusted) return;
@@ -131,5 +139,5 @@ export function guardPress(id: number): void {
 
 export const endGuard: PageAgent['endGuard'] = () => {
   guard?.listening.abort();
-  return guard?.verdict ?? 'none';
+  return runsScripts ? (guard?.verdict ?? 'none') : 'hit';
 };

@@ -1,22 +1,51 @@
+import type { Changes } from '../../protocol/agent';
+import { runsScripts } from './scripting';
+import { Transients } from './transients';
 import { allRoots } from './tree';
 import { labelOf } from './visibility';
 
 const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
 const MOST_DESCRIBED = 3;
+const MOST_RECORDS = 500;
+const LONGEST_COMPARED = 10_000;
 // A frame that is out of sight gets no animation frames.
 const LONGEST_FRAME_MS = 100;
 
 function observe(onChange: MutationCallback, options: MutationObserverInit = EVERYTHING): MutationObserver {
   const observer = new MutationObserver(onChange);
-  for (const root of allRoots()) observer.observe(root, options);
+  for (const root of runsScripts ? allRoots() : []) observer.observe(root, options);
   return observer;
 }
 
-let watch: { observer: MutationObserver; seen: Set<string> } | undefined;
+let watch:
+  { observer: MutationObserver; seen: Set<string>; transients: Transients; before: Record<string, string> } | undefined;
+
+function stored(read: () => Storage | string): string {
+  try {
+    const store = read();
+    // A long value is told apart by its length alone, so that a full store costs little.
+    return typeof store === 'string'
+      ? store
+      : Object.entries<string>(store)
+          .map(([key, value]) => key + (value.length > LONGEST_COMPARED ? value.length : value))
+          .join();
+  } catch {
+    return '';
+  }
+}
+
+/** What can change without a mutation. */
+const surroundings = (): Record<string, string> => ({
+  'the scroll position': `${scrollX},${scrollY}`,
+  localStorage: stored(() => localStorage),
+  sessionStorage: stored(() => sessionStorage),
+  cookies: stored(() => document.cookie),
+});
 
 function describe({ target, attributeName, oldValue }: MutationRecord): string | undefined {
   const element = target instanceof Element ? target : target.parentElement;
   if (!element) return undefined;
+  if (element.localName === 'title') return `the title, to ${JSON.stringify(document.title.slice(0, 100))}`;
   if (!attributeName) return `content of ${labelOf(element)}`;
   return oldValue === element.getAttribute(attributeName) ? undefined : `${attributeName} of ${labelOf(element)}`;
 }
@@ -24,31 +53,41 @@ function describe({ target, attributeName, oldValue }: MutationRecord): string |
 export function watchChanges(): void {
   takeChanges();
   const seen = new Set<string>();
+  const transients = new Transients();
+  let looked = 0;
   const observer = observe(
     (records) => {
       for (const record of records) {
-        const change = describe(record);
-        if (change && seen.add(change).size >= MOST_DESCRIBED) return observer.disconnect();
+        if (++looked > MOST_RECORDS) return observer.disconnect();
+        transients.note(record);
+        const change = seen.size < MOST_DESCRIBED && describe(record);
+        if (change) seen.add(change);
       }
     },
     { ...EVERYTHING, attributeOldValue: true },
   );
-  watch = { observer, seen };
+  watch = { observer, seen, transients, before: surroundings() };
 }
 
-export function takeChanges(): string[] {
-  watch?.observer.disconnect();
-  const seen = [...(watch?.seen ?? [])];
+export function takeChanges(): Changes {
+  if (!watch) return { other: [], transient: [] };
+  const { observer, seen, transients, before } = watch;
   watch = undefined;
-  return seen;
+  observer.disconnect();
+  const now = surroundings();
+  return {
+    other: [...seen, ...Object.keys(now).filter((name) => now[name] !== before[name])],
+    transient: transients.gone(),
+  };
 }
 
-export function nextChange(ms: number): Promise<void> {
+export function nextChange(ms: number): Promise<boolean> {
   return new Promise((resolve) => {
+    if (!runsScripts) return resolve(false);
     const done = () => {
       observer.disconnect();
       clearTimeout(timer);
-      resolve();
+      resolve(true);
     };
     const observer = observe(done);
     const timer = setTimeout(done, ms);
@@ -56,7 +95,7 @@ export function nextChange(ms: number): Promise<void> {
 }
 
 export async function nextFrames(count: number): Promise<void> {
-  for (let frame = 0; frame < count; frame++) {
+  for (let frame = 0; runsScripts && frame < count; frame++) {
     await new Promise((resolve) => {
       requestAnimationFrame(resolve);
       setTimeout(resolve, LONGEST_FRAME_MS);

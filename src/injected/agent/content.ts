@@ -59,7 +59,11 @@ function visibleHtml(node: Node): string {
     .filter(({ name }) => /^[\w-]+$/.test(name))
     .map(({ name, value }) => ` ${name}="${escapeHtml(value)}"`);
   const inner = childrenOf(node).map(visibleHtml).join('');
-  return tag === 'slot' ? inner : `<${tag}${attributes.join('')}>${VOID_TAGS.has(tag) ? '' : `${inner}</${tag}>`}`;
+  // Controls stand apart on the screen with no space between them in the markup.
+  const gap = tag === 'button' || tag === 'label' || tag.includes('-') ? ' ' : '';
+  return tag === 'slot'
+    ? inner
+    : `<${tag}${attributes.join('')}>${VOID_TAGS.has(tag) ? '' : `${inner}</${tag}>`}${gap}`;
 }
 
 function metadata(): Record<string, string> {

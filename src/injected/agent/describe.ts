@@ -3,7 +3,7 @@ import { htmlOf, textOf } from './content';
 import { elementOf, findElement } from './ids';
 import { MASKED, isSecret, nameOf, roleOf, statesOf, valueOf } from './roles';
 import { queryDeep } from './select';
-import { isVisible, labelOf, squash } from './visibility';
+import { clippersOf, isSeen, isVisible, labelOf, squash } from './visibility';
 
 const STEADY_ATTRIBUTES = ['data-testid', 'data-test', 'data-cy', 'id', 'name', 'aria-label'];
 // Ids that a framework numbers differ from one run to the next.
@@ -30,9 +30,8 @@ export function summarize(id: number): ElementSummary {
   const element = elementOf(id);
   const role = roleOf(element);
   const visible = isVisible(element);
-  const name = role
-    ? nameOf(element, role, !visible)
-    : squash(element.firstElementChild ? textOf(element) : element.textContent);
+  const text = () => squash(element.firstElementChild ? textOf(element) : element.textContent);
+  const name = (role && nameOf(element, role, !visible)) || (valueOf(element) === undefined ? text() : '');
   return {
     tag: element.localName,
     role,
@@ -40,6 +39,7 @@ export function summarize(id: number): ElementSummary {
     label: labelOf(element),
     css: cssOf(element),
     visible,
+    seen: visible && isSeen(element),
     href: element.closest<HTMLAnchorElement>('a[href]')?.href,
     secret: isSecret(element) || undefined,
     nativeOption: (element instanceof HTMLOptionElement && element.closest('select') !== null) || undefined,
@@ -53,6 +53,18 @@ function boxOf(element: Element): Box {
 
 export function boxes(ids: number[]): (Box | null)[] {
   return ids.map(findElement).map((element) => (element && isVisible(element) ? boxOf(element) : null));
+}
+
+export function shownBox(id: number): Box {
+  const element = elementOf(id);
+  const rects = [element, ...clippersOf(element)].map((at) => at.getBoundingClientRect());
+  const [x, y] = [Math.max(...rects.map((rect) => rect.left)), Math.max(...rects.map((rect) => rect.top))];
+  return {
+    x,
+    y,
+    width: Math.min(...rects.map((rect) => rect.right)) - x,
+    height: Math.min(...rects.map((rect) => rect.bottom)) - y,
+  };
 }
 
 export function detail(

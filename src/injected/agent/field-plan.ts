@@ -33,13 +33,14 @@ function controlOf(element: Element): Element {
   const control =
     element.closest('label')?.control ?? element.closest('select, [contenteditable]:not([contenteditable=false])');
   if (control) return control;
-  const inside = queryDeep(element, FIELD);
+  const all = queryDeep(element, FIELD);
+  const inside = all.length > 1 && all.some(isVisible) ? all.filter(isVisible) : all;
   const [first] = inside;
   if (first && (inside.length === 1 || inside.every((field) => field.matches('input[type=radio]')))) return first;
   throw refuse(
     element,
     'is not a field',
-    'Give an input, textarea, select, checkbox or editor. For a custom menu, click it and then its option.',
+    'Give an input, textarea, select, checkbox or editor. For a custom menu, click it and then its option; for a slider, use arrow keys.',
   );
 }
 
@@ -115,7 +116,7 @@ export function planField(id: number, value: FieldValue): FieldPlan {
   const field = controlOf(elementOf(id));
   if (isDisabled(field)) throw refuse(field, 'is disabled', 'Do whatever enables it first.');
   if (field.matches('input[readonly], textarea[readonly], [aria-readonly=true]'))
-    throw refuse(field, 'is read-only', 'Leave it out.');
+    throw refuse(field, 'is read-only', 'Leave it out, or click it if it opens a picker.');
   const input = field instanceof HTMLInputElement ? field : undefined;
   if (input?.type === 'file') return { kind: 'file', id: idOf(field), multiple: input.multiple };
   if (field instanceof HTMLSelectElement) return planSelect(field, value);

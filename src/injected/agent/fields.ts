@@ -2,6 +2,7 @@ import type { FieldPlan, FieldState, PageAgent } from '../../protocol/agent';
 import { elementOf, idOf } from './ids';
 import { Refused } from './refusal';
 import { valueOf } from './roles';
+import { runsScripts } from './scripting';
 import { focusedElement, lineage } from './tree';
 import { isDisabled, isVisible, labelOf, whyHidden } from './visibility';
 
@@ -49,6 +50,8 @@ export const focused: PageAgent['focused'] = () => {
 // Set from our world, a value bypasses the setters that frameworks put on elements, so they see a real edit.
 export function setField(plan: FieldPlan): void {
   const element = elementOf(plan.id) as HTMLElement;
+  // This closes the list of a select that was clicked.
+  if (plan.kind === 'select' && CSS.supports('selector(:open)') && element.matches(':open')) element.blur();
   element.focus();
   if (plan.kind === 'select')
     for (const option of (element as HTMLSelectElement).options) option.selected = plan.options.includes(option.index);
@@ -57,25 +60,54 @@ export function setField(plan: FieldPlan): void {
 }
 
 export function announceChange(id: number): void {
-  announce(elementOf(id), 'change');
+  const field = elementOf(id) as HTMLInputElement;
+  const { value } = field;
+  // The browser announces the same edit when the field loses the focus, and the page must not hear of it twice.
+  const root = field.getRootNode();
+  const dropEcho = (event: Event) => {
+    if (event.target !== field || !event.isTrusted) return;
+    root.removeEventListener('change', dropEcho, true);
+    if (field.value === value) event.stopImmediatePropagation();
+  };
+  announce(field, 'change');
+  if (runsScripts) root.addEventListener('change', dropEcho, true);
 }
 
-export function submitForm(id: number): boolean {
-  const field = elementOf(id);
-  const form = (field as HTMLInputElement).form ?? field.closest('form');
-  if (!form) return false;
-  const button = [...form.elements].find(
-    (control): control is HTMLButtonElement => (control as HTMLButtonElement).type === 'submit',
-  );
-  if (button && isDisabled(button))
-    throw new Refused(
+const formOf = (field: Element) => (field as HTMLInputElement).form ?? field.closest('form');
+const controlsOf = (form: HTMLFormElement) =>
+  [...Reflect.get(HTMLFormElement.prototype, 'elements', form)] as HTMLInputElement[];
+const submitButtonOf = (form: HTMLFormElement) => controlsOf(form).find((control) => control.type === 'submit');
+let submitted = false;
+const noteSubmit = () => (submitted = true);
+
+export function watchSubmit(id: number): void {
+  const form = formOf(elementOf(id));
+  submitted = false;
+  if (!form) return;
+  const notSent = (reason: string) =>
+    new Refused(
       'E_NOT_INTERACTABLE',
-      `The fields were filled, but ${labelOf(button)} is disabled`,
-      'Fill what the form still lacks.',
+      `The form was filled but not submitted: ${reason}`,
+      'Correct what it lacks, and submit again.',
     );
+  const button = submitButtonOf(form);
+  if (button && isDisabled(button)) throw notSent(`${labelOf(button)} is disabled`);
+  const invalid =
+    !form.noValidate &&
+    !button?.formNoValidate &&
+    controlsOf(form).find((control) => control.willValidate && !control.validity.valid);
+  if (invalid) throw notSent(`${labelOf(invalid)} is invalid (${invalid.validationMessage})`);
+  if (runsScripts) form.addEventListener('submit', noteSubmit, true);
+}
+
+export const wasSubmitted = (): boolean => submitted;
+
+export function submitForm(id: number): boolean {
+  const form = formOf(elementOf(id));
+  const button = form && submitButtonOf(form);
   if (button) button.click();
-  else HTMLFormElement.prototype.requestSubmit.call(form);
-  return true;
+  else if (form) HTMLFormElement.prototype.requestSubmit.call(form);
+  return form !== null;
 }
 
 export function chooseOption(id: number): void {
@@ -103,10 +135,14 @@ const noteKey = (event: KeyboardEvent) => (lastKey = event);
 
 export function watchKey(): void {
   lastKey = undefined;
-  addEventListener('keydown', noteKey, true);
+  if (runsScripts) addEventListener('keydown', noteKey, true);
 }
 
 export const watchedKey: PageAgent['watchedKey'] = () => {
   removeEventListener('keydown', noteKey, true);
-  return { handled: lastKey?.defaultPrevented ?? false, selected: String(getSelection() ?? '').length };
+  return {
+    handled: lastKey?.defaultPrevented ?? false,
+    selected: String(getSelection() ?? '').length,
+    password: focusedElement()?.matches('input[type=password]') ?? false,
+  };
 };

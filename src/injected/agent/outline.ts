@@ -2,8 +2,9 @@ import type { OutlineNode, OutlineOptions } from '../../protocol/outline';
 import { elementOf, idOf } from './ids';
 import { INTERACTIVE_ROLES, NAMED_BY_CONTENT, nameOf, roleOf, statesOf, valueOf } from './roles';
 import { RunSampler, isNearEnd, runTagOf } from './runs';
+import { runsScripts } from './scripting';
 import { childrenOf } from './tree';
-import { isVisible, squash } from './visibility';
+import { isBehindOverlay, isVisible, overflowOf, scrollState, squash } from './visibility';
 
 const words = (text: string) => new Set(text.split(' '));
 const NEVER_SHOWN = words('script style head template noscript link meta title datalist defs');
@@ -23,13 +24,14 @@ const SHORT_RUN_LIMIT = 3;
 const hinted = new WeakSet<Element>();
 
 export function listenForHints(eventName: string): void {
-  addEventListener(eventName, (event) => hinted.add(event.composedPath()[0] as Element), true);
+  if (runsScripts) addEventListener(eventName, (event) => hinted.add(event.composedPath()[0] as Element), true);
 }
 
 /** What the ancestors mean for an element. */
 interface Surroundings {
   hidden: boolean;
-  transparent: boolean;
+  /** It is there for assistive tools, but no one can see it. */
+  unseen?: 'transparent' | 'clipped';
   pointer: boolean;
   /** Inside a control, which takes the clicks. */
   inControl: boolean;
@@ -46,8 +48,8 @@ class Sink {
 
   constructor(public block: Element) {}
 
-  addText(text: string, { hidden, transparent }: Surroundings): void {
-    const states = hidden ? 'hidden' : transparent ? 'transparent' : undefined;
+  addText(text: string, { hidden, unseen }: Surroundings): void {
+    const states = hidden ? 'hidden' : unseen;
     if (states !== this.states) this.flush();
     this.states = states;
     this.text += text;
@@ -100,18 +102,29 @@ class Walker {
     if (tag === 'br') return sink.addText(' ', outer);
     const style = getComputedStyle(element);
     const { display } = style;
-    const hidden = outer.hidden || display === 'none' || element.getAttribute('aria-hidden') === 'true';
+    const hidden =
+      outer.hidden ||
+      display === 'none' ||
+      (element.getAttribute('aria-hidden') === 'true' &&
+        !(this.options.behindOverlays && isBehindOverlay(element, style)));
     if (hidden && !this.options.includeHidden) return;
     this.visited++;
     // Unlike the others, `visibility` can be turned back on further in.
     const invisible = style.visibility !== 'visible';
     const shown = !invisible || this.options.includeHidden === true;
-    const here = {
+    const here: Surroundings = {
       ...outer,
       hidden,
       pointer: style.cursor === 'pointer',
-      transparent: outer.transparent || style.opacity === '0',
+      unseen: outer.unseen ?? (style.opacity === '0' ? ('transparent' as const) : undefined),
     };
+    const overflow =
+      display === 'inline' || tag === 'body' || tag === 'html' || !element.firstChild
+        ? undefined
+        : overflowOf(element, style);
+    if (overflow === 'clipped') here.unseen ??= overflow;
+    const scrolls =
+      this.options.scrollers && overflow === 'scrolls' && !WITHOUT_CHILDREN.has(tag) ? scrollState(element) : undefined;
     const own = invisible ? { ...here, hidden: true } : here;
 
     const control = element instanceof HTMLLabelElement ? element.control : null;
@@ -135,6 +148,7 @@ class Walker {
     }
     if (role && !UNSPOKEN_ROLES.has(role)) {
       const node = this.describe(element, standsIn ? control : element, role, own);
+      if (scrolls) node.states = [node.states, `scrollable ${scrolls}`].filter(Boolean).join(' ');
       const isLeaf = WITHOUT_CHILDREN.has(tag) || (role === 'textbox' && node.value !== undefined);
       const children = isLeaf ? [] : collect(node.interactive ? { ...here, inControl: true } : here);
       if (listens && (pointsOutermost || !holds(children, (child) => child.interactive))) node.interactive = true;
@@ -142,8 +156,13 @@ class Walker {
     }
     if (listens)
       return sink.add(...clickable(this.describe(element, element, 'clickable', own), collect(), pointsOutermost));
+    if (scrolls) return sink.add({ role: 'scrollable', id: idOf(element), states: scrolls, children: collect() });
     const inner = control && !control.hasAttribute('aria-label') ? { ...here, mute: true } : here;
-    if (display === 'inline' || display === 'contents') fill(sink, inner);
+    if ((tag === 's' || tag === 'del') && shown) {
+      sink.addText('~~', own);
+      fill(sink, inner);
+      sink.addText('~~', own);
+    } else if (display === 'inline' || display === 'contents') fill(sink, inner);
     else if (!display.startsWith('inline')) sink.inBlock(element, () => fill(sink, inner));
     else {
       sink.addText(' ', outer);
@@ -231,12 +250,7 @@ class Walker {
   }
 
   /** `source` is the element itself, or the hidden control that its label stands in for. */
-  private describe(
-    element: Element,
-    source: Element,
-    role: string,
-    { hidden, transparent }: Surroundings,
-  ): OutlineNode {
+  private describe(element: Element, source: Element, role: string, { hidden, unseen }: Surroundings): OutlineNode {
     const node: OutlineNode = { role, id: idOf(element) };
     const interactive = INTERACTIVE_ROLES.has(role);
     const mayHaveName =
@@ -244,7 +258,8 @@ class Walker {
       role === 'heading' ||
       (role !== 'listitem' && role !== 'list') ||
       source.hasAttribute('aria-label');
-    const name = mayHaveName && nameOf(source, role, hidden || source !== element);
+    const name =
+      mayHaveName && nameOf(source, role, hidden || source !== element || element.hasAttribute('aria-hidden'));
     if (name) node.name = name;
     if (interactive) node.interactive = true;
     if (role === 'heading') node.level = Number(element.getAttribute('aria-level') ?? element.localName[1]) || 2;
@@ -252,7 +267,7 @@ class Walker {
     if (value || (value === '' && role === 'textbox')) node.value = value;
     const states = statesOf(source);
     if (hidden) states.push('hidden');
-    else if (transparent && !(source instanceof HTMLInputElement)) states.push('transparent');
+    else if (unseen === 'clipped' || (unseen && !(source instanceof HTMLInputElement))) states.push(unseen);
     if (states.length) node.states = states.join(' ');
     return node;
   }
@@ -297,6 +312,6 @@ export function outline(options: OutlineOptions): OutlineNode[] {
   if (!root) return [];
   const sink = new Sink(root);
   const hidden = options.root !== undefined && getComputedStyle(root).display !== 'contents' && !root.checkVisibility();
-  new Walker(options).visit(root, { hidden, transparent: false, pointer: false, inControl: false, mute: false }, sink);
+  new Walker(options).visit(root, { hidden, pointer: false, inControl: false, mute: false }, sink);
   return sink.flush();
 }

@@ -36,6 +36,8 @@ const TAG_ROLES: Record<string, string> = {
   li: 'listitem',
 };
 const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-number|cc-csc/;
+const SECRET_NAME =
+  /(pass(word|wd|phrase|code)|pwd|secret|token|(api|access|private|auth)[_-]?key|csrf|xsrf|sess(ion)?[_-]?id)\]?$/i;
 
 function isEditingHost(element: Element): boolean {
   return (element as HTMLElement).isContentEditable && !element.parentElement?.isContentEditable;
@@ -105,9 +107,13 @@ export function nameOf(element: Element, role: string | undefined, includeHidden
 }
 
 export function isSecret(element: Element): boolean {
+  if (!(element instanceof HTMLInputElement) || ['checkbox', 'radio', 'submit', 'button'].includes(element.type))
+    return false;
   return (
-    element instanceof HTMLInputElement &&
-    (element.type === 'password' || SECRET_AUTOCOMPLETE.test(element.autocomplete))
+    element.type === 'password' ||
+    SECRET_AUTOCOMPLETE.test(element.autocomplete) ||
+    SECRET_NAME.test(element.name) ||
+    SECRET_NAME.test(element.id)
   );
 }
 

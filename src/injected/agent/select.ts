@@ -2,12 +2,15 @@ import type { Matches, Query } from '../../protocol/agent';
 import { textOf } from './content';
 import { elementOf, idOf } from './ids';
 import { Refused } from './refusal';
-import { allRoots, shadowRootsIn } from './tree';
-import { isVisible, squash } from './visibility';
+import { allRoots, lineage, shadowRootsIn } from './tree';
+import { isSeen, isVisible, squash } from './visibility';
 
 const WITHOUT_TEXT = new Set(['script', 'style', 'head', 'template', 'noscript']);
 // A space that is outside brackets and quotes, and beside no other combinator.
 const DESCENDANT_STEP = /(?:\[[^\]]*\]|\([^)]*\)|\s*[>+~]\s*|\\.|[^\s])+/g;
+
+const CONTROL = 'button, a[href], summary, [role=button], [role=link], [role=tab], [role=menuitem], [role=option]';
+const MOST_WEIGHED = 50;
 
 function invalid({ kind, value }: Query, remedy: string): Refused {
   return new Refused(
@@ -104,11 +107,39 @@ const hasText = (element: Element, text: string) =>
 
 export const holdsText = (id: number, text: string): boolean => hasText(elementOf(id), text);
 
+/** Text inside a control means the control. */
+function controlAround(element: Element): Element {
+  return element.closest(CONTROL) ?? element;
+}
+
+/** Of the visible matches, one in the open dialog, else one that no dialog has put out of reach; and one that can be seen. */
+function mostLikely(found: Element[]): Element | undefined {
+  const modal =
+    found.length > 1 ? queryDeep(document, 'dialog:modal, [aria-modal=true]').findLast(isVisible) : undefined;
+  const inModal = modal ? found.filter((element) => lineage(element).includes(modal)) : [];
+  const visible: Element[] = [];
+  for (const element of [...inModal, ...found]) {
+    if (!isVisible(element)) continue;
+    if (isSeen(element) && !element.closest('[aria-hidden=true], [inert]')) return element;
+    if (visible.push(element) >= MOST_WEIGHED) break;
+  }
+  return visible.find(isSeen) ?? visible[0];
+}
+
 export function select(query: Query, limit: number): Matches {
   const matches =
-    query.kind === 'css' ? byCss(query.value) : query.kind === 'xpath' ? byXPath(query) : byText(query.value);
+    query.kind === 'css'
+      ? byCss(query.value)
+      : query.kind === 'xpath'
+        ? byXPath(query)
+        : [...new Set(byText(query.value).map(controlAround))];
   const { containing } = query;
   const found = containing ? matches.filter((element) => hasText(element, containing)) : matches;
-  const visible = found.find(isVisible);
-  return { count: found.length, ids: found.slice(0, limit).map(idOf), firstVisible: visible && idOf(visible) };
+  const visible = mostLikely(found);
+  return {
+    count: found.length,
+    ids: found.slice(0, limit).map(idOf),
+    firstVisible: visible && idOf(visible),
+    seen: visible && isSeen(visible),
+  };
 }

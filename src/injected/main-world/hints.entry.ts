@@ -1,3 +1,5 @@
+import { runsScripts } from '../agent/scripting';
+
 type ListenersOf = (element: Element) => Record<string, unknown[]>;
 
 const PRESSES = ['click', 'mousedown', 'mouseup', 'pointerdown', 'pointerup', 'dblclick'];
@@ -29,5 +31,5 @@ export function announceClickables(eventName: string, listenersOf: ListenersOf):
       if (element.shadowRoot) search(element.shadowRoot);
     }
   };
-  search(document);
+  if (runsScripts) search(document);
 }

@@ -1,7 +1,10 @@
 import type { WorkTracker } from '../../protocol/agent';
+import { runsScripts } from '../agent/scripting';
 import { status } from '../agent/status';
+import { allRoots } from '../agent/tree';
 
 const LONGEST_TIMER_MS = 500;
+const LONGEST_MENTIONED_MS = 5000;
 const LONGEST_ANIMATION_MS = 1000;
 // A callback that has come round this often, or for this long, is a loop and not a consequence.
 const MOST_REPEATS = { timer: 4, frame: 2, ms: 600 };
@@ -19,19 +22,23 @@ const loops = new Set<string>();
 
 class Watch {
   download = false;
+  /** Timers that the input set, and that are too long to wait for. */
+  readonly laterTimers = new Map<number, { ms: number; due: number }>();
   private mutated = false;
   private wake = () => {};
   private readonly pending = new Set<string>();
   private readonly repeats = new Map<string, number>();
-  private readonly earlierAnimations = new Set(document.getAnimations());
+  private roots = allRoots();
+  private readonly earlierAnimations = new Set(this.animations());
   private readonly observer = new MutationObserver(() => (this.mutated = true));
   private readonly undo: (() => void)[] = [];
   private readonly setTimeout = window.setTimeout.bind(window);
   private active = true;
 
   constructor() {
-    this.observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+    this.observeRoots();
     this.track('timer', 'setTimeout', 'clearTimeout');
+    this.track('timer', 'setInterval', 'clearInterval');
     this.track('frame', 'requestAnimationFrame', 'cancelAnimationFrame');
     const noteDownload = (event: Event) =>
       (this.download ||= typeof (event as { downloadRequest?: string }).downloadRequest === 'string');
@@ -46,6 +53,10 @@ class Watch {
       // Frameworks render and run effects in ordinary tasks, which all come before these.
       await this.backgroundTask();
       await this.backgroundTask();
+      if (this.mutated && this.roots.length > 1) {
+        this.roots = allRoots();
+        this.observeRoots();
+      }
       const animations = this.newAnimations();
       if (this.pending.size || animations.length) {
         await new Promise<void>((resolve) => {
@@ -73,10 +84,14 @@ class Watch {
     const finish = (key: string) => this.pending.delete(key) && this.pending.size === 0 && this.wake();
     this.wrap(scheduleName, (schedule, id, [callback, delay]) => {
       const ms = kind === 'timer' ? Number(delay) || 0 : 0;
-      if (ms > LONGEST_TIMER_MS || typeof callback !== 'function') return;
+      const fromInput = window.event instanceof UIEvent;
+      if (fromInput && ms > LONGEST_TIMER_MS && ms <= LONGEST_MENTIONED_MS)
+        this.laterTimers.set(id, { ms, due: performance.now() + ms });
+      // An interval is awaited for its first tick, and only if the input itself set it.
+      if (ms > LONGEST_TIMER_MS || typeof callback !== 'function' || (scheduleName === 'setInterval' && !fromInput))
+        return;
       const source = Function.prototype.toString.call(callback);
       const signature = `${kind} ${ms} ${source.slice(0, 300)}`;
-      const fromInput = window.event instanceof UIEvent;
       const runs = this.repeats.get(signature) ?? 0;
       if (!fromInput && (loops.has(signature) || runs >= MOST_REPEATS[kind] || runs * ms >= MOST_REPEATS.ms)) {
         // Every promise's resolver and bound function reads alike, so those cannot be told apart for long.
@@ -89,9 +104,13 @@ class Watch {
         if (this.pending.has(key)) this.repeats.set(signature, runs + 1);
         finish(key);
       };
-      schedule.call(window, ran, ms);
+      if (kind === 'timer') this.setTimeout(ran, ms);
+      else schedule.call(window, ran);
     });
-    this.wrap(cancelName, (_cancel, _result, [id]) => finish(kind + String(id)));
+    this.wrap(cancelName, (_cancel, _result, [id]) => {
+      if (kind === 'timer') this.laterTimers.delete(Number(id));
+      finish(kind + String(id));
+    });
   }
 
   private wrap(name: string, after: (original: Schedule, result: number, args: unknown[]) => void): void {
@@ -115,8 +134,17 @@ class Watch {
     });
   }
 
+  private observeRoots(): void {
+    for (const root of this.roots)
+      this.observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  }
+
+  private animations(): Animation[] {
+    return this.roots.flatMap((root) => root.getAnimations());
+  }
+
   private newAnimations(): Animation[] {
-    return document.getAnimations().filter((animation) => {
+    return this.animations().filter((animation) => {
       if (this.earlierAnimations.has(animation) || animation.playState !== 'running') return false;
       if (animation instanceof CSSTransition && COSMETIC.test(animation.transitionProperty)) return false;
       return Number(animation.effect?.getComputedTiming().endTime) <= LONGEST_ANIMATION_MS;
@@ -133,11 +161,16 @@ export const end: WorkTracker['end'] = () => {
 
 export const begin: WorkTracker['begin'] = () => {
   end();
-  watch = new Watch();
+  if (runsScripts) watch = new Watch();
 };
 
 export const idle: WorkTracker['idle'] = async (ms, withStatus) => {
+  if (!runsScripts) return { download: false };
   const current = (watch ??= new Watch());
   await current.idle(ms);
-  return { download: current.download, status: withStatus ? status() : undefined };
+  return {
+    download: current.download,
+    laterTimerMs: [...current.laterTimers.values()].find(({ due }) => due > performance.now())?.ms,
+    status: withStatus ? status() : undefined,
+  };
 };

@@ -13,6 +13,7 @@ const SHORTEST_TEXT = 80;
 // The top of a page is read first, so it gets up to five times the detail, fading over this many lines.
 const OPENING = { lines: 400, weight: 0.2 };
 const ASIDE_RANK = 3;
+const LIGHTEST_LINE = 0.5;
 
 interface Ranked {
   line: Line;
@@ -23,21 +24,52 @@ interface Ranked {
   size: number;
 }
 
-function rankAll(lines: Line[], base: number, ranks: number[]): Ranked[] {
+/** A paragraph that links have split into many lines becomes one, or only its first few words would be shown. */
+function joinProse(lines: Line[]): Line[] {
+  const joined: Line[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    const first = lines[at] as Line;
+    let end = at;
+    for (let next = at + 1; first.role === 'text' && next < lines.length; next++) {
+      const { role, id } = lines[next] as Line;
+      if (role === 'text' && id === first.id) end = next;
+      else if (role !== 'link') break;
+    }
+    const name = lines
+      .slice(at, end + 1)
+      .map((line) => line.name)
+      .join(' ')
+      .replace(/ (?=[.,;:)[])|(?<=\() /g, '');
+    if (end > at && name.length > SHORTEST_TEXT) {
+      joined.push({ ...first, role: 'paragraph', name });
+      at = end;
+    } else joined.push(first);
+  }
+  return joined;
+}
+
+function rankAll(given: Line[], base: number, ranks: number[]): Ranked[] {
+  const lines = joinProse(given);
   let before = 0;
+  let opened = false;
   return lines.map((line, index) => {
     const { role, place = 0 } = line;
     if (role === 'heading' || place !== (lines[index - 1]?.place ?? 0)) before = 0;
     const weight = Math.min(1, OPENING.weight + ranks.length / OPENING.lines);
     const flow = (index >= lines.length - LAST_LINES_KEPT ? Math.min(before, LAST_LINES_KEPT) : before) * weight;
     let rank = base + place + flow + (role === 'note' ? ASIDE_RANK : 0);
+    if (role === 'heading') opened = false;
     if (URGENT.has(role)) rank = place;
-    else if (STRUCTURE.has(role)) rank = (base + place) / 5 + (line.level ?? 0) / 20;
+    else if (role === 'paragraph' && !opened) {
+      // A section's first paragraph says more than the links and tables before it.
+      rank = base + place / 5;
+      opened = true;
+    } else if (STRUCTURE.has(role)) rank = (base + place) / 5 + (line.level ?? 0) / 20;
     else if (line.interactive && role !== 'link') rank = base / 2 + place + flow / 10;
     // No two ranks are equal, so the cut can fall between any two lines.
     rank += ranks.length * 1e-7;
     ranks.push(rank);
-    if (role !== 'note') before += Math.max(0.5, wordsOf(line).length / CHARS_PER_RANK);
+    if (role !== 'note') before += Math.max(LIGHTEST_LINE, wordsOf(line).length / CHARS_PER_RANK);
     const children = rankAll(line.children ?? [], STRUCTURE.has(role) && place ? base + place : rank, ranks);
     const saysNothingAlone = role === 'gap' || role === 'list' || role === 'listitem';
     return {

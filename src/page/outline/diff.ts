@@ -1,6 +1,6 @@
-import { plural } from '../../base/text';
+import { plural, quote } from '../../base/text';
 import { existingRef } from '../refs';
-import { formatLine, type LineStyle } from './format';
+import { formatLine, wordsOf, type LineStyle } from './format';
 import { flatten, type Line } from './snapshot';
 
 export interface OutlineDiff {
@@ -9,9 +9,13 @@ export interface OutlineDiff {
   changed: { from?: Line; to: Line }[];
   /** Elements that were replaced by look-alikes, and had refs that are now stale. */
   recreated: number;
-  /** When nothing changed but the order: the first line that is in a new place. */
-  firstMoved?: Line;
+  /** The stretch of lines whose order changed, as they now stand. */
+  moved: Line[];
+  /** What live regions and dialogs hold, which matters most. */
+  announced: Line[];
 }
+
+const UNLISTED = 'in a long list';
 
 const keyOf = ({ doc, id, role, part }: Line) => `${doc.serial} ${id}${part === undefined ? '' : ` ${role} ${part}`}`;
 const index = (lines: Line[]) => new Map(flatten(lines).map((line) => [keyOf(line), line]));
@@ -21,7 +25,14 @@ const hadRefs = (line: Line) =>
 /** Compares by element, so that one that only moved has not changed. */
 export function diffOutlines(beforeLines: Line[], afterLines: Line[]): OutlineDiff {
   const [before, after] = [index(beforeLines), index(afterLines)];
-  const diff: OutlineDiff = { added: [], removed: [], changed: [], recreated: 0 };
+  const diff: OutlineDiff = {
+    added: [],
+    removed: [],
+    changed: [],
+    recreated: 0,
+    moved: [],
+    announced: announcedIn(afterLines),
+  };
   const gone = new Map<string, Line[]>();
   for (const [key, line] of before) {
     if (after.has(key)) continue;
@@ -30,9 +41,12 @@ export function diffOutlines(beforeLines: Line[], afterLines: Line[]): OutlineDi
     alike.push(line);
   }
   const replaced = new Set<Line>();
+  const survivors: { earlier: Line; line: Line }[] = [];
   for (const [key, line] of after) {
     const earlier = before.get(key);
     const twin = earlier ? undefined : gone.get(formatLine(line))?.shift();
+    const counterpart = earlier ?? twin;
+    if (counterpart && line.role !== 'gap') survivors.push({ earlier: counterpart, line });
     if (twin) {
       replaced.add(twin);
       if (hadRefs(twin)) diff.recreated++;
@@ -42,12 +56,11 @@ export function diffOutlines(beforeLines: Line[], afterLines: Line[]): OutlineDi
   diff.removed = [...before].filter(([key, line]) => !after.has(key) && !replaced.has(line)).map(([, line]) => line);
   settleGaps(diff, before, after);
 
-  if (!diff.added.length && !diff.removed.length && !diff.changed.length) {
-    const earlier = [...before.values()];
-    diff.firstMoved = [...after.values()].find(
-      (line, at) => earlier[at] && formatLine(line) !== formatLine(earlier[at]),
-    );
-  }
+  const surviving = new Set(survivors.map(({ earlier }) => earlier));
+  const earlierOrder = [...before.values()].filter((line) => surviving.has(line));
+  const displaced = survivors.map(({ earlier }, at) => formatLine(earlier) !== formatLine(earlierOrder[at] ?? earlier));
+  if (displaced.includes(true))
+    diff.moved = survivors.slice(displaced.indexOf(true), displaced.lastIndexOf(true) + 1).map(({ line }) => line);
   return diff;
 }
 
@@ -61,11 +74,46 @@ function settleGaps(diff: OutlineDiff, before: Map<string, Line>, after: Map<str
   diff.changed = diff.changed.filter(({ to }) => !isGap(to));
   const resurfaced = [...after.values()].filter((line) => line.resurfaced).length;
   const growth = total(after) - total(before);
-  if (sample && growth > 0) diff.added.push({ ...sample, count: growth });
-  if (sample && growth + resurfaced < 0) diff.removed.push({ ...sample, count: -growth - resurfaced });
+  if (sample && growth > 0) diff.added.push({ ...sample, count: growth, states: UNLISTED });
+  if (sample && growth + resurfaced < 0)
+    diff.removed.push({ ...sample, count: -growth - resurfaced, states: UNLISTED });
 }
 
-const ANNOUNCEMENTS = new Set(['alert', 'alertdialog', 'dialog', 'status']);
+function announcedIn(lines: Line[]): Line[] {
+  const all = flatten(lines);
+  return ['alert', 'status', 'alertdialog', 'dialog'].flatMap((role) =>
+    flatten(all.filter((line) => line.role === role)),
+  );
+}
+
+const MOST_MOVED_NAMED = 8;
+
+export function formatOrder({ moved }: OutlineDiff): string[] {
+  const names = moved.map((line) => quote(wordsOf(line), 40)).filter((name) => name !== '""');
+  return moved.length
+    ? [
+        `The order changed: ${names.slice(0, MOST_MOVED_NAMED).join(', ')}${names.length > MOST_MOVED_NAMED ? ', …' : ''}`,
+      ]
+    : [];
+}
+
+/** Two long texts would look alike if both were cut before they differ. */
+function fromFirstDifference(
+  { from, to }: OutlineDiff['changed'][number],
+  longest = Infinity,
+): OutlineDiff['changed'][number] {
+  if (!from) return { to };
+  const pair = { from: { ...from }, to: { ...to } };
+  for (const field of ['name', 'value'] as const) {
+    const [earlier = '', now = ''] = [from[field], to[field]];
+    let same = 0;
+    while (same < earlier.length && earlier[same] === now[same]) same++;
+    if (earlier === now || same < longest * 0.7) continue;
+    const start = same - Math.floor(longest / 4);
+    [pair.from[field], pair.to[field]] = [`…${earlier.slice(start)}`, `…${now.slice(start)}`];
+  }
+  return pair;
+}
 
 /** The lines of a diff: `~` changed, `+` added, `-` removed. At most `most` of each kind. */
 export function formatDiff(diff: OutlineDiff, style: LineStyle, most = Infinity): string[] {
@@ -91,14 +139,14 @@ export function formatDiff(diff: OutlineDiff, style: LineStyle, most = Infinity)
     return earlier && ` (was ${earlier})`;
   };
   // A message to the user matters more than the rows that came with it.
-  const announced = new Set(flatten(diff.added.filter((line) => ANNOUNCEMENTS.has(line.role))));
+  const isAdded = new Set(diff.added);
   const added =
     diff.added.length > most
-      ? diff.added.toSorted((a, b) => Number(announced.has(b)) - Number(announced.has(a)))
+      ? [...new Set([...diff.announced.filter((line) => isAdded.has(line)), ...diff.added])]
       : diff.added;
   return [
     ...section(
-      diff.changed,
+      diff.changed.map((change) => fromFirstDifference(change, style.longest)),
       most,
       'changed',
       ({ from, to }) => `~ ${formatLine(to, style)}${from ? was(from, to) : ''}`,

@@ -16,7 +16,12 @@ function formatCell(cell: string | Line[], style: LineStyle): string {
   const inRow = (line: Line): string =>
     line.role === 'text' && !line.states
       ? formatCell(line.name ?? '', style)
-      : [formatLine(line, { ...style, forceRef: false }), ...(line.children ?? []).map(inRow)].join(' ');
+      : [
+          ...(line.role.startsWith('list') && !line.interactive
+            ? []
+            : [formatLine(line, { ...style, forceRef: false })]),
+          ...(line.children ?? []).map(inRow),
+        ].join(' ');
   if (typeof cell !== 'string') return cell.map(inRow).join(' ');
   // Quotes cost tokens in every cell, so they are kept for text that could pass for a separator or an element.
   return /[|"[]/.test(cell) ? quote(cell, style.longest) : clip(cell, style.longest ?? Infinity);
@@ -25,7 +30,7 @@ function formatCell(cell: string | Line[], style: LineStyle): string {
 /** `button "Save" [e12] disabled`. Text is only quoted, and a row is its cells. */
 export function formatLine(line: Line, style: LineStyle = {}): string {
   const { role, name, value, states, level, cells } = line;
-  if (role === 'gap') return `… ${line.count} more`;
+  if (role === 'gap') return `… ${line.count} ${states ?? 'more'}`;
   const ref = (style.forceRef || line.interactive || !RARELY_ADDRESSED.has(role)) && style.ref?.(line);
   let text = role === 'text' ? '' : role;
   if (name) text += `${text && ' '}${quote(name, style.longest)}`;

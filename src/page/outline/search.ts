@@ -20,7 +20,7 @@ const ROLE_WORDS: Record<string, string> = {
 const tokensOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** The lines that a query describes, best first. Words may come from a line's text or its role. */
-export function rankMatches(outline: Line[], query: string): Line[] {
+export function rankMatches(outline: Line[], query: string): { lines: Line[]; partial: boolean } {
   const all = tokensOf(query);
   const wanted = all.some((word) => !FILLER.has(word)) ? all.filter((word) => !FILLER.has(word)) : all;
   const phrase = query.trim().toLowerCase();
@@ -45,10 +45,14 @@ export function rankMatches(outline: Line[], query: string): Line[] {
   });
   // Lines with only some of the words are noise beside one that has more of them.
   const best = scored.reduce((most, { covered }) => Math.max(most, covered), 1);
-  return scored
-    .filter(({ covered }) => covered === best)
-    .sort((a, b) => b.score - a.score)
-    .map(({ line }) => line);
+  const found = scored.filter(({ covered }) => covered === best).sort((a, b) => b.score - a.score);
+  return { lines: found.map(({ line }) => line), partial: best < wanted.length };
+}
+
+/** For each control in a list item, the item's text, which tells it from its twins in the other items. */
+export function itemTexts(outline: Line[]): Map<Line, string> {
+  const controls = controlsOf(outline).filter(({ line, text }) => text !== deepWordsOf(line));
+  return new Map(controls.map(({ line, text }) => [line, text]));
 }
 
 export interface NamedAction {

@@ -1,4 +1,4 @@
-import { ToolError, hasCode } from '../../base/errors';
+import { ToolError, hasCode, ignore } from '../../base/errors';
 import { clip, lines, quote } from '../../base/text';
 import { nameOf } from '../../page/aim';
 import type { PageElement } from '../../page/document';
@@ -8,17 +8,25 @@ import { refOf } from '../../page/refs';
 import type { ElementSummary } from '../../protocol/agent';
 import type { PageContext } from '../definition';
 import { renderProblems, watchProblems, type Problems } from '../monitors/problems';
+import { markReported, renderUnreported, takeUnreported } from './unreported';
 
-export type Effects = PageEffects & Problems;
+export type Effects = PageEffects &
+  Problems & {
+    /** What went wrong after the last report was made, and before this action. */
+    earlier?: Problems;
+  };
 
 /** Does something to a page, waits for what that started, and gathers all that it caused. */
 export async function act(
-  { op, services, signal }: PageContext,
+  context: PageContext,
   plan: ActionPlan,
   perform: (steps: ActionSteps) => Promise<void>,
 ): Promise<Effects> {
+  const { op, services, signal } = context;
   for (const frame of [...(plan.frames ?? []), ...(plan.target ? [plan.target.doc.frame] : [])])
     op.sites.checkAct(frame.siteUrl);
+  // The troubles of a page that is being left are of no more use.
+  const unreported = plan.kind === 'navigation' ? undefined : takeUnreported(context).catch(ignore);
   const problems = watchProblems(services, op.tab);
   const effects = await new Observation(op, services.browsers.browser, plan)
     .run(perform)
@@ -31,7 +39,9 @@ export async function act(
         ...seen,
       });
     });
-  return { ...effects, ...(op.sites.mayRead(op.tab.frames.main.siteUrl) && (await problems(signal))) };
+  markReported(context);
+  if (!op.sites.mayRead(op.tab.frames.main.siteUrl)) return effects;
+  return { ...effects, ...(await problems(signal)), earlier: await unreported };
 }
 
 /** An element that an action worked on. */
@@ -66,7 +76,7 @@ export function elementInfo(
 }
 
 export function renderElement({ description, ref, matches }: ElementInfo): string {
-  return `${description} [${ref}]${matches > 1 ? ` (1 of ${matches} matches)` : ''}`;
+  return `${description} [${ref}]${matches > 1 ? ` (one of ${matches} matches)` : ''}`;
 }
 
 export function describeNavigation({ url, title, http_status = 200, failed, blank }: Navigation): string {
@@ -82,8 +92,10 @@ export function effectLines(effects: Effects): string[] {
     loading && `Still loading ${clip(loading, 300)}`,
     ...renderProblems(effects),
     ...(effects.changes ?? []),
-    dom && `The outline is the same; in the DOM changed: ${dom.join(', ')}`,
+    dom && `The outline is the same. Changed: ${dom.join(', ')}`,
+    effects.not_followed && `The page asked to open ${clip(effects.not_followed, 200)}, and stayed where it was.`,
     ...(effects.pending_requests ?? []).map((request) => `Still waiting for ${request}`),
+    effects.pending_timer_ms && `Nothing shows yet, but it set a ${effects.pending_timer_ms} ms timer: call wait_for.`,
     ...(effects.new_tabs ?? []).map(({ tab_id, url }) => `Opened tab ${tab_id}: ${clip(url, 300)}`),
     ...(effects.downloads ?? []).map(
       ({ name, state, path }) =>
@@ -92,12 +104,14 @@ export function effectLines(effects: Effects): string[] {
     chooser && `A file chooser opened. Call fill with ${chooser.ref ?? 'the file input'} and a path.`,
     dialog && `A dialog is open: ${dialog.type} ${quote(dialog.message, 300)}. Call handle_dialog.`,
     effects.pause,
-    effects.closed && 'The tab closed.',
+    effects.closed && 'The tab closed. Call tabs to see where you are.',
+    ...renderUnreported(effects.earlier),
   ].filter((line) => typeof line === 'string');
 }
 
 /** An action's result: what was done, then what came of it. */
 export function renderAction(done: string, effects: Effects): string {
   const caused = effectLines(effects);
-  return caused.length ? lines(done, ...caused) : `${done} Nothing changed.`;
+  const causedNothing = caused.length === renderUnreported(effects.earlier).length;
+  return lines(causedNothing ? `${done} Nothing changed.` : done, ...caused);
 }

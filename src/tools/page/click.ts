@@ -6,6 +6,7 @@ import { MODIFIER_BITS } from '../../page/keys';
 import { parseSelector } from '../../page/locate';
 import { clickElement, pressAt } from '../../page/mouse';
 import type { Operation } from '../../page/operation';
+import { SETTLE_MS } from '../../page/settle';
 import { definePageTool, type PageContext } from '../definition';
 import { timeout, unlisted } from '../schema';
 import { act, effectLines, elementInfo, renderAction, renderElement, type Effects } from './action';
@@ -29,22 +30,16 @@ const schema = z.object({
   timeout,
 });
 
-function watchForNavigation(op: Operation): () => Promise<void> {
+/** The function returned waits for the page to have navigated, and says whether it did. */
+function watchForNavigation(op: Operation, ms: number): () => Promise<boolean> {
   const { frames } = op.tab;
   const [url, { document }] = [op.tab.url, frames.main];
+  const arrived = () =>
+    frames.main.document === document ? op.tab.url !== url : frames.main.document.reached.has('DOMContentLoaded');
   return async () => {
-    op.explainTimeout = () =>
-      new ToolError(
-        'E_NAV_TIMEOUT',
-        'The click was sent, but no navigation followed',
-        'Call read_page to see what it did.',
-      );
-    await op.until(
-      () =>
-        frames.main.document === document ? op.tab.url !== url : frames.main.document.reached.has('DOMContentLoaded'),
-      [frames.changed],
-    );
-    op.explainTimeout = undefined;
+    const wait = (limit: number) => op.until(arrived, [frames.changed], Math.min(limit, op.remaining() * 0.7));
+    // A slow server gets the whole deadline, once the page has asked it.
+    return (await wait(ms)) || (frames.main.pending !== undefined && wait(Infinity));
   };
 }
 
@@ -74,16 +69,25 @@ export const click = definePageTool({
     const aimed = await aimPointer(op, args);
     const element = elementInfo(op, aimed.element, aimed.summary);
     const press = { button, count, modifiers: args.modifiers?.reduce((bits, name) => bits | MODIFIER_BITS[name], 0) };
-    const navigated = watchForNavigation(op);
+    const navigation = watchForNavigation(op, args.timeout ?? SETTLE_MS.navigation);
+    let missedNavigation = false;
     const clickHere = async () => ({
       tab_id: op.tab.id,
       effects: await act(context, { target: aimed.element }, async (steps) => {
         if (selector === undefined && aimed.point) await pressAt(op, aimed.point, press);
         else await clickElement(op, steps, aimed, selector === undefined ? undefined : { ...args, selector }, press);
-        if (args.wait_for_navigation) await navigated();
+        if (args.wait_for_navigation) missedNavigation = !(await navigation());
       }),
     });
     const outcome = await (args.new_tab ? openInNewTab(aimed, context) : clickHere());
+    if (missedNavigation) {
+      throw new ToolError(
+        'E_NAV_TIMEOUT',
+        'The click was sent, but no navigation followed',
+        lines('Do not repeat it.', ...effectLines(outcome.effects)),
+        outcome,
+      );
+    }
     return {
       url: op.tab.url,
       selector,
@@ -98,5 +102,7 @@ export const click = definePageTool({
   render: ({ element, effects, new_tab, tab_id }) =>
     new_tab
       ? lines(`Opened ${renderElement(element)} in tab ${tab_id}, now your current one.`, ...effectLines(effects))
-      : renderAction(`Clicked ${renderElement(element)}.`, effects),
+      : element.tag === 'select'
+        ? lines(`Clicked ${renderElement(element)}. Choose an option with fill.`, ...effectLines(effects))
+        : renderAction(`Clicked ${renderElement(element)}.`, effects),
 });

@@ -17,6 +17,7 @@ import {
 import { pressKeys } from '../../page/keyboard';
 import { parseChord } from '../../page/keys';
 import type { Operation } from '../../page/operation';
+import { unlessGone } from '../../page/settle';
 import { definePageTool } from '../definition';
 import { unlisted } from '../schema';
 import { act, effectLines, elementInfo, renderElement } from './action';
@@ -80,6 +81,7 @@ export const fill = definePageTool({
     const filled: PlannedField[] = [];
     let values: (string | undefined)[] = [];
     let submitted = false;
+    let pressedEnter = false;
 
     const perform = async (steps: ActionSteps) => {
       for (const [at, one] of fields.entries()) {
@@ -96,9 +98,13 @@ export const fill = definePageTool({
       await steps.settle();
       values = await readBack(op, steps, filled);
       if (!submit || !last) return;
+      await last.doc.call(op, 'watchSubmit', last.id);
+      // A dialog that the submission opens keeps us from asking.
       submitted = true;
       const pressesEnter = last.plan.kind === 'text' && last.summary.tag === 'input';
-      if (pressesEnter || !(await last.doc.call(op, 'submitForm', last.id))) await pressKeys(op, parseChord('Enter'));
+      pressedEnter = pressesEnter || !(await last.doc.call(op, 'submitForm', last.id));
+      if (pressedEnter) await pressKeys(op, parseChord('Enter'));
+      submitted = (await steps.unlessNavigating(last.doc.call(op, 'wasSubmitted').catch(unlessGone))) ?? true;
     };
     const effects = await act(
       context,
@@ -133,16 +139,24 @@ export const fill = definePageTool({
         verified: value !== undefined,
       };
     });
-    return { url: op.tab.url, fields: report, unfilled: fields.length - filled.length, submitted, effects };
+    return {
+      url: op.tab.url,
+      fields: report,
+      unfilled: fields.length - filled.length,
+      submitted,
+      pressed_enter: pressedEnter,
+      effects,
+    };
   },
-  render({ fields, unfilled, submitted, effects }) {
+  render({ fields, unfilled, submitted, pressed_enter, effects }) {
     const notable = fields.filter((one) => fields.length === 1 || one.reformatted || one.matches > 1 || !one.verified);
     const note = (one: (typeof fields)[number]) =>
       `${renderElement(one)} ${one.verified ? `holds ${quote(one.value ?? '', 120)}` : 'could not be read back'}`;
     return lines(
-      `Filled ${plural(fields.length, 'field')}${submitted ? ' and submitted' : ''}.${unfilled ? ` Stopped before finishing the other ${unfilled}.` : ''}`,
+      `Filled ${plural(fields.length, 'field')}${submitted ? ' and submitted' : pressed_enter ? ' and pressed Enter' : ''}.${unfilled ? ` The page stopped during the next one, which may be set; ${unfilled} unconfirmed.` : ''}`,
       ...notable.map(note),
       ...effectLines(effects),
+      (submitted || pressed_enter) && effectLines(effects).length === 0 && 'Nothing else changed.',
     );
   },
 });

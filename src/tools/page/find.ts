@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import { invalidArgs } from '../../base/errors';
-import { lines, quote } from '../../base/text';
+import { clip, lines, quote } from '../../base/text';
 import { formatLine } from '../../page/outline/format';
-import { rankMatches, resolveAction } from '../../page/outline/search';
+import { itemTexts, rankMatches, resolveAction } from '../../page/outline/search';
 import { snapshot, type Line } from '../../page/outline/snapshot';
 import { refOf } from '../../page/refs';
 import { definePageTool } from '../definition';
 
 const LONGEST_TEXT = 200;
+const LONGEST_CONTEXT = 60;
 const MOST_CANDIDATES = 5;
 const text = z.string().optional();
 
@@ -51,9 +52,11 @@ export const find = definePageTool({
   announce: ({ query }) => (query ? `Finding ${quote(query)}` : 'Finding controls'),
   async run({ query, max_results, actions = [] }, { op, services }) {
     const outline = await snapshot(op, { hints: true, showSecrets: services.secrets.shown });
+    const items = itemTexts(outline);
     const show = (line: Line) => ({
       ref: refOf(op.tab, line),
       role: line.role,
+      within: items.has(line) ? clip(items.get(line) ?? '', LONGEST_CONTEXT) : undefined,
       line: formatLine(around(line, query ?? ''), {
         ref: (part) => refOf(op.tab, part),
         longest: LONGEST_TEXT,
@@ -61,8 +64,14 @@ export const find = definePageTool({
       }),
     });
     if (query !== undefined) {
-      const matches = rankMatches(outline, query);
-      return { url: op.tab.url, query, count: matches.length, matches: matches.slice(0, max_results).map(show) };
+      const { lines: matches, partial } = rankMatches(outline, query);
+      return {
+        url: op.tab.url,
+        query,
+        count: matches.length,
+        partial,
+        matches: matches.slice(0, max_results).map(show),
+      };
     }
     const resolved = actions.map(async (wanted) => {
       const { lines: found, ...resolution } = await resolveAction(op, outline, wanted);
@@ -75,11 +84,13 @@ export const find = definePageTool({
     });
     return { url: op.tab.url, actions: await Promise.all(resolved) };
   },
-  render({ query, count = 0, matches = [], actions }) {
+  render({ query, partial, count = 0, matches = [], actions }) {
+    const format = ({ line, within }: { line: string; within?: string }) =>
+      within ? `${line} in ${quote(within)}` : line;
     if (actions) {
       return lines(
         ...actions.map(({ name, state, count: total, matches: found, ...rest }) => {
-          const listed = found.map((match) => match.line);
+          const listed = found.map(format);
           if (state === 'ambiguous')
             return lines(`${name}: ambiguous, ${total} match`, ...listed.map((line) => `  ${line}`));
           return `${name}: ${state} ${'reason' in rest ? rest.reason : (listed[0] ?? '')}`.trim();
@@ -88,7 +99,8 @@ export const find = definePageTool({
     }
     if (!count) return `Nothing visible matches ${quote(query ?? '')}. Try other words, or read_page.`;
     return lines(
-      ...matches.map((match) => match.line),
+      partial && 'No line has all of those words. These have some:',
+      ...matches.map(format),
       count > matches.length && `${count - matches.length} more: raise max_results.`,
     );
   },

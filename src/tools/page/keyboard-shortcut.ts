@@ -111,6 +111,8 @@ export const keyboardShortcut = definePageTool({
       if (!name || !key || key.handled || document !== op.tab.frames.main.document) return;
       if (name === 'refresh') await new PageLoad(op, 'domcontentloaded').step('reload');
       else if (name === 'fullscreen') note = await toggleFullscreen(context);
+      else if (key.password && (name === 'copy' || name === 'cut'))
+        note = 'The browser does not copy from a password field.';
       else if (name === 'selectAll' || name === 'copy')
         note = key.selected
           ? `${name === 'copy' ? 'Copied' : 'Selected'} ${key.selected} characters.`

@@ -53,6 +53,7 @@ async function read(
     includeHidden,
     showSecrets: services.secrets.shown,
     hints: true,
+    scrollers: true,
     runLimit: whole ? undefined : Math.ceil(budget.chars / SHORTEST_ITEM_CHARS),
     memory,
     compare: args.diff,

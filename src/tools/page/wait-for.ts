@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ToolError, hasCode, invalidArgs } from '../../base/errors';
 import { addressPattern } from '../../base/pattern';
-import { clip, quote } from '../../base/text';
+import { clip, lines, quote } from '../../base/text';
 import { findAll, parseSelector, retry, wasReplaced, type Found, type Target } from '../../page/locate';
 import type { Operation } from '../../page/operation';
 import { refOf } from '../../page/refs';
@@ -10,6 +10,7 @@ import { definePageTool } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
 import { MAX_TIMEOUT_MS, timeout } from '../schema';
 import { selector, selectorType } from './arguments';
+import { renderUnreported, takeUnreported } from './unreported';
 
 const part = z.string().min(1).max(1000).optional();
 const schema = z.object({
@@ -39,11 +40,11 @@ async function waitForElement(op: Operation, target: Target, state: State, what:
       throw error;
     });
     if (!found) return timedOut(what, 'the page keeps navigating');
-    const present = state === 'attached' || state === 'detached' ? found.count > 0 : found.firstVisible !== undefined;
+    const present = state === 'attached' || state === 'detached' ? found.count > 0 : found.seen === true;
     if (present !== wantsItGone) return found;
     return timedOut(
       what,
-      found.firstVisible ? 'it is still visible' : found.count ? 'it is there, but hidden' : 'nothing matches',
+      found.seen ? 'it is still visible' : found.count ? 'it is there, but hidden' : 'nothing matches',
     );
   });
 }
@@ -82,7 +83,8 @@ export const waitFor = definePageTool({
   },
   announce: ({ selector, text, url, request, ms }) => `Waiting for ${selector ?? text ?? url ?? request ?? `${ms} ms`}`,
   defaultTimeout: ({ ms = 0 }) => DEFAULT_TIMEOUT_MS + ms,
-  async run(args, { op }) {
+  async run(args, context) {
+    const { op } = context;
     const { selector, state, text, url, ms } = args;
     const started = performance.now();
     if (url !== undefined) await waitForUrl(op, url);
@@ -106,15 +108,17 @@ export const waitFor = definePageTool({
         (one) => typeof one === 'string',
       ),
       waited_ms: Math.round(performance.now() - started),
+      problems: op.sites.mayRead(op.tab.frames.main.siteUrl) ? await takeUnreported(context) : undefined,
     };
   },
-  render({ met, request, ref, waited_ms }) {
+  render({ met, request, ref, waited_ms, problems }) {
     const facts = [
       request && `${request.method} ${clip(request.url ?? '', 300)} gave ${request.status ?? request.failure}`,
       ...met,
     ].filter(Boolean);
-    return facts.length
+    const done = facts.length
       ? `After ${waited_ms} ms, ${facts.join(' and ')}${ref ? ` [${ref}]` : ''}.`
       : `Waited ${waited_ms} ms.`;
+    return lines(done, ...renderUnreported(problems));
   },
 });
