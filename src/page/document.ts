@@ -40,6 +40,7 @@ export class PageDocument {
   private readonly hintEvent = randomUUID();
   private agent: Promise<{ objectId: string; contextId: number }> | undefined;
   private lost = false;
+  private takesHints: boolean | undefined;
 
   static of(frame: Frame): PageDocument {
     const known = documents.get(frame.document);
@@ -110,7 +111,9 @@ export class PageDocument {
 
   /** Tells the agent which elements have pointer listeners. */
   async discoverClickables(op: Operation): Promise<void> {
-    await this.install(op);
+    // Evaluating in a frame that may run no scripts would log an error in it.
+    this.takesHints ??= await this.call(op, 'listenForHints', this.hintEvent);
+    if (!this.takesHints) return;
     const expression = `${injectedScript('hints')}.announceClickables("${this.hintEvent}", getEventListeners)`;
     const contextId = this.frame.context?.id;
     if (contextId)
@@ -192,10 +195,10 @@ export class PageDocument {
 
   // Calls share the installation, so it must not end with the one that began it.
   private install(op: Operation): Promise<{ objectId: string; contextId: number }> {
-    const { session, frame, hintEvent } = this;
+    const { session, frame } = this;
     const create = async () => {
       const world = await session.send('Page.createIsolatedWorld', { frameId: frame.id, worldName: 'web-debug' });
-      const expression = `(agent => (agent.call("listenForHints", '["${hintEvent}"]'), agent))(${injectedScript('agent')})`;
+      const expression = injectedScript('agent');
       const { result, exceptionDetails } = await session.send('Runtime.evaluate', {
         expression,
         contextId: world.executionContextId,

@@ -25,8 +25,12 @@ async function askTracker<M extends keyof WorkTracker>(
   let objectId = trackers.get(doc);
   if (!objectId) {
     const { uniqueId } = await doc.mainContext(op);
-    const request = { expression: injectedScript('tracker'), uniqueContextId: uniqueId, silent: true };
-    objectId = (await doc.guarded(op.send('Runtime.evaluate', request, doc.session))).result.objectId ?? '';
+    const request = {
+      functionDeclaration: `()=>${injectedScript('tracker')}`,
+      uniqueContextId: uniqueId,
+      silent: true,
+    };
+    objectId = (await doc.guarded(op.send('Runtime.callFunctionOn', request, doc.session))).result.objectId ?? '';
     trackers.set(doc, objectId);
   }
   const request = {

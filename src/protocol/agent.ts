@@ -124,8 +124,8 @@ export type AgentReply = { value?: unknown; refusal?: Refusal };
 /** What runs in each document's isolated world. Elements travel as numbers, which are never reused in a document. */
 export interface PageAgent {
   outline(options: OutlineOptions): OutlineNode[];
-  /** Elements that the page's own world finds listeners on announce themselves with this event. */
-  listenForHints(eventName: string): void;
+  /** Elements that the page's own world finds listeners on announce themselves with this event. False if none can. */
+  listenForHints(eventName: string): boolean;
   select(query: Query, limit: number): Matches;
   holdsText(id: number, text: string): boolean;
   summarize(id: number): ElementSummary;

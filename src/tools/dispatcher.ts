@@ -4,7 +4,7 @@ import { clip } from '../base/text';
 import type { Caller } from '../browser/ownership';
 import type { Image } from '../protocol/capture';
 import { parseArguments, type Arguments } from './arguments';
-import { budgetFor, fitJson, fitText, fits, toJson } from './budget';
+import { budgetFor, fitJson, fitText, toJson } from './budget';
 import type { Budget, Services, Tool, Toolset } from './definition';
 import { Execution } from './execution';
 import { PathGuard } from './paths';
@@ -154,7 +154,7 @@ export class Dispatcher {
     const text = call.json
       ? fitJson({ status: 'success', ...data }, budget)
       : fitText(outcome.text, budget, tool.paged ?? false);
-    const wasCut = call.json ? text.includes('"truncated":') : !fits(outcome.text, budget);
+    const wasCut = call.json ? text.includes('"truncated":') : text !== outcome.text;
     if (wasCut && tool.paged) this.unfinished.set(call.caller.id, { key, outcome });
     else if (earlier?.key === key && !offset) this.unfinished.delete(call.caller.id);
     return { isError: false, text, data, images: call.images.slice(-MOST_IMAGES) };

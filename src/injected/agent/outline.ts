@@ -23,8 +23,9 @@ const SHORT_RUN_LIMIT = 3;
 /** Elements that the page's own world has seen pointer listeners on. */
 const hinted = new WeakSet<Element>();
 
-export function listenForHints(eventName: string): void {
+export function listenForHints(eventName: string): boolean {
   if (runsScripts) addEventListener(eventName, (event) => hinted.add(event.composedPath()[0] as Element), true);
+  return runsScripts;
 }
 
 /** What the ancestors mean for an element. */

@@ -1,5 +1,3 @@
-import { runsScripts } from '../agent/scripting';
-
 type ListenersOf = (element: Element) => Record<string, unknown[]>;
 
 const PRESSES = ['click', 'mousedown', 'mouseup', 'pointerdown', 'pointerup', 'dblclick'];
@@ -31,5 +29,5 @@ export function announceClickables(eventName: string, listenersOf: ListenersOf):
       if (element.shadowRoot) search(element.shadowRoot);
     }
   };
-  if (runsScripts) search(document);
+  search(document);
 }
