@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { invalidArgs } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
 import { lines } from '../../base/text';
+import { emulationOf } from '../../devtools/emulation';
 import { locate } from '../../page/locate';
 import {
   LONGEST_SAVED_SIDE,
@@ -15,6 +16,7 @@ import {
 } from '../../page/screenshot';
 import { mainDocument } from '../../page/document';
 import { definePageTool, type PageContext } from '../definition';
+import { compareWith, comparisonLines, readBaseline } from '../devtools/compare';
 import { opaque } from '../schema';
 import { optionalTarget } from './arguments';
 
@@ -34,6 +36,10 @@ const schema = z.object({
   format: z.enum(['png', 'jpeg']).optional(),
   path: z.string().min(1).optional(),
   annotate: z.boolean().optional().describe('Draw refs'),
+  compare_to: z
+    .union([z.string().min(1), z.int()])
+    .optional()
+    .describe('Earlier #id or PNG'),
 });
 type Args = z.output<typeof schema>;
 
@@ -43,8 +49,10 @@ const TALLEST_INLINE_RATIO = 5;
 
 const formatOf = ({ format, path = '' }: Args): Format => format ?? (/\.jpe?g$/i.test(path) ? 'jpeg' : 'png');
 
-async function takePictures(args: Args, file: string | undefined, { op }: PageContext) {
-  const { selector } = args;
+async function takePictures(args: Args, file: string | undefined, context: PageContext) {
+  const { op } = context;
+  const { selector, compare_to } = args;
+  const baseline = compare_to === undefined ? undefined : await readBaseline(compare_to, context);
   const format = formatOf(args);
   const part = selector === undefined ? (args.full_page ? 'page' : args.clip) : await locate(op, { ...args, selector });
   const region = await regionOf(op, part);
@@ -63,6 +71,7 @@ async function takePictures(args: Args, file: string | undefined, { op }: PageCo
       shown.height === kept.height;
     return {
       inline,
+      diff: baseline && (await compareWith(baseline, baseline.isFile ? kept : shown, inline, context)),
       saved: file === undefined ? undefined : isOriginal ? inline : await capture(op, kept, region.pixelRatio, format),
     };
   };
@@ -97,7 +106,9 @@ export const screenshot = definePageTool({
       height: Math.min(args.height ?? view.height, most.height),
     };
     const take = () => takePictures(args, file, context);
-    const { inline, saved, region, shown } = await ((args.width ?? args.height) ? atViewport(op, size, take) : take());
+    const { inline, saved, region, shown, diff } = await ((args.width ?? args.height)
+      ? atViewport(op, size, take)
+      : take());
     if (file && saved) await writeFileAtomic(file, Buffer.from(saved.data, 'base64'));
 
     const { width, height, format } = inline;
@@ -112,6 +123,7 @@ export const screenshot = definePageTool({
       caller: caller.label,
     });
     context.attachImage(image);
+    if (diff?.comparison.changed_pixels) context.attachImage({ mimeType: 'image/png', data: diff.png });
     return {
       url: op.tab.url,
       id,
@@ -125,14 +137,18 @@ export const screenshot = definePageTool({
       shown_height: shown.height,
       total_height: region.height,
       path: file,
+      comparison: diff?.comparison,
+      emulation: emulationOf(op.tab),
       saved: saved && { width: saved.width, height: saved.height },
     };
   },
-  render: ({ id, format, width, height, scale, shown_height, total_height, path, saved }) =>
+  render: ({ id, format, width, height, scale, shown_height, total_height, path, saved, comparison, emulation }) =>
     lines(
       `Screenshot #${id}, ${width}x${height} ${format.toUpperCase()}${scale === 1 ? '' : `, at ${scale} of the page's CSS pixels`}.`,
       shown_height < total_height &&
         `It shows the top ${shown_height} of ${total_height} px. For the rest give clip, selector or path.`,
+      emulation && `Emulating ${emulation}.`,
+      comparison && comparisonLines(comparison),
       saved && `Saved ${saved.width}x${saved.height} to ${path}`,
     ),
 });

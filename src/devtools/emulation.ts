@@ -1,0 +1,205 @@
+import { within } from '../base/async';
+import { ignore } from '../base/errors';
+import { clip } from '../base/text';
+import type { Tab, TabTarget } from '../browser/tab';
+import type { Session } from '../cdp/session';
+import { Interceptor } from '../monitors/interceptor';
+import type { CallEvents } from './call-events';
+import { deviceNamed } from './devices';
+
+/** Latency in milliseconds, and kilobits a second down and up. */
+export const NETWORKS = {
+  offline: [0, 0, 0],
+  slow_3g: [2000, 400, 400],
+  slow_4g: [560, 1440, 675],
+  fast_4g: [165, 8100, 1350],
+} as const;
+
+/** What is emulated. Anything absent is the browser's own. */
+export interface Emulated {
+  device?: string;
+  viewport?: { width: number; height: number; scale?: number };
+  color_scheme?: 'light' | 'dark';
+  reduced_motion?: true;
+  locale?: string;
+  timezone?: string;
+  geolocation?: { latitude: number; longitude: number };
+  user_agent?: string;
+  network?: keyof typeof NETWORKS;
+  cpu?: number;
+  cache?: false;
+}
+type Setting = keyof Emulated;
+
+const CHILD_PATIENCE_MS = 1000;
+const emulations = new WeakMap<Tab, Emulation>();
+
+/** One tab's overrides. Chrome cannot list them, so this record is the only way to show and undo them. */
+export class Emulation {
+  state: Emulated = {};
+  private readonly targets = new Set<TabTarget>();
+  /** Origins that were allowed to read the position. */
+  private readonly granted = new Set<string>();
+  private product = '';
+
+  static of(tab: Tab): Emulation {
+    const emulation = emulations.get(tab) ?? new Emulation(tab);
+    emulations.set(tab, emulation);
+    return emulation;
+  }
+
+  private constructor(private readonly tab: Tab) {
+    tab.eachTarget((target) => {
+      this.targets.add(target);
+      target.session.closed.on(() => this.targets.delete(target));
+      void Promise.allSettled(this.applyTo(target, Object.keys(this.state) as Setting[]));
+    });
+    tab.frames.navigated.on(({ frame }) => void (frame.parent ?? this.sharePosition().catch(ignore)));
+    tab.session.closed.on(() => {
+      this.state = {};
+      this.sharePosition().catch(ignore);
+    });
+  }
+
+  /** Makes these the overrides: all of them or, if the browser refuses one, none. */
+  async set(wanted: Emulated): Promise<void> {
+    const before = this.state;
+    const next = JSON.parse(JSON.stringify(wanted)) as Emulated;
+    const changed = (Object.keys({ ...before, ...next }) as Setting[]).filter(
+      (name) => JSON.stringify(before[name]) !== JSON.stringify(next[name]),
+    );
+    try {
+      await this.apply(next, changed);
+    } catch (error) {
+      await this.apply(before, changed).catch(ignore);
+      throw error;
+    }
+  }
+
+  private async apply(state: Emulated, changed: Setting[]): Promise<void> {
+    const { tab } = this;
+    if (state.device)
+      this.product ||= (await tab.connection.root.send('Browser.getVersion').catch(ignore))?.product ?? '';
+    this.state = state;
+    const device = deviceNamed(state.device ?? '');
+    const size = state.viewport ?? device;
+    const metrics = size && {
+      width: size.width,
+      height: size.height,
+      deviceScaleFactor: size.scale ?? device?.scale ?? 0,
+      mobile: device?.userAgent !== undefined,
+    };
+    await Promise.all([
+      ...[...this.targets].map((target) => {
+        const sent = this.applyTo(target, changed);
+        return target.session === tab.session ? Promise.all(sent) : within(CHILD_PATIENCE_MS, Promise.allSettled(sent));
+      }),
+      (changed.includes('device') || changed.includes('viewport')) && tab.setViewport(metrics ?? tab.defaultViewport),
+      Interceptor.of(tab).disableCache(this, state.cache === false),
+      this.sharePosition(),
+    ]);
+  }
+
+  private applyTo({ session, type }: TabTarget, changed: Setting[]): Promise<unknown>[] {
+    const { state } = this;
+    const sent: Promise<unknown>[] = [];
+    const when = (settings: Setting[], send: () => Promise<unknown>) =>
+      settings.some((name) => changed.includes(name)) && sent.push(send());
+    when(['network'], () => throttle(session, state.network));
+    when(['device', 'locale', 'user_agent'], () => this.identify(session));
+    if (type !== 'page' && type !== 'iframe') return sent;
+
+    const features = [
+      { name: 'prefers-color-scheme', value: state.color_scheme ?? '' },
+      { name: 'prefers-reduced-motion', value: state.reduced_motion ? 'reduce' : '' },
+    ];
+    const isTouch = deviceNamed(state.device ?? '')?.userAgent !== undefined;
+    when(['color_scheme', 'reduced_motion'], () => session.send('Emulation.setEmulatedMedia', { features }));
+    when(['device'], () => session.send('Emulation.setTouchEmulationEnabled', { enabled: isTouch, maxTouchPoints: 5 }));
+    when(['locale'], () => session.send('Emulation.setLocaleOverride', { locale: state.locale }));
+    when(['timezone'], () => session.send('Emulation.setTimezoneOverride', { timezoneId: state.timezone ?? '' }));
+    when(['cpu'], () => session.send('Emulation.setCPUThrottlingRate', { rate: state.cpu ?? 1 }));
+    when(['geolocation'], () =>
+      state.geolocation
+        ? session.send('Emulation.setGeolocationOverride', { ...state.geolocation, accuracy: 10 })
+        : session.send('Emulation.clearGeolocationOverride'),
+    );
+    return sent;
+  }
+
+  private identify(session: Session): Promise<unknown> {
+    const { device = '', locale, user_agent } = this.state;
+    const version = `${/\/(\d+)/.exec(this.product)?.[1] ?? 140}.0.0.0`;
+    const userAgent = user_agent ?? deviceNamed(device)?.userAgent?.replace('%v', version) ?? '';
+    // An empty agent is the browser's own, with its client hints.
+    return session.send('Network.setUserAgentOverride', { userAgent, acceptLanguage: locale });
+  }
+
+  /** Lets the page read the emulated position without a prompt, and takes that back with the emulation. */
+  private async sharePosition(): Promise<void> {
+    const { tab, granted } = this;
+    const permit = (origin: string, setting: 'granted' | 'prompt') =>
+      tab.connection.root
+        .send('Browser.setPermission', {
+          permission: { name: 'geolocation' },
+          setting,
+          origin,
+          browserContextId: tab.contextId,
+        })
+        // Through the companion, the user answers the page's prompt.
+        .catch(ignore);
+    const origin = this.state.geolocation && /^https?:/.test(tab.url) ? new URL(tab.url).origin : undefined;
+    const stale = [...granted].filter((known) => known !== origin && granted.delete(known));
+    const isNew = origin !== undefined && !granted.has(origin) && granted.add(origin);
+    await Promise.all([...stale.map((known) => permit(known, 'prompt')), isNew && permit(origin, 'granted')]);
+  }
+}
+
+function throttle(session: Session, network: Emulated['network']): Promise<unknown> {
+  const [latency, down, up] = network ? NETWORKS[network] : [0, 0, 0];
+  const bytes = (kilobits: number) => (kilobits ? (kilobits * 1000) / 8 : -1);
+  const conditions = {
+    offline: network === 'offline',
+    latency,
+    downloadThroughput: bytes(down),
+    uploadThroughput: bytes(up),
+  };
+  return session.send('Network.emulateNetworkConditions', conditions);
+}
+
+/** Undoes a caller's emulation when it disconnects. */
+export class EmulationOwners {
+  private readonly owners = new Map<Tab, string>();
+
+  constructor({ calls }: { calls: CallEvents }) {
+    calls.callerLeft.on(({ id }) => {
+      for (const [tab, owner] of this.owners) if (owner === id) Emulation.of(tab).set({}).catch(ignore);
+    });
+  }
+
+  claim(tab: Tab, callerId: string): void {
+    if (!this.owners.has(tab)) tab.session.closed.on(() => this.owners.delete(tab));
+    this.owners.set(tab, callerId);
+  }
+}
+
+/** What is emulated in a tab, in a few words, for the results that it could explain. Undefined if nothing is. */
+export function emulationOf(tab: Tab): string | undefined {
+  const state = emulations.get(tab)?.state ?? {};
+  const { geolocation: place } = state;
+  const size = state.viewport ?? deviceNamed(state.device ?? '');
+  const parts = [
+    state.device,
+    size && `${size.width}x${size.height}${size.scale ? `@${size.scale}` : ''}`,
+    state.color_scheme,
+    state.reduced_motion && 'reduced motion',
+    state.locale,
+    state.timezone,
+    place && `position ${place.latitude},${place.longitude}`,
+    state.user_agent && `user agent ${JSON.stringify(clip(state.user_agent, 40))}`,
+    state.network,
+    state.cpu && `CPU ${state.cpu}x slower`,
+    state.cache === false && 'no cache',
+  ];
+  return parts.filter(Boolean).join(', ') || undefined;
+}

@@ -1,0 +1,96 @@
+import { PassThrough } from 'node:stream';
+import { ToolError, ignore } from '../../base/errors';
+import { writeFileAtomic } from '../../base/files';
+import type { Operation } from '../../page/operation';
+import { isLibrary } from '../../sources/names';
+import { SharedDebugger } from '../../sources/shared-debugger';
+import type { TabSources } from '../../sources/tab-sources';
+import { Script } from '../debugger/script';
+import { functionAt, positionFrom } from '../functions';
+import { inWorker } from '../in-worker';
+import type { HeapGroup, HeapSummary } from './heap-graph';
+
+// A longer text cannot be held in one string.
+const LARGEST_SNAPSHOT = 500 * 1024 * 1024;
+const MOST_GROUPS = 6;
+const LEAST_BYTES = 1024;
+
+/** Collects the garbage, saves a snapshot, and counts it. */
+export async function readHeap(op: Operation, file: string, earlier: HeapSummary | undefined): Promise<HeapSummary> {
+  const { session } = op.tab;
+  const chunks = new PassThrough();
+  let length = 0;
+  const watch = session.on('HeapProfiler.addHeapSnapshotChunk', ({ chunk }) => {
+    length += chunk.length;
+    chunks.write(chunk);
+  });
+  // Logged objects are kept alive for whoever may want to look at them.
+  session.post('Runtime.releaseObjectGroup', { objectGroup: 'console' });
+  const taken = op
+    .send('HeapProfiler.takeHeapSnapshot')
+    .finally(() => watch.dispose())
+    .then(
+      () => chunks.end(),
+      (error: unknown) => {
+        chunks.destroy();
+        throw error;
+      },
+    );
+  await Promise.all([taken, writeFileAtomic(file, chunks, 0o600)]);
+  if (length > LARGEST_SNAPSHOT)
+    throw new ToolError(
+      'E_UNSUPPORTED',
+      `The snapshot is over ${LARGEST_SNAPSHOT / 1024 / 1024} MB, too large to count`,
+      `Open ${file} in DevTools.`,
+    );
+  return inWorker<HeapSummary>('heap', { file, sinceId: earlier?.lastId ?? 0 }, op.signal);
+}
+
+/** The constructors that gained most since the earlier reading, or without one the largest, at their sources. */
+export async function heapRanking(
+  op: Operation,
+  sources: TabSources,
+  now: HeapSummary,
+  earlier: HeapSummary | undefined,
+) {
+  const ranked = [...now.groups]
+    .map(([key, group]) => ({ group, added: group.count - (earlier?.groups.get(key)?.count ?? 0) }))
+    .filter(({ group, added }) => added > 0 && group.newBytes >= LEAST_BYTES)
+    .sort((a, b) => b.group.newBytes - a.group.newBytes)
+    .slice(0, MOST_GROUPS);
+  const shared = SharedDebugger.of(op.tab.session);
+  const hold = shared.hold({ pauses: false });
+  const describe = async ({ name, location, path }: HeapGroup) => {
+    const parsed = location && shared.scripts.get(location.scriptId);
+    const held = (rename = (variable: string) => variable) =>
+      path
+        .slice(-4)
+        .map(({ edge, isVariable }) => (isVariable ? rename(edge) : edge))
+        .join(' > ') || undefined;
+    if (!parsed || isLibrary(parsed.url)) return { name, held_by: held() };
+    const script = new Script(parsed, op.tab.session, sources);
+    const at = positionFrom(location);
+    const [source, bindings] = await Promise.all([
+      functionAt(await script.code(), { ...at, name }),
+      script.bindings(at),
+    ]);
+    // A variable that holds them is most likely the one of that name at the top of the constructor's script.
+    const held_by = held((variable) => bindings.find(({ generated }) => generated === variable)?.original ?? variable);
+    return { name: source.name ?? name, source, held_by };
+  };
+  try {
+    await op.wait(hold.ready);
+    const rows = ranked.map(async ({ group, added }) => ({
+      name: group.name,
+      source: undefined,
+      held_by: undefined,
+      ...(await describe(group).catch(ignore)),
+      added,
+      count: group.count,
+      bytes: group.newBytes,
+    }));
+    return await op.wait(Promise.all(rows));
+  } finally {
+    hold.dispose();
+  }
+}
