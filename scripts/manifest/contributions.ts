@@ -46,7 +46,7 @@ function menus() {
     group: 'inline',
     when: `${inView} && viewItem == ${kind}`,
   });
-  const more: CommandName[] = ['takeScreenshot', 'pickElement', 'debugInEditor', 'export'];
+  const more: CommandName[] = ['takeScreenshot', 'pickElement', 'debugInEditor', 'export', 'saveFlow'];
   const setUp: CommandName[] = ['installCompanion', 'copyMcpConfiguration', 'checkHealth', 'showLog'];
   return {
     commandPalette: commands

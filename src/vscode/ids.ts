@@ -31,6 +31,7 @@ export const COMMANDS = {
   takeScreenshot: { title: 'Take Screenshot', icon: 'device-camera' },
   pickElement: { title: 'Pick Element', icon: 'inspect' },
   export: { title: 'Export…', icon: 'export' },
+  saveFlow: { title: 'Save as Flow…', icon: 'save' },
   debugInEditor: { title: 'Debug in Editor', icon: 'debug-alt' },
   resumePage: { title: 'Resume Page', icon: 'debug-continue' },
   copyMcpConfiguration: { title: 'Copy MCP Configuration', icon: 'copy' },

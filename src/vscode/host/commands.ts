@@ -50,6 +50,17 @@ async function exportLogs(host: Host, tab: unknown): Promise<void> {
   void vscode.window.showInformationMessage(t('Saved {0}.', file.fsPath));
 }
 
+async function saveFlow(host: Host): Promise<void> {
+  const tab = host.focus.requireTab();
+  const name = await vscode.window.showInputBox({
+    title: t('Save as Flow'),
+    prompt: t('A name for what was done since the page was opened. An agent can then replay it.'),
+  });
+  if (!name) return;
+  const { data } = await host.call('flow', { action: 'save', name, tab_id: tab.id });
+  void vscode.window.showInformationMessage(t('Saved {0}.', String(data.path)));
+}
+
 export const COMMAND_ACTIONS: Record<CommandName, (host: Host, argument: unknown) => unknown> = {
   openUrl,
   launchBrowser,
@@ -69,6 +80,7 @@ export const COMMAND_ACTIONS: Record<CommandName, (host: Host, argument: unknown
   },
   pickElement: (host, tab) => host.picker.toggle(host.focus.requireTab(idOf(tab))),
   export: exportLogs,
+  saveFlow,
   debugInEditor: (host, tab) =>
     debugInEditor(host.focus.requireTab(idOf(tab)), host.runtime.browsers.browser?.link.socketUrl),
   resumePage: (host, tab) => resumePage(host, host.focus.requireTab(idOf(tab))),

@@ -5,6 +5,7 @@ import { Disposables } from '../../base/events';
 import { clip } from '../../base/text';
 import type { Frame } from '../../browser/frames';
 import type { Tab, Viewport } from '../../browser/tab';
+import { FlowRecorder } from '../../devtools/flow/recorder';
 import { FileChooser } from '../../page/live/file-chooser';
 import { callHelper } from '../../page/live/helpers';
 import { forwardInput, selectedText } from '../../page/live/input';
@@ -108,7 +109,7 @@ export const liveBackend: PanelBackend = (context) => {
       following.dispose();
       newest = undefined;
       tab = tabId === undefined ? undefined : host.focus.openTab(tabId);
-      if (tab) following.add(reportState(tab, context));
+      if (tab) following.add(reportState(tab, context), host.runtime.shared(FlowRecorder).recordPerson(tab));
       chooser = tab?.defaultViewport && new FileChooser(tab, chooseFiles);
       if (chooser) following.add(chooser);
       layOut();

@@ -5,6 +5,7 @@ import {
   cursor,
   demo,
   editor,
+  notification,
   openAlone,
   openDemo,
   openPage,
@@ -99,6 +100,23 @@ export function liveView() {
     await expect.poll(() => tool('page_errors')).toContain("reading 'percent'");
     await editor.page.locator('.view-line [class*=TextEditorDecorationType]').waitFor({ state: 'detached' });
     await tool('debug', { action: 'stop' });
+  });
+
+  test('what the user does can be saved as a flow, which an agent replays', async () => {
+    const { click } = await showPage(FORM);
+    await click('user');
+    await editor.page.keyboard.type('Cy');
+    await click('send');
+    await expect.poll(() => tool('flow', { action: 'list' })).toContain('Send');
+    await editor.palette('Web Debug: Save as Flow…');
+    await editor.page.getByText('A name for what').waitFor();
+    await editor.page.locator('.quick-input-box input').fill('sign-in');
+    await editor.page.keyboard.press('Enter');
+    await notification('sign-in.json');
+
+    await openPage('');
+    await tool('flow', { action: 'replay', name: 'sign-in' });
+    expect(await run('document.title')).toContain('Sent Cy/');
   });
 
   test('while the user has taken over, the agent can read but not act', async () => {

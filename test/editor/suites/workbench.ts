@@ -109,6 +109,19 @@ export function workbench() {
     await offered().filter({ hasText: '?typed' }).waitFor();
   });
 
+  test('the walkthrough has its steps and pictures', async () => {
+    // The editor reads walkthroughs only once it is first asked for one.
+    const title = async () => {
+      await editor.command('workbench.action.openWalkthrough', 'web-debug.web-debug#start');
+      return editor.page.locator('.getting-started-category .category-title').allTextContents();
+    };
+    await expect.poll(title, { interval: 1000 }).toContain('Get Started with Web Debug');
+    await editor.page.getByText('Inspect and mock requests').first().click();
+    const picture = editor.page.locator('.getting-started-media img[alt="Inspect and mock requests"]');
+    await expect.poll(() => picture.evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
+    await editor.command('workbench.action.closeActiveEditor');
+  });
+
   test('panels come back after a reload, with their filters, and Launch Browser starts again', async () => {
     await editor.command('workbench.action.closeAllGroups');
     await editor.palette('Web Debug: Show All Panels');
