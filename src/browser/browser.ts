@@ -3,6 +3,7 @@ import { within } from '../base/async';
 import { ToolError, ignore } from '../base/errors';
 import { Emitter } from '../base/events';
 import type { Session } from '../cdp/session';
+import { AgentWindows } from './agent-windows';
 import { directDownloads, watchDownloads } from './downloads';
 import type { BrowserLink } from './link';
 import { unsupported } from './relay/refusals';
@@ -34,6 +35,7 @@ export class Browser {
   private readonly newestPageAtControl = new WeakMap<Tab, number>();
   private readonly contexts = new Set<string>();
   private readonly root: Session;
+  private readonly windows: AgentWindows | undefined;
   private downloads: ReadonlyMap<string, unknown> = new Map();
   private downloadFolder: string | undefined;
   private newestPage = 0;
@@ -43,6 +45,7 @@ export class Browser {
     private readonly nextTabId: () => number,
   ) {
     this.root = link.connection.root;
+    if (link.driver === 'attach') this.windows = new AgentWindows(link.connection);
   }
 
   get downloading(): boolean {
@@ -113,14 +116,12 @@ export class Browser {
     await this.root.send('Target.disposeBrowserContext', { browserContextId });
   }
 
-  /** In the user's browser it opens in a window that takes no focus: a new one, or with the companion that of `beside`. */
+  /** In the user's browser it opens in a window that takes no focus: that of `beside`, or else a new one. */
   async openTab(options: Omit<Protocol.Target.CreateTargetRequest, 'url'> = {}, beside?: PageEntry): Promise<Tab> {
-    const placement = {
-      launch: {},
-      attach: { newWindow: true, background: true, focus: false },
-      extension: { besideTargetId: beside?.targetId },
-    }[this.link.driver];
-    const { targetId } = await this.root.send('Target.createTarget', { ...placement, ...options, url: 'about:blank' });
+    const placement = this.link.driver === 'extension' ? { besideTargetId: beside?.targetId } : {};
+    const targetId = this.windows
+      ? await this.windows.openTab(options.browserContextId, beside?.targetId)
+      : (await this.root.send('Target.createTarget', { ...placement, ...options, url: 'about:blank' })).targetId;
     return this.control(targetId);
   }
 
@@ -179,6 +180,10 @@ export class Browser {
 
   private note({ type, subtype, targetId, url, title }: Protocol.Target.TargetInfo): PageEntry | undefined {
     if (type !== 'page' || subtype || url.startsWith('devtools:')) return undefined;
+    if (this.windows?.isCover({ targetId, url })) {
+      if (this.pages.delete(targetId)) this.changed.emit();
+      return undefined;
+    }
     const page = this.pages.get(targetId) ?? { id: (this.newestPage = this.nextTabId()), targetId, url, title };
     this.pages.set(targetId, Object.assign(page, { url, title }));
     if (page.tab && page.tab.title !== title) page.tab.update({ title });
@@ -188,7 +193,7 @@ export class Browser {
 
   private onAttached({ sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): void {
     const session = this.link.connection.session(sessionId);
-    if (!session) return;
+    if (!session || this.windows?.isCover(targetInfo)) return;
     const { type, url, targetId, openerId = '' } = targetInfo;
     const target = { session, type, url, targetId, contextId: this.isolatedContext(targetInfo.browserContextId) };
     const page = this.note(targetInfo);

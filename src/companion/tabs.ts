@@ -8,6 +8,8 @@ export interface Peer {
 
 const GROUP = { title: 'Web Debug', color: 'orange' } as const;
 const CLOSING_MS = 250;
+// A click in a window's front tab raises that window, so this page stays in front of an agent's tabs.
+const COVER = chrome.runtime.getURL('popup.html#cover');
 const ignore = () => undefined;
 
 /** The browser's tabs, and which peer controls which. Chrome gives an extension one debugger session a tab. */
@@ -20,7 +22,8 @@ export class Tabs {
   constructor() {
     const announce = () => void this.announce();
     chrome.tabs.onUpdated.addListener((_tabId, { url, title }) => (url ?? title) !== undefined && announce());
-    chrome.tabs.onRemoved.addListener((tabId) => {
+    chrome.tabs.onRemoved.addListener((tabId, { windowId }) => {
+      closeLoneCover(windowId, tabId).catch(ignore);
       this.openers.delete(tabId);
       this.forget(tabId, 'closed');
       announce();
@@ -105,11 +108,9 @@ export class Tabs {
 
   private async open(besideTabId: number | undefined): Promise<number> {
     const beside = besideTabId === undefined ? undefined : await chrome.tabs.get(besideTabId).catch(ignore);
-    const url = 'about:blank';
-    const tab = beside
-      ? await chrome.tabs.create({ url, windowId: beside.windowId, active: false })
-      : (await chrome.windows.create({ url, focused: false }))?.tabs?.[0];
-    if (tab?.id === undefined) throw new Error('The browser opened no tab');
+    const windowId = beside?.windowId ?? (await chrome.windows.create({ url: COVER, focused: false }))?.id;
+    const tab = await chrome.tabs.create({ url: 'about:blank', windowId, active: false });
+    if (tab.id === undefined) throw new Error('The browser opened no tab');
     // The group is only a mark, and some browsers have none.
     await group(tab.id, tab.windowId).catch(ignore);
     await this.announce();
@@ -122,7 +123,7 @@ export class Tabs {
       if (!this.peers.size) return;
       const targets = await chrome.debugger.getTargets();
       const pages = targets.flatMap(({ type, id, tabId, url, title }): RelayPage[] =>
-        type === 'page' && tabId !== undefined
+        type === 'page' && tabId !== undefined && url !== COVER
           ? [{ tabId, targetId: id, url, title, openerTabId: this.openers.get(tabId) }]
           : [],
       );
@@ -136,6 +137,11 @@ async function group(tabId: number, windowId: number): Promise<void> {
   const [existing] = await chrome.tabGroups.query({ windowId, title: GROUP.title });
   const where = existing ? { groupId: existing.id } : { createProperties: { windowId } };
   await chrome.tabGroups.update(await chrome.tabs.group({ tabIds: [tabId], ...where }), GROUP);
+}
+
+async function closeLoneCover(windowId: number, closedId: number): Promise<void> {
+  const [cover, ...others] = (await chrome.tabs.query({ windowId })).filter(({ id }) => id !== closedId);
+  if (cover?.id !== undefined && cover.url === COVER && !others.length) await chrome.tabs.remove(cover.id);
 }
 
 function mark(tabId: number, controlled: boolean): void {

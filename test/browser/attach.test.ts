@@ -141,6 +141,14 @@ test("each caller's window is its own, and the user's tab is adopted only when t
   for (const id of ['a', 'b']) await web.text('navigate', { url: page(id) }, as(id));
   const targets = [users.targetId, ...['a', 'b'].map((id) => web.runtime.tabs.current({ id }).targetId)];
   expect(new Set(await Promise.all(targets.map(windowOf))).size).toBe(3);
+  await web.text('tabs', { action: 'open' }, as('b'));
+  const window = await windowOf(targets[2]);
+  expect(await windowOf(web.runtime.tabs.current({ id: 'b' }).targetId)).toBe(window);
+  expect(await web.text('tabs')).not.toContain('data:');
+  await web.text('tabs', { action: 'close_mine' }, as('b'));
+  await eventually(() => user.root.send('Browser.getWindowBounds', { windowId: window }).catch(() => 'closed')).toBe(
+    'closed',
+  );
   expect(await web.text('navigate', { url }, as('a'))).toMatch(/^Opened/);
   expect(await web.text('navigate', { url })).toMatch(/^Adopted/);
   expect(await web.evaluate('draft')).toBe('unsent');

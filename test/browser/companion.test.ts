@@ -39,7 +39,10 @@ test('a caller works in a marked window of its own, and the popup lists its tabs
   await open('<title>One &lt;b></title>');
   await web.text('tabs', { action: 'open', url: site.url(site.add('<title>Two</title>')) });
   await open('<title>Other</title>', as('other'));
-  const [one, two, other, users] = await Promise.all(['One <b>', 'Two', 'Other', 'Web Debug Companion'].map(chromeTab));
+  const [one, two, other] = await Promise.all(['One <b>', 'Two', 'Other'].map(chromeTab));
+  const users = await popup.run('chrome.tabs.getCurrent()');
+  // A click in a front tab would raise its window.
+  expect([one.active, two.active, other.active]).toEqual([false, false, false]);
   expect(two.windowId).toBe(one.windowId);
   expect(new Set([one.windowId, other.windowId, users.windowId]).size).toBe(3);
   expect((await popup.run(`chrome.tabGroups.get(${two.groupId})`)).title).toBe('Web Debug');
@@ -49,6 +52,7 @@ test('a caller works in a marked window of its own, and the popup lists its tabs
     web.text('tabs', { action: 'close_mine' }),
     web.text('tabs', { action: 'close_mine' }, as('other')),
   ]);
+  await eventually(() => popup.run('chrome.windows.getAll()')).toHaveLength(1);
 });
 
 test("the user's tab is adopted without a reload, and can be taken back in the popup", async () => {
@@ -73,6 +77,21 @@ test('what Chrome refuses names the drivers that can do it', async () => {
   expect(await web.failure('cdp', { method: 'Profiler.enable' })).toMatch(refusal);
   expect(await web.failure('session', { action: 'open', isolated: true })).toMatch(refusal);
   expect((await web.data('session')).sessions).toHaveLength(1);
+});
+
+test('a frame of another extension is named as the cause, and the next page works', async () => {
+  const folder = path.join(web.workspace, 'passwords');
+  fs.mkdirSync(folder);
+  fs.writeFileSync(path.join(folder, 'menu.html'), 'Saved passwords');
+  const resources = [{ resources: ['menu.html'], matches: ['<all_urls>'] }];
+  const manifest = { manifest_version: 3, name: 'Passwords', version: '1', web_accessible_resources: resources };
+  fs.writeFileSync(path.join(folder, 'manifest.json'), JSON.stringify(manifest));
+  const url = site.url(site.add(`<iframe src="${await web.user.load(folder)}/menu.html"></iframe>`));
+  await web.dispatch('navigate', { url });
+  await eventually(async () => (await web.dispatch('read_page')).text).toMatch(
+    /^E_.*(another extension|extensions may not debug)/,
+  );
+  expect((await open('<title>Plain</title>')).title).toBe('Plain');
 });
 
 test('after Chrome stops the worker, the caller gets its tab back and keeps its log', async () => {
@@ -142,6 +161,19 @@ test('two hosts share the browser, and one that restarts is found again', async 
     }
   }
   expect(await web.evaluate('document.title')).toBe('First host');
+});
+
+test('an upload that Chrome refuses says how to allow it', async () => {
+  await web.user.open('chrome://extensions/').then(({ run }) =>
+    run(`chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true }).then(() =>
+      chrome.developerPrivate.updateExtensionConfiguration({ extensionId: '${new URL(COMPANION_ORIGIN).host}', fileAccess: false }))`),
+  );
+  fs.writeFileSync(path.join(web.workspace, 'a.txt'), 'abc');
+  // The change reloads the extension.
+  await eventually(async () => {
+    await web.dispatch('navigate', { url: site.url(site.add('<input type=file>')) });
+    return (await web.dispatch('fill', { fields: [{ selector: 'input', value: 'a.txt' }] })).text;
+  }).toMatch(/^E_UNSUPPORTED.*file URLs.*--driver launch/);
 });
 
 // Google Chrome takes no extension from its command line.

@@ -120,12 +120,11 @@ describe.each(['launch', 'attach', 'extension'])('the %s driver', (driver) => {
     expect(JSON.stringify(web.runtime.calls.records.all())).not.toMatch(/wrong-one|ss%20word/);
   });
 
-  test('uploads a file, or names the driver that can', async () => {
+  test('uploads a file', async () => {
     fs.writeFileSync(path.join(web.workspace, 'a.txt'), 'abc');
     await open('<input type=file>');
-    const { text, isError } = await web.dispatch('fill', { fields: [{ selector: 'input', value: 'a.txt' }] });
-    if (isError) expect(`${driver} ${text}`).toMatch(/^extension E_UNSUPPORTED.*file URLs.*--driver launch/);
-    else expect(await web.evaluate('document.querySelector("input").files[0].text()')).toBe('abc');
+    await web.text('fill', { fields: [{ selector: 'input', value: 'a.txt' }] });
+    expect(await web.evaluate('document.querySelector("input").files[0].text()')).toBe('abc');
   });
 
   test("reports a download, and leaves the user's folder for it alone", async () => {

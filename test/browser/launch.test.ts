@@ -4,11 +4,11 @@ import http from 'node:http';
 import https from 'node:https';
 import os from 'node:os';
 import path from 'node:path';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { sleep } from '../../src/base/async';
 import { sweepProfiles } from '../../src/browser/profile';
 import { eventually, listen, selfSigned } from '../support/browsers';
-import { OFFLINE_ARGS, startEngine } from '../support/engine';
+import { startEngine } from '../support/engine';
 import { textOnceItHas } from '../support/monitors';
 import { startSite } from '../support/site';
 
@@ -52,10 +52,13 @@ test('a locked profile gives way to a second; after a kill, calls name the cause
   expect(await first.text('page_log', { tab_id })).toContain('last words');
 });
 
-test('an idle browser closes, but not during a call or while it is watched', async () => {
-  const web = engineWith({ idleTimeout: 0.4 });
+test('without a display the browser is headless and says so; idle, it closes, but not in a call or while watched', async () => {
+  for (const name of ['DISPLAY', 'WAYLAND_DISPLAY']) vi.stubEnv(name, '');
+  vi.stubEnv('SSH_CONNECTION', 'remote');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const web = engineWith({ idleTimeout: 0.4, headless: undefined });
   web.runtime.browsers.tabAttached.on((tab) => (tab.streaming = true));
-  await web.text('navigate', { url: site.url('/') });
+  expect(await web.text('navigate', { url: site.url('/') })).toContain('headless: this machine has no display');
   await sleep(1000);
   web.runtime.tabs.current(web.caller).streaming = false;
   await web.text('wait_for', { ms: 1000 });
@@ -82,7 +85,6 @@ test('on request, a self-signed site loads in every session, behind a proxy that
     ignoreHttpsErrors: true,
     proxy: `http://pat:proxy%23pass@127.0.0.1:${proxyPort}`,
     httpAuth: ['http://ada:site-pass@remote.test'],
-    args: OFFLINE_ARGS,
   });
   for (const name of ['default', 'isolated']) {
     await web.text('session', { action: 'open', name, isolated: name === 'isolated' });

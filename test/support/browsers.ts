@@ -32,8 +32,12 @@ export async function freePort() {
 /** Google Chrome has dropped --load-extension; this works in it too. */
 const ALLOW_LOADING = '--enable-unsafe-extension-debugging';
 
+/** A browser that says it is headless has no focus to guard, and is given plain windows. */
+const AS_HEADED =
+  '--user-agent=Mozilla/5.0 (' + (process.platform === 'darwin' ? 'Macintosh' : 'X11') + ') Chrome/150.0.0.0';
+
 /** A browser that the engine did not start, with a connection of the test's own to play its user. */
-export async function startUsersBrowser({ extension = undefined, env = undefined, args = [] } = {}) {
+export async function startUsersBrowser({ extension = undefined, env = undefined } = {}) {
   const profile = temporaryFolder();
   const downloads = path.join(profile, 'Saved');
   for (const folder of [downloads, path.join(profile, 'Default')]) fs.mkdirSync(folder);
@@ -42,7 +46,7 @@ export async function startUsersBrowser({ extension = undefined, env = undefined
     JSON.stringify({ download: { default_directory: downloads } }),
   );
   const flags = launchArguments(
-    { args: [...OFFLINE_ARGS, ALLOW_LOADING, ...args] },
+    { args: [...OFFLINE_ARGS, ALLOW_LOADING, AS_HEADED] },
     profile,
     !env,
     process.getuid?.() === 0,
@@ -58,12 +62,11 @@ export async function startUsersBrowser({ extension = undefined, env = undefined
   child.stderr.on('data', (chunk) => (output += chunk));
   await vi.waitUntil(() => /listening on ws:\S+\s/.test(output), POLL);
   const socketUrl = /listening on (ws:\S+)/.exec(output)[1];
-  if (extension) {
-    child.stdio[3].write(
-      `${JSON.stringify({ id: 1, method: 'Extensions.loadUnpacked', params: { path: extension } })}\0`,
-    );
-    expect(String((await once(child.stdio[4], 'data'))[0])).toContain(new URL(COMPANION_ORIGIN).host);
-  }
+  const load = async (folder) => {
+    child.stdio[3].write(`${JSON.stringify({ id: 1, method: 'Extensions.loadUnpacked', params: { path: folder } })}\0`);
+    return `chrome-extension://${JSON.parse(String((await once(child.stdio[4], 'data'))[0]).slice(0, -1)).result.id}`;
+  };
+  if (extension) expect(await load(extension)).toBe(COMPANION_ORIGIN);
   const connection = await Connection.open(await openSocket(socketUrl, { timeout: 30_000 }), createLogger('off'));
   const { root } = connection;
   const targets = async () => (await root.send('Target.getTargets')).targetInfos;
@@ -82,6 +85,8 @@ export async function startUsersBrowser({ extension = undefined, env = undefined
     root,
     targets,
     enter,
+    /** Loads an unpacked extension, and returns its origin. */
+    load,
     /** Opens a tab as the user would, and waits until it has loaded. */
     async open(url) {
       const tab = await enter((await root.send('Target.createTarget', { url })).targetId);
