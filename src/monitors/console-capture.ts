@@ -68,6 +68,13 @@ export class ConsoleCapture {
       if (record) sink.history.removeMessage(record);
     });
     session.on('Log.entryAdded', ({ entry }) => marks.log.isNew(entry.timestamp) && this.onNotice(entry));
+    let replays: (() => void)[] = [];
+    session.on('Page.frameStartedNavigating', ({ navigationType }) => {
+      if (navigationType !== 'historyDifferentDocument' && navigationType !== 'differentDocument') return;
+      for (const end of replays) end();
+      // A page that returns from the back/forward cache says everything again, and nothing marks where that ends.
+      replays = navigationType === 'historyDifferentDocument' ? [marks.runtime.begin(), marks.log.begin()] : [];
+    });
     session.send('Runtime.enable', undefined, { onReply: marks.runtime.begin() }).catch(ignore);
     session.send('Log.enable', undefined, { onReply: marks.log.begin() }).catch(ignore);
   }
