@@ -31,9 +31,15 @@ export function namedPosition(frame: SourceFrame): string {
   return frame.name ? `${frame.name} ${positionOf(frame)}` : positionOf(frame);
 }
 
+/** The package that a library's file belongs to. Any other path stays as it is. */
+export function packageOf(path: string): string {
+  const name = /.*node_modules\/(?:\.vite\/deps\/)?((?:@[^/]+\/)?[^/?]+)/.exec(path)?.[1];
+  return name ? `node_modules/${name}` : path;
+}
+
 /** The protocol's position, counted from 1. */
 export function positionFrom(at: { lineNumber: number; columnNumber?: number }): Position {
-  return { line: at.lineNumber + 1, column: (at.columnNumber ?? 0) + 1 };
+  return { line: Math.max(0, at.lineNumber) + 1, column: Math.max(0, at.columnNumber ?? 0) + 1 };
 }
 
 /** Converts between offsets in a text and positions. */

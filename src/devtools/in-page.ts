@@ -1,7 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
 import { ToolError, ignore } from '../base/errors';
 import { injectedScript } from '../base/injected';
-import { clip } from '../base/text';
+import { clip, quote } from '../base/text';
 import type { PageDocument, PageElement } from '../page/document';
 import type { Operation } from '../page/operation';
 import { refOf } from '../page/refs';
@@ -92,8 +92,9 @@ export async function nameElement(
   { node, label }: Mention<number>,
 ): Promise<NamedElement> {
   const element = await doc.elementFor(op, node).catch(ignore);
-  const isThere = element && (await doc.call(op, 'summarize', element.id).catch(ignore));
-  return { label, ref: isThere ? refOf(op.tab, element) : undefined };
+  const summary = element && (await doc.call(op, 'summarize', element.id).catch(ignore));
+  const name = summary?.role && summary.name ? ` ${quote(summary.name, 40)}` : '';
+  return { label: label + name, ref: element && summary && refOf(op.tab, element) };
 }
 
 export function elementText({ label, ref }: NamedElement): string {

@@ -36,6 +36,12 @@ export class Debuggers {
     return { debugger: entry.debugger, timedOut };
   }
 
+  /** Whether running code in the tab could pause it. */
+  isArmed(tab: Tab): boolean {
+    const { breakpoints = [], exceptions = 'none' } = this.entries.get(tab)?.debugger ?? {};
+    return breakpoints.length > 0 || exceptions !== 'none';
+  }
+
   dispose(): void {
     for (const entry of this.entries.values()) entry.debugger.stop();
   }

@@ -112,7 +112,13 @@ export class TabDebugger {
       own.slice(0, MOST_NAMED_SOURCES).map(({ name }) => name),
     );
     const sources = nearest.flatMap((wanted) => own.find(({ name }) => name === wanted) ?? []);
-    return [...new Set(await Promise.all(sources.map(async ({ code, index }) => (await code.source(index)).path)))];
+    return [
+      ...new Set(
+        await Promise.all(
+          sources.map(({ code, index }) => code.source(index).then(({ workspace, path }) => workspace?.path ?? path)),
+        ),
+      ),
+    ];
   }
 
   /** Lets the page run: freely, or for one step. */

@@ -56,7 +56,7 @@ export function refFor(op: Operation, locator: Locator): Promise<string> {
     const alike = found.rivals.length
       ? all.filter((line) => found.rivals.some((rival) => isSame(rival, line)))
       : [
-          ...rankMatches(found.outline, locator.name ?? locator.css),
+          ...rankMatches(found.outline, locator.name ?? locator.css).lines,
           ...all.filter(({ role }) => role === locator.role),
         ];
     const candidates = [...new Set(alike)]

@@ -7,7 +7,7 @@ import type { Operation } from '../../page/operation';
 import type { Code } from '../../sources/code';
 import { SharedDebugger } from '../../sources/shared-debugger';
 import type { TabSources } from '../../sources/tab-sources';
-import { LineIndex } from '../functions';
+import { LineIndex, packageOf } from '../functions';
 import { Stylesheets } from '../stylesheets';
 
 export interface FileCoverage {
@@ -25,7 +25,6 @@ export interface FileCoverage {
 const STRIDE = 8;
 const MOST_STRETCHES = 5;
 const withoutMap = (text: string) => text.replace(/\n?\/[/*][#@] sourceMappingURL=.*\s*$/, '');
-const packageOf = (path: string) => /node_modules\/(?:\.vite\/deps\/)?((?:@[^/]+\/)?[^/?]+)/.exec(path)?.[0] ?? path;
 
 function stretches(lines: number[]): string | undefined {
   const runs: [number, number][] = [];
@@ -155,6 +154,9 @@ export class Coverage {
       const used = this.marks(`css${header.styleSheetId}`, text.length);
       for (const rule of coverage)
         if (rule.used && rule.styleSheetId === header.styleSheetId) used.fill(1, rule.startOffset, rule.endOffset);
+      // The space between rules is no waste.
+      for (const { index, 0: gap } of text.matchAll(/\s+/g))
+        if (!index || used[index - 1]) used.fill(1, index, index + gap.length);
       const code =
         header.isInline && header.sourceURL && !header.sourceMapURL
           ? undefined

@@ -1,9 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
 import type { SourceFrame } from '../../protocol/monitor';
-import { unmapped } from '../../sources/code';
 import { isLibrary } from '../../sources/names';
 import type { TabSources } from '../../sources/tab-sources';
-import { functionAt, positionFrom } from '../functions';
+import { functionAt, packageOf, positionFrom } from '../functions';
 
 type Node = Protocol.Profiler.ProfileNode;
 
@@ -25,15 +24,24 @@ const LONGEST_SAMPLE_MS = 100;
 export class CpuProfile {
   static async of(profile: Protocol.Profiler.Profile, sources: TabSources): Promise<CpuProfile> {
     const frames = new Map<string, Promise<SourceFrame>>();
+    // The user cannot change a library's functions, so each package counts as one.
+    const packages = new Map<string, SourceFrame>();
+    const libraryAt = (name: string) => {
+      const path = packageOf(name);
+      const frame = packages.get(path) ?? { path, line: 1, column: 1, library: true };
+      packages.set(path, frame);
+      return frame;
+    };
     const frameOf = ({ callFrame }: Node) => {
       const { url, scriptId, functionName } = callFrame;
       const at = { ...positionFrom(callFrame), name: functionName || undefined };
       const key = `${scriptId}:${at.line}:${at.column}`;
       const map = async () => {
-        if (isLibrary(url)) return unmapped({ ...at, url });
+        if (isLibrary(url)) return libraryAt(url);
         const code = await sources.code(url, { scriptId });
         const frame = await functionAt(code, at);
-        return code.map && !code.map.original(at) ? { ...frame, library: true } : frame;
+        const isGlue = code.map && !code.map.original(at);
+        return frame.library || isGlue ? libraryAt(frame.path) : frame;
       };
       if (!frames.has(key)) frames.set(key, map());
       return frames.get(key);

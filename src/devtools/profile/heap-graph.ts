@@ -98,7 +98,7 @@ export function summarizeHeap(
       return node.detached(at) === 2 && name.startsWith('<') ? `Detached ${/^<[\w-]+/.exec(name)?.[0]}>` : undefined;
     if (type !== 'object') return LABELS[type];
     // Plain objects are named after their keys.
-    return name.startsWith('system /') ? undefined : name.startsWith('{') ? 'Object' : name.slice(0, 80);
+    return name.includes(' / ') ? undefined : name.startsWith('{') ? 'Object' : name.slice(0, 80);
   };
   const pathTo = (end: number) => {
     const path: HeapGroup['path'] = [];

@@ -2,6 +2,7 @@ import type { Protocol } from 'devtools-protocol';
 import { deferred } from '../../base/async';
 import { ToolError, hasCode, ignore } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
+import { injectedScript } from '../../base/injected';
 import type { Tab } from '../../browser/tab';
 import { CdpError } from '../../cdp/session';
 import { mainDocument, type PageDocument } from '../../page/document';
@@ -32,6 +33,7 @@ const rounded = (hot: HotFunction): HotFunction => ({ ...hot, ms: Math.round(hot
 /** A recording of one tab's main thread, from its start until its report. */
 export class Recording {
   private began: { doc: PageDocument; at: number } | undefined;
+  private onNewPages: { identifier: string } | undefined;
   private samples = true;
   private traces = false;
 
@@ -44,6 +46,8 @@ export class Recording {
   async start(op: Operation): Promise<void> {
     const doc = mainDocument(op);
     this.began = { doc, at: await askPage<number>(op, doc, 'vitals.start', []) };
+    const source = `window === top && ${injectedScript('vitals')}.start()`;
+    this.onNewPages = await op.send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: 'web-debug' });
     if (isTracePath(this.path)) {
       const traceConfig = { includedCategories: TRACE_CATEGORIES, excludedCategories: ['*'] };
       await op.send('Tracing.start', { traceConfig, transferMode: 'ReturnAsStream' }).catch((error: unknown) => {
@@ -74,6 +78,11 @@ export class Recording {
   /** Ends it without a report. */
   cancel(): void {
     const { session } = this.tab;
+    if (this.onNewPages) session.post('Page.removeScriptToEvaluateOnNewDocument', this.onNewPages);
+    const expression = `${injectedScript('vitals')}.stop()`;
+    session
+      .send('Page.createIsolatedWorld', { frameId: this.tab.frames.main.id, worldName: 'web-debug' })
+      .then(({ executionContextId: contextId }) => session.post('Runtime.evaluate', { expression, contextId }), ignore);
     if (this.samples) session.post('Profiler.stop');
     if (this.traces) session.post('Tracing.end');
     this.samples = this.traces = false;

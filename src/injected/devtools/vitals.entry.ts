@@ -15,11 +15,17 @@ interface Watch {
   entries: PerformanceEntry[];
   /** An entry forgets its element once that has left the page. */
   targets: WeakMap<PerformanceEntry, Node | null>;
+  /** The newest elements to have been added or to have loaded. */
+  arrivals: { element: WeakRef<Element>; time: number }[];
+  /** For each shift, the tallest of those that came just before it. */
+  newcomers: WeakMap<PerformanceEntry, Element | undefined>;
+  listening: AbortController;
 }
 
 const TYPES = ['paint', 'largest-contentful-paint', 'layout-shift', 'event', 'first-input', 'longtask'];
 const MOST_ENTRIES = 20_000;
 const MOST_SHIFTS = 3;
+const ARRIVALS = { most: 200, ms: 300 };
 // How the definitions of CLS and INP group shifts and pass over outliers.
 const SESSION = { gap: 1000, longest: 5000 };
 const INTERACTIONS_PER_OUTLIER = 50;
@@ -29,17 +35,47 @@ const world = globalThis as { vitalsWatch?: Watch };
 /** Starts listening. The browser also hands over what it has kept since the page began to load. */
 export function watch(): Watch {
   if (world.vitalsWatch) return world.vitalsWatch;
-  const entries: PerformanceEntry[] = [];
-  const targets: Watch['targets'] = new WeakMap();
   const observer = new PerformanceObserver((list) => {
-    for (const entry of entries.length < MOST_ENTRIES ? list.getEntries() : []) {
-      entries.push(entry);
-      targets.set(entry, (entry as Interaction).target);
+    for (const entry of watching.entries.length < MOST_ENTRIES ? list.getEntries() : []) {
+      watching.entries.push(entry);
+      watching.targets.set(entry, (entry as Interaction).target);
+      if (entry.entryType === 'layout-shift') watching.newcomers.set(entry, newcomerAt(entry.startTime, watching));
     }
   });
+  const listening = new AbortController();
+  const watching: Watch = {
+    observer,
+    entries: [],
+    targets: new WeakMap(),
+    arrivals: [],
+    newcomers: new WeakMap(),
+    listening,
+  };
+  const arrive = (node: unknown) => {
+    if (!(node instanceof Element)) return;
+    if (watching.arrivals.push({ element: new WeakRef(node), time: performance.now() }) > ARRIVALS.most)
+      watching.arrivals.shift();
+  };
+  const mutations = new MutationObserver((records) => records.forEach(({ addedNodes }) => addedNodes.forEach(arrive)));
+  mutations.observe(document, { subtree: true, childList: true });
+  document.addEventListener('load', ({ target }) => arrive(target), { capture: true, signal: listening.signal });
+  listening.signal.addEventListener('abort', () => [observer, mutations].forEach((one) => one.disconnect()));
   for (const type of TYPES)
     observer.observe({ type, buffered: true, durationThreshold: 16 } as PerformanceObserverInit);
-  return (world.vitalsWatch = { observer, entries, targets });
+  return (world.vitalsWatch = watching);
+}
+
+const isInFlow = (element: Element) => !/absolute|fixed/.test(getComputedStyle(element).position);
+
+function newcomerAt(moment: number, { arrivals }: Watch): Element | undefined {
+  const recent = arrivals.filter(({ time }) => time <= moment && moment - time < ARRIVALS.ms);
+  const heightOf = (element: Element) => element.getBoundingClientRect().height;
+  // Those of the last task come first, since they are what this frame laid out.
+  const last = recent.at(-1)?.time ?? 0;
+  return recent
+    .flatMap(({ element, time }) => (last - time < 16 && element.deref()) || [])
+    .filter((element) => heightOf(element) > 0 && isInFlow(element))
+    .sort((a, b) => heightOf(b) - heightOf(a))[0];
 }
 
 export function start(): number {
@@ -48,7 +84,7 @@ export function start(): number {
 }
 
 export function stop(): void {
-  world.vitalsWatch?.observer.disconnect();
+  world.vitalsWatch?.listening.abort();
   delete world.vitalsWatch;
 }
 
@@ -66,25 +102,33 @@ function worstSession(shifts: Shift[]): number {
 function pusherOf(moved: Element, distance: number): Element | undefined {
   for (const at of lineage(moved)) {
     for (let before = at.previousElementSibling, left = 10; before && left--; before = before.previousElementSibling) {
-      const { marginTop, marginBottom, position } = getComputedStyle(before);
+      const { marginTop, marginBottom } = getComputedStyle(before);
       const { height } = before.getBoundingClientRect();
       const slack = parseFloat(marginTop) + parseFloat(marginBottom) + Math.max(2, Math.min(24, height / 5));
-      if (height > 0 && !/absolute|fixed/.test(position) && Math.abs(height - distance) <= slack) return before;
+      if (height > 0 && isInFlow(before) && Math.abs(height - distance) <= slack) return before;
     }
   }
   return undefined;
 }
 
-function describeShift({
-  value,
-  startTime,
-  hadRecentInput,
-  sources: [source],
-}: Shift): Vitals<Element>['shifts'][number] {
-  const along = (axis: 'x' | 'y') => (source ? Math.round(source.currentRect[axis] - source.previousRect[axis]) : 0);
-  const moved = mention(source?.node);
-  const cause = moved && along('y') > 0 ? mention(pusherOf(moved.node, along('y'))) : undefined;
-  return { score: value, time: startTime, afterInput: hadRecentInput, moved, dx: along('x'), dy: along('y'), cause };
+function describeShift(shift: Shift, { newcomers }: Watch): Vitals<Element>['shifts'][number] {
+  const moves = shift.sources.map(({ node, currentRect: to, previousRect: from }) => ({
+    moved: mention(node),
+    dx: Math.round(to.x - from.x),
+    dy: Math.round(to.y - from.y),
+  }));
+  const [furthest] = moves.sort((a, b) => Math.hypot(b.dx, b.dy) - Math.hypot(a.dx, a.dy));
+  const { moved, dx = 0, dy = 0 } = furthest ?? {};
+  const cause = (moved && dy > 0 ? pusherOf(moved.node, dy) : undefined) ?? newcomers.get(shift);
+  return {
+    score: shift.value,
+    time: shift.startTime,
+    afterInput: shift.hadRecentInput,
+    moved,
+    dx,
+    dy,
+    cause: mention(cause),
+  };
 }
 
 function slowestInteraction(events: Interaction[], { targets }: Watch): Vitals<Element>['inp'] {
@@ -141,7 +185,7 @@ export async function read(since: number): Promise<Vitals<Element>> {
     shifts: shifts
       .sort((a, b) => Number(a.hadRecentInput) - Number(b.hadRecentInput) || b.value - a.value)
       .slice(0, MOST_SHIFTS)
-      .map(describeShift),
+      .map((shift) => describeShift(shift, watching)),
     inp: slowestInteraction(
       ofType<Interaction>('event', 'first-input').filter(({ interactionId }) => interactionId),
       watching,

@@ -20,7 +20,8 @@ const THRESHOLDS = { lcp: [2500, 4000], cls: [0.1, 0.25], inp: [200, 500] } as c
 const MOST_FILES = { own: 8, other: 4 };
 
 const ms = (time: number) => `${Math.round(time)} ms`;
-const hotText = ({ source, ms: time }: HotFunction) => `${ms(time)} in ${namedPosition(source)}`;
+const hotText = ({ source, ms: time }: HotFunction) =>
+  `${ms(time)} in ${source.library ? source.path : namedPosition(source)}`;
 
 function rating(metric: keyof typeof THRESHOLDS, value: number): string {
   const [good, poor] = THRESHOLDS[metric];
@@ -34,7 +35,7 @@ function shiftLine({ score, time, moved, dx, dy, cause, afterInput }: ProfileRep
   ];
   return [
     `  ${score.toFixed(3)} at ${ms(time)}: ${moved ? elementText(moved) : 'an element that has gone'} moved ${moves.filter(Boolean).join(' and ')}`.trimEnd(),
-    cause && `, probably pushed by ${elementText(cause)}`,
+    cause && `, probably because of ${elementText(cause)}`,
     afterInput && ' (after input, so not counted)',
   ]
     .filter(Boolean)

@@ -63,9 +63,14 @@ function reload(context: PageContext): Promise<Effects> {
   });
 }
 
+function checkNotRecording({ recording }: Measurements): void {
+  if (recording)
+    throw new ToolError('E_TAB_BUSY', 'A profile is being recorded', 'Call profile with action=stop first.');
+}
+
 const start: Action = async (measuring, file, { op }) => {
-  // Counting what runs would also slow it.
-  const restarted = measuring.recording !== undefined;
+  checkNotRecording(measuring);
+  // Counting what runs would slow it.
   measuring.end();
   const recording = (measuring.recording = new Recording(op.tab, file));
   await recording.start(op).catch((error: unknown) => {
@@ -73,7 +78,7 @@ const start: Action = async (measuring, file, { op }) => {
     throw error;
   });
   return {
-    message: `${restarted ? 'The earlier recording was dropped. ' : ''}Recording. Act on the page, then call profile with action=stop.`,
+    message: 'Recording. Act on the page, then call profile with action=stop.',
   };
 };
 
@@ -97,8 +102,8 @@ const stop: Action = async (measuring, given, context) => {
 };
 
 const load: Action = async (measuring, file, context) => {
+  await start(measuring, file, context);
   try {
-    await start(measuring, file, context);
     const effects = await reload(context);
     return { ...(await stop(measuring, file, context)), effects };
   } finally {
@@ -122,8 +127,7 @@ const heap: Action = async (measuring, given, context) => {
 };
 
 const coverage: Action = async (measuring, file, context) => {
-  if (measuring.recording)
-    throw new ToolError('E_TAB_BUSY', 'A profile is being recorded', 'Call profile with action=stop first.');
+  checkNotRecording(measuring);
   const isNew = !measuring.coverage;
   const counting = (measuring.coverage ??= new Coverage(context.op.tab));
   try {
