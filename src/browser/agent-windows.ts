@@ -90,19 +90,20 @@ export class AgentWindows {
       const expression = 'location.protocol === "data:" && !!document.links[0] && (document.links[0].focus(), true)';
       for (const deadline = Date.now() + OPEN_TIMEOUT_MS; Date.now() < deadline; await within(10, opened.promise)) {
         if (!(await cover?.send('Runtime.evaluate', { expression }).catch(ignore))?.result.value) continue;
-        return cover?.send('Input.dispatchKeyEvent', {
+        await cover?.send('Input.dispatchKeyEvent', {
           type: 'keyDown',
           key: 'Enter',
           windowsVirtualKeyCode: 13,
           modifiers,
         });
+        return true;
       }
-      return undefined;
+      return false;
     };
     try {
       // A window that has never had the focus takes no keys otherwise.
       cover?.post('Emulation.setFocusEmulationEnabled', { enabled: true });
-      return (await press()) && (await within(OPEN_TIMEOUT_MS, opened.promise));
+      return (await press()) ? await within(OPEN_TIMEOUT_MS, opened.promise) : undefined;
     } finally {
       watch.dispose();
       root.post('Target.detachFromTarget', { sessionId });

@@ -125,15 +125,16 @@ export class Tab {
     else await this.session.send('Emulation.clearDeviceMetricsOverride');
   }
 
-  /** Stops scripts that hold the page's threads, such as `while (true)`. Says whether there was one. */
-  async stopRunawayScripts(): Promise<boolean> {
+  /** Stops scripts that hold the page's threads, such as `while (true)`. Says whether there was one after `patienceMs`. */
+  async stopRunawayScripts(patienceMs = 0): Promise<boolean> {
     // While a navigation is pending, Chrome holds commands back for the next document.
-    if (this.dialog || this.pause || this.crashed || this.frames.main.pending) return false;
+    const isExcused = () => this.dialog ?? this.pause ?? (this.crashed || this.frames.main.pending);
+    if (isExcused()) return false;
     const sessions = new Set(this.frames.main.subtree().map((frame) => frame.session));
     const stopped = await Promise.all(
       [...sessions].map(async (session) => {
         const answer = session.send('Runtime.evaluate', { expression: '0' }).catch(() => true);
-        if (await within(UNRESPONSIVE_MS, answer)) return false;
+        if ((await within(Math.max(patienceMs, UNRESPONSIVE_MS), answer)) || isExcused()) return false;
         session.post('Runtime.terminateExecution');
         return Boolean(await within(UNRESPONSIVE_MS, answer));
       }),

@@ -9,7 +9,7 @@ import type { Arguments } from './arguments';
 import type { TabUse, Tool, ToolContext } from './definition';
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
-// A page that is merely busy gets this long before a call that only reads may stop its script.
+// A page that is merely busy gets this long before its script is stopped.
 const PATIENCE_MS = 5000;
 
 type PageTool = Extract<Tool, { tab: unknown }>;
@@ -50,7 +50,9 @@ export class Execution {
   private readonly context: ToolContext;
   /** After a timeout: whether a script that held the page had to be stopped. */
   private rescue: Promise<boolean> | undefined;
-  private mayStopScripts: boolean;
+  /** The same, for an action whose deadline was too short to tell. It holds the tab's queue, but not the result. */
+  private lateRescue: Promise<boolean> | undefined;
+  private acts = false;
 
   constructor(
     private readonly tool: Tool,
@@ -61,7 +63,6 @@ export class Execution {
     this.deadline = performance.now() + this.timeout;
     setMaxListeners(0, this.abort.signal);
     this.context = contextFor(this.abort.signal);
-    this.mayStopScripts = this.timeout >= PATIENCE_MS;
   }
 
   async run(cancel?: AbortSignal): Promise<object> {
@@ -120,13 +121,17 @@ export class Execution {
       return tool.run(args, { ...context, op });
     };
     if (use === 'read' || use === 'immediate') return execute();
-    this.mayStopScripts = true;
-    return tab.actions.run(() => untilAborted(execute(), signal).finally(() => this.rescue), signal);
+    this.acts = true;
+    return tab.actions.run(() => untilAborted(execute(), signal).finally(() => this.rescue ?? this.lateRescue), signal);
   }
 
   private timeOut(): void {
     const { op, phase, timeout } = this;
-    if (op && phase === 'executing' && this.mayStopScripts) this.rescue = op.tab.stopRunawayScripts();
+    if (op && phase === 'executing') {
+      // The script that holds up execute_js is the caller's own.
+      if (timeout >= PATIENCE_MS || this.tool.name === 'execute_js') this.rescue = op.tab.stopRunawayScripts();
+      else if (this.acts) this.lateRescue = op.tab.stopRunawayScripts(PATIENCE_MS - timeout);
+    }
     const remedy =
       phase === 'executing'
         ? 'It may have taken effect: check the page before you repeat it.'

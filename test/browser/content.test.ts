@@ -165,7 +165,7 @@ describe('execute_js', () => {
   test.each([
     ['execute_js', { code: 'while (true);' }, /a script never returned, and was stopped/],
     ['execute_js', { code: '(() => { for (;;); })()' }, /was stopped/],
-    ['click', { selector: 'button' }, /was stopped/],
+    ['click', { selector: 'button' }, /while executing/],
     ['execute_js', { code: 'new Promise(() => {})' }, /while executing/],
   ])('%s %j ends at its deadline, and the tab stays usable', async (tool, args, error) => {
     await t.open('<button onclick="while (true);">Hang</button><script>state = "kept"</script>');

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { runCli } from '../support/cli';
 
 const SUITE = '@modelcontextprotocol/conformance@0.1.16';
-// The others call tools, prompts and resources that only the suite's own sample server has.
+// The others need the suite's sample tools and prompts, or resources and completions, which this server does not declare.
 const SCENARIOS = [
   'server-initialize',
   'ping',

@@ -5,6 +5,7 @@ import { splitLogin } from '../../browser/logins';
 import type { Arrival } from '../../browser/ownership';
 import { unsupported } from '../../browser/relay/refusals';
 import { CdpError } from '../../cdp/session';
+import { emulationOf } from '../../devtools/emulation';
 import { PageLoad } from '../../page/navigation';
 import { Traffic } from '../../page/traffic';
 import { Logins } from '../browser/logins';
@@ -135,17 +136,20 @@ export const navigate = definePageTool({
       tab_id: op.tab.id,
       adopted: arrival?.adopted || undefined,
       note: notesOn(arrival ?? {}, context),
+      emulation: emulationOf(op.tab),
       effects,
     };
   },
-  render({ current_url, title, adopted, note, effects: { navigation, ...effects } }) {
-    if (adopted)
-      return lines(
-        `Adopted the user's tab at ${clip(current_url, 300)} ${quote(title, 100)}, without reloading it.`,
-        ...effectLines(effects),
-        note,
-      );
-    const stayed = `${(effects.dialog ?? effects.downloads ?? effects.pause) ? 'Still at' : 'Already at'} ${clip(current_url, 300)}`;
-    return lines(navigation ? `Opened ${describeNavigation(navigation)}` : stayed, ...effectLines(effects), note);
+  render({ current_url, title, adopted, note, emulation, effects: { navigation, ...effects } }) {
+    const address = clip(current_url, 300);
+    const stayed = adopted
+      ? `Adopted the user's tab at ${address} ${quote(title, 100)}, without reloading it.`
+      : `${(effects.dialog ?? effects.downloads ?? effects.pause) ? 'Still at' : 'Already at'} ${address}`;
+    return lines(
+      navigation ? `Opened ${describeNavigation(navigation)}` : stayed,
+      ...effectLines(effects),
+      emulation && `Emulating ${emulation}.`,
+      note,
+    );
   },
 });
