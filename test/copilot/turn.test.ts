@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
@@ -12,6 +12,8 @@ const TOOLS = manifest.contributes.languageModelTools.map(({ name, tags, inputSc
   toolset: tags[1],
   inputSchema,
 }));
+
+const DEFAULT_TOOLSETS = ['core', 'devtools'];
 
 let editor: Editor;
 let demo;
@@ -27,10 +29,15 @@ beforeAll(async () => {
     extensionFolders: [path.join(__dirname, 'model')],
     settings: {
       'chat.disableAIFeatures': false,
-      'webDebug.toolsets': [...new Set(TOOLS.map(({ toolset }) => toolset))],
     },
     userFiles: { 'chatLanguageModels.json': [{ name: 'Scripted', vendor: 'scripted' }] },
   });
+  const agents = path.join(editor.workspace, '.github/agents');
+  mkdirSync(agents, { recursive: true });
+  writeFileSync(
+    path.join(agents, 'narrow.agent.md'),
+    "---\nname: narrow\ntools: ['webDebug']\n---\nUse the browser.\n",
+  );
   // Opening this once puts Copilot in its bring-your-own-model mode, which needs no account.
   await editor.command('workbench.action.chat.manage');
   await editor.page.getByText('Scripted').first().waitFor();
@@ -62,6 +69,16 @@ async function runTurn(steps, { mode = 'agent', query = 'Applying a coupon does 
   return { answer: (await verdict.innerText()).replace(' (end)', ''), requests, asked };
 }
 
+/** Copilot drops a tool whose schema it rejects, and rewrites one that it dislikes. */
+function expectOffered(tools, toolsets, isOverMcp) {
+  const expected = TOOLS.filter(({ toolset }) => toolsets.includes(toolset)).map(({ name, toolset, inputSchema }) => ({
+    name: `${isOverMcp(toolset) ? 'mcp_web-debug' : 'webdebug'}_${name}`,
+    inputSchema,
+  }));
+  const byName = (a, b) => a.name.localeCompare(b.name);
+  expect(tools.filter(({ name }) => /web.?debug/.test(name)).sort(byName)).toEqual(expected.sort(byName));
+}
+
 const findTheBug = () => [
   { tool: 'navigate', input: { url: demo.url } },
   { tool: 'click', input: { selector: 'text=Apply coupon' } },
@@ -85,13 +102,15 @@ test.each([
   ]);
   if (channel !== 'mcp') expect(asked).toBe(0);
 
-  // Copilot drops a tool whose schema it rejects, and rewrites one that it dislikes.
-  const expected = TOOLS.map(({ name, toolset, inputSchema }) => ({
-    name: `${isOverMcp(toolset) ? 'mcp_web-debug' : 'webdebug'}_${name}`,
-    inputSchema,
-  }));
-  const byName = (a, b) => a.name.localeCompare(b.name);
-  expect(tools.filter(({ name }) => /web.?debug/.test(name)).sort(byName)).toEqual(expected.sort(byName));
+  expectOffered(tools, DEFAULT_TOOLSETS, isOverMcp);
+});
+
+test('the recipes are offered too once they are on, though Copilot may fold some into a group', async () => {
+  const toolsets = [...DEFAULT_TOOLSETS, 'recipes'];
+  await editor.updateSettings({ 'webDebug.chat.channel': null, 'webDebug.toolsets': toolsets });
+  const { requests } = await runTurn([{ answer: 'x', opensGroups: true }]);
+  await editor.updateSettings({ 'webDebug.toolsets': null });
+  expectOffered(requests.at(-1).tools, toolsets, (toolset) => toolset !== 'core');
 });
 
 test('the Web Debug agent brings its instructions', async () => {
@@ -111,9 +130,10 @@ test('writing a file is confirmed in chat', async () => {
   expect(existsSync(path.join(editor.workspace, 'shop.png'))).toBe(true);
 });
 
-test('the tool set stands for the tools', async () => {
+test('an agent that is given only the tool set gets the tools', async () => {
   await editor.command('webDebug.createToolSet');
   await editor.command('workbench.action.closeAllEditors');
-  const { requests } = await runTurn([{ answer: 'x' }], { query: 'Look at my page with #webDebug please' });
-  expect(/<toolReferences>[^]*<\/toolReferences>/.exec(requests[0].text)?.[0]).toContain('webdebug_navigate');
+  const { requests } = await runTurn([{ answer: 'x' }], { mode: 'narrow' });
+  expectOffered(requests[0].tools, DEFAULT_TOOLSETS, (toolset) => toolset !== 'core');
+  expect(requests[0].tools.map(({ name }) => name)).not.toContain('run_in_terminal');
 });

@@ -30,6 +30,11 @@ function describeRequest(messages, tools) {
 }
 
 function reply(step, { tools, results }) {
+  const group = step.opensGroups && tools.find(({ name }) => /^activate_.*web.?debug/.test(name));
+  if (group) {
+    turn.steps.unshift(step);
+    return new vscode.LanguageModelToolCallPart(crypto.randomUUID(), group.name, {});
+  }
   if (step.answer) {
     const found = new RegExp(step.answer).exec(results.join('\n'));
     return new vscode.LanguageModelTextPart(`Verdict: ${found?.[0] ?? 'nothing found'} (end)`);

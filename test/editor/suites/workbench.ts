@@ -110,6 +110,7 @@ export function workbench() {
   });
 
   test('the walkthrough has its steps and pictures', async () => {
+    await editor.command('workbench.action.closeAllGroups');
     // The editor reads walkthroughs only once it is first asked for one.
     const title = async () => {
       await editor.command('workbench.action.openWalkthrough', 'web-debug.web-debug#start');
