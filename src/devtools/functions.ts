@@ -34,7 +34,9 @@ export function namedPosition(frame: SourceFrame): string {
 /** The package that a library's file belongs to. Any other path stays as it is. */
 export function packageOf(path: string): string {
   const name = /.*node_modules\/(?:\.vite\/deps\/)?((?:@[^/]+\/)?[^/?]+)/.exec(path)?.[1];
-  return name ? `node_modules/${name}` : path;
+  return name
+    ? `node_modules/${path.includes('/.vite/deps/') ? name.replace(/\.js$/, '').replace('_', '/') : name}`
+    : path;
 }
 
 /** The protocol's position, counted from 1. */

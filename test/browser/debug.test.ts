@@ -169,11 +169,8 @@ describe('plain scripts', () => {
   });
 
   it("shows another debugger's pause, and leaves it to that debugger", async () => {
-    const { root } = tab().connection;
-    const { commandLine } = await root.send('SystemInfo.getInfo');
-    const [, profile] = /--user-data-dir=(\S+)/.exec(commandLine);
-    const [port] = fs.readFileSync(path.join(profile, 'DevToolsActivePort'), 'utf8').split('\n');
-    const other = await CDP({ target: `ws://127.0.0.1:${port}/devtools/page/${tab().targetId}`, local: true });
+    const target = new URL(`/devtools/page/${tab().targetId}`, web.runtime.browsers.browser.link.socketUrl).href;
+    const other = await CDP({ target, local: true });
     await other.send('Debugger.enable');
     await other.send('Debugger.setBreakpointByUrl', { url: web.site.url('/app.js'), lineNumber: 8 });
     await debug('break', { location: 'app.js:5' });

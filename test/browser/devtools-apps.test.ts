@@ -75,6 +75,6 @@ describe.each(BUILDS)('a %s app, %s', (framework, build) => {
     await shop.open('?banner');
     const text = await shop.text('profile', { action: 'load' });
     expect(text).toMatch(/^LCP \d+ ms/m);
-    expect(text).toMatch(/^CLS 0\.\d+ .*\n.* moved \d+ px .*because of div\.banner \[e\d+\]/m);
+    expect(text).toMatch(/^CLS 0\.\d+ .*\n.* moved.*because of div\.banner \[e\d+\]/m);
   });
 });

@@ -239,7 +239,7 @@ describe('storage', () => {
     expect(await storage('load')).toContain('Loaded 1 cookie and 1 local storage item');
     await web.open('<p>Page');
     expect([asked, await web.evaluate('[document.cookie, localStorage.user]')]).toEqual([0, ['sid=real-value', 'Ann']]);
-    expect((await web.text('tabs')).match(/127\.0\.0\.1/g)).toHaveLength(1);
+    expect(web.runtime.browsers.browser.list().filter(({ url }) => url.startsWith('http'))).toHaveLength(1);
   });
 
   it('refuses a broken, newer or unapproved state, and changes nothing', async () => {

@@ -103,9 +103,12 @@ describe('flows', () => {
   });
 
   it('waits for an error that came late, and reloads a page with a fragment', async () => {
-    await open('<button onclick="setTimeout(() => null.late, 900)">Go</button><script>null.early</script>', '#top');
+    await open(
+      '<button onclick="setTimeout(() => null.late, 900)">Go</button><script>null.early</script>',
+      '?late#top',
+    );
     await web.text('click', { selector: 'button' });
-    await expect.poll(() => web.text('page_errors'), { timeout: 20_000 }).toContain('late');
+    await expect.poll(() => web.text('page_errors'), { timeout: 20_000 }).toContain("reading 'late'");
     await flow('save');
     expect(await flow('replay')).toMatch(/Still there.*early.*\nStill there.*late/);
   });
@@ -190,6 +193,32 @@ describe('flows', () => {
     const { recent } = await web.data('flow', { action: 'list' });
     await flow('save', { from: recent.at(-1).number });
     expect(saved().steps.map(({ tool, element }) => element?.name ?? tool)).toEqual(['navigate', 'Two']);
+  });
+
+  it('takes no mock for a fix, keeps a token out of code, and spares files that it did not write', async () => {
+    await open('<button onclick="fetch(\'/missing\')">Go</button>');
+    await web.evaluate("localStorage.setItem('token', 'hidden-in-code')");
+    await web.text('click', { selector: 'button' });
+    await flow('save');
+    expect(JSON.stringify(saved())).not.toContain('hidden-in-code');
+    await web.text('page_monitor', { command: 'mock', url: '*/missing', response: { status: 200 } });
+    expect(await flow('replay')).toMatch(
+      /Not checked: failed request GET \/missing 404.*\nMocks answered GET \/missing/,
+    );
+    await web.text('page_monitor', { command: 'unmock' });
+
+    const calls = [
+      ['flow', 'save', 'mine.json'],
+      ['flow', 'export', 'mine.ts'],
+      ['storage', 'save', 'mine.json'],
+      ['profile', 'load', 'mine.json'],
+    ];
+    for (const [tool, action, name] of calls) {
+      fs.writeFileSync(path.join(web.workspace, name), '{"name": "mine"}');
+      expect(await web.failure(tool, { action, path: name, ...(tool === 'flow' && { name: 'test' }) })).toContain(
+        'exists, and is not',
+      );
+    }
   });
 
   it('reads only its own variables from the environment', async () => {

@@ -67,7 +67,7 @@ export class DebugPause implements Pause {
   async describe(index = 0): Promise<string> {
     if (!this.frames.length) return `Paused ${this.cause}, in code that has no address.`;
     const frame = this.frame(index);
-    const [code, { locals = [], outer = [] } = {}] = await Promise.all([
+    const [code, values] = await Promise.all([
       this.excerpt(frame),
       within(VALUES_PATIENCE_MS, this.variables(index).catch(ignore)),
     ]);
@@ -91,8 +91,10 @@ export class DebugPause implements Pause {
       `Paused ${this.cause}, ${index ? `frame ${index} ` : ''}in ${namedPosition(frame.source)}`,
       this.thrown(),
       ...code,
-      list('Locals:', locals),
-      list('Closure:', outer),
+      values
+        ? list('Locals:', values.locals)
+        : 'The variables could not be read in time. Call debug with action=state.',
+      list('Closure:', values?.outer ?? []),
       others.length > 1 &&
         lines(
           `Stack${hidden ? ` (without ${plural(hidden, 'library or deeper frame')})` : ''}:`,
@@ -142,7 +144,7 @@ export class DebugPause implements Pause {
       // The browser frees this group as the page resumes.
       objectGroup: 'backtrace',
       silent: true,
-      timeout: EVALUATION_MS,
+      timeout: Math.min(EVALUATION_MS, op.remaining()),
     };
     const { result, exceptionDetails } = await op.send('Debugger.evaluateOnCallFrame', request, this.target.session);
     if (!exceptionDetails) return op.wait(this.show(result, LONGEST.result));

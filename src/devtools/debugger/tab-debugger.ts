@@ -48,6 +48,7 @@ export class TabDebugger {
 
   /** Runs a call's work with the debugger on. A page that another debugger holds is then seen as paused. */
   async using<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    signal.throwIfAborted();
     this.users++;
     // The call's signal aborts however it ends, even if the page never answers.
     signal.addEventListener('abort', () => (this.users--, this.detachIfIdle()), { once: true });

@@ -32,6 +32,8 @@ const problem = z.strictObject({
   kind: z.enum(['error', 'request']),
   message: z.string(),
   at: z.string().optional(),
+  /** A mock gave this answer, and not the server. */
+  mocked: z.boolean().optional(),
   /** How long after its step had ended it came. */
   after_ms: z.number().min(0).optional(),
 });

@@ -174,7 +174,7 @@ export function toPlaywright({ name, steps }: Flow): { code: string; skipped: st
   ];
   const helpers = Object.entries(HELPERS).flatMap(([helper, code]) => (uses(`${helper}(`) ? code : []));
   const code = [
-    '// @ts-nocheck\nimport { expect, test } from "@playwright/test";',
+    '// Exported by Web Debug. Delete this line to keep a later export from replacing the file.\n// @ts-nocheck\nimport { expect, test } from "@playwright/test";',
     test.join('\n'),
     WATCH,
     ...helpers,

@@ -2,12 +2,12 @@ import { clip, oneLine } from '../../base/text';
 import { reportsRequest, type TabHistory } from '../../monitors/history';
 import type { Monitors } from '../../monitors/monitors';
 import { outcomeOf } from '../../monitors/request-fields';
-import type { MessageRecord } from '../../protocol/monitor';
+import type { MessageRecord, RequestRecord } from '../../protocol/monitor';
 import { positionOf, topFrame } from '../../sources/stack';
 import type { Problem } from './format';
 
 /** An error or a failed request, kept even if its history is cleared. */
-export interface Sighting extends Pick<Problem, 'kind' | 'message'> {
+export interface Sighting extends Pick<Problem, 'kind' | 'message' | 'mocked'> {
   record: MessageRecord;
 }
 
@@ -16,13 +16,25 @@ export function sightingsSince(history: TabHistory, mark: number): Sighting[] {
   return history.errors(mark).flatMap((record): Sighting[] => {
     const request = reportsRequest(record) ? history.request(record.requestId ?? 0) : undefined;
     if (!request) return [{ kind: 'error', message: clip(oneLine(record.text), 300), record }];
-    const url = URL.canParse(request.url) ? new URL(request.url) : undefined;
+    const name = requestName(request);
     // The browser asks for this by itself, and only sometimes.
-    if (url?.pathname === '/favicon.ico') return [];
-    const address =
-      url && record.pageUrl.startsWith(`${url.origin}/`) ? url.pathname : request.url.replace(/\?.*/s, '');
-    return [{ kind: 'request', message: clip(`${request.method} ${address} ${outcomeOf(request)}`, 300), record }];
+    if (name.endsWith('/favicon.ico')) return [];
+    return [
+      {
+        kind: 'request',
+        message: `${name} ${outcomeOf(request)}`,
+        mocked: request.servedBy === 'mock' || undefined,
+        record,
+      },
+    ];
   });
+}
+
+/** `POST /api/orders` */
+export function requestName({ method, url, pageUrl }: RequestRecord): string {
+  const origin = URL.canParse(pageUrl) ? new URL(pageUrl).origin : '';
+  const address = url.startsWith(`${origin}/`) ? url.slice(origin.length) : url;
+  return clip(`${method} ${address.replace(/[?#].*/s, '')}`, 250);
 }
 
 /** What stays the same about a problem from run to run: not its line, nor ids, times and hashes. A status does count. */
@@ -33,9 +45,12 @@ export function signatureOf({ kind, message }: Pick<Problem, 'kind' | 'message'>
   return [method, steady(address), ...outcome].join(' ');
 }
 
-export async function describeSighting({ kind, message, record }: Sighting, monitors: Monitors): Promise<Problem> {
+export async function describeSighting(
+  { kind, message, mocked, record }: Sighting,
+  monitors: Monitors,
+): Promise<Problem> {
   const frame = topFrame(await monitors.resolve(record));
-  return { kind, message, at: frame && positionOf(frame) };
+  return { kind, message, mocked, at: frame && positionOf(frame) };
 }
 
 /** The first of each. */

@@ -124,7 +124,7 @@ export class FlowRecorder {
     const raw = stepOf(opened ? { ...call, args: { ...call.args, action: undefined, url: tab.url } } : call, tab);
     // What came before this call began to act belongs to the action before it.
     const sinceStart = performance.now() - Traffic.of(tab).actionStartedAt;
-    if (raw) this.add(tab, raw, call.tool === 'wait_for' ? 0 : Date.now() - sinceStart - 1);
+    if (raw) this.add(tab, raw, call.tool === 'wait_for' || !('step' in raw) ? 0 : Date.now() - sinceStart - 1);
   }
 
   private notePerson(event: PersonEvent, tab: Tab): void {

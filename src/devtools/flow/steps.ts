@@ -1,3 +1,4 @@
+import { isSecretName } from '../../base/secrets';
 import type { Tab } from '../../browser/tab';
 import { REF, elementByRef } from '../../page/refs';
 import type { ElementSummary } from '../../protocol/agent';
@@ -13,6 +14,8 @@ export interface RawStep {
   secrets: [value: string, label: string][];
 }
 
+// As in `setItem('token', '…')`.
+const NAMED_LITERAL = /['"`]([\w.-]{1,64})['"`] ?, ?['"`]([^'"`\n]{6,8192})['"`]/g;
 const TARGETING = ['selector', 'selector_type', 'index', 'target_selector', 'to'];
 const NOT_REPLAYED = ['tab_id', 'offset', 'max_chars', 'verify_before_click', 'fields'];
 const DEFAULTS: Record<string, unknown> = {
@@ -50,6 +53,8 @@ export function stepOf(
 ): RawStep | { unrepeatable: string } | undefined {
   const tool = STEP_TOOLS.find((one) => one === name);
   const result = data as { element?: Described; to?: Described; fields?: Described[]; secret?: true; effects?: object };
+  if (name === 'storage' && args.action !== 'get' && args.action !== 'save')
+    return { unrepeatable: `storage ${String(args.action)} is no step of a flow` };
   if (!tool || args.new_tab || (tool === 'execute_js' && !Object.keys(result.effects ?? {}).length)) return undefined;
   // A point is kept as a point: on a canvas, the element alone says nothing.
   const targeted = (args.selector ?? args.target_selector) !== undefined;
@@ -69,6 +74,8 @@ export function stepOf(
     field.secret ? [[String(value), field.name || 'password']] : [],
   );
   if (result.secret && typeof args.text === 'string') secrets.push([args.text, result.element?.name || 'password']);
+  for (const [, key = '', value = ''] of String(args.code ?? '').matchAll(NAMED_LITERAL))
+    if (isSecretName(key)) secrets.push([value, key]);
   for (const [key, value] of Object.entries(args.cookies ?? {})) secrets.push([String(value), `cookie ${key}`]);
   const fields = filled.map(({ field, value }) => ({
     element: locatorIn(tab, field),

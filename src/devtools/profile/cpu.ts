@@ -75,7 +75,7 @@ export class CpuProfile {
   during(from = -Infinity, to = Infinity): { functions: HotFunction[]; oursMs: number } {
     const { samples = [], timeDeltas = [], startTime } = this.profile;
     const spent = new Map<Owner, number>();
-    for (let at = 0, time = startTime / 1000; at < samples.length && time <= to; at++) {
+    for (let at = 0, time = startTime / 1000; at < samples.length; at++) {
       time += (timeDeltas[at] ?? 0) / 1000;
       const owner = this.owners.get(samples[at] ?? 0) ?? 'idle';
       const ms = Math.min(LONGEST_SAMPLE_MS, Math.max(0, timeDeltas[at + 1] ?? 0) / 1000);

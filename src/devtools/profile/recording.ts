@@ -15,6 +15,7 @@ import { CpuProfile, type HotFunction } from './cpu';
 const SAMPLE_MICROSECONDS = 500;
 const MOST = { functions: 6, tasks: 3, blocking: 5 };
 const LEAST_HOT_MS = 3;
+const LONGEST_STOP_MS = 2000;
 const TRACE_CATEGORIES = [
   'devtools.timeline',
   'disabled-by-default-devtools.timeline',
@@ -62,6 +63,9 @@ export class Recording {
     }
     try {
       await op.send('Profiler.enable');
+      // Samples in a loop that was optimised earlier would go to its caller. This makes the engine optimise afresh.
+      await op.send('Profiler.startPreciseCoverage', { callCount: false, detailed: false });
+      await op.send('Profiler.stopPreciseCoverage');
       await op.send('Profiler.setSamplingInterval', { interval: SAMPLE_MICROSECONDS });
       await op.send('Profiler.start');
     } catch (error) {
@@ -96,7 +100,10 @@ export class Recording {
     this.samples = false;
     if (isTracePath(file)) await this.saveTrace(op, file);
     else if (profile) await writeFileAtomic(file, JSON.stringify(profile));
-    const [cpu, origin] = await op.wait(Promise.all([profile && CpuProfile.of(profile, sources), this.timeOrigin(op)]));
+    const [cpu, told] = await op.wait(Promise.all([profile && CpuProfile.of(profile, sources), this.timeOrigin(op)]));
+    // Sampling ended just after the page told its time, which bounds the origin if the browser's figure is off.
+    const latest = (profile?.endTime ?? 0) / 1000 - vitals.now;
+    const origin = told <= latest && latest - told < LONGEST_STOP_MS ? told : latest;
     const during = (start: number, duration: number) => cpu?.during(origin + start, origin + start + duration);
     const blame = (start: number, duration: number) => {
       const [hottest] = during(start, duration)?.functions ?? [];
@@ -117,7 +124,12 @@ export class Recording {
       lcp: lcp && { ...lcp, element: await name(lcp.element) },
       cls: vitals.cls,
       shifts: await Promise.all(
-        shifts.map(async (shift) => ({ ...shift, moved: await name(shift.moved), cause: await name(shift.cause) })),
+        shifts.map(async (shift) => ({
+          ...shift,
+          time: shift.time - since,
+          moved: await name(shift.moved),
+          cause: await name(shift.cause),
+        })),
       ),
       inp: inp && { ...inp, element: await name(inp.element), function: blame(inp.start, inp.duration) },
       render_blocking: blocking.sort((a, b) => b.duration - a.duration).slice(0, MOST.blocking),
@@ -125,7 +137,7 @@ export class Recording {
       long_tasks: tasks
         .sort((a, b) => b.duration - a.duration)
         .slice(0, MOST.tasks)
-        .map((task) => ({ ...task, function: blame(task.start, task.duration) })),
+        .map((task) => ({ ...task, start: task.start - since, function: blame(task.start, task.duration) })),
       functions: cpu
         ?.during()
         .functions.filter(({ ms }) => ms >= LEAST_HOT_MS)

@@ -8,6 +8,8 @@ export function valueText(value: unknown, longest: number): string {
   // Listing a Vue instance's keys makes it warn in the console.
   if (typeof value === 'object' && value && ['_', '$el'].every((name) => Object.hasOwn(value, name)))
     return '[Vue component]';
+  if (value instanceof Response)
+    return `Response {status: ${value.status}, url: ${JSON.stringify(value.url.slice(0, longest))}}`;
   const text = partsOf([value]).parts[0]?.[1] ?? '';
   return text.length > longest ? `${text.slice(0, longest - 1)}…` : text;
 }

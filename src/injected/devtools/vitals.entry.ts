@@ -19,12 +19,15 @@ interface Watch {
   arrivals: { element: WeakRef<Element>; time: number }[];
   /** For each shift, the tallest of those that came just before it. */
   newcomers: WeakMap<PerformanceEntry, Element | undefined>;
+  /** The slowest interaction by our own clock. Chrome times no more of them in a page that has paused during one. */
+  slowest?: Vitals<Element>['inp'];
   listening: AbortController;
 }
 
 const TYPES = ['paint', 'largest-contentful-paint', 'layout-shift', 'event', 'first-input', 'longtask'];
 const MOST_ENTRIES = 20_000;
 const MOST_SHIFTS = 3;
+const LEAST_INTERACTION_MS = 16;
 const ARRIVALS = { most: 200, ms: 300 };
 // How the definitions of CLS and INP group shifts and pass over outliers.
 const SESSION = { gap: 1000, longest: 5000 };
@@ -59,10 +62,31 @@ export function watch(): Watch {
   const mutations = new MutationObserver((records) => records.forEach(({ addedNodes }) => addedNodes.forEach(arrive)));
   mutations.observe(document, { subtree: true, childList: true });
   document.addEventListener('load', ({ target }) => arrive(target), { capture: true, signal: listening.signal });
+  for (const type of ['click', 'keydown'])
+    addEventListener(type, (event) => event.isTrusted && timeInteraction(event, watching), {
+      capture: true,
+      signal: listening.signal,
+    });
   listening.signal.addEventListener('abort', () => [observer, mutations].forEach((one) => one.disconnect()));
   for (const type of TYPES)
-    observer.observe({ type, buffered: true, durationThreshold: 16 } as PerformanceObserverInit);
+    observer.observe({ type, buffered: true, durationThreshold: LEAST_INTERACTION_MS } as PerformanceObserverInit);
   return (world.vitalsWatch = watching);
+}
+
+function timeInteraction({ type, timeStamp: start, target }: Event, watching: Watch): void {
+  const began = performance.now();
+  requestAnimationFrame(() => {
+    const now = performance.now();
+    if (now - start < (watching.slowest?.duration ?? LEAST_INTERACTION_MS)) return;
+    watching.slowest = {
+      type,
+      start,
+      duration: now - start,
+      delay: began - start,
+      processing: now - began,
+      element: mention(target as Node),
+    };
+  });
 }
 
 const isInFlow = (element: Element) => !/absolute|fixed/.test(getComputedStyle(element).position);
@@ -131,7 +155,7 @@ function describeShift(shift: Shift, { newcomers }: Watch): Vitals<Element>['shi
   };
 }
 
-function slowestInteraction(events: Interaction[], { targets }: Watch): Vitals<Element>['inp'] {
+function slowestInteraction(events: Interaction[], { targets, slowest }: Watch): Vitals<Element>['inp'] {
   const interactions = new Map<number, Interaction[]>();
   for (const event of events)
     interactions.set(event.interactionId, [...(interactions.get(event.interactionId) ?? []), event]);
@@ -140,7 +164,7 @@ function slowestInteraction(events: Interaction[], { targets }: Watch): Vitals<E
   const group = ranked[Math.floor(ranked.length / INTERACTIONS_PER_OUTLIER)] ?? [];
   const work = (event: Interaction) => event.processingEnd - event.processingStart;
   const [busiest] = group.sort((a, b) => work(b) - work(a));
-  if (!busiest) return undefined;
+  if (!busiest) return slowest;
   return {
     type: busiest.name,
     start: busiest.startTime,

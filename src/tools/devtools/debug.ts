@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { clip, lines, plural } from '../../base/text';
+import { crashError } from '../../browser/tab';
 import { parseLocation, type Breakpoint } from '../../devtools/debugger/breakpoints';
 import { Debuggers, UNATTENDED_MINUTES } from '../../devtools/debugger/debuggers';
 import { checkedExpression, logArguments } from '../../devtools/debugger/expressions';
@@ -8,7 +9,7 @@ import type { DebugPause } from '../../devtools/debugger/pause';
 import type { StepKind } from '../../devtools/debugger/step';
 import type { TabDebugger } from '../../devtools/debugger/tab-debugger';
 import { EXCEPTION_MODES } from '../../devtools/debugger/target';
-import { pausedError } from '../../page/operation';
+import { dialogError, pausedError } from '../../page/operation';
 import { defineTool, type PageContext } from '../definition';
 import { act, effectLines, type Effects } from '../page/action';
 import { tabId } from '../schema';
@@ -191,6 +192,8 @@ export const debug = defineTool({
   check(args) {
     const missing = NEEDS[args.action]?.find((name) => args[name] === undefined);
     if (missing) throw invalidArgs(`${args.action} needs ${missing}`, 'Add it.');
+    if (args.condition !== undefined && args.action !== 'break' && args.action !== 'log')
+      throw invalidArgs('condition goes with break and log', 'For pause_on_exceptions, give mode.');
     if (args.location !== undefined) parseLocation(args.location);
     codeOf(args);
   },
@@ -213,8 +216,11 @@ export const debug = defineTool({
         tabDebugger.mayDebug = (url) => sites.mayRead(url) && !sites.unapproved(url);
       await context.op.wait(tab.ready);
     }
+    const needsBrowser = action === 'remove' ? tabDebugger.breakpoints.length > 0 : !TIDIES.includes(action);
+    if (needsBrowser && tab.crashed) throw crashError(tab);
+    if (needsBrowser && tab.dialog) throw dialogError(tab.dialog);
     const work = () => perform(tabDebugger, args, context);
-    const outcome = await (action === 'list' || action === 'stop' ? work() : tabDebugger.using(work, signal));
+    const outcome = await (needsBrowser ? tabDebugger.using(work, signal) : work());
     const note = timedOut && `A pause went unattended for ${UNATTENDED_MINUTES} minutes, so the debugger was stopped.`;
     const stack = sites.mayRead(tab.frames.main.siteUrl)
       ? tabDebugger.pause?.frames.map(({ source }) => source)

@@ -10,6 +10,7 @@ import { FLOW_VERSION, readFlow, stepText, type Flow, type Step } from '../../de
 import { toPlaywright } from '../../devtools/flow/playwright';
 import { FlowRecorder } from '../../devtools/flow/recorder';
 import { withSecrets } from '../../devtools/flow/secrets';
+import { checkReplaceable } from '../../devtools/own-files';
 import { defineTool, type Needs, type Services, type ToolContext } from '../definition';
 import { PathGuard } from '../paths';
 import { tabId, unlisted } from '../schema';
@@ -95,6 +96,7 @@ async function list(args: Args, { services, caller, paths }: ToolContext): Promi
 
 async function save(args: Args, { services, caller, paths, sites }: ToolContext): Promise<Outcome> {
   const file = paths.writable(flowFile(args), ['.json']);
+  if (args.path) await checkReplaceable(file, 'a flow', /"version"[^]*"steps"\s*:/);
   const recorder = services.shared(FlowRecorder);
   const tab = services.tabs.resolve(caller, args.tab_id);
   sites.checkRead(tab.frames.main.siteUrl);
@@ -129,17 +131,21 @@ async function replay(args: Args, context: ToolContext): Promise<Outcome> {
   });
   await checkSteps(flow, context.checkCall);
   const tab = await tabOrNew(context, args.tab_id);
-  const problems = await new Replay(flow, inTab(context, tab, args, REPLAY_TIMEOUT_MS)).run();
+  const run = new Replay(flow, inTab(context, tab, args, REPLAY_TIMEOUT_MS));
+  const problems = await run.run();
   const clean = problems.every(({ state }) => state === 'gone');
   const summary = lines(
     `Replayed all ${plural(flow.steps.length, 'step')} of ${flow.name}${clean ? ', with no error or failed request' : ''}.`,
     ...verdictLines(problems),
+    run.mocked.size > 0 &&
+      `Mocks answered ${clip([...run.mocked].join(', '), 300)}, which proves nothing about the server.`,
   );
   return { summary, path: file, url: tab.url, tab_id: tab.id, clean, problems };
 }
 
 async function exportTest(args: Args, { paths, sites }: ToolContext): Promise<Outcome> {
   const file = paths.writable(testFile(args), TEST_EXTENSIONS);
+  await checkReplaceable(file, 'an exported flow', /Exported by Web Debug/);
   const { flow } = await open(args, paths);
   const { code, skipped } = toPlaywright({
     ...flow,

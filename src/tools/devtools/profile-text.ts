@@ -29,14 +29,19 @@ function rating(metric: keyof typeof THRESHOLDS, value: number): string {
 }
 
 function shiftLine({ score, time, moved, dx, dy, cause, afterInput }: ProfileReport['shifts'][number]): string {
+  const lead = `  ${score.toFixed(3)} at ${ms(time)}:`;
+  const note = afterInput ? ' (after input, so not counted)' : '';
+  // When the body is what the browser names, its own move says nothing of how far the content went.
+  if (cause && /^(body|html)\b/.test(moved?.label ?? ''))
+    return `${lead} the page's content moved, probably because of ${elementText(cause)}${note}`;
   const moves = [
     dy && `${Math.abs(dy)} px ${dy > 0 ? 'down' : 'up'}`,
     dx && `${Math.abs(dx)} px ${dx > 0 ? 'right' : 'left'}`,
   ];
   return [
-    `  ${score.toFixed(3)} at ${ms(time)}: ${moved ? elementText(moved) : 'an element that has gone'} moved ${moves.filter(Boolean).join(' and ')}`.trimEnd(),
+    `${lead} ${moved ? elementText(moved) : 'an element that has gone'} moved ${moves.filter(Boolean).join(' and ')}`.trimEnd(),
     cause && `, probably because of ${elementText(cause)}`,
-    afterInput && ' (after input, so not counted)',
+    note,
   ]
     .filter(Boolean)
     .join('');
@@ -54,13 +59,15 @@ export function reportText(report: ProfileReport, origin: string): string {
     blocking.length > 0 &&
       `Render-blocking: ${blocking.map(({ url, duration }) => `${shortUrl(url, origin)} ${ms(duration)}`).join(', ')}`,
     `CLS ${Number(cls.toFixed(3))} (${rating('cls', cls)})`,
-    ...report.shifts.map(shiftLine),
+    ...report.shifts.filter(({ score }) => score >= 0.0005).map(shiftLine),
     inp &&
       `INP ${ms(inp.duration)} (${rating('inp', inp.duration)}): ${inp.type}${inp.element ? ` on ${elementText(inp.element)}` : ''}`,
     inp &&
       `  waited ${ms(inp.delay)}, handlers ${ms(inp.processing)}${inp.function ? `; ${hotText(inp.function)}` : ''}`,
     !inp && !report.covers_load && 'No interaction took 16 ms or more.',
-    tasks.length ? `${plural(report.long_task_count, 'long task')}:` : 'No long tasks.',
+    tasks.length
+      ? `${plural(report.long_task_count, 'long task')}${report.long_task_count > tasks.length ? ', the longest' : ''}:`
+      : 'No long tasks.',
     ...tasks.map(
       ({ start, duration, function: hot }) => `  ${ms(duration)} at ${ms(start)}${hot ? `: ${hotText(hot)}` : ''}`,
     ),

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines } from '../../base/text';
 import { emulationOf } from '../../devtools/emulation';
+import { checkReplaceable } from '../../devtools/own-files';
 import { Coverage, type FileCoverage } from '../../devtools/profile/coverage';
 import { heapRanking, readHeap } from '../../devtools/profile/heap';
 import { LONGEST_MEASUREMENT_MINUTES, Profilers, type Measurements } from '../../devtools/profile/profilers';
@@ -41,9 +42,15 @@ const EXTENSIONS = {
 const AFTER_LOAD_MS = 500;
 
 const sourcesOf = ({ services, op }: PageContext) => services.monitors.sources.of(op.tab);
-// One file for each tab and kind, so that forgotten snapshots do not fill the disk.
-const defaultFile = ({ paths, op }: PageContext, extension: string) =>
-  path.join(paths.outputFolder, `tab-${op.tab.id}${extension}`);
+const KEPT_FILES = 4;
+const written = new Map<string, number>();
+
+/** The names go round, so that a before and an after are both kept, and forgotten snapshots never fill the disk. */
+function defaultFile({ paths, op }: PageContext, extension: string): string {
+  const count = written.get(extension) ?? 0;
+  written.set(extension, count + 1);
+  return path.join(paths.outputFolder, `tab-${op.tab.id}-${(count % KEPT_FILES) + 1}${extension}`);
+}
 
 function reload(context: PageContext): Promise<Effects> {
   const { op } = context;
@@ -162,6 +169,8 @@ export const profile = definePageTool({
     const { op, services, caller, paths, sites } = context;
     sites.checkAct(op.tab.frames.main.siteUrl);
     const file = args.path && paths.writable(args.path, EXTENSIONS[args.action]);
+    if (file && isTracePath(file))
+      await checkReplaceable(file, 'a trace or coverage', /"traceEvents"|^\W*version\W+1\W+files"/);
     const outcome = await { start, stop, load, heap, coverage }[args.action](
       services.shared(Profilers).of(op.tab, caller.id),
       file,

@@ -3,13 +3,20 @@ import { ToolError, toToolError } from '../../base/errors';
 import { clip, lines } from '../../base/text';
 import type { Tab } from '../../browser/tab';
 import { stepText, type Flow, type Problem, type Step } from '../../devtools/flow/format';
-import { describeSighting, distinct, sightingsSince, signatureOf, type Sighting } from '../../devtools/flow/problems';
+import {
+  describeSighting,
+  distinct,
+  requestName,
+  sightingsSince,
+  signatureOf,
+  type Sighting,
+} from '../../devtools/flow/problems';
 import { refFor } from '../../devtools/flow/resolve';
 import type { PageContext } from '../definition';
 import type { Effects } from '../page/action';
 
 export interface Verdict extends Problem {
-  /** `unchecked`: the replay stopped before the step in which it was recorded. */
+  /** `unchecked`: the replay stopped before its step, or a mock answered, then or now. */
   state: 'gone' | 'remains' | 'new' | 'unchecked';
   step: number;
 }
@@ -60,15 +67,18 @@ export async function checkSteps({ steps }: Flow, checkCall: PageContext['checkC
 
 export function verdictLines(verdicts: Verdict[]): string[] {
   return verdicts.map(
-    ({ state, kind, message, at, step }) =>
-      `${WORDS[state]}: ${kind === 'request' ? 'failed request ' : ''}${message} (step ${step}${at ? `, ${state === 'remains' || state === 'new' ? 'at' : 'was at'} ${at}` : ''})`,
+    ({ state, kind, message, mocked, at, step }) =>
+      `${WORDS[state]}: ${kind === 'request' ? 'failed request ' : ''}${message}${mocked ? ' from a mock' : ''} (step ${step}${at ? `, ${state === 'remains' || state === 'new' ? 'at' : 'was at'} ${at}` : ''})`,
   );
 }
 
 /** Runs a flow's steps, and compares what goes wrong with what did when it was recorded. */
 export class Replay {
   private readonly seen: (Sighting & { step: number })[] = [];
+  /** The requests that mocks answered. */
+  readonly mocked = new Set<string>();
   private readonly tab: Tab;
+  private firstMark = 0;
   private mark = 0;
   private finished = 0;
 
@@ -86,7 +96,7 @@ export class Replay {
       const problem = 'The errors or network monitor is off, so a replay could not tell what is gone';
       throw new ToolError('E_UNSUPPORTED', problem, 'Start both with page_monitor.');
     }
-    this.mark = history.mark();
+    this.mark = this.firstMark = history.mark();
     for (const step of steps) {
       try {
         await this.perform(step);
@@ -140,6 +150,8 @@ export class Replay {
     const history = monitors.history(this.tab.id);
     for (const sighting of history ? sightingsSince(history, this.mark) : [])
       this.seen.push({ ...sighting, message: secrets.maskText(sighting.message), step: this.finished + 1 });
+    for (const request of history?.requests(this.firstMark) ?? [])
+      if (request.servedBy === 'mock') this.mocked.add(requestName(request));
     this.mark = history?.mark() ?? this.mark;
   }
 
@@ -155,8 +167,9 @@ export class Replay {
     const absent = recorded
       .filter((problem) => !isIn(this.seen, problem))
       .map((problem): Verdict => {
+        const isMocked = [...this.mocked].some((name) => problem.message.startsWith(`${name} `));
         const wasReached = problem.step <= this.finished && (problem.after_ms ?? 0) <= LATE.longest;
-        return { ...problem, state: wasReached ? 'gone' : 'unchecked' };
+        return { ...problem, state: wasReached && !problem.mocked && !isMocked ? 'gone' : 'unchecked' };
       });
     return [...(await Promise.all(present)), ...absent];
   }

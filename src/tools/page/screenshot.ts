@@ -136,17 +136,33 @@ export const screenshot = definePageTool({
       /** In CSS pixels: how much was captured, and how much there is. */
       shown_height: shown.height,
       total_height: region.height,
+      capped:
+        (args.width ?? 0) > most.width || (args.height ?? 0) > most.height ? `${most.width}x${most.height}` : undefined,
       path: file,
       comparison: diff?.comparison,
       emulation: emulationOf(op.tab),
       saved: saved && { width: saved.width, height: saved.height },
     };
   },
-  render: ({ id, format, width, height, scale, shown_height, total_height, path, saved, comparison, emulation }) =>
+  render: ({
+    id,
+    format,
+    width,
+    height,
+    scale,
+    shown_height,
+    total_height,
+    path,
+    saved,
+    comparison,
+    emulation,
+    capped,
+  }) =>
     lines(
       `Screenshot #${id}, ${width}x${height} ${format.toUpperCase()}${scale === 1 ? '' : `, at ${scale} of the page's CSS pixels`}.`,
       shown_height < total_height &&
         `It shows the top ${shown_height} of ${total_height} px. For the rest give clip, selector or path.`,
+      capped && `The size asked for was cut to the maximum resolution, ${capped}.`,
       emulation && `Emulating ${emulation}.`,
       comparison && comparisonLines(comparison),
       saved && `Saved ${saved.width}x${saved.height} to ${path}`,
