@@ -56,7 +56,9 @@ export function findBrowser(executablePath?: string): string {
   throw new ToolError(
     'E_CHROME_NOT_FOUND',
     chosen ? `There is no program at ${chosen}` : 'Chrome, Chromium, Edge and Brave were not found',
-    'Install one, or give its path in the webDebug.browser.executablePath setting, --executable-path or CHROME_PATH.',
+    chosen
+      ? 'Correct the path in the webDebug.browser.executablePath setting, --executable-path or CHROME_PATH, or leave it out to use an installed browser.'
+      : 'Install one, or give its path in the webDebug.browser.executablePath setting, --executable-path or CHROME_PATH.',
   );
 }
 

@@ -7,7 +7,7 @@ import { clip, lines } from '../../base/text';
 import type { Browser } from '../../browser/browser';
 import { driverOf } from '../../browser/link';
 import { crashError, type Tab } from '../../browser/tab';
-import { dialogError, pausedError } from '../../page/operation';
+import { dialogError } from '../../page/operation';
 import { defineTool, type ToolContext } from '../definition';
 
 const CONNECT_PATIENCE_MS = { launch: 30_000, attach: 10_000, extension: 10_000 };
@@ -29,7 +29,7 @@ async function timed<T>(who: string, remedy: string, question: Promise<T>): Prom
 async function checkTab(tab: Tab): Promise<string> {
   if (tab.crashed) throw crashError(tab);
   if (tab.dialog) throw dialogError(tab.dialog);
-  if (tab.pause) throw pausedError();
+  if (tab.pause) return 'is paused in the debugger';
   const question = tab.session.send('Runtime.evaluate', { expression: '0' });
   return (await timed(`Tab ${tab.id}`, 'It may be frozen. Reload it with navigate.', question)).took;
 }
