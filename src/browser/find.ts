@@ -57,7 +57,7 @@ export function findBrowser(executablePath?: string): string {
     'E_CHROME_NOT_FOUND',
     chosen ? `There is no program at ${chosen}` : 'Chrome, Chromium, Edge and Brave were not found',
     chosen
-      ? 'Correct the path in the webDebug.browser.executablePath setting, --executable-path or CHROME_PATH, or leave it out to use an installed browser.'
+      ? 'Install one there, correct the path in the webDebug.browser.executablePath setting, --executable-path or CHROME_PATH, or leave it out to use an installed browser.'
       : 'Install one, or give its path in the webDebug.browser.executablePath setting, --executable-path or CHROME_PATH.',
   );
 }
