@@ -7,7 +7,8 @@ const SECRET_NAME = new RegExp(
 );
 /** Names that only sometimes hold a secret. Their values must look like one. */
 const DOUBTFUL_NAME = /^(?:key|code|sig|sid|auth|session)$/i;
-const NOT_SECRET = /^(?:true|false|null|undefined|include|omit|same-origin|\*+|•+)$|^(?:\$\{|\[masked\]|%5Bmasked)/;
+const NOT_SECRET =
+  /^(?:true|false|null|undefined|include|omit|same-origin|(?:Bearer|Basic|Token) ?|\*+|•+)$|^(?:\$\{|\[masked\]|%5Bmasked)/;
 // What a server says about a field is often the very diagnosis.
 const REMARK =
   /^(?:required|invalid|missing|expired)\.?$|(?:^| )(?:must|required|invalid|incorrect|missing|expired|should|cannot|can't|too) | (?:required|invalid|incorrect|missing|expired|match)\.?$/i;
@@ -158,7 +159,12 @@ export class Secrets {
   /** From now on this value is masked wherever it appears, unless it is too short or too common to tell from other text. */
   remember(value: string): void {
     if (value.length < SHORTEST_REMEMBERED || COMMON_WORD.test(value)) return;
-    const forms = [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())];
+    const forms = [
+      value,
+      JSON.stringify(value).slice(1, -1),
+      encodeURIComponent(value.toWellFormed()),
+      new URLSearchParams({ '': value }).toString().slice(1),
+    ];
     for (const form of forms) keepNewest(this.known, form);
   }
 

@@ -4,10 +4,11 @@ import { ignore } from '../base/errors';
 import { injectedScript } from '../base/injected';
 import { head } from '../base/text';
 import type { EventOf, Session } from '../cdp/session';
-import type { Level, MessageRecord, ObjectParts, StackFrame } from '../protocol/monitor';
+import type { Level, MessageRecord, ObjectParts, RequestRecord, StackFrame } from '../protocol/monitor';
 import { MOST_FRAMES, framesOf, parseStack } from '../sources/stack';
 import { LONGEST_MESSAGE, deepText, formatCall, isShallow, valueText } from './console-text';
 import { keep, type NewMessage, type TabHistory } from './history';
+import { isApiCall } from './request-fields';
 import { Ration } from './ration';
 import type { ReplayMark } from './replay';
 
@@ -25,6 +26,8 @@ const FRAMES_OF_A_LOG = 6;
 const MOST_PREVIEWS = 100;
 const MOST_PREVIEWED_VALUES = 8;
 const RELEASE_AFTER_MS = 1000;
+const NOT_JSON = /SyntaxError: .*JSON/s;
+const RECENT_REPLIES = 3;
 
 export interface ConsoleSink {
   history: TabHistory;
@@ -104,9 +107,15 @@ export class ConsoleCapture {
     const { exception, url, lineNumber, columnNumber, scriptId } = details;
     this.releaseSoon();
     const thrownAt = framesOf(details.stackTrace);
-    // A syntax error has a position but no stack.
-    if (!thrownAt.length && url) thrownAt.push({ url, line: lineNumber + 1, column: columnNumber + 1, scriptId });
     const isRejection = details.text.startsWith('Uncaught (in promise)');
+    // A syntax error has a position but no stack. A rejection by the browser itself has neither, and is put at 1:1.
+    const isUnplaced = !thrownAt.length && isRejection && lineNumber === 0 && columnNumber === 0;
+    const unparsed =
+      isUnplaced && NOT_JSON.test(exception?.description ?? details.text) ? this.latestReply() : undefined;
+    if (unparsed) thrownAt.push(...unparsed.stack);
+    else if (!thrownAt.length && url && !isUnplaced)
+      thrownAt.push({ url, line: lineNumber + 1, column: columnNumber + 1, scriptId });
+
     const lead = isRejection ? 'Uncaught (in promise)' : 'Uncaught';
     const { requestId = '' } = (details.exceptionMetaData ?? {}) as { requestId?: string };
     const message = {
@@ -116,12 +125,27 @@ export class ConsoleCapture {
       stack: stackOfError(exception, thrownAt) ?? thrownAt,
       requestId: this.sink.requestId(requestId),
     };
-    const record = this.addWithValues(message, exception ? [exception] : [], ([text]) =>
-      text === undefined ? details.text : `${lead} ${text}`,
+    const note = unparsed
+      ? ` (probably the reply to #${unparsed.id}, ${unparsed.status} ${unparsed.mimeType ?? ''})`
+      : '';
+    const record = this.addWithValues(
+      message,
+      exception ? [exception] : [],
+      ([text]) => (text === undefined ? details.text : `${lead} ${text}`) + note,
     );
     if (!record || !isRejection) return;
     if (this.rejections.size >= 1000) this.rejections.clear();
     this.rejections.set(details.exceptionId, record);
+  }
+
+  private latestReply(): RequestRecord | undefined {
+    const { history } = this.sink;
+    const endOf = ({ time, durationMs = 0 }: RequestRecord) => time + durationMs;
+    const answered = history
+      .requests(history.pageStart)
+      .filter((request) => isApiCall(request) && request.status !== undefined);
+    const recent = answered.sort((a, b) => endOf(a) - endOf(b)).slice(-RECENT_REPLIES);
+    return recent.findLast(({ mimeType = '' }) => !mimeType.includes('json')) ?? recent.at(-1);
   }
 
   private onNotice(entry: Protocol.Log.LogEntry): void {
@@ -132,12 +156,13 @@ export class ConsoleCapture {
     if (source === 'network' && url?.endsWith('/favicon.ico')) return;
     const stack = framesOf(entry.stackTrace);
     if (!stack.length && url && lineNumber !== undefined) stack.push({ url, line: lineNumber + 1, column: 1 });
+    const values: Value[] = [{ type: 'string', value: text }, ...(entry.args ?? [])];
     const level = LEVEL_OF[entry.level] ?? 'info';
     const isPolicy = level === 'error' && /Content.Security.Policy|Trusted(HTML|Script)/i.test(text);
     this.add({
       type: source === 'network' && level === 'error' ? 'resource' : isPolicy ? 'csp' : 'browser',
       level,
-      text: source === 'network' && url ? `${text} ${url}` : text,
+      text: source === 'network' && url ? `${text} ${url}` : formatCall(values, values.map(valueText)),
       time: timestamp || Date.now(),
       stack,
     });

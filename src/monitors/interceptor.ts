@@ -42,7 +42,7 @@ export class Interceptor {
     return interceptor;
   }
 
-  private constructor(tab: Tab) {
+  private constructor(private readonly tab: Tab) {
     tab.eachTarget(({ session }) => {
       this.sessions.add(session);
       session.closed.on(() => this.sessions.delete(session));
@@ -103,6 +103,17 @@ export class Interceptor {
     });
   }
 
+  /** A mocked page comes from no address, so Chrome would take it for a public one and cut it off from its own dev server. */
+  private async keepLoopbackAccess(url: string): Promise<void> {
+    const { origin, hostname } = new URL(url);
+    if (!/^(localhost|.+\.localhost|127\.0\.0\.1|\[::1\])$/.test(hostname)) return;
+    // The permission has had both names.
+    const grants = ['loopback-network', 'local-network-access'].map((name) =>
+      this.tab.connection.root.send('Browser.setPermission', { origin, permission: { name }, setting: 'granted' }),
+    );
+    await Promise.allSettled(grants);
+  }
+
   private async onRequest(session: Session, paused: PausedRequest): Promise<void> {
     const { requestId, networkId, request } = paused;
     let added: Record<string, string> | undefined;
@@ -113,6 +124,7 @@ export class Interceptor {
         if ('fail' in answer) return session.post('Fetch.failRequest', { requestId, errorReason: answer.fail });
         if ('respond' in answer) {
           if (networkId) this.answered.emit(networkId);
+          if (paused.resourceType === 'Document') await this.keepLoopbackAccess(request.url);
           return void (await session.send('Fetch.fulfillRequest', { requestId, ...answer.respond }));
         }
         added = { ...added, ...answer.headers };

@@ -1,7 +1,8 @@
-import { lstatSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, lstatSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { ToolError, invalidArgs } from '../base/errors';
 import { isInside } from '../base/files';
+import { withoutBom } from '../base/text';
 
 const OWN_FOLDER = '.web-debug';
 
@@ -13,6 +14,16 @@ function real(file: string): string {
     if (isLink(file)) throw new ToolError('E_DENIED', `${file} is a broken link`, 'Use a plain path in the workspace.');
     const parent = path.dirname(file);
     return parent === file ? file : path.join(real(parent), path.basename(file));
+  }
+}
+
+function startOf(file: string): string {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return '';
+  const [descriptor, bytes] = [openSync(file, 'r'), Buffer.alloc(1024)];
+  try {
+    return withoutBom(bytes.toString('utf8', 0, readSync(descriptor, bytes))).trim();
+  } finally {
+    closeSync(descriptor);
   }
 }
 
@@ -49,8 +60,11 @@ export class PathGuard {
     );
   }
 
-  /** `extensions` are those of the format being written, such as `['.jpg', '.jpeg']`. */
-  writable(file: string, extensions: readonly string[]): string {
+  /**
+   * `extensions` are those of the format being written, such as `['.jpg', '.jpeg']`. For a format that shares its
+   * extension with source files, `ownStart` tells by its first bytes a file that may be replaced.
+   */
+  writable(file: string, extensions: readonly string[], ownStart?: RegExp): string {
     const { resolved, root } = this.locate(file);
     if (!extensions.some((extension) => resolved.toLowerCase().endsWith(extension))) {
       throw invalidArgs(`${file} does not have this format's extension`, `End it with ${extensions.join(' or ')}.`);
@@ -62,6 +76,14 @@ export class PathGuard {
         'E_DENIED',
         `Files are not written in ${hidden}`,
         `Choose a visible folder, or ${OWN_FOLDER}.`,
+      );
+    }
+    const start = ownStart && startOf(resolved);
+    if (start && !ownStart.test(start)) {
+      throw new ToolError(
+        'E_FILE',
+        `${file} exists, and is not a file of this kind`,
+        'Choose another path, or delete it first.',
       );
     }
     return resolved;

@@ -4,6 +4,7 @@ import type { Tab } from '../../browser/tab';
 import { isReloadChannel } from '../../monitors/build-errors';
 import { reportsRequest, type TabHistory } from '../../monitors/history';
 import { isApiCall, outcomeOf } from '../../monitors/request-fields';
+import { DEFAULT_MONITORS, type MonitorName } from '../../monitors/settings';
 import type { Level, MessageRecord, MessageType, RequestRecord } from '../../protocol/monitor';
 import type { Services } from '../definition';
 import { indented, placeLines, repeats, shortUrl } from './lines';
@@ -46,6 +47,8 @@ export interface Problems {
   omitted?: Partial<Record<'errors' | 'failed_requests' | 'requests' | 'console', number>>;
   /** The page's origin, which the text leaves out of addresses. */
   origin?: string;
+  /** Monitors that are paused or stopped, so that what they would have seen is missing. */
+  not_recording?: MonitorName[];
 }
 
 const MOST = { errors: 4, failed_requests: 4, requests: 3, console: 3 };
@@ -157,10 +160,12 @@ export function watchProblems(services: Services, tab: Tab): (signal: AbortSigna
   const history = services.monitors.history(tab.id);
   const since = history?.mark() ?? 0;
   return async (signal) => {
-    if (!history || history.lastId === since) return {};
+    const off = DEFAULT_MONITORS.filter((name) => history && !history.settings.records(name));
+    const gaps = off.length ? { not_recording: off } : {};
+    if (!history || history.lastId === since) return gaps;
     if (!tab.dialog) await history.previewed();
     const ms = tab.dialog || tab.pause ? PATIENCE_MS.blocked : PATIENCE_MS.free;
-    return untilAborted(gather(services, history, since, ms), signal);
+    return { ...(await untilAborted(gather(services, history, since, ms), signal)), ...gaps };
   };
 }
 
@@ -192,6 +197,9 @@ export function renderProblems(problems: Problems): string[] {
       : []),
     ...logs.map(({ level, message, count }) => `console.${level}: ${message}${repeats(count)}`),
     ...more(omitted.console, 'console line', 'page_log'),
+    ...(problems.not_recording
+      ? [`Not recorded, since page_monitor has them off: ${problems.not_recording.join(', ')}.`]
+      : []),
   ];
 }
 

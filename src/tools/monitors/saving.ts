@@ -9,6 +9,12 @@ import { historyFor, matchingRecords } from './listing';
 import type { MonitorArguments } from './schemas';
 
 const LARGEST_INLINE = 1_000_000;
+const OWN_START = {
+  json: /"format": ?"web-debug-monitors"/,
+  har: /"log"/,
+  csv: /^"?id"?,"?time"?,"?monitor/,
+  html: /<title>Web Debug report</,
+};
 
 function formatOf({ command, export_format, path: file = '' }: MonitorArguments): ExportFormat {
   const named = EXPORT_FORMATS.find((format) => file.toLowerCase().endsWith(`.${format}`));
@@ -21,7 +27,11 @@ export async function save(args: MonitorArguments, context: ToolContext) {
   const format = formatOf(args);
   const history = historyFor(context, args.tab_id);
   const name = `${args.command}-${new Date().toISOString().replace(/[:.]/g, '-')}.${format}`;
-  const file = paths.writable(args.path ?? path.join(services.outputFolder, 'exports', name), [`.${format}`]);
+  const file = paths.writable(
+    args.path ?? path.join(services.outputFolder, 'exports', name),
+    [`.${format}`],
+    OWN_START[format],
+  );
   const matching = matchingRecords(history, args, context);
   if (!history) throw new ToolError('E_NO_TAB', 'Nothing is recorded yet: no page is open', 'Call navigate first.');
   await Promise.all([history.previewed(), services.monitors.monitor(history.tabId)?.observers.flush()]);

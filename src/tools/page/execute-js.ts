@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ToolError, hasCode } from '../../base/errors';
 import { lines } from '../../base/text';
+import { Debuggers } from '../../devtools/debugger/debuggers';
 import { prepareCode } from '../../page/code';
 import { DocumentGone, mainDocument } from '../../page/document';
 import { Evaluation } from '../../page/evaluate';
@@ -40,7 +41,9 @@ export const executeJs = definePageTool({
     const prepared = prepareCode(code);
     const evaluation = new Evaluation(op, doc);
     try {
-      let returned = element ? undefined : await evaluation.tryReading(prepared);
+      // The trial would run past breakpoints.
+      const mustRun = element ?? context.services.shared(Debuggers).isArmed(op.tab);
+      let returned = mustRun ? undefined : await evaluation.tryReading(prepared);
       let thrown: ToolError | undefined;
       const run = async () => {
         try {

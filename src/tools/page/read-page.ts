@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { clip, lines, plural, quote } from '../../base/text';
 import type { Tab } from '../../browser/tab';
+import { emulationOf } from '../../devtools/emulation';
 import { acrossNavigation, mainDocument, type PageDocument } from '../../page/document';
 import { locate } from '../../page/locate';
 import { collapse } from '../../page/outline/collapse';
@@ -108,7 +109,7 @@ export const readPage = definePageTool({
       read(args, context),
       acrossNavigation(() => mainDocument(op).call(op, 'status')),
     ]);
-    const page = { url: tab.url, title, tab_id: tab.id, ...problemCounts(services, tab) };
+    const page = { url: tab.url, title, tab_id: tab.id, emulation: emulationOf(tab), ...problemCounts(services, tab) };
     const lines = narrow(outline, args);
     const dialogs = flatten(outline).filter((line) => /dialog$/.test(line.role) && !line.states?.includes('hidden'));
     const open_dialogs = dialogs.slice(0, 3).map((line) => refOf(tab, line));
@@ -117,13 +118,14 @@ export const readPage = definePageTool({
     const changes = formatDiff(diffOutlines(narrow(earlier, args), lines), { ref: (line) => refOf(tab, line) });
     return { ...page, snapshot: changes.join('\n'), collapsed: false, diff: true, open_dialogs };
   },
-  render({ url, title, snapshot, collapsed, diff, open_dialogs, errors, failed_requests }) {
+  render({ url, title, emulation, snapshot, collapsed, diff, open_dialogs, errors, failed_requests }) {
     const counts = [
       errors && plural(errors, 'error'),
       failed_requests && plural(failed_requests, 'failed request'),
     ].filter(Boolean);
     return lines(
       `${clip(url, 150)}${title ? ` ${quote(title, 80)}` : ''}`,
+      emulation && `Emulating ${emulation}.`,
       diff === false && 'No earlier read to compare with, so this is all of it.',
       snapshot || (diff ? 'No change since your last read.' : 'Nothing to show.'),
       collapsed &&
