@@ -35,7 +35,6 @@ export const COMMANDS = {
   debugInEditor: { title: 'Debug in Editor', icon: 'debug-alt' },
   resumePage: { title: 'Resume Page', icon: 'debug-continue' },
   copyMcpConfiguration: { title: 'Copy MCP Configuration', icon: 'copy' },
-  createToolSet: { title: 'Create Chat Tool Set', icon: 'tools' },
   checkHealth: { title: 'Check Health', icon: 'pulse' },
   selectTab: { title: 'Switch to Tab', internal: true },
   closeTab: { title: 'Close Tab', icon: 'close', internal: true },

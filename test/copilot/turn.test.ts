@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
@@ -32,12 +32,6 @@ beforeAll(async () => {
     },
     userFiles: { 'chatLanguageModels.json': [{ name: 'Scripted', vendor: 'scripted' }] },
   });
-  const agents = path.join(editor.workspace, '.github/agents');
-  mkdirSync(agents, { recursive: true });
-  writeFileSync(
-    path.join(agents, 'narrow.agent.md'),
-    "---\nname: narrow\ntools: ['webDebug']\n---\nUse the browser.\n",
-  );
   // Opening this once puts Copilot in its bring-your-own-model mode, which needs no account.
   await editor.command('workbench.action.chat.manage');
   await editor.page.getByText('Scripted').first().waitFor();
@@ -47,12 +41,13 @@ afterEach(({ task }) => editor?.screenshot(`test-results/copilot-${task.name.rep
 afterAll(() => Promise.all([editor?.close(), demo?.close()]));
 
 /** Runs one turn, allowing whatever it asks. Returns the answer, what the model was sent, and how often the user was asked. */
-async function runTurn(steps, { mode = 'agent', query = 'Applying a coupon does nothing. Find out why.' } = {}) {
+async function runTurn(steps, mode = 'agent') {
   await editor.command('workbench.action.chat.newChat');
   await editor.evaluate(
     (_vscode, script) => void Object.assign(globalThis.scriptedTurn, { steps: script, requests: [] }),
     steps,
   );
+  const query = 'Applying a coupon does nothing. Find out why.';
   await editor.command('workbench.action.chat.open', { mode, query, modelSelector: { vendor: 'scripted' } });
 
   const verdict = editor.page.locator('.interactive-response').getByText(/^Verdict: .*\(end\)/);
@@ -115,7 +110,7 @@ test('the recipes are offered too once they are on, though Copilot may fold some
 
 test('the Web Debug agent brings its instructions', async () => {
   await editor.updateSettings({ 'webDebug.chat.channel': null });
-  const { answer, requests } = await runTurn(findTheBug(), { mode: 'Web Debug' });
+  const { answer, requests } = await runTurn(findTheBug(), 'Web Debug');
   expect(answer).toBe('Verdict: src/cart.js:13');
   expect(requests[0].text).toContain("You debug the user's web app in a real browser");
 });
@@ -128,12 +123,4 @@ test('writing a file is confirmed in chat', async () => {
   ];
   expect(await runTurn(steps)).toMatchObject({ answer: 'Verdict: shop.png', asked: 1 });
   expect(existsSync(path.join(editor.workspace, 'shop.png'))).toBe(true);
-});
-
-test('an agent that is given only the tool set gets the tools', async () => {
-  await editor.command('webDebug.createToolSet');
-  await editor.command('workbench.action.closeAllEditors');
-  const { requests } = await runTurn([{ answer: 'x' }], { mode: 'narrow' });
-  expectOffered(requests[0].tools, DEFAULT_TOOLSETS, (toolset) => toolset !== 'core');
-  expect(requests[0].tools.map(({ name }) => name)).not.toContain('run_in_terminal');
 });

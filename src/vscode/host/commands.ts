@@ -15,7 +15,6 @@ import { debugInEditor } from './editor-debugger';
 import { chooseFile } from './files';
 import type { Host } from './host';
 import { resumePage } from './paused-line';
-import { createToolSet } from './tool-set';
 
 const { t } = vscode.l10n;
 
@@ -85,7 +84,6 @@ export const COMMAND_ACTIONS: Record<CommandName, (host: Host, argument: unknown
     debugInEditor(host.focus.requireTab(idOf(tab)), host.runtime.browsers.browser?.link.socketUrl),
   resumePage: (host, tab) => resumePage(host, host.focus.requireTab(idOf(tab))),
   copyMcpConfiguration,
-  createToolSet,
   checkHealth,
   selectTab: (host, tab) => host.call('tabs', { action: 'select', tab_id: idOf(tab) }),
   closeTab: (host, tab) => host.call('tabs', { action: 'close', tab_id: idOf(tab) }),
