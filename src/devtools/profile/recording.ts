@@ -101,7 +101,7 @@ export class Recording {
     if (isTracePath(file)) await this.saveTrace(op, file);
     else if (profile) await writeFileAtomic(file, JSON.stringify(profile));
     const [cpu, told] = await op.wait(Promise.all([profile && CpuProfile.of(profile, sources), this.timeOrigin(op)]));
-    // Sampling ended just after the page told its time, which bounds the origin if the browser's figure is off.
+    // The browser's figure is sometimes 0. Sampling ended just after the page told its time, which gives nearly the same.
     const latest = (profile?.endTime ?? 0) / 1000 - vitals.now;
     const origin = told <= latest && latest - told < LONGEST_STOP_MS ? told : latest;
     const during = (start: number, duration: number) => cpu?.during(origin + start, origin + start + duration);
