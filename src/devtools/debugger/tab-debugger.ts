@@ -127,7 +127,7 @@ export class TabDebugger {
     this.step = kind === 'resume' ? undefined : new Step(kind, pause);
     await Promise.all(
       pause.event.callFrames.map(
-        ({ location }) => this.step && pause.target.script(location.scriptId)?.hideLibraries(),
+        async ({ location }) => this.step && pause.target.script(location.scriptId)?.hideLibraries(),
       ),
     );
     this.forget(pause.target);

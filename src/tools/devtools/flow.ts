@@ -10,7 +10,6 @@ import { FLOW_VERSION, readFlow, stepText, type Flow, type Step } from '../../de
 import { toPlaywright } from '../../devtools/flow/playwright';
 import { FlowRecorder } from '../../devtools/flow/recorder';
 import { withSecrets } from '../../devtools/flow/secrets';
-import { checkReplaceable } from '../../devtools/own-files';
 import { defineTool, type Needs, type Services, type ToolContext } from '../definition';
 import { PathGuard } from '../paths';
 import { tabId, unlisted } from '../schema';
@@ -95,8 +94,7 @@ async function list(args: Args, { services, caller, paths }: ToolContext): Promi
 }
 
 async function save(args: Args, { services, caller, paths, sites }: ToolContext): Promise<Outcome> {
-  const file = paths.writable(flowFile(args), ['.json']);
-  if (args.path) await checkReplaceable(file, 'a flow', /"version"[^]*"steps"\s*:/);
+  const file = paths.writable(flowFile(args), ['.json'], args.path ? /"version"[^]*"steps"\s*:/ : undefined);
   const recorder = services.shared(FlowRecorder);
   const tab = services.tabs.resolve(caller, args.tab_id);
   sites.checkRead(tab.frames.main.siteUrl);
@@ -144,8 +142,7 @@ async function replay(args: Args, context: ToolContext): Promise<Outcome> {
 }
 
 async function exportTest(args: Args, { paths, sites }: ToolContext): Promise<Outcome> {
-  const file = paths.writable(testFile(args), TEST_EXTENSIONS);
-  await checkReplaceable(file, 'an exported flow', /Exported by Web Debug/);
+  const file = paths.writable(testFile(args), TEST_EXTENSIONS, /Exported by Web Debug/);
   const { flow } = await open(args, paths);
   const { code, skipped } = toPlaywright({
     ...flow,

@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines } from '../../base/text';
 import { emulationOf } from '../../devtools/emulation';
-import { checkReplaceable } from '../../devtools/own-files';
 import { Coverage, type FileCoverage } from '../../devtools/profile/coverage';
 import { heapRanking, readHeap } from '../../devtools/profile/heap';
 import { LONGEST_MEASUREMENT_MINUTES, Profilers, type Measurements } from '../../devtools/profile/profilers';
@@ -30,6 +29,7 @@ interface Outcome {
 }
 type Action = (measuring: Measurements, file: string | undefined, context: PageContext) => Promise<Outcome>;
 
+const OWN_JSON = /"traceEvents"|^\W*version\W+1\W+files"/;
 const RECORDINGS = ['.cpuprofile', '.json'];
 const EXTENSIONS = {
   start: RECORDINGS,
@@ -168,9 +168,8 @@ export const profile = definePageTool({
   async run(args, context) {
     const { op, services, caller, paths, sites } = context;
     sites.checkAct(op.tab.frames.main.siteUrl);
-    const file = args.path && paths.writable(args.path, EXTENSIONS[args.action]);
-    if (file && isTracePath(file))
-      await checkReplaceable(file, 'a trace or coverage', /"traceEvents"|^\W*version\W+1\W+files"/);
+    const file =
+      args.path && paths.writable(args.path, EXTENSIONS[args.action], isTracePath(args.path) ? OWN_JSON : undefined);
     const outcome = await { start, stop, load, heap, coverage }[args.action](
       services.shared(Profilers).of(op.tab, caller.id),
       file,

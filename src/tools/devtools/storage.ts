@@ -5,7 +5,6 @@ import { writeFileAtomic } from '../../base/files';
 import { MASK, isSecretName } from '../../base/secrets';
 import { clip, lines, plural, quote } from '../../base/text';
 import { askPage } from '../../devtools/in-page';
-import { checkReplaceable } from '../../devtools/own-files';
 import { attributesOf, cookiesOf, deleteCookies, parseCookie, setCookies } from '../../devtools/storage/cookies';
 import { captureState, readState, restoreState, sitesIn } from '../../devtools/storage/state';
 import { mainDocument } from '../../page/document';
@@ -43,6 +42,7 @@ const NEEDS: Partial<Record<Args['action'], (keyof Args)[]>> = {
   set: ['area', 'key', 'value'],
   delete: ['area', 'key'],
 };
+const STATE_START = /^\W*(version\W+\d+\W+)?(cookies|origins)"\s*:\s*\[/;
 const DEFAULT_FILE = 'storage-state.json';
 
 const fileOf = (args: Args, { paths }: PageContext) => args.path ?? path.join(paths.outputFolder, DEFAULT_FILE);
@@ -116,8 +116,7 @@ const counted = (cookies: number, origins: { localStorage: unknown[] }[]) =>
 
 async function save(args: Args, context: PageContext): Promise<Outcome> {
   const { op, paths, sites, services } = context;
-  const file = paths.writable(fileOf(args, context), ['.json']);
-  await checkReplaceable(file, 'a storage state', /^\W*(version\W+\d+\W+)?(cookies|origins)"\s*:\s*\[/);
+  const file = paths.writable(fileOf(args, context), ['.json'], STATE_START);
   // A login often lives on the host of the page's API.
   const history = services.monitors.history(op.tab.id);
   const called = (history?.requests(history.pageStart) ?? []).filter(({ resourceType }) =>
