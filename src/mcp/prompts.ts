@@ -1,5 +1,10 @@
 import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import { ErrorCode, GetPromptRequestSchema, ListPromptsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
+import {
+  ErrorCode,
+  GetPromptRequestSchema,
+  ListPromptsRequestSchema,
+  McpError,
+} from '@modelcontextprotocol/sdk/types.js';
 
 interface Prompt {
   name: string;
@@ -73,8 +78,17 @@ const PROMPTS: Prompt[] = [
 ];
 
 function listing({ name, title, description, required = {} }: Prompt) {
-  const own = Object.entries(required).map(([argument, about]) => ({ name: argument, description: about, required: true }));
-  return { name, title, description, arguments: [...own, { name: 'url', description: 'The page. By default, the open one' }] };
+  const own = Object.entries(required).map(([argument, about]) => ({
+    name: argument,
+    description: about,
+    required: true,
+  }));
+  return {
+    name,
+    title,
+    description,
+    arguments: [...own, { name: 'url', description: 'The page. By default, the open one' }],
+  };
 }
 
 /** Serves prompts for common jobs. `enabled` names the tools that are on, by whichever channel. */
@@ -85,10 +99,13 @@ export function servePrompts(server: Server, enabled: () => string[]): void {
   server.setRequestHandler(GetPromptRequestSchema, ({ params: { name, arguments: args = {} } }) => {
     const prompt = offered().find((candidate) => candidate.name === name);
     const names = offered().map((candidate) => candidate.name);
-    if (!prompt) throw new McpError(ErrorCode.InvalidParams, `There is no prompt "${name}". Prompts: ${names.join(', ')}.`);
+    if (!prompt)
+      throw new McpError(ErrorCode.InvalidParams, `There is no prompt "${name}". Prompts: ${names.join(', ')}.`);
     const missing = Object.keys(prompt.required ?? {}).find((argument) => !args[argument]);
     if (missing) throw new McpError(ErrorCode.InvalidParams, `${name} needs the argument "${missing}".`);
-    const open = args.url ? `Open ${args.url} with navigate.` : "Use the open page. If there is none, open this project's dev server with navigate.";
+    const open = args.url
+      ? `Open ${args.url} with navigate.`
+      : "Use the open page. If there is none, open this project's dev server with navigate.";
     const steps = [open, ...prompt.steps(args)].map((step, index) => `${index + 1}. ${step}`);
     const text = [`${prompt.description} Use the Web Debug tools.`, ...steps].join('\n');
     return { messages: [{ role: 'user', content: { type: 'text', text } }] };

@@ -166,6 +166,7 @@ describe('flows', () => {
     for (const text of '4711') await forwardInput(tab, { kind: 'text', text });
     await forwardInput(tab, { kind: 'key', down: true, key: 'Enter', code: 'Enter', keyCode: 13, modifiers: 0 });
     await clickOn('button');
+    await expect.poll(() => web.text('flow', { action: 'list' }), { timeout: 20_000 }).toMatch(/click button "Send"$/);
     recording.dispose();
     await clickOn('p');
     await flow('save');

@@ -4,7 +4,13 @@ import { startSite } from '../support/site';
 import { startEditor, type Editor } from './harness';
 import { LOOPBACK_ONLY_ARGS } from './harness/offline';
 
-const TITLES = { console: 'Console', network: 'Network', live: 'Live View', screenshots: 'Screenshots', activity: 'Activity' };
+const TITLES = {
+  console: 'Console',
+  network: 'Network',
+  live: 'Live View',
+  screenshots: 'Screenshots',
+  activity: 'Activity',
+};
 export const MCP_SERVER = 'web-debug.web-debug/web-debug';
 /** `remote.test` leads to the test's own site, under a name that does not count as local. */
 const BROWSER_ARGS = LOOPBACK_ONLY_ARGS.map((arg) => arg.replace('rules=', 'rules=MAP remote.test 127.0.0.1, '));
@@ -17,7 +23,9 @@ export let site: Awaited<ReturnType<typeof startSite>>;
 export function useWindow() {
   beforeAll(async () => {
     [demo, site] = await Promise.all([startDemo(), startSite()]);
-    editor = await startEditor({ settings: { 'webDebug.browser.args': BROWSER_ARGS, 'webDebug.browser.headless': true } });
+    editor = await startEditor({
+      settings: { 'webDebug.browser.args': BROWSER_ARGS, 'webDebug.browser.headless': true },
+    });
     editor.page.setDefaultTimeout(45_000);
   });
   afterEach(async ({ task }) => {
@@ -77,7 +85,8 @@ export const cursor = () =>
 
 /** Starts the extension's server in VS Code's own MCP client, and returns the tools that it then has. */
 export async function startMcpClient(expected) {
-  const names = () => editor.evaluate((vscode) => vscode.lm.tools.map(({ name }) => name).filter((name) => name.startsWith('mcp_')));
+  const names = () =>
+    editor.evaluate((vscode) => vscode.lm.tools.map(({ name }) => name).filter((name) => name.startsWith('mcp_')));
   await expect
     .poll(async () => {
       await editor.command('workbench.mcp.startServer', MCP_SERVER, { waitForLiveTools: true });

@@ -29,6 +29,8 @@ interface Recording {
   actions: Action[];
   mark: number;
   url: string;
+  /** When an agent's action last ended, on the `performance.now()` clock. */
+  reportedAt: number;
 }
 
 const MOST_SIGHTINGS = 20;
@@ -42,7 +44,12 @@ const opensPage = ({ raw }: Action) =>
 export class FlowRecorder {
   /** The secrets of the flows saved in this run, by file, so that they replay without the environment. */
   readonly remembered = new Map<string, Map<string, string>>();
-  private readonly recordingOf = perKey((tab: Tab): Recording => ({ actions: [], mark: 0, url: tab.url }));
+  private readonly recordingOf = perKey((tab: Tab): Recording => ({
+    actions: [],
+    mark: 0,
+    url: tab.url,
+    reportedAt: 0,
+  }));
   private readonly listeners = new Map<Tab, { holders: number; listening: Disposable }>();
 
   constructor(private readonly engine: { calls: CallEvents; monitors: Monitors; secrets: Secrets }) {
@@ -120,6 +127,7 @@ export class FlowRecorder {
   }
 
   private noteCall(call: FinishedCall, tab: Tab): void {
+    if ('effects' in call.data) this.recordingOf(tab).reportedAt = performance.now();
     const opened = call.tool === 'navigate' && call.args.action === 'reload';
     const raw = stepOf(opened ? { ...call, args: { ...call.args, action: undefined, url: tab.url } } : call, tab);
     // What came before this call began to act belongs to the action before it.
@@ -128,7 +136,10 @@ export class FlowRecorder {
   }
 
   private notePerson(event: PersonEvent, tab: Tab): void {
-    if (this.engine.calls.running > 0 && !tab.takenOver) return;
+    // An agent's input looks the same to the page. A call that only reads sends none.
+    const isActing =
+      this.engine.calls.running > 0 && Traffic.of(tab).actionStartedAt > this.recordingOf(tab).reportedAt;
+    if (isActing && !tab.takenOver) return;
     const { actions } = this.recordingOf(tab);
     const last = actions.at(-1);
     const raw = personStep(event);

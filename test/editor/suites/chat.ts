@@ -37,8 +37,12 @@ export function chat() {
     await expect.poll(errors).toMatch(/reading 'city'[^]*src\/account\.js:2/);
     await editor.updateSettings({ 'webDebug.chat.channel': null });
 
-    await textsOf(await showByPalette('console'), '.row.error').toContainEqual(expect.stringContaining("reading 'city'"));
-    await textsOf(await showByPalette('network'), '.row.error').toEqual([expect.stringMatching(/^recommendations.*500/)]);
+    await textsOf(await showByPalette('console'), '.row.error').toContainEqual(
+      expect.stringContaining("reading 'city'"),
+    );
+    await textsOf(await showByPalette('network'), '.row.error').toEqual([
+      expect.stringMatching(/^recommendations.*500/),
+    ]);
     const picture = (await showByPalette('screenshots')).locator('.picture img');
     await expect.poll(() => picture.evaluate((image) => image.naturalWidth)).toBe(1280);
   });
