@@ -43,6 +43,8 @@ export class Addresses {
     picker.title = t('Open URL');
     picker.placeholder = t('An address such as localhost:3000, or a file of the workspace');
     picker.items = offered;
+    // A page that loads in a panel, or a browser window that opens, takes the focus.
+    picker.ignoreFocusOut = true;
     picker.onDidChangeValue((value) => {
       const label = value.trim();
       const typed = { label, alwaysShow: true, iconPath: new vscode.ThemeIcon('globe') };

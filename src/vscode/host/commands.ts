@@ -53,6 +53,7 @@ async function saveFlow(host: Host): Promise<void> {
   const tab = host.focus.requireTab();
   const name = await vscode.window.showInputBox({
     title: t('Save as Flow'),
+    ignoreFocusOut: true,
     prompt: t('A name for what was done since the page was opened. An agent can then replay it.'),
   });
   if (!name) return;

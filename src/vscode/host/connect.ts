@@ -44,6 +44,8 @@ export async function launchBrowser(host: Host): Promise<void> {
 export async function attachBrowser(host: Host): Promise<void> {
   const typed = await vscode.window.showInputBox({
     title: t('Attach to Browser'),
+    // The address is often copied from another window.
+    ignoreFocusOut: true,
     prompt: t('Its debugging port or URL, or "auto" once debugging is on at chrome://inspect/#remote-debugging.'),
     value: host.runtime.config.endpoint ?? '9222',
   });
@@ -52,7 +54,8 @@ export async function attachBrowser(host: Host): Promise<void> {
   const pages = (await host.runtime.browsers.browser?.refresh()) ?? [];
   const items = pages.map(({ id, title, url }) => ({ id, label: title || url, description: url }));
   const chosen =
-    items.length > 0 && (await vscode.window.showQuickPick(items, { title: t('Which tab may Web Debug work in?') }));
+    items.length > 0 &&
+    (await vscode.window.showQuickPick(items, { title: t('Which tab may Web Debug work in?'), ignoreFocusOut: true }));
   if (!chosen) return;
   await host.call('tabs', { action: 'select', tab_id: chosen.id });
   host.panels.show('console');
