@@ -10,7 +10,8 @@ export default defineConfig({
   define: { ASSET_DIR: JSON.stringify(path.join(import.meta.dirname, 'dist')) },
   test: {
     globalSetup: 'test/support/build-first.ts',
-    maxWorkers: 2,
+    // Browser tests mostly wait, so three keep two cores busy.
+    maxWorkers: 3,
     projects: [
       project('unit', { testTimeout: 30_000 }),
       project('browser', { testTimeout: 60_000, hookTimeout: 90_000 }),

@@ -1,6 +1,7 @@
 import { buildClean, writeVsix } from './package';
 import { ensureBrowser } from './setup/browser';
-import { runScript, runVitest } from './setup/processes';
+import { ensureEditor } from './setup/editor';
+import { runScriptQuietly, runVitest } from './setup/processes';
 import { runEditorTests } from './test-editor';
 
 interface Step {
@@ -8,41 +9,57 @@ interface Step {
   run(): Promise<unknown>;
 }
 
-const STEPS: Record<string, Step> = {
-  setup: { run: ensureBrowser },
-  build: { run: buildClean },
-  lint: { run: () => runScript('lint') },
-  format: { run: () => runScript('format:check') },
-  types: { run: () => runScript('typecheck') },
-  layers: { run: () => runScript('layers') },
-  generated: { run: () => runScript('generate', '--check') },
-  unit: { needs: ['build'], run: () => runVitest('--project', 'unit') },
-  browser: { needs: ['setup', 'build'], run: () => runVitest('--project', 'browser') },
-  package: { needs: ['build'], run: writeVsix },
-  editor: { needs: ['build', 'package'], run: runEditorTests },
-};
+/** The steps of a stage run side by side, so the checks fill the time that downloads take. */
+const STAGES: Record<string, Step>[] = [
+  {
+    setup: { run: ensureBrowser },
+    'setup-editor': { run: ensureEditor },
+    build: { run: buildClean },
+    lint: { run: () => runScriptQuietly('lint') },
+    format: { run: () => runScriptQuietly('format:check') },
+    types: { run: () => runScriptQuietly('typecheck') },
+    layers: { run: () => runScriptQuietly('layers') },
+    generated: { run: () => runScriptQuietly('generate', '--check') },
+  },
+  {
+    unit: { needs: ['build'], run: () => runVitest('--project', 'unit') },
+    package: { needs: ['build'], run: writeVsix },
+  },
+  { browser: { needs: ['setup', 'build'], run: () => runVitest('--project', 'browser') } },
+  { editor: { needs: ['setup', 'setup-editor', 'build', 'package'], run: runEditorTests } },
+];
+const STEPS = Object.fromEntries(STAGES.flatMap((stage) => Object.entries(stage)));
 
-/** The named steps and those that they need, in running order; all of them when none is named. */
-function select(names: string[]): [string, Step][] {
+/** The named steps and those that they need, by stage; all of them when none is named. */
+function select(names: string[]): [string, Step][][] {
   const unknown = names.find((name) => !Object.hasOwn(STEPS, name));
   if (unknown) throw new Error(`There is no step "${unknown}". The steps are: ${Object.keys(STEPS).join(', ')}.`);
   const wanted = names.flatMap((name) => [name, ...(STEPS[name]?.needs ?? [])]);
-  return Object.entries(STEPS).filter(([name]) => names.length === 0 || wanted.includes(name));
+  return STAGES.map((stage) => Object.entries(stage).filter(([name]) => names.length === 0 || wanted.includes(name)));
 }
 
 const secondsSince = (start: number) => `${((performance.now() - start) / 1000).toFixed(1)} s`;
 
+async function runStep([name, step]: [string, Step]): Promise<void> {
+  const start = performance.now();
+  await step.run().catch((error: Error) => {
+    throw new Error(
+      `${error.message}\n✗ ${name} failed after ${secondsSince(start)}. Repeat it with: npm test -- ${name}`,
+    );
+  });
+  console.log(`✓ ${name.padEnd(13)}${secondsSince(start).padStart(8)}`);
+}
+
 export async function main(names: string[]): Promise<void> {
   process.env.WEB_DEBUG_BUILT = '1';
   const start = performance.now();
-  for (const [name, step] of select(names)) {
-    const stepStart = performance.now();
-    await step.run().catch((error: Error) => {
-      throw new Error(
-        `${error.message}\n✗ ${name} failed after ${secondsSince(stepStart)}. Repeat it with: npm test -- ${name}`,
-      );
-    });
-    console.log(`✓ ${name.padEnd(10)}${secondsSince(stepStart).padStart(8)}`);
+  for (const stage of select(names)) {
+    // No step is cut short by another's failure, since it may be installing something.
+    const results = await Promise.allSettled(stage.map(runStep));
+    const failures = results.flatMap((result) =>
+      result.status === 'rejected' ? (result.reason as Error).message : [],
+    );
+    if (failures.length) throw new Error(failures.join('\n\n'));
   }
   console.log(`Passed in ${secondsSince(start)}.`);
 }
