@@ -4,7 +4,8 @@ import { within } from '../base/async';
 import { ToolError, ignore } from '../base/errors';
 import type { Frame, FrameDocument } from '../browser/frames';
 import { CdpError, type Session } from '../cdp/session';
-import type { AgentReply, PageAgent } from '../protocol/agent';
+import type { AgentCall, AgentReply, PageAgent } from '../protocol/agent';
+import { CallBatch } from './agent-calls';
 import type { Operation } from './operation';
 import { injectedScript } from '../base/injected';
 
@@ -41,6 +42,10 @@ export class PageDocument {
   private agent: Promise<{ objectId: string; contextId: number }> | undefined;
   private lost = false;
   private takesHints: boolean | undefined;
+  private readonly batches = new WeakMap<Operation, CallBatch>();
+  /** Each call's search for closed shadow roots, while it lasts. */
+  private readonly searches = new Map<Operation, Promise<void>>();
+  private closedRoots = 0;
 
   static of(frame: Frame): PageDocument {
     const known = documents.get(frame.document);
@@ -65,10 +70,11 @@ export class PageDocument {
     method: M,
     ...args: Parameters<PageAgent[M]>
   ): Promise<Awaited<ReturnType<PageAgent[M]>>> {
-    // A paused page answers only calls that do not wait for a promise.
-    const extras = { awaitPromise: AWAITED.includes(method) };
-    const reply = await this.invoke(op, 'call', [{ value: method }, { value: JSON.stringify(args) }], extras);
-    const { value, refusal } = JSON.parse(reply.value as string) as AgentReply;
+    // A paused page answers only calls that do not wait for a promise, so those that do go alone.
+    const [{ value, refusal, fault } = {}] = AWAITED.includes(method)
+      ? await this.sendCalls(op, [[method, args]], { awaitPromise: true })
+      : [await this.batchOf(op).add([method, args])];
+    if (fault) throw new Error(`Reading the page failed: ${fault}`);
     if (refusal) throw new ToolError(refusal.code, refusal.problem, refusal.remedy, { passing: refusal.passing });
     return value as Awaited<ReturnType<PageAgent[M]>>;
   }
@@ -79,51 +85,39 @@ export class PageDocument {
       ({ objectId }) =>
         this.session.post('Runtime.callFunctionOn', {
           objectId,
-          ...forwardTo('call', [{ value: method }, { value: JSON.stringify(args) }]),
+          ...forwardTo('call', [{ value: JSON.stringify([[method, args]]) }]),
         }),
       ignore,
     );
   }
 
-  /** Hands the agent the closed shadow roots, which no script can reach by itself. Says whether any was new. */
-  async discoverClosedRoots(op: Operation): Promise<boolean> {
-    const serializationOptions = {
-      serialization: 'deep' as const,
-      additionalParameters: { maxNodeDepth: 0, includeShadowTree: 'all' },
-    };
-    for (let depth = 0; depth < DEEPEST_CLOSED_ROOTS; depth++) {
-      const hosts = await this.invoke(op, 'unprobedHosts', [], { serializationOptions });
-      this.release(hosts.objectId);
-      const roots = ((hosts.deepSerializedValue?.value ?? []) as SerializedHost[]).flatMap(
-        (host) => host.value?.shadowRoot?.value?.backendNodeId ?? [],
-      );
-      if (!roots.length) return depth > 0;
-      await Promise.all(roots.map((root) => this.passNode(op, 'adoptRoot', root)));
-    }
-    return true;
+  /** Hands the agent the closed shadow roots, which no script can reach by itself. */
+  async discoverClosedRoots(op: Operation): Promise<void> {
+    const search = this.searches.get(op) ?? this.searchForRoots(op).finally(() => this.searches.delete(op));
+    this.searches.set(op, search);
+    await search;
+    // Another call's search may have taken the very hosts that this one needs.
+    if (this.searches.size) await op.wait(Promise.allSettled(this.searches.values()));
   }
 
   /** A read that must see into closed shadow roots. They are rare, so it is sent at once, and repeated if one turns up. */
   async throughClosedRoots<T>(op: Operation, read: () => Promise<T>): Promise<T> {
-    const [foundRoots, answer] = await Promise.all([this.discoverClosedRoots(op), read()]);
-    return foundRoots ? read() : answer;
+    const known = this.closedRoots;
+    const [, answer] = await Promise.all([this.discoverClosedRoots(op), read()]);
+    return this.closedRoots === known ? answer : read();
   }
 
-  /** Tells the agent which elements have pointer listeners. */
-  async discoverClickables(op: Operation): Promise<void> {
+  /** A read that must know which elements have pointer listeners. */
+  async withClickables<T>(op: Operation, read: () => Promise<T>): Promise<T> {
     // Evaluating in a frame that may run no scripts would log an error in it.
     this.takesHints ??= await this.call(op, 'listenForHints', this.hintEvent);
-    if (!this.takesHints) return;
-    const expression = `${injectedScript('hints')}.announceClickables("${this.hintEvent}", getEventListeners)`;
     const contextId = this.frame.context?.id;
-    if (contextId)
-      await this.guarded(
-        op.send(
-          'Runtime.evaluate',
-          { expression, contextId, includeCommandLineAPI: true, silent: true, disableBreaks: true },
-          this.session,
-        ),
-      );
+    if (!this.takesHints || !contextId) return read();
+    const expression = `${injectedScript('hints')}.announceClickables("${this.hintEvent}", getEventListeners)`;
+    const request = { expression, contextId, includeCommandLineAPI: true, silent: true, disableBreaks: true };
+    // The page runs commands in the order that they are sent.
+    const [, answer] = await Promise.all([this.guarded(op.send('Runtime.evaluate', request, this.session)), read()]);
+    return answer;
   }
 
   /** The element that the protocol knows by this id. */
@@ -173,6 +167,34 @@ export class PageDocument {
       this.lost = true;
       throw new DocumentGone();
     }
+  }
+
+  private async searchForRoots(op: Operation): Promise<void> {
+    const serializationOptions = {
+      serialization: 'deep' as const,
+      additionalParameters: { maxNodeDepth: 0, includeShadowTree: 'all' },
+    };
+    for (let depth = 0; depth < DEEPEST_CLOSED_ROOTS && (await this.call(op, 'noteHosts')); depth++) {
+      const hosts = await this.invoke(op, 'takeHosts', [], { serializationOptions });
+      this.release(hosts.objectId);
+      const roots = ((hosts.deepSerializedValue?.value ?? []) as SerializedHost[]).flatMap(
+        (host) => host.value?.shadowRoot?.value?.backendNodeId ?? [],
+      );
+      if (!roots.length) return;
+      await Promise.all(roots.map((root) => this.passNode(op, 'adoptRoot', root)));
+      this.closedRoots += roots.length;
+    }
+  }
+
+  private batchOf(op: Operation): CallBatch {
+    const batch = this.batches.get(op) ?? new CallBatch((calls) => this.sendCalls(op, calls));
+    this.batches.set(op, batch);
+    return batch;
+  }
+
+  private async sendCalls(op: Operation, calls: AgentCall[], extras?: CallExtras): Promise<AgentReply[]> {
+    const { value } = await this.invoke(op, 'call', [{ value: JSON.stringify(calls) }], extras);
+    return JSON.parse(value as string) as AgentReply[];
   }
 
   private async passNode(op: Operation, name: string, backendNodeId: number): Promise<Protocol.Runtime.RemoteObject> {

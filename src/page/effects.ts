@@ -55,8 +55,8 @@ export interface ActionPlan {
 }
 
 export interface ActionSteps {
-  /** Waits for what the action has started so far. */
-  settle(): Promise<void>;
+  /** Waits for what the action has started so far. With `final`, it will start nothing more. */
+  settle(options?: { final: boolean }): Promise<void>;
   /** Says that a navigation is about to start, of which the page itself gives no sign. */
   expectNavigation(): void;
   /** The answer, or undefined once the page has begun to navigate. */
@@ -107,15 +107,19 @@ export class Observation {
     const limit = plan.kind === 'navigation' ? SETTLE_MS.load : SETTLE_MS.action;
     let effects: PageEffects = {};
     let performing = false;
+    let settled = false;
     try {
       if ((plan.kind ?? 'input') === 'input') await this.prepare();
       performing = true;
       await perform({
-        settle: () => settling.settle(limit),
+        settle: async ({ final } = { final: false }) => {
+          await settling.settle(limit);
+          settled = final;
+        },
         expectNavigation: () => settling.expectNavigation(),
         unlessNavigating: (answer) => settling.unlessNavigating(answer),
       });
-      await settling.settle(limit);
+      if (!settled) await settling.settle(limit);
       await happenings.awaitAnnouncements(settling.expectsDownload, (ms) => settling.allowance(ms));
       effects = await this.describePage();
     } catch (error) {

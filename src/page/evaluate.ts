@@ -30,6 +30,7 @@ function thrownError({ exception, text }: Protocol.Runtime.ExceptionDetails, ser
 /** Runs a caller's code in the page's own world, and frees the objects that it returned. */
 export class Evaluation {
   private readonly objectGroup = `web-debug-${++lastGroup}`;
+  private mayHoldObjects = true;
 
   constructor(
     private readonly op: Operation,
@@ -46,6 +47,7 @@ export class Evaluation {
       },
     );
     if (!trial || trial.exceptionDetails || trial.result.subtype === 'promise') return undefined;
+    this.mayHoldObjects = trial.result.objectId !== undefined;
     return { value: await this.toData(trial.result) };
   }
 
@@ -84,7 +86,7 @@ export class Evaluation {
   }
 
   dispose(): void {
-    this.doc.session.post('Runtime.releaseObjectGroup', { objectGroup: this.objectGroup });
+    if (this.mayHoldObjects) this.doc.session.post('Runtime.releaseObjectGroup', { objectGroup: this.objectGroup });
   }
 
   private async evaluate(expression: string, options: Partial<Protocol.Runtime.EvaluateRequest>): Promise<Evaluated> {

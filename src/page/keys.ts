@@ -100,8 +100,10 @@ for (const letter of 'ABCDEFGHIJKLMNOPQRSTUVWXYZ')
 for (const [pair, code, keyCode] of PUNCTUATION) addCharacters(pair, code, keyCode);
 addCharacters(' ', 'Space', 32);
 
-const segmenter = new Intl.Segmenter();
-export const graphemes = (text: string): string[] => Array.from(segmenter.segment(text), ({ segment }) => segment);
+// Making one takes 10 ms, too long for every start.
+let segmenter: Intl.Segmenter | undefined;
+export const graphemes = (text: string): string[] =>
+  Array.from((segmenter ??= new Intl.Segmenter()).segment(text), ({ segment }) => segment);
 
 /** The key that types a character on the US layout, if one does. */
 export function keyForCharacter(character: string): Key | undefined {

@@ -119,11 +119,15 @@ export interface Refusal {
   passing?: true;
 }
 
-export type AgentReply = { value?: unknown; refusal?: Refusal };
+export type AgentCall = [method: keyof PageAgent, args: unknown[]];
+/** `fault` is the stack of an error that nothing foresaw. */
+export type AgentReply = { value?: unknown; refusal?: Refusal; fault?: string };
 
 /** What runs in each document's isolated world. Elements travel as numbers, which are never reused in a document. */
 export interface PageAgent {
   outline(options: OutlineOptions): OutlineNode[];
+  /** Sets aside the elements that may hide a closed shadow root, and says whether there are any. */
+  noteHosts(): boolean;
   /** Elements that the page's own world finds listeners on announce themselves with this event. False if none can. */
   listenForHints(eventName: string): boolean;
   select(query: Query, limit: number): Matches;

@@ -30,8 +30,17 @@ export class CallLog {
 
   record(call: Omit<CallRecord, 'id' | 'tokens'>): void {
     const result = clip(call.result, LONGEST_KEPT);
-    const tokens = Math.round((estimateTokens(result) * call.result.length) / Math.max(1, result.length));
-    const record = { ...call, id: ++this.lastId, arguments: clip(call.arguments, LONGEST_KEPT), result, tokens };
+    const scale = call.result.length / Math.max(1, result.length);
+    const record = {
+      ...call,
+      id: ++this.lastId,
+      arguments: clip(call.arguments, LONGEST_KEPT),
+      result,
+      // Counted only when a panel asks.
+      get tokens(): number {
+        return Math.round(estimateTokens(result) * scale);
+      },
+    };
     this.records.put(record, record.arguments.length + result.length);
     this.recorded.emit(record);
   }

@@ -1,4 +1,4 @@
-import type { AgentReply, PageAgent } from '../../protocol/agent';
+import type { AgentCall, AgentReply, PageAgent } from '../../protocol/agent';
 import { aim, aimThrough, elementIdAt, endGuard, guardPress, isAnimating, viewport } from './aim';
 import { annotate } from './annotate';
 import * as changes from './changes';
@@ -12,10 +12,11 @@ import { forgetLabels } from './roles';
 import * as scroll from './scroll';
 import { holdsText, select } from './select';
 import { status } from './status';
+import { noteHosts } from './tree';
 
 // These take or give nodes, so the host calls them with handles.
 export { adopt, findElement } from './ids';
-export { adoptRoot, unprobedHosts } from './tree';
+export { adoptRoot, takeHosts } from './tree';
 
 const agent: PageAgent = {
   ...changes,
@@ -34,6 +35,7 @@ const agent: PageAgent = {
   holdsText,
   isAnimating,
   listenForHints,
+  noteHosts,
   outline,
   planField,
   select,
@@ -43,20 +45,24 @@ const agent: PageAgent = {
   viewport,
 };
 
-const success = (value: unknown) => JSON.stringify({ value } satisfies AgentReply);
-
-function failure(error: unknown): string {
-  if (error instanceof Refused) return JSON.stringify({ refusal: error.refusal } satisfies AgentReply);
-  throw error;
+function failure(error: unknown): AgentReply {
+  if (error instanceof Refused) return { refusal: error.refusal };
+  return { fault: (error instanceof Error && error.stack) || String(error) };
 }
 
-/** Arguments and replies are JSON text, which crosses the protocol several times faster than objects. */
-export function call(method: keyof PageAgent, json: string): string | Promise<string> {
+function answer([method, args]: AgentCall): AgentReply | Promise<AgentReply> {
   forgetLabels();
   try {
-    const value = (agent[method] as (...args: unknown[]) => unknown)(...(JSON.parse(json) as unknown[]));
-    return value instanceof Promise ? value.then(success, failure) : success(value);
+    const value = (agent[method] as (...args: unknown[]) => unknown)(...args);
+    return value instanceof Promise ? value.then((settled: unknown) => ({ value: settled }), failure) : { value };
   } catch (error) {
     return failure(error);
   }
+}
+
+/** Calls and replies are JSON text, which crosses the protocol several times faster than objects. */
+export function call(json: string): string | Promise<string> {
+  const replies = (JSON.parse(json) as AgentCall[]).map(answer);
+  if (!replies.some((reply) => reply instanceof Promise)) return JSON.stringify(replies);
+  return Promise.all(replies.map((reply) => Promise.resolve(reply))).then((settled) => JSON.stringify(settled));
 }

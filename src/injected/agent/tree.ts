@@ -2,6 +2,7 @@ import type { Point } from '../../protocol/agent';
 
 const closedRoots = new WeakMap<Element, ShadowRoot>();
 const probed = new WeakSet<Element>();
+const hosts = new Set<Element>();
 const BUILT_IN_HOSTS = new Set(
   'div span section article aside header footer main nav p blockquote body h1 h2 h3 h4 h5 h6'.split(' '),
 );
@@ -47,8 +48,7 @@ export function allRoots(): (Document | ShadowRoot)[] {
  * Elements that may hide a closed shadow root, which only the host can see. Asking about every div of a large page
  * would cost more than the rest of a snapshot, so after the first few hundred only the empty ones with a size count.
  */
-export function unprobedHosts(): Element[] | undefined {
-  const hosts: Element[] = [];
+export function noteHosts(): boolean {
   eachElement(document, (element, shadow) => {
     const tag = element.localName;
     const custom = tag.includes('-');
@@ -58,9 +58,15 @@ export function unprobedHosts(): Element[] | undefined {
     // An element that is not yet upgraded or filled may get its root later.
     if (element.firstChild ? !custom || element.matches(':defined') : (element as HTMLElement).offsetHeight > 0)
       probed.add(element);
-    hosts.push(element);
+    hosts.add(element);
   });
-  return hosts.length ? hosts : undefined;
+  return hosts.size > 0;
+}
+
+export function takeHosts(): Element[] {
+  const taken = [...hosts];
+  hosts.clear();
+  return taken;
 }
 
 /** The children as they are drawn: a shadow root's in place of the element's own, and what a slot was given. */

@@ -14,6 +14,7 @@ const SHORTEST_TEXT = 80;
 const OPENING = { lines: 400, weight: 0.2 };
 const ASIDE_RANK = 3;
 const LIGHTEST_LINE = 0.5;
+const FIRST_TRIAL_LINES = 256;
 
 interface Ranked {
   line: Line;
@@ -121,7 +122,8 @@ export function collapse(
   for (let cut = (ranks.at(-1) ?? 0) + 1; cut < 1000; cut *= 1.3) ranks.push(cut);
   let [low, high] = [0, ranks.length - 1];
   while (low < high) {
-    const middle = (low + high + 1) >> 1;
+    // Long trials cost the most, so the search climbs to them from short ones.
+    const middle = Math.min((low + high + 1) >> 1, 2 * low + FIRST_TRIAL_LINES);
     if (fits(render(ranked, ranks[middle] ?? 0, () => sampleRef).join('\n'))) low = middle;
     else high = middle - 1;
   }

@@ -34,10 +34,11 @@ export function flatten(lines: Line[], { cells = false } = {}, into: Line[] = []
 
 async function walk(op: Operation, doc: PageDocument, options: SnapshotOptions): Promise<Line[]> {
   const { root, keep, hints, frameTimeout, ...shared } = options;
-  if (hints) await doc.discoverClickables(op);
+
   const own = (element?: PageElement) => (element?.doc === doc ? element.id : undefined);
-  const read = () => doc.call(op, 'outline', { ...shared, root: own(root), keep: own(keep) });
-  const lines = (await doc.throughClosedRoots(op, read)) as Line[];
+  const outline = () => doc.call(op, 'outline', { ...shared, root: own(root), keep: own(keep) });
+  const read = () => doc.throughClosedRoots(op, outline);
+  const lines = (await (hints ? doc.withClickables(op, read) : read())) as Line[];
   const all = flatten(lines, { cells: true });
   for (const line of all) line.doc = doc;
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, hasCode } from '../../base/errors';
 import { MASK } from '../../base/secrets';
 import { lines, plural, quote } from '../../base/text';
@@ -95,7 +95,7 @@ export const fill = definePageTool({
       const last = filled.at(-1);
       // The other fields announced their change as they lost the focus, and Enter does it too.
       if (last?.plan.kind === 'text' && !submit) last.doc.tidy('announceChange', last.id);
-      await steps.settle();
+      await steps.settle({ final: !submit });
       values = await readBack(op, steps, filled);
       if (!submit || !last) return;
       await last.doc.call(op, 'watchSubmit', last.id);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clip, lines, plural, quote } from '../../base/text';
 import type { Tab } from '../../browser/tab';
 import { emulationOf } from '../../devtools/emulation';
@@ -82,10 +82,13 @@ function fit(outline: Line[], tab: Tab, budget: Budget): { snapshot: string; col
   const ref = (line: Line) => refOf(tab, line);
   const room = { chars: budget.chars - FRAME.chars, tokens: budget.tokens - FRAME.tokens };
   const sample = sampleRef();
-  if (budget.offset !== undefined || fits(formatOutline(outline, { ref: () => sample }).join('\n'), room)) {
+  const all = flatten(outline);
+  const mayFit = all.reduce((chars, { name = '' }) => chars + name.length, 0) <= room.chars;
+  const fitsWhole = () => mayFit && fits(formatOutline(outline, { ref: () => sample }).join('\n'), room);
+  if (budget.offset !== undefined || fitsWhole()) {
     return {
       snapshot: formatOutline(outline, { ref }).join('\n'),
-      collapsed: flatten(outline).some((line) => line.role === 'gap'),
+      collapsed: all.some((line) => line.role === 'gap'),
     };
   }
   return { snapshot: collapse(outline, (text) => fits(text, room), ref, sample), collapsed: true };

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
 import { lines } from '../../base/text';
@@ -96,19 +96,21 @@ export const screenshot = definePageTool({
   async run(args, context) {
     const { op, paths, services, caller } = context;
     const file = args.path === undefined ? undefined : paths.writable(args.path, EXTENSIONS[formatOf(args)]);
-    const [view, { title }] = await Promise.all([
-      mainDocument(op).call(op, 'viewport'),
-      mainDocument(op).call(op, 'status'),
-    ]);
     const most = services.settings().maxResolution;
-    const size = {
-      width: Math.min(args.width ?? view.width, most.width),
-      height: Math.min(args.height ?? view.height, most.height),
-    };
     const take = () => takePictures(args, file, context);
-    const { inline, saved, region, shown, diff } = await ((args.width ?? args.height)
-      ? atViewport(op, size, take)
-      : take());
+    const resize = async () => {
+      const view = await mainDocument(op).call(op, 'viewport');
+      const size = {
+        width: Math.min(args.width ?? view.width, most.width),
+        height: Math.min(args.height ?? view.height, most.height),
+      };
+      return atViewport(op, size, take);
+    };
+
+    const [{ title }, { inline, saved, region, shown, diff }] = await Promise.all([
+      mainDocument(op).call(op, 'status'),
+      (args.width ?? args.height) ? resize() : take(),
+    ]);
     if (file && saved) await writeFileAtomic(file, Buffer.from(saved.data, 'base64'));
 
     const { width, height, format } = inline;
