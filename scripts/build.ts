@@ -33,6 +33,8 @@ const node: BuildOptions = {
   outdir: 'dist',
   mainFields: ['module', 'main'],
   define: { ASSET_DIR: '__dirname' },
+  // One copy of ws, in place of the CDP client's own, which is never used.
+  alias: { ws: 'ws' },
   external: ['vscode', 'bufferutil', 'utf-8-validate'],
   plugins: [withoutProtocolDescription],
 };

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { OPTIONS, type Option } from '../../src/runtime/options';
 import { CHANNELS } from '../../src/vscode/ids';
 import type { ManifestStrings } from './strings';

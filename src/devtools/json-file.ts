@@ -1,5 +1,5 @@
 import fs from 'node:fs/promises';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { ToolError, messageOf } from '../base/errors';
 import { clip } from '../base/text';
 

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { StackFrame } from '../protocol/monitor';
 import { isLocal } from '../sources/names';
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { ToolError, messageOf } from '../base/errors';
 import { MASK } from '../base/secrets';
 import { LARGEST_MOCK, isHeader, type MockResponse, type MockedRequest } from './mocks';
@@ -113,7 +114,7 @@ export class HarResponses {
     const [issue] = parsed.error?.issues ?? [];
     if (issue)
       throw refuse(
-        `is not a HAR file: at ${z.core.toDotPath(issue.path) || 'the top'}, ${issue.message.replace('Invalid input: ', '')}`,
+        `is not a HAR file: at ${toDotPath(issue.path) || 'the top'}, ${issue.message.replace('Invalid input: ', '')}`,
       );
     const usable = (parsed.data?.log.entries ?? []).filter(
       ({ request, response: { status, content } }) =>

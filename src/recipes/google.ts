@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../base/text';
 import { defineRecipe, queryText, renderList } from './recipe';
 import type { Card, CardLayout } from './visit';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { plural, quote } from '../base/text';
 import { parseCount } from './counts';
 import { defineRecipe, facts, queryText, renderList } from './recipe';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { lines, quote } from '../base/text';
 import { at, listAt, stringAt } from './json';
 import { changed, refusalIn } from './obstacles';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { invalidArgs } from '../base/errors';
 import { LOG_LEVELS } from '../base/log';
 import { DRIVERS } from '../browser/link';

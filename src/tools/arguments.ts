@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { invalidArgs } from '../base/errors';
 import { clip } from '../base/text';
 import type { Tool } from './definition';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Logger } from '../base/log';
 import type { Secrets } from '../base/secrets';
 import type { BrowserManager } from '../browser/manager';

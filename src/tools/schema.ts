@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Tool } from './definition';
 
 export const MAX_CHARS = 2_000_000;

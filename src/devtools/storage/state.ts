@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, ignore } from '../../base/errors';
 import type { Browser } from '../../browser/browser';
 import type { Frame } from '../../browser/frames';

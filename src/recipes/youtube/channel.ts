@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError } from '../../base/errors';
 import { lines, quote } from '../../base/text';
 import { parseCount } from '../counts';

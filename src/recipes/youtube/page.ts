@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { allUnder, assignedObject, stringAt } from '../json';
 import { changed } from '../obstacles';
 import type { Visit } from '../visit';

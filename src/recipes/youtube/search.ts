@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../../base/text';
 import { at, firstUnder } from '../json';
 import { defineRecipe, facts, queryText, renderList } from '../recipe';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Protocol } from 'devtools-protocol';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
 import { clip } from '../../base/text';

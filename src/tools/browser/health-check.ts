@@ -1,5 +1,5 @@
 import fs from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { within } from '../../base/async';
 import { ToolError, messageOf } from '../../base/errors';
 import { PRODUCT_NAME, productVersion } from '../../base/product';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { injectedScript } from '../../base/injected';
 import { lines, plural } from '../../base/text';
 import { askPage, elementText, isolatedContext, nameElement } from '../../devtools/in-page';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { clip, lines, plural } from '../../base/text';
 import { crashError } from '../../browser/tab';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
 import { CdpError } from '../../cdp/session';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, ignore, invalidArgs, toToolError } from '../../base/errors';
 import { isInside, writeFileAtomic } from '../../base/files';
 import { clip, lines, plural, withoutBom } from '../../base/text';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
 import { clip, lines, plural } from '../../base/text';
 import { askPage, nameElement } from '../../devtools/in-page';

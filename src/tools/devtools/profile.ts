@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines } from '../../base/text';
 import { emulationOf } from '../../devtools/emulation';

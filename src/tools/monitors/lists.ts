@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { plural } from '../../base/text';
 import type { MonitorName } from '../../monitors/settings';
 import { defineTool } from '../definition';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EXPORT_FORMATS } from '../../monitors/export/export';
 import { MONITORS, REQUEST_TYPES } from '../../monitors/settings';
 import { LEVELS, MESSAGE_TYPES } from '../../protocol/monitor';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
 import type { Point } from '../../protocol/agent';
 import { unlisted } from '../schema';

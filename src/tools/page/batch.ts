@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, invalidArgs, toToolError } from '../../base/errors';
 import { clip, lines } from '../../base/text';
 import { defineTool } from '../definition';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, hasCode } from '../../base/errors';
 import { lines } from '../../base/text';
 import { Debuggers } from '../../devtools/debugger/debuggers';

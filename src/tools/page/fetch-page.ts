@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clip, lines, quote } from '../../base/text';
 import { acrossNavigation, mainDocument, readFrames } from '../../page/document';
 import { locate } from '../../page/locate';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
 import { clip, lines, quote } from '../../base/text';
 import { formatLine } from '../../page/outline/format';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { plural } from '../../base/text';
 import { nameOf } from '../../page/aim';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
 import { lines } from '../../base/text';
 import { pressKeys } from '../../page/keyboard';

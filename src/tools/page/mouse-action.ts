@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines } from '../../base/text';
 import { aimAt, freePoint, nameOf, type Aimed } from '../../page/aim';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clip, lines, oneLine, plural, quote } from '../../base/text';
 import { acrossNavigation, type PageDocument, type PageElement } from '../../page/document';
 import { toPageBox } from '../../page/frame-geometry';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ToolError, hasCode, invalidArgs } from '../../base/errors';
 import { addressPattern } from '../../base/pattern';
 import { clip, lines, quote } from '../../base/text';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { MOUSE_BUTTONS } from '../../protocol/live';
 import { PANEL_COMMANDS, type Method, type ParamsOf, type ResultOf } from '../../protocol/panels';
 
