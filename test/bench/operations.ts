@@ -6,97 +6,124 @@ import { FIELDS, MESSAGES, REQUESTS, ROUTES, TABLE_ROWS } from './pages';
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const tokensOf = (text) => encode(text, { disallowedSpecial: new Set() }).length;
 
-// An agent thinks between calls, and the browser finishes drawing meanwhile.
-const PAUSE_MS = 40;
+// An agent thinks between calls, and meanwhile the last contestant's browser finishes drawing.
+const PAUSE_MS = 100;
+const RUNS = { short: 21, long: 5 };
 
-/** Times an operation, after one untimed run. Each run's effect is checked, outside the timing. */
-export async function measure(runs, operation, check) {
-  const times = [];
-  let result;
+/** Who goes in which order in a run. It rotates, so that nobody always follows the same contestant's clean-up. */
+export function inTurn(contestants, run) {
+  const order = [...contestants.keys()];
+  const rotated = [...order.slice(run % order.length), ...order.slice(0, run % order.length)];
+  return run % 2 ? rotated.reverse() : rotated;
+}
+
+/**
+ * Times an operation for each agent, after one untimed run. They take turns call by call, since a shared machine's
+ * speed drifts. Each run's effect is checked, outside the timing.
+ */
+export async function measure(agents, runs, operation, check) {
+  const times = agents.map(() => []);
+  const texts = [];
   for (let run = 0; run <= runs; run++) {
-    await sleep(PAUSE_MS);
-    const started = performance.now();
-    result = await operation(run);
-    if (run) times.push(performance.now() - started);
-    assert(!result.isError, result.text);
-    await check(result, run);
+    for (const at of inTurn(agents, run)) {
+      await sleep(PAUSE_MS);
+      const started = performance.now();
+      const result = await operation(agents[at], run);
+      if (run) times[at].push(performance.now() - started);
+      assert(!result.isError, result.text);
+      await check(result, agents[at], run);
+      texts[at] = result.text;
+    }
   }
-  return { ms: median(times), tokens: tokensOf(result.text) };
+  return agents.map((_, at) => ({ ms: median(times[at]), tokens: tokensOf(texts[at]) }));
 }
 
 const has = (text, part) => assert(text.includes(part), `Expected ${part} in: ${text.slice(0, 300)}`);
+const inPage = async (agent, code, expected) => has((await agent.evaluate(code)).text, expected);
 
-/** The rows of the benchmark, for one contestant that is already running. */
-export async function measureOperations(agent, site) {
-  const inPage = async (code, expected) => has((await agent.evaluate(code)).text, expected);
-  const open = async (path) => {
-    await agent.warmUp?.();
-    await agent.navigate(site.url(path));
-    if (ROUTES[path].includes('window.ready'))
-      while (!(await agent.evaluate('"is" + window.ready')).text.includes('istrue')) await sleep(50);
-  };
+/** The rows of the benchmark, each with a cell for every agent. */
+export async function measureOperations(agents, site) {
   const rows = {};
-  rows.navigate = await measure(
-    15,
-    (run) => agent.navigate(site.url(`/form?visit=${run}`)),
-    (_, run) => inPage('location.search + add.id', `visit=${run}add`),
+  const row = async (name, runs, operation, check) => {
+    console.error(`Measuring ${name}…`);
+    rows[name] = await measure(agents, runs, operation, check);
+  };
+  const open = async (path) => {
+    for (const agent of agents) {
+      await agent.warmUp?.();
+      await agent.navigate(site.url(path));
+      if (ROUTES[path].includes('window.ready'))
+        while (!(await agent.evaluate('"is" + window.ready')).text.includes('istrue')) await sleep(50);
+    }
+  };
+  await row(
+    'navigate',
+    RUNS.short,
+    (agent, run) => agent.navigate(site.url(`/form?visit=${run}`)),
+    (_, agent, run) => inPage(agent, 'location.search + add.id', `visit=${run}add`),
   );
-  let snapshot;
-  rows['snapshot, form'] = await measure(
-    15,
-    () => agent.snapshot(),
-    ({ text }) => has((snapshot = text), 'phone'),
+  const snapshots = new Map();
+  await row(
+    'snapshot, form',
+    RUNS.short,
+    (agent) => agent.snapshot(),
+    ({ text }, agent) => has(snapshots.set(agent, text).get(agent), 'phone'),
   );
-  rows.click = await measure(
-    15,
-    () => agent.click({ id: 'add', label: 'Add' }, snapshot),
-    (_, run) => inPage('count.textContent + "."', `Clicks: ${run + 1}.`),
+  await row(
+    'click',
+    RUNS.short,
+    (agent) => agent.click({ id: 'add', label: 'Add' }, snapshots.get(agent)),
+    (_, agent, run) => inPage(agent, 'count.textContent + "."', `Clicks: ${run + 1}.`),
   );
   const fields = (run) => FIELDS.map((id) => ({ id, label: id, value: `${id}${run}` }));
   const values = '[...document.querySelectorAll("input")].map((input) => input.value).join()';
-  rows['fill 5 fields'] = await measure(
-    15,
-    (run) => agent.fill(fields(run), snapshot),
-    (_, run) =>
-      inPage(
-        values,
-        fields(run)
-          .map(({ value }) => value)
-          .join(),
-      ),
+  await row(
+    'fill 5 fields',
+    RUNS.short,
+    (agent, run) => agent.fill(fields(run), snapshots.get(agent)),
+    (_, agent, run) => inPage(agent, values, FIELDS.map((id) => id + run).join()),
   );
-  rows.evaluate = await measure(
-    15,
-    (run) => agent.evaluate(`document.title + ${run} * 1001`),
-    ({ text }, run) => has(text, `Form${run * 1001}`),
+  await row(
+    'evaluate',
+    RUNS.short,
+    (agent, run) => agent.evaluate(`document.title + ${run} * 1001`),
+    ({ text }, _, run) => has(text, `Form${run * 1001}`),
   );
-  rows.screenshot = await measure(
-    15,
-    () => agent.screenshot(),
+  await row(
+    'screenshot',
+    RUNS.short,
+    (agent) => agent.screenshot(),
     ({ content }) => assert(content.find((part) => part.type === 'image').data.length > 2000),
   );
 
   await open('/table');
-  const everyRow = ({ text }) => assert.equal(new Set(text.match(/user\d+@/g)).size, TABLE_ROWS);
-  rows['snapshot, whole 2,000-row table'] = await measure(3, () => agent.snapshot({ whole: true }), everyRow);
+  await row(
+    'snapshot, whole 2,000-row table',
+    RUNS.long,
+    (agent) => agent.snapshot({ whole: true }),
+    ({ text }) => assert.equal(new Set(text.match(/user\d+@/g)).size, TABLE_ROWS),
+  );
   if (ROUTES['/article']) {
     await open('/article');
-    rows['snapshot, long article'] = await measure(
-      3,
-      () => agent.snapshot(),
+    await row(
+      'snapshot, long article',
+      RUNS.long,
+      (agent) => agent.snapshot(),
       ({ text }) => ['Etymology', 'External links'].forEach((part) => has(text, part)),
     );
   }
   await open('/messages');
-  rows['list 1,000 messages'] = await measure(
-    15,
-    () => agent.messages(),
+  await row(
+    'list 1,000 messages',
+    RUNS.short,
+    (agent) => agent.messages(),
     ({ text }) => has(text, `message number ${MESSAGES}`),
   );
   await open('/requests');
-  rows['list 200 requests'] = await measure(
-    15,
-    () => agent.requests(),
+  await row(
+    'list 200 requests',
+    RUNS.short,
+    (agent) => agent.requests(),
     ({ text }) => has(text, `n=${REQUESTS}`),
   );
   return rows;

@@ -2,16 +2,19 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { demoFolder } from '../../scripts/setup/machine';
 import { startDemo } from '../fixtures/demo/server.mjs';
 import { startSite } from '../support/site';
 import { CONTESTANTS, FLOOR, OURS } from './contestants';
 import { measureDiagnoses } from './diagnosis';
-import { measureOperations, median, tokensOf } from './operations';
+import { inTurn, measureOperations, median, tokensOf } from './operations';
 import { ROUTES } from './pages';
 import { ensurePeers, memoryOf, writeChromeWrapper } from './peers';
 
-const COLD_STARTS = 5;
+const COLD_STARTS = 7;
+// A browser goes on starting after its first page has loaded.
+const START_PAUSE_MS = 1500;
 
 async function listingTokens(client) {
   const tools = [];
@@ -20,29 +23,41 @@ async function listingTokens(client) {
   return tokensOf(JSON.stringify(tools));
 }
 
-async function runContestant(name, setup, site, demo) {
-  const mark = `${name}-${process.pid}`;
-  const starts = [];
-  let agent;
+async function runContestants(names, setup, site, demo) {
+  const markOf = (name) => `${name}-${process.pid}`;
+  const starts = names.map(() => []);
+  const agents = [];
   try {
+    console.error('Measuring cold start…');
     for (let run = 0; run < COLD_STARTS; run++) {
-      await agent?.stop();
-      const started = performance.now();
-      agent = await CONTESTANTS[name]({ ...setup, mark });
-      await agent.navigate(site.url('/form'));
-      starts.push(performance.now() - started);
-      assert.match((await agent.evaluate('document.title + add.id')).text, /Formadd/);
+      for (const at of inTurn(names, run)) {
+        await agents[at]?.stop();
+        delete agents[at];
+        await sleep(START_PAUSE_MS);
+        const started = performance.now();
+        agents[at] = await CONTESTANTS[names[at]]({ ...setup, mark: markOf(names[at]) });
+        await agents[at].navigate(site.url('/form'));
+        starts[at].push(performance.now() - started);
+        assert.match((await agents[at].evaluate('document.title + add.id')).text, /Formadd/);
+      }
     }
-    const rows = { 'cold start': { ms: median(starts), tokens: 0 }, ...(await measureOperations(agent, site)) };
-    if (name === FLOOR) return { rows };
-    return {
-      rows,
-      memory: memoryOf(mark),
-      listing: await listingTokens(agent.client),
-      diagnoses: await measureDiagnoses(agent, demo.url),
+    await sleep(START_PAUSE_MS);
+    const rows = {
+      'cold start': starts.map((times) => ({ ms: median(times), tokens: 0 })),
+      ...(await measureOperations(agents, site)),
     };
+    const memories = names.map((name) => memoryOf(markOf(name)));
+    const results = {};
+    for (const [at, name] of names.entries()) {
+      results[name] = { rows: Object.fromEntries(Object.entries(rows).map(([row, cells]) => [row, cells[at]])) };
+      if (name === FLOOR) continue;
+      results[name].memory = memories[at];
+      results[name].listing = await listingTokens(agents[at].client);
+      results[name].diagnoses = await measureDiagnoses(agents[at], demo.url);
+    }
+    return results;
   } finally {
-    await agent?.stop();
+    await Promise.allSettled(agents.map((agent) => agent.stop()));
   }
 }
 
@@ -99,12 +114,7 @@ export async function compare(chosen, chrome) {
   const [site, demo] = await Promise.all([startSite(ROUTES), startDemo({ port: 0 })]);
   try {
     const setup = { folder, workspace: demoFolder, chrome: writeChromeWrapper(folder, chrome) };
-    const results = {};
-    for (const name of names) {
-      console.error(`Measuring ${name}…`);
-      results[name] = await runContestant(name, setup, site, demo);
-    }
-    report(results);
+    report(await runContestants(names, setup, site, demo));
   } finally {
     await Promise.all([site.close(), demo.close()]);
     fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });

@@ -19,6 +19,8 @@ const WORKLOADS = {
   '2,000 logged objects': 'for (let n = 0; n < 2000; n++) console.log("row", {n, tags: ["a"], user: {name: "x"}})',
 };
 
+const time = async (agent, operation, check) => (await measure([agent], 3, operation, check))[0].ms;
+
 async function onTable(agent, site, rows) {
   await agent.navigate(
     site.url(site.add(`${tablePage(rows)}<button id="add" onclick="this.textContent++">0</button>`)),
@@ -28,9 +30,9 @@ async function onTable(agent, site, rows) {
     ({ text }) =>
       assert(text.includes(part), text.slice(0, 300));
   return {
-    'read_page, ms': (await measure(3, () => agent.snapshot(), has(`user${rows}@`))).ms,
-    'read_page of every row, ms': (await measure(3, () => agent.snapshot({ whole: true }), has(`user${rows / 2}@`))).ms,
-    'click with its report, ms': (await measure(3, () => agent.click({ id: 'add' }), has('~ button'))).ms,
+    'read_page, ms': await time(agent, () => agent.snapshot(), has(`user${rows}@`)),
+    'read_page of every row, ms': await time(agent, () => agent.snapshot({ whole: true }), has(`user${rows / 2}@`)),
+    'click with its report, ms': await time(agent, () => agent.click({ id: 'add' }), has('~ button')),
   };
 }
 
@@ -43,13 +45,11 @@ async function onMessages(agent, site, rows) {
   const recording = performance.now() - started;
   return {
     'recording the messages, ms': recording,
-    'page_log, ms': (
-      await measure(
-        3,
-        () => agent.messages(),
-        ({ text }) => assert(text.includes(`message ${count}`)),
-      )
-    ).ms,
+    'page_log, ms': await time(
+      agent,
+      () => agent.messages(),
+      ({ text }) => assert(text.includes(`message ${count}`)),
+    ),
   };
 }
 
