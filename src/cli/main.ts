@@ -70,7 +70,8 @@ program
   });
 
 void program
-  .parseAsync()
+  // Left to itself, commander takes the editor's Node for a packaged Electron app, and misreads the arguments.
+  .parseAsync(process.argv)
   .catch((error: unknown) => {
     console.error(messageOf(error));
     process.exitCode = 1;

@@ -9,17 +9,17 @@ import {
   ListToolsRequestSchema,
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
-import { within } from '../base/async';
+
 import { windowsOn } from '../base/editor-windows';
 import { ToolError, ignore, messageOf } from '../base/errors';
 import { PRODUCT_NAME, productVersion } from '../base/product';
 import type { Runtime } from '../runtime/runtime';
 import { MAX_TIMEOUT_MS, listingOf } from '../tools/schema';
-import { servePrompts } from './prompts';
+import { announceToolsChanged, servePrompts } from './prompts';
 import { toMcpResult } from './server';
+import { ENDS_WITH_STREAM } from './session-header';
 
 const JOIN_TIMEOUT_MS = 10_000;
-const LEAVE_TIMEOUT_MS = 1000;
 
 /** Our client in the editor window. It joins on first need, and again after the window has reloaded. */
 class WindowLink {
@@ -37,17 +37,12 @@ class WindowLink {
     }));
   }
 
-  async leave(): Promise<void> {
-    const transport = (await this.joined?.catch(ignore))?.transport as StreamableHTTPClientTransport | undefined;
-    await transport?.terminateSession().catch(ignore);
-  }
-
   private async join(): Promise<Client> {
-    const toolsChanged = () => this.server.sendToolListChanged().catch(ignore);
+    const toolsChanged = () => announceToolsChanged(this.server);
     for (const { url, token } of await windowsOn(this.folder)) {
       // Under the real client's name, which the Activity panel shows.
       const client = new Client(this.server.getClientVersion() ?? { name: PRODUCT_NAME, version: productVersion() });
-      const requestInit = { headers: { Authorization: `Bearer ${token}` } };
+      const requestInit = { headers: { Authorization: `Bearer ${token}`, [ENDS_WITH_STREAM]: '1' } };
       try {
         await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }), {
           timeout: JOIN_TIMEOUT_MS,
@@ -63,7 +58,7 @@ class WindowLink {
         client.onerror = this.joined = undefined;
         void client.close();
       };
-      void toolsChanged();
+      toolsChanged();
       return client;
     }
     throw new ToolError(
@@ -105,5 +100,4 @@ export async function bridgeToEditor(folder: string, standIn: Runtime): Promise<
   servePrompts(server, () => tools.map(({ name }) => name));
   await server.connect(new StdioServerTransport());
   await once(process.stdin, 'end');
-  await within(LEAVE_TIMEOUT_MS, link.leave());
 }

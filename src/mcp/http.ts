@@ -2,9 +2,11 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { ignore } from '../base/errors';
+import { CancelledNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { Runtime } from '../runtime/runtime';
 import { HttpRefusal, readJson } from './body';
+import { announceToolsChanged } from './prompts';
+import { ENDS_WITH_STREAM } from './session-header';
 import { createMcpServer, type McpClientOptions } from './server';
 
 // Many clients never say goodbye. Past this many, the one that has been silent longest makes room.
@@ -32,7 +34,12 @@ export class McpHttpRoute {
       const session = id === undefined ? await this.begin(options) : this.resume(String(id));
       session.openRequests++;
       response.on('close', () => session.openRequests--);
+      if (request.method === 'GET' && request.headers[ENDS_WITH_STREAM])
+        response.on('close', () => void session.server.close());
       await session.transport.handleRequest(request, response, body);
+      // A cancelled call gets no reply, so nothing else would end its stream.
+      const cancelled = CancelledNotificationSchema.safeParse(body).data?.params.requestId;
+      if (cancelled !== undefined) session.transport.closeSSEStream(cancelled);
       if (!session.transport.sessionId) await session.server.close();
     } catch (error) {
       if (!(error instanceof HttpRefusal)) throw error;
@@ -42,7 +49,7 @@ export class McpHttpRoute {
 
   /** Tells every client to list the tools again. */
   toolsChanged(): void {
-    for (const { server } of this.sessions.values()) server.sendToolListChanged().catch(ignore);
+    for (const { server } of this.sessions.values()) announceToolsChanged(server);
   }
 
   async close(): Promise<void> {

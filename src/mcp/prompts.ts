@@ -5,6 +5,7 @@ import {
   ListPromptsRequestSchema,
   McpError,
 } from '@modelcontextprotocol/sdk/types.js';
+import { ignore } from '../base/errors';
 
 interface Prompt {
   name: string;
@@ -91,10 +92,15 @@ function listing({ name, title, description, required = {} }: Prompt) {
   };
 }
 
+/** Tells a client to list the tools again, and the prompts, which depend on them. */
+export function announceToolsChanged(server: Server): void {
+  Promise.all([server.sendToolListChanged(), server.sendPromptListChanged()]).catch(ignore);
+}
+
 /** Serves prompts for common jobs. `enabled` names the tools that are on, by whichever channel. */
 export function servePrompts(server: Server, enabled: () => string[]): void {
   const offered = () => PROMPTS.filter(({ needs }) => enabled().includes(needs));
-  server.registerCapabilities({ prompts: {} });
+  server.registerCapabilities({ prompts: { listChanged: true } });
   server.setRequestHandler(ListPromptsRequestSchema, () => ({ prompts: offered().map(listing) }));
   server.setRequestHandler(GetPromptRequestSchema, ({ params: { name, arguments: args = {} } }) => {
     const prompt = offered().find((candidate) => candidate.name === name);

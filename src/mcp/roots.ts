@@ -5,10 +5,13 @@ import { messageOf } from '../base/errors';
 import type { Logger } from '../base/log';
 
 const ROOTS_TIMEOUT_MS = 2000;
+// A client that was busy is asked again. One that never answers must not slow every call.
+const MOST_TRIES = 3;
 
 /** Gives a client's workspace folders, if it names any. It asks during a call, whose stream every transport has open. */
 export function clientRoots(server: Server, log: Logger): (call: RequestId) => Promise<string[] | undefined> {
   let known: Promise<string[] | undefined> | undefined;
+  let failures = 0;
   server.setNotificationHandler(RootsListChangedNotificationSchema, () => void (known = undefined));
   const ask = async (relatedRequestId: RequestId) => {
     if (!server.getClientCapabilities()?.roots) return undefined;
@@ -16,6 +19,7 @@ export function clientRoots(server: Server, log: Logger): (call: RequestId) => P
       const { roots } = await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS, relatedRequestId });
       return roots.length ? roots.map((root) => fileURLToPath(root.uri)) : undefined;
     } catch (error) {
+      if (++failures < MOST_TRIES) known = undefined;
       return void log.warn(`The client's roots could not be read: ${messageOf(error)}`);
     }
   };

@@ -54,3 +54,17 @@ test('a copied entry joins the window on its folder, whenever that opens or relo
   expect((await call('navigate', { url })).text).toContain('"Shop"');
   expect(await windowsOn(path.dirname(web.workspace), web.runtime.home)).toEqual([]);
 });
+
+test("an entry runs on a desktop editor's Node, and its caller leaves the window even when it is killed", async () => {
+  const electron = path.join(web.workspace, 'electron.cjs');
+  fs.writeFileSync(electron, 'process.versions.electron = "39.0.0"');
+  const [{ text }] = await clientEntries(web.workspace, web.runtime.home);
+  const entry = JSON.parse(text).mcpServers['web-debug'];
+  await openWindow();
+  const { call, pid } = await connectStdio({ ...entry, args: ['--require', electron, ...entry.args] });
+  const left = [];
+  web.runtime.calls.callerLeft.on(({ label }) => left.push(label));
+  expect((await call('navigate', { url: web.site.url('/') })).text).toContain('"Shop"');
+  process.kill(pid, 'SIGKILL');
+  await eventually(() => left).toEqual(['test']);
+});

@@ -114,6 +114,23 @@ test("a client's roots hold for its own calls alone", async () => {
   expect(await (await connect('other'))('navigate', { url: file })).toMatch(/^E_DENIED/);
 });
 
+test('a cancelled call does not keep its stream open', async () => {
+  const headers = { ...bearer, accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
+  const rpc = (message) =>
+    fetch(`http://127.0.0.1:${port}/mcp`, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify({ jsonrpc: '2.0', ...message }),
+    });
+  const params = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'raw', version: '1' } };
+  headers['mcp-session-id'] = (await rpc({ id: 1, method: 'initialize', params })).headers.get('mcp-session-id');
+  site.routes['/never'] = () => {};
+  const navigate = { name: 'navigate', arguments: { url: site.url('/never'), timeout: 300_000 } };
+  const waiting = await rpc({ id: 2, method: 'tools/call', params: navigate });
+  await rpc({ method: 'notifications/cancelled', params: { requestId: 2 } });
+  expect(await waiting.text()).not.toContain('"result"');
+});
+
 const CALL = { name: 'tabs' };
 test.each(
   [ROUTE, '/mcp'].flatMap((route) => [
