@@ -1,14 +1,8 @@
 import fs from 'node:fs/promises';
 import type * as z from 'zod';
 import { ToolError, messageOf } from '../base/errors';
+import { parseJsonBytes } from '../base/json-text';
 import { clip } from '../base/text';
-
-/** Windows tools often save UTF-16, with a mark that says so. */
-function decode(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString('hex');
-  if (mark === 'feff') bytes.subarray(0, bytes.length - (bytes.length % 2)).swap16();
-  return new TextDecoder(mark === 'fffe' || mark === 'feff' ? 'utf-16le' : 'utf-8', { fatal: true }).decode(bytes);
-}
 
 /** A JSON file of ours. It refuses one that is too large, broken, or from a later version of its format. */
 export async function readJson(
@@ -21,17 +15,12 @@ export async function readJson(
       `${file} is larger than ${largest / 1024 / 1024} MB`,
       'Check that it is the right file.',
     );
+  const bytes = await fs.readFile(file);
   let json: unknown;
   try {
-    json = JSON.parse(decode(await fs.readFile(file)));
+    json = parseJsonBytes(bytes);
   } catch (error) {
-    // The parser quotes the text around the fault, which may be a secret.
-    const reason = messageOf(error).replace(/, (\.\.\.)?".*/s, '');
-    throw new ToolError(
-      'E_FILE',
-      `${file} is not valid JSON: ${clip(reason, 200)}`,
-      'Correct it, or save it again as UTF-8.',
-    );
+    throw new ToolError('E_FILE', `${file} ${messageOf(error)}`, 'Correct it, or save it again as UTF-8.');
   }
   const found = (json as { version?: unknown } | null)?.version;
   if (typeof found === 'number' && found > version) {

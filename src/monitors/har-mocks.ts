@@ -3,6 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import { ToolError, messageOf } from '../base/errors';
+import { parseJsonBytes } from '../base/json-text';
 import { MASK } from '../base/secrets';
 import { LARGEST_MOCK, isHeader, type MockResponse, type MockedRequest } from './mocks';
 
@@ -27,7 +28,7 @@ const harSchema = z.object({
         response: z.object({
           status: z.number(),
           headers: z.array(z.object({ name: z.string(), value: z.coerce.string() })).nullish(),
-          content: z.object({ text, encoding: text, mimeType: text }).nullish(),
+          content: z.object({ text, encoding: text, mimeType: text, size: z.unknown().optional() }).nullish(),
         }),
       }),
     ),
@@ -35,40 +36,13 @@ const harSchema = z.object({
 });
 type Entry = z.output<typeof harSchema>['log']['entries'][number];
 
-function decode(bytes: Buffer): string {
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes);
-}
-
-/** The line and column at which a text stops being JSON. Not every message of `JSON.parse` has a position. */
-function breakingPoint(json: string, message: string): string {
-  const isBrokenWithin = (length: number) => {
-    try {
-      JSON.parse(json.slice(0, length));
-      return false;
-    } catch (error) {
-      return messageOf(error).startsWith('Unexpected token');
-    }
-  };
-  const stated = /at position (\d+)/.exec(message)?.[1];
-  let [low, high] = [0, json.length];
-  if (stated !== undefined) low = Number(stated);
-  else if (!message.startsWith('Unexpected token')) low = json.length;
-  else {
-    while (high - low > 1) {
-      const middle = (low + high) >> 1;
-      if (isBrokenWithin(middle)) high = middle;
-      else low = middle;
-    }
-  }
-  const before = json.slice(0, low);
-  return `line ${before.split('\n').length}, column ${low - before.lastIndexOf('\n')}`;
-}
-
 function responseOf({ response: { status, headers, content } }: Entry): MockResponse {
   const replayed: Record<string, string[]> = Object.create(null) as Record<string, string[]>;
   for (const { name, value } of headers ?? []) {
-    const lines = value.split(/\r?\n/).filter((line) => isHeader(name, line) && !NOT_REPLAYED.test(name));
+    if (NOT_REPLAYED.test(name)) continue;
+    // A masked cookie would replace the real one, and outlast the rule.
+    const isMaskedCookie = (line: string) => /^set-cookie$/i.test(name) && line.includes(MASK);
+    const lines = value.split(/\r?\n/).filter((line) => isHeader(name, line) && !isMaskedCookie(line));
     if (lines.length) (replayed[name.toLowerCase()] ??= []).push(...lines);
   }
   const isBase64 = content?.encoding?.toLowerCase() === 'base64';
@@ -83,6 +57,12 @@ function responseOf({ response: { status, headers, content } }: Entry): MockResp
     headers: replayed,
     body: Buffer.from(content?.text ?? '', isBase64 ? 'base64' : 'utf8'),
   };
+}
+
+/** The response had a body, which the file leaves out. */
+function lacksBody({ request, response: { status, content } }: Entry): boolean {
+  const needsNone = request.method.toUpperCase() === 'HEAD' || status === 204 || (status >= 300 && status < 400);
+  return status === 304 ? !content?.text : !needsNone && !content?.text && Number(content?.size) > 0;
 }
 
 /** A masked value in an exported address stands for any value. */
@@ -103,12 +83,12 @@ export class HarResponses {
     const refuse = (problem: string) =>
       new ToolError('E_FILE', `${name} ${problem}`, 'No rule was changed. Export the HAR file again, or correct it.');
     if ((await fs.stat(file)).size > LARGEST_HAR) throw refuse('is larger than 100 MB');
-    const json = decode(await fs.readFile(file));
+    const bytes = await fs.readFile(file);
     let data: unknown;
     try {
-      data = JSON.parse(json);
+      data = parseJsonBytes(bytes, { lossy: true });
     } catch (error) {
-      throw refuse(`is not valid JSON at ${breakingPoint(json, messageOf(error))}`);
+      throw refuse(messageOf(error));
     }
     const parsed = harSchema.safeParse(data);
     const [issue] = parsed.error?.issues ?? [];
@@ -116,21 +96,22 @@ export class HarResponses {
       throw refuse(
         `is not a HAR file: at ${toDotPath(issue.path) || 'the top'}, ${issue.message.replace('Invalid input: ', '')}`,
       );
-    const usable = (parsed.data?.log.entries ?? []).filter(
-      ({ request, response: { status, content } }) =>
-        /^https?:/i.test(request.url) &&
-        status >= 200 &&
-        status < 600 &&
-        (status !== 304 || content?.text) &&
-        (content?.text?.length ?? 0) <= 1.4 * LARGEST_MOCK,
+    const answered = (parsed.data?.log.entries ?? []).filter(
+      ({ request, response: { status } }) => /^https?:/i.test(request.url) && status >= 200 && status < 600,
     );
-    if (!usable.length) throw refuse('has no request that got a response');
-    return new HarResponses(name, usable);
+    if (!answered.length) throw refuse('has no request that got a response');
+    const usable = answered.filter(
+      (entry) => !lacksBody(entry) && (entry.response.content?.text?.length ?? 0) <= 1.4 * LARGEST_MOCK,
+    );
+    if (!usable.length) throw refuse('was saved without the bodies of its responses');
+    return new HarResponses(name, usable, answered.length - usable.length);
   }
 
   private constructor(
     readonly name: string,
     entries: Entry[],
+    /** How many responses cannot be replayed, for want of a body. */
+    readonly skipped: number,
   ) {
     this.size = entries.length;
     for (const { request } of entries) {

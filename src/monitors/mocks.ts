@@ -136,8 +136,15 @@ export class Mocks {
   }
 
   /** One rule that answers with the responses of a HAR file. */
-  async replay(options: RuleOptions, har: Pick<Rule, 'respond' | 'covers'> & { name: string; size: number }) {
-    return this.add(options, { action: 'mock', har: har.name, entries: har.size }, har);
+  async replay(
+    options: RuleOptions,
+    har: Pick<Rule, 'respond' | 'covers'> & { name: string; size: number; skipped: number },
+  ) {
+    return this.add(
+      options,
+      { action: 'mock', har: har.name, entries: har.size, skipped: har.skipped || undefined },
+      har,
+    );
   }
 
   async block(options: RuleOptions): Promise<MockRule> {
@@ -185,7 +192,7 @@ export class Mocks {
 
   private async add(
     { url, exact, method, permits }: RuleOptions,
-    fields: Pick<MockRule, 'action' | 'status' | 'delay' | 'har' | 'entries'>,
+    fields: Pick<MockRule, 'action' | 'status' | 'delay' | 'har' | 'entries' | 'skipped'>,
     { respond, covers }: Pick<Rule, 'respond' | 'covers'>,
   ): Promise<MockRule> {
     const pattern = exact ? exactUrl(url) : urlPattern(url);

@@ -163,6 +163,8 @@ export interface MockRule {
   /** The name of the HAR file that it answers from, and how many responses that has. */
   har?: string;
   entries?: number;
+  /** Responses that the HAR file holds without their body. */
+  skipped?: number;
   /** How many requests it has answered. */
   hits: number;
   /** How many it left alone, because the user has not approved acting in their page. */

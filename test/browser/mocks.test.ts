@@ -192,6 +192,22 @@ describe('in a page', () => {
     expect([...answers, await get('/api/items')]).toEqual(['1', '2', '2', 'real']);
   });
 
+  test('a HAR file replays neither a masked cookie nor a response whose body it left out', async () => {
+    const entry = (route, content, headers = []) => ({
+      request: { method: 'GET', url: web.site.url(route) },
+      response: { status: 200, headers, content },
+    });
+    const cookies = ['sid=[masked]; Path=/', 'theme=dark; Path=/'].map((value) => ({ name: 'Set-Cookie', value }));
+    const entries = [entry('/api/me', { size: 2, text: 'me' }, cookies), entry('/api/items', { size: 5000 })];
+    fs.writeFileSync(path.join(web.workspace, 'partial.har'), JSON.stringify({ log: { entries } }));
+    await web.text('execute_js', { code: 'document.cookie = "sid=real; Path=/"' });
+    expect(await monitor('mock', { har: 'partial.har' })).toContain(
+      '(1 response), not the 1 that the file has no body',
+    );
+    expect([await get('/api/me'), await get('/api/items')]).toEqual(['me', 'real']);
+    expect((await web.data('execute_js', { code: 'document.cookie' })).result).toBe('sid=real; theme=dark');
+  });
+
   test.each([
     ['{"log": {\n"entries": [\n  oops]}}', 'is not valid JSON at line 3, column 3'],
     ['{"log": {\n"entries": [', 'is not valid JSON at line 2, column 13'],

@@ -67,10 +67,12 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
   return { added, rules: mocks.list(), service_worker: (isServed && !scope.bypassServiceWorker) || undefined };
 }
 
-function ruleText({ id, action, method, url, status, delay, har, entries = 0, hits, refused }: MockRule): string {
+function ruleText(rule: MockRule): string {
+  const { id, action, method, url, status, delay, har, entries = 0, skipped, hits, refused } = rule;
   const answer = har ? ` from ${har} (${plural(entries, 'response')})` : status ? ` with ${status}` : '';
   return [
     `rule ${id}: ${action} ${method ? `${method} ` : ''}${clip(url, 200)}${answer}${delay ? ` after ${delay} ms` : ''}`,
+    skipped && `not the ${skipped} that the file has no body for`,
     hits && `used ${plural(hits, 'time')}`,
     refused && `skipped ${plural(refused, 'time')} in a page that the user has not approved`,
   ]
