@@ -1,11 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { sleep } from './async';
 import { ToolError, ignore, messageOf } from './errors';
 
 export function isInside(folder: string, file: string): boolean {
   const relative = path.relative(folder, file);
   return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
+}
+
+/** Windows refuses to replace a file that a scanner or an indexer has open for a moment. */
+async function renameWhenFree(from: string, to: string, waits = [20, 100, 400]): Promise<void> {
+  try {
+    await fs.rename(from, to);
+  } catch (error) {
+    const [wait, ...later] = waits;
+    if (!wait || !/^(EPERM|EBUSY)$/.test((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    await sleep(wait);
+    await renameWhenFree(from, to, later);
+  }
 }
 
 /** Writes the file whole or not at all, making its folders. */
@@ -18,7 +31,7 @@ export async function writeFileAtomic(
   try {
     await fs.mkdir(path.dirname(file), { recursive: true });
     await fs.writeFile(temporary, content, { mode, flag: 'wx' });
-    await fs.rename(temporary, file);
+    await renameWhenFree(temporary, file);
   } catch (error) {
     await fs.rm(temporary, { force: true }).catch(ignore);
     throw new ToolError('E_FILE', `Could not write ${file}: ${messageOf(error)}`, 'Choose another path.');

@@ -1,5 +1,6 @@
 import { sleep } from '../base/async';
 import { ToolError, invalidArgs, messageOf } from '../base/errors';
+import { isLoopback } from '../base/loopback';
 import { Connection } from '../cdp/connection';
 import { openSocket, type Transport } from '../cdp/transport';
 import { announcedSockets, chosenDataFolder, dataFolders } from './data-folders';
@@ -17,6 +18,8 @@ const CONSENT_PAGE = 'chrome://inspect/#remote-debugging';
 interface Opened {
   transport: Transport;
   url: URL;
+  /** Its port answers `/json/list`, through which the editor's debugger finds a tab. */
+  listsTargets?: boolean;
 }
 
 export function endpointUrl(endpoint: string): URL {
@@ -31,7 +34,7 @@ export function endpointUrl(endpoint: string): URL {
   return new URL(address);
 }
 
-const isLocal = (url: URL) => ['127.0.0.1', 'localhost', '[::1]'].includes(url.hostname);
+const isLocal = (url: URL) => isLoopback(url.hostname);
 const causeOf = (error: unknown) => messageOf((error as Error).cause ?? error) || 'the connection was refused';
 const unavailable = (problem: string, remedy: string) => new ToolError('E_DRIVER_UNAVAILABLE', problem, remedy);
 
@@ -88,7 +91,8 @@ async function openEndpoint(endpoint: URL, attempt: Attempt): Promise<Opened> {
   const timeout = isLocal(url) ? CONNECT_TIMEOUT_MS : START_TIMEOUT_MS;
   if (url.protocol.startsWith('ws')) {
     const socket = await openSocket(url.href, { headers, timeout: START_TIMEOUT_MS, signal });
-    return { url: endpoint, transport: socket };
+    // A browser's own socket has a list beside it. A hosted service's does not.
+    return { url: endpoint, transport: socket, listsTargets: /^ws:.*\/devtools\/browser\/./.test(url.href) };
   }
   const discovery = Object.assign(new URL(url), {
     pathname: url.pathname.replace(/(\/json\/version)?\/?$/, '/json/version'),
@@ -102,7 +106,8 @@ async function openEndpoint(endpoint: URL, attempt: Attempt): Promise<Opened> {
     new URL(pathname + (search || url.search), url.href.replace(/^http/, 'ws'));
   if (webSocketDebuggerUrl) {
     const socketUrl = socketAt(new URL(webSocketDebuggerUrl));
-    return { url: socketUrl, transport: await openSocket(socketUrl.href, { headers, timeout, signal }) };
+    const transport = await openSocket(socketUrl.href, { headers, timeout, signal });
+    return { url: socketUrl, transport, listsTargets: socketUrl.protocol === 'ws:' };
   }
   const notBrowser = new Error(`what answers there (HTTP ${response.status}) is not a browser debugging port`);
   if (response.status !== 404) throw notBrowser;
@@ -160,7 +165,7 @@ function watchSilence(transport: Transport, connection: Connection): void {
 }
 
 export async function attach(attempt: Attempt): Promise<BrowserLink> {
-  const { transport, url } = await open(attempt);
+  const { transport, url, listsTargets } = await open(attempt);
   const connection = await Connection.open(transport, attempt.log);
   watchSilence(transport, connection);
   attempt.log.info(`Attached to the browser at ${url.host}`);
@@ -170,7 +175,7 @@ export async function attach(attempt: Attempt): Promise<BrowserLink> {
     owned: false,
     headless: false,
     description: `attached at ${url.host}`,
-    socketUrl: url.href,
+    socketUrl: listsTargets ? url.href : undefined,
     stop: () => Promise.resolve(),
   };
 }

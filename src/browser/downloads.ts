@@ -11,6 +11,17 @@ function freePath(folder: string, name: string): string {
   }
 }
 
+/** On Windows a virus scanner may be holding the file, which then keeps the browser's name for it. */
+function giveName(folder: string, guid: string, name: string): string {
+  const [saved, named] = [path.join(folder, guid), freePath(folder, name)];
+  try {
+    renameSync(saved, named);
+    return named;
+  } catch {
+    return saved;
+  }
+}
+
 /** Without a folder, the browser keeps saving downloads where its user chose. Each browser context needs this. */
 export function directDownloads(root: Session, folder: string | undefined, browserContextId?: string): void {
   if (folder) mkdirSync(folder, { recursive: true });
@@ -41,10 +52,7 @@ export function watchDownloads(
     if (!download || state === 'inProgress') return;
     running.delete(guid);
     download.state = state;
-    if (state === 'completed') {
-      download.path = folder ? freePath(folder, download.name) : filePath;
-      if (folder && download.path) renameSync(path.join(folder, guid), download.path);
-    }
+    if (state === 'completed') download.path = folder ? giveName(folder, guid, download.name) : filePath;
     tab?.changed.emit();
   });
   return running;

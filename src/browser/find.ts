@@ -28,7 +28,9 @@ const WINDOWS_FILES = [
 /** Where a browser may be installed, most preferred first. */
 export function browserLocations(platform = process.platform, env = process.env, home = os.homedir()): string[] {
   if (platform === 'win32') {
-    const folders = [env.LOCALAPPDATA, env.PROGRAMFILES, env['PROGRAMFILES(X86)']];
+    // Edge is in this one, whose variable MCP clients do not pass on.
+    const x86 = env['PROGRAMFILES(X86)'] ?? `${env.SYSTEMDRIVE ?? 'C:'}\\Program Files (x86)`;
+    const folders = [env.LOCALAPPDATA, env.PROGRAMFILES, x86];
     return WINDOWS_FILES.flatMap((file) => folders.flatMap((folder) => (folder ? path.win32.join(folder, file) : [])));
   }
   if (platform === 'darwin') {
@@ -60,6 +62,11 @@ export function findBrowser(executablePath?: string): string {
       ? 'Install one there, correct the path in the webDebug.browser.executablePath setting, --executable-path or CHROME_PATH, or leave it out to use an installed browser.'
       : 'Install one, or give its path in the webDebug.browser.executablePath setting, --executable-path or CHROME_PATH.',
   );
+}
+
+/** Without the editor's own variables, which would make an app that the browser opens start as plain Node. */
+export function browserEnvironment(env = process.env): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('ELECTRON_')));
 }
 
 export function hasDisplay(platform = process.platform, env = process.env): boolean {

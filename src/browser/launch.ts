@@ -8,7 +8,7 @@ import { clip, lines, oneLine } from '../base/text';
 import { Connection } from '../cdp/connection';
 import { openSocket, type Transport } from '../cdp/transport';
 import { chosenDataFolder, refuseUndebuggable, sandboxFolder } from './data-folders';
-import { findBrowser, hasDisplay } from './find';
+import { browserEnvironment, findBrowser, hasDisplay } from './find';
 import type { Attempt, BrowserLink, BrowserOptions } from './link';
 import { parseProxy } from './logins';
 import { chosenProfile, sweepProfiles, throwawayProfile, workspaceProfile, type Profile } from './profile';
@@ -40,6 +40,9 @@ const FLAGS = [
   '--disable-dev-shm-usage',
   '--password-store=basic',
   '--use-mock-keychain',
+  // On Windows, a browser that started itself afresh would be out of our reach.
+  '--edge-skip-compat-layer-relaunch',
+  '--do-not-de-elevate',
   // Lets a background tab be captured.
   '--enable-features=CDPScreenshotNewSurface',
   '--disable-features=Translate,MediaRouter,OptimizationHints,PaintHolding,WebUIOmniboxPopup,WebUIOmniboxAimPopup',
@@ -93,6 +96,7 @@ async function start(program: string, profile: Profile, { options, log }: Attemp
   log.info(`Starting ${program}${headless ? ' headless' : ''} with the profile ${profile.folder}`);
   const child = spawn(program, launchArguments(options, profile.folder, headless, process.getuid?.() === 0), {
     stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
+    env: browserEnvironment(),
   });
   for (const pipe of child.stdio) pipe?.on('error', ignore);
   const exited = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
@@ -115,8 +119,20 @@ async function start(program: string, profile: Profile, { options, log }: Attemp
       await kill();
     };
     const description = `launched ${program}${headless ? ' headless' : ''} with the profile ${profile.folder}`;
-    const notice = headless && !options.headless ? 'The browser is headless: this machine has no display.' : undefined;
-    return { driver: 'launch', connection, owned: true, headless, description, notice, socketUrl, stop };
+    const notice = headless && !options.headless ? 'The browser is headless: no display was found.' : undefined;
+    const sandbox = sandboxFolder(program);
+    const downloadFolder = sandbox && path.join(sandbox, PRODUCT_NAME, 'downloads');
+    return {
+      driver: 'launch',
+      connection,
+      owned: true,
+      headless,
+      description,
+      notice,
+      socketUrl,
+      downloadFolder,
+      stop,
+    };
   } catch (error) {
     await kill();
     throw new ToolError(

@@ -55,8 +55,10 @@ export interface BrowserLink {
   description: string;
   /** What the first caller would not expect of this browser. */
   notice?: string;
-  /** The debugging socket, for other clients such as the editor's debugger. The companion has none. */
+  /** The debugging socket, for the editor's debugger. The companion, the consent switch and hosted browsers have none. */
   socketUrl?: string;
+  /** Where downloads go, for a browser that cannot write in the output folder. */
+  downloadFolder?: string;
   /** Ends the browser if it is ours. The connection is closed afterwards either way. */
   stop(): Promise<void>;
 }

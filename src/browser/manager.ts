@@ -111,7 +111,7 @@ export class BrowserManager {
       this.changed.emit();
     });
     try {
-      await browser.start(path.join(this.environment.outputFolder, 'downloads'));
+      await browser.start(link.downloadFolder ?? path.join(this.environment.outputFolder, 'downloads'));
     } catch (error) {
       const failure = new ToolError(
         'E_DRIVER_UNAVAILABLE',

@@ -8,7 +8,7 @@ import { ToolError, messageOf } from '../base/errors';
 import type { Logger } from '../base/log';
 import { isAlive } from '../base/process';
 import { chosenDataFolder, dataFolderOf, isInUse, refuseUndebuggable } from './data-folders';
-import { findBrowser } from './find';
+import { browserEnvironment, findBrowser } from './find';
 import type { BrowserOptions } from './link';
 
 const EXIT_TIMEOUT_MS = 15_000;
@@ -34,7 +34,11 @@ export class UserBrowser {
     const { headless, args } = this.options;
     const mode = [...(headless ? ['--headless'] : []), ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])];
     log.info(`Starting your browser, ${this.program}`);
-    const child = spawn(this.program, [...extra, ...mode, ...args], { detached: true, stdio: 'ignore' });
+    const child = spawn(this.program, [...extra, ...mode, ...args], {
+      detached: true,
+      stdio: 'ignore',
+      env: browserEnvironment(),
+    });
     child.unref();
     await once(child, 'spawn').catch((error: unknown) => {
       throw new ToolError(

@@ -131,8 +131,18 @@ export class Emulation {
     const { device = '', locale, user_agent } = this.state;
     const version = `${/\/(\d+)/.exec(this.product)?.[1] ?? 140}.0.0.0`;
     const userAgent = user_agent ?? deviceNamed(device)?.userAgent?.replace('%v', version) ?? '';
-    // An empty agent is the browser's own, with its client hints.
-    return session.send('Network.setUserAgentOverride', { userAgent, acceptLanguage: locale });
+    // Safari sends no client hints, and an empty agent is the browser's own, with its hints.
+    const isAndroid = user_agent === undefined && userAgent.includes('Android');
+    const userAgentMetadata = isAndroid
+      ? {
+          platform: 'Android',
+          platformVersion: '14',
+          architecture: '',
+          model: device.replace(/ landscape$/, ''),
+          mobile: true,
+        }
+      : undefined;
+    return session.send('Network.setUserAgentOverride', { userAgent, acceptLanguage: locale, userAgentMetadata });
   }
 
   /** Lets the page read the emulated position without a prompt, and takes that back with the emulation. */

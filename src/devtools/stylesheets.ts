@@ -5,7 +5,7 @@ import type { Disposable } from '../base/events';
 import type { Session } from '../cdp/session';
 import type { Code } from '../sources/code';
 import type { TabSources } from '../sources/tab-sources';
-import { perKey } from './per-key';
+import { perKey } from '../base/per-key';
 
 export type SheetHeader = Protocol.CSS.CSSStyleSheetHeader;
 

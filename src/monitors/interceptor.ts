@@ -2,6 +2,8 @@ import type { Protocol } from 'devtools-protocol';
 import { within } from '../base/async';
 import { ignore } from '../base/errors';
 import { Emitter, type Disposable } from '../base/events';
+import { isLoopback } from '../base/loopback';
+import { perKey } from '../base/per-key';
 import type { Tab } from '../browser/tab';
 import type { Session } from '../cdp/session';
 
@@ -25,7 +27,6 @@ export interface Interception {
 }
 
 const SETUP_PATIENCE_MS = 1000;
-const interceptors = new WeakMap<Tab, Interceptor>();
 
 /** A session has one Fetch configuration and one cache switch, so all who need them in a tab share this. */
 export class Interceptor {
@@ -36,11 +37,7 @@ export class Interceptor {
   private readonly cacheOff = new Set<unknown>();
   private readonly workersBypassed = new Set<unknown>();
 
-  static of(tab: Tab): Interceptor {
-    const interceptor = interceptors.get(tab) ?? new Interceptor(tab);
-    interceptors.set(tab, interceptor);
-    return interceptor;
-  }
+  static readonly of = perKey((tab: Tab) => new Interceptor(tab));
 
   private constructor(private readonly tab: Tab) {
     tab.eachTarget(({ session }) => {
@@ -106,10 +103,15 @@ export class Interceptor {
   /** A mocked page comes from no address, so Chrome would take it for a public one and cut it off from its own dev server. */
   private async keepLoopbackAccess(url: string): Promise<void> {
     const { origin, hostname } = new URL(url);
-    if (!/^(localhost|.+\.localhost|127\.0\.0\.1|\[::1\])$/.test(hostname)) return;
+    if (!isLoopback(hostname)) return;
     // The permission has had both names.
     const grants = ['loopback-network', 'local-network-access'].map((name) =>
-      this.tab.connection.root.send('Browser.setPermission', { origin, permission: { name }, setting: 'granted' }),
+      this.tab.connection.root.send('Browser.setPermission', {
+        origin,
+        permission: { name },
+        setting: 'granted',
+        browserContextId: this.tab.contextId,
+      }),
     );
     await Promise.allSettled(grants);
   }

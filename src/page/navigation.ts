@@ -10,7 +10,8 @@ export type HistoryStep = 'back' | 'forward' | 'reload';
 const IDLE_MS = 500;
 const REMEDIES: [RegExp, string][] = [
   [/CONNECTION_REFUSED/, 'Nothing listens there. Start the server, or check the port.'],
-  [/NAME_NOT_RESOLVED|INTERNET_DISCONNECTED|ADDRESS_UNREACHABLE/, 'Check the host name and the network.'],
+  [/INTERNET_DISCONNECTED/, 'The browser is offline. If emulate made it so, call that with network=none.'],
+  [/NAME_NOT_RESOLVED|ADDRESS_UNREACHABLE/, 'Check the host name and the network.'],
   [/SSL_PROTOCOL_ERROR/, 'The server may speak plain HTTP. Try http:// instead.'],
   [/CERT_/, 'The certificate is not trusted. The user can allow it with --ignore-https-errors.'],
   [/FILE_NOT_FOUND/, 'Check the path. A relative one starts at the workspace folder.'],

@@ -1,7 +1,5 @@
-import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import { SerialQueue } from '../base/async';
-import { assetPath } from '../base/product';
+import { inWorker } from '../base/in-worker';
 import { SEGMENT, decodeMap, type MapData } from './map-data';
 
 /** Lines and columns count from 1. The browser's protocol counts from 0. */
@@ -20,18 +18,11 @@ export interface OriginalPosition extends Position {
 export const LARGEST_MAP = 64 * 1024 * 1024;
 const LARGEST_ON_THIS_THREAD = 512 * 1024;
 const WORKER_TIMEOUT_MS = 20_000;
+const WORKER_HEAP_MB = 1024;
 const workers = new SerialQueue();
 
-async function decodeInWorker(text: string, mapUrl: string): Promise<MapData> {
-  const resourceLimits = { maxOldGenerationSizeMb: 1024 };
-  const worker = new Worker(assetPath('source-map.worker.js'), { workerData: { text, mapUrl }, resourceLimits });
-  try {
-    const [data] = await once(worker, 'message', { signal: AbortSignal.timeout(WORKER_TIMEOUT_MS) });
-    return data as MapData;
-  } finally {
-    void worker.terminate();
-  }
-}
+const decodeInWorker = (text: string, mapUrl: string) =>
+  inWorker<MapData>('source-map', { text, mapUrl }, AbortSignal.timeout(WORKER_TIMEOUT_MS), WORKER_HEAP_MB);
 
 export class SourceMap {
   readonly sources: readonly string[];

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { ToolError, invalidArgs } from '../base/errors';
+import { isLoopback } from '../base/loopback';
 import { clip } from '../base/text';
 import type { SiteAccess } from '../page/operation';
 import type { PathGuard } from './paths';
 
-const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
 const HOST_AND_PORT = /^(\[[\da-f:]+\]|[\w.-]+)(:\d+)?(?=$|[/?#])/i;
 const PAGE_FILE = /\.(html?|xhtml|svg|xml|json|txt|md|pdf|png|jpe?g|gif|webp)$/i;
 const OPENABLE = ['http:', 'https:', 'file:', 'data:'];
@@ -14,7 +14,7 @@ const OPENABLE = ['http:', 'https:', 'file:', 'data:'];
 export function remoteOrigin(url: string): string | undefined {
   const origin = URL.canParse(url) ? new URL(url).origin : '';
   if (!/^https?:/.test(origin)) return undefined;
-  return LOOPBACK.test(new URL(origin).hostname) ? undefined : origin;
+  return isLoopback(new URL(origin).hostname) ? undefined : origin;
 }
 
 /** Origins that the user has allowed an agent to act in, and those that a refused call would have needed. */
@@ -99,7 +99,7 @@ export class SitePolicy implements SiteAccess {
     if (!hasScheme && address) {
       const [file = '', rest = ''] = address.split(/(?=[?#])(.*)/s);
       const resolved = this.paths.absolute(file);
-      const isLocalHost = host !== undefined && LOOPBACK.test(host.toLowerCase());
+      const isLocalHost = host !== undefined && isLoopback(host);
       const isHost = host !== undefined && (port || /^[^.].*[.:]/.test(host)) && !PAGE_FILE.test(host);
       if (isLocalHost || (isHost && !existsSync(resolved))) {
         text = `${isLocalHost || port || /^[\d.]+$/.test(host) ? 'http' : 'https'}://${address}`;

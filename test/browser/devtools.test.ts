@@ -142,6 +142,10 @@ describe('emulate', () => {
     ).toBe(52.5);
     expect(await web.evaluate('fetch("/").catch(String)')).toContain('Failed to fetch');
     expect(await web.text('screenshot')).toMatch(/Emulating Pixel 8, .*offline, CPU 2x slower, no cache/);
+    expect(await web.evaluate('[navigator.userAgentData.mobile, navigator.userAgentData.platform]')).toEqual([
+      true,
+      'Android',
+    ]);
     expect(await web.text('emulate', { network: 'none' })).not.toContain('offline');
     await web.text('emulate', { reset: true });
     expect(await web.evaluate(facts)).toEqual(before);

@@ -58,7 +58,7 @@ test('without a display the browser is headless and says so; idle, it closes, bu
   onTestFinished(() => void vi.unstubAllEnvs());
   const web = engineWith({ idleTimeout: 0.4, headless: undefined });
   web.runtime.browsers.tabAttached.on((tab) => (tab.streaming = true));
-  expect(await web.text('navigate', { url: site.url('/') })).toContain('headless: this machine has no display');
+  expect(await web.text('navigate', { url: site.url('/') })).toContain('headless: no display was found');
   await sleep(1000);
   web.runtime.tabs.current(web.caller).streaming = false;
   await web.text('wait_for', { ms: 1000 });

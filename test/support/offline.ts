@@ -9,5 +9,5 @@ export const OFFLINE_ARGS = [
 ];
 
 export function temporaryFolder() {
-  return fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'web-debug-test-')));
+  return fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), 'web-debug-test-')));
 }

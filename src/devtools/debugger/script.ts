@@ -7,7 +7,7 @@ import type { ParsedScript } from '../../sources/shared-debugger';
 import type { Position } from '../../sources/source-map';
 import type { TabSources } from '../../sources/tab-sources';
 import { LineIndex, positionFrom } from '../functions';
-import { inWorker } from '../in-worker';
+import { inWorker } from '../../base/in-worker';
 import type { Renames } from './expressions';
 import { scopesAround, scopesIn, type Scope } from './scopes';
 

@@ -6,7 +6,7 @@ import type { Monitors } from '../../monitors/monitors';
 import { Traffic } from '../../page/traffic';
 import type { PersonEvent } from '../../protocol/devtools';
 import type { CallEvents, FinishedCall } from '../call-events';
-import { perKey } from '../per-key';
+import { perKey } from '../../base/per-key';
 import { MOST_STEPS, type Step } from './format';
 import { listenToPerson, personStep } from './person';
 import { describeSighting, distinct, sightingsSince, type Sighting } from './problems';

@@ -7,7 +7,7 @@ import { SharedDebugger } from '../../sources/shared-debugger';
 import type { TabSources } from '../../sources/tab-sources';
 import { Script } from '../debugger/script';
 import { functionAt, positionFrom } from '../functions';
-import { inWorker } from '../in-worker';
+import { inWorker } from '../../base/in-worker';
 import type { HeapGroup, HeapSummary } from './heap-graph';
 
 // A longer text cannot be held in one string.

@@ -3,9 +3,10 @@ import { ignore } from '../../base/errors';
 import type { Frame } from '../../browser/frames';
 import type { Tab } from '../../browser/tab';
 import type { LiveInput, SelectMenu } from '../../protocol/live';
+import { MODIFIER_BITS } from '../keys';
 import { callHelper } from './helpers';
 
-const [ALT, CONTROL, META, SHIFT] = [1, 2, 4, 8];
+const { Alt: ALT, Control: CONTROL, Meta: META, Shift: SHIFT } = MODIFIER_BITS;
 const REPLY_MS = 1000;
 const MOST_FRAMES = 20;
 // Named outright, because the user's keyboard and the browser may belong to different systems.

@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import { ToolError, ignore, invalidArgs, messageOf } from '../../base/errors';
 import { lines, plural } from '../../base/text';
 import type { Difference } from '../../devtools/image-diff';
-import { inWorker } from '../../devtools/in-worker';
+import { inWorker } from '../../base/in-worker';
 import { nameOf } from '../../page/aim';
 import { elementAtPoint } from '../../page/frame-geometry';
 import { refOf } from '../../page/refs';
