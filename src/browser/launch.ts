@@ -45,7 +45,8 @@ const FLAGS = [
   '--do-not-de-elevate',
   // Lets a background tab be captured.
   '--enable-features=CDPScreenshotNewSurface',
-  '--disable-features=Translate,MediaRouter,OptimizationHints,PaintHolding,WebUIOmniboxPopup,WebUIOmniboxAimPopup',
+  // Without RenderDocument, a navigation within a site keeps its frame, and takes a fifth less time.
+  '--disable-features=Translate,MediaRouter,OptimizationHints,PaintHolding,WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument',
 ];
 
 export function launchArguments(options: BrowserOptions, profile: string, headless: boolean, root: boolean): string[] {

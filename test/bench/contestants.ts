@@ -119,7 +119,13 @@ const playwright = (flags) => async (setup) => {
 
 async function agentBrowser(setup) {
   const { node, bin, env } = await ensurePeers();
-  const own = { AGENT_BROWSER_NO_VERSION_CHECK: '1', AGENT_BROWSER_EXECUTABLE_PATH: setup.chrome, HOME: setup.folder };
+  const own = {
+    AGENT_BROWSER_NO_VERSION_CHECK: '1',
+    AGENT_BROWSER_EXECUTABLE_PATH: setup.chrome,
+    HOME: setup.folder,
+    // Ends its daemon after a run that was interrupted.
+    AGENT_BROWSER_IDLE_TIMEOUT_MS: '600000',
+  };
   const {
     call: callServer,
     stop,
