@@ -36,6 +36,8 @@ export interface ConsoleSink {
   recorded(record: MessageRecord): void;
 }
 
+const copyOf = (text: string) => Buffer.from(text).toString();
+
 const tidy = (text: string) => {
   const kept = keep(text, LONGEST_MESSAGE);
   return kept.includes('\x1b') ? stripVTControlCharacters(kept) : kept;
@@ -48,8 +50,15 @@ function stackOfError(error: Value | undefined, known: StackFrame[]): StackFrame
   const [top] = frames;
   // The browser's own stack is longer, and names each script exactly.
   if (!top || (known[0]?.url === top.url && known[0].line === top.line && known[0].column === top.column)) return;
-  const ids = new Map(known.map(({ url, scriptId }) => [url, scriptId]));
-  return structuredClone(frames.map((frame) => ({ ...frame, scriptId: ids.get(frame.url) })));
+  const scripts = new Map(known.map((frame) => [frame.url, frame]));
+  // A part of the description would keep all of it in memory, so known strings or copies are used.
+  return frames.map(({ url, line, column, name }) => ({
+    url: scripts.get(url)?.url ?? copyOf(url),
+    line,
+    column,
+    name: name && copyOf(name),
+    scriptId: scripts.get(url)?.scriptId,
+  }));
 }
 
 /** Records the console calls, exceptions and browser notices of one target. */
