@@ -1,6 +1,7 @@
 import WebSocket from 'ws';
 import type { ToolError } from '../base/errors';
 import { Emitter } from '../base/events';
+import { listenInTurns } from './paced-socket';
 
 /** What carries protocol messages. Every way of reaching a browser differs only here. */
 export interface Transport {
@@ -23,22 +24,6 @@ export interface SocketOptions {
 // Chrome sends nothing larger.
 export const LARGEST_MESSAGE = 256 * 1024 * 1024;
 
-const LONGEST_TURN_MS = 5;
-
-/** Node reads up to 2 MB of a flood in one turn, which would hold up everything else in an extension host. */
-export function shareEventLoop(socket: WebSocket): void {
-  let turnStart: number | undefined;
-  const endTurn = () => {
-    turnStart = undefined;
-    if (socket.isPaused) socket.resume();
-  };
-  socket.on('message', () => {
-    if (turnStart === undefined) setImmediate(endTurn);
-    turnStart ??= performance.now();
-    if (performance.now() - turnStart > LONGEST_TURN_MS) socket.pause();
-  });
-}
-
 export function openSocket(url: string, { headers, timeout, signal }: SocketOptions): Promise<Transport> {
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(url, {
@@ -54,9 +39,10 @@ export function openSocket(url: string, { headers, timeout, signal }: SocketOpti
       send: (message) => socket.send(message),
       close: () => socket.terminate(),
     };
-    socket.on('message', (data: Buffer) => transport.received.emit(data.toString()));
-    shareEventLoop(socket);
-    socket.on('close', () => transport.closed.emit(undefined));
+    listenInTurns(socket, {
+      message: (text) => transport.received.emit(text),
+      close: () => transport.closed.emit(undefined),
+    });
     const giveUp = () => socket.readyState === socket.CONNECTING && socket.terminate();
     signal?.addEventListener('abort', giveUp, { once: true });
     socket.on('error', reject);

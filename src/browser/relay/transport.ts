@@ -1,7 +1,8 @@
 import type { WebSocket } from 'ws';
 import { ToolError, ignore, messageOf } from '../../base/errors';
 import { Emitter } from '../../base/events';
-import { shareEventLoop, type Transport } from '../../cdp/transport';
+import { listenInTurns } from '../../cdp/paced-socket';
+import type { Transport } from '../../cdp/transport';
 import { CLOSED_BY_USER, type CompanionMessage, type RelayCalls, type RelayPage } from '../../protocol/relay';
 import { explainRefusal } from './refusals';
 
@@ -36,15 +37,16 @@ export class RelayTransport implements Transport {
   private lastId = 0;
 
   constructor(private readonly socket: WebSocket) {
-    socket.on('message', (data: Buffer) => {
-      try {
-        this.receive(JSON.parse(data.toString()) as CompanionMessage);
-      } catch {
-        socket.terminate();
-      }
+    listenInTurns(socket, {
+      message: (text) => {
+        try {
+          this.receive(JSON.parse(text) as CompanionMessage);
+        } catch {
+          socket.terminate();
+        }
+      },
+      close: (code) => this.closed.emit(lostCompanion(code)),
     });
-    shareEventLoop(socket);
-    socket.on('close', (code) => this.closed.emit(lostCompanion(code)));
   }
 
   send(text: string): void {

@@ -2,7 +2,7 @@ import { deferred, type Deferred } from '../../base/async';
 import { MOST_ROWS, type Batch } from '../../protocol/panels';
 
 // A batch is made, serialised and sent in one turn of the extension host, which every extension shares.
-const BATCH_MS = 6;
+const BATCH_MS = 4;
 const BATCH_ROWS = 1500;
 
 export interface FeedSource<Row> {
