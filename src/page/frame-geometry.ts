@@ -108,3 +108,15 @@ export async function focusedElement(
   if (frame) op.sites.checkRead(frame.siteUrl);
   return frame ? focusedElement(op, PageDocument.of(frame)) : { doc, ...focused };
 }
+
+/** Each of the elements that is drawn, with its box in the page's viewport. */
+export async function withPageBoxes<T extends PageElement>(op: Operation, elements: T[]): Promise<[T, Box][]> {
+  const drawn: [T, Box][] = [];
+  for (const doc of new Set(elements.map((element) => element.doc))) {
+    const own = elements.filter((element) => element.doc === doc);
+    const ids = own.map(({ id }) => id);
+    const [boxes, toPage] = await Promise.all([doc.call(op, 'boxes', ids), toPageBox(op, doc.frame)]);
+    own.forEach((element, index) => boxes[index] && drawn.push([element, toPage(boxes[index])]));
+  }
+  return drawn;
+}

@@ -3,7 +3,7 @@ import { within } from '../base/async';
 import { ToolError, ignore, invalidArgs } from '../base/errors';
 import type { Box } from '../protocol/agent';
 import { mainDocument, type PageElement } from './document';
-import { toPageBox } from './frame-geometry';
+import { toPageBox, withPageBoxes } from './frame-geometry';
 import type { Operation } from './operation';
 import { flatten, snapshot } from './outline/snapshot';
 import { refOf } from './refs';
@@ -155,27 +155,15 @@ export async function withRefsDrawn<T>(op: Operation, region: Region, step: () =
   ]);
   const controls = flatten(outline, { cells: true }).filter((line) => line.interactive);
   const marks: (Box & { label: string })[] = [];
-  for (const doc of new Set(controls.map((line) => line.doc))) {
-    const own = controls.filter((line) => line.doc === doc);
-    const [boxes, toPage] = await Promise.all([
-      doc.call(
-        op,
-        'boxes',
-        own.map((line) => line.id),
-      ),
-      toPageBox(op, doc.frame),
-    ]);
-    for (const [index, line] of own.entries()) {
-      const box = boxes[index] && toPage(boxes[index]);
-      if (!box || marks.length >= MOST_MARKS) continue;
-      const [x, y] = [box.x + scroll.pageX, box.y + scroll.pageY];
-      const inside =
-        x < region.x + region.width &&
-        y < region.y + region.height &&
-        x + box.width > region.x &&
-        y + box.height > region.y;
-      if (inside) marks.push({ ...box, x, y, label: refOf(op.tab, line) });
-    }
+  for (const [line, box] of await withPageBoxes(op, controls)) {
+    if (marks.length >= MOST_MARKS) break;
+    const [x, y] = [box.x + scroll.pageX, box.y + scroll.pageY];
+    const inside =
+      x < region.x + region.width &&
+      y < region.y + region.height &&
+      x + box.width > region.x &&
+      y + box.height > region.y;
+    if (inside) marks.push({ ...box, x, y, label: refOf(op.tab, line) });
   }
   try {
     await main.call(op, 'annotate', marks);

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors';
 import { capturePattern, compilePattern } from '../../base/pattern';
-import { toPageBox } from '../frame-geometry';
+import { withPageBoxes } from '../frame-geometry';
 import type { Operation } from '../operation';
 import { deepWordsOf, wordsOf } from './format';
 import { flatten, inCells, type Line } from './snapshot';
@@ -84,23 +84,8 @@ function controlsOf(lines: Line[], around?: string): Control[] {
 }
 
 async function topmost(op: Operation, lines: Line[]): Promise<Line | undefined> {
-  let best: { line: Line; y: number } | undefined;
-  for (const doc of new Set(lines.map((line) => line.doc))) {
-    const own = lines.filter((line) => line.doc === doc);
-    const [boxes, toPage] = await Promise.all([
-      doc.call(
-        op,
-        'boxes',
-        own.map((line) => line.id),
-      ),
-      toPageBox(op, doc.frame),
-    ]);
-    own.forEach((line, index) => {
-      const y = boxes[index] ? toPage(boxes[index]).y : Infinity;
-      if (!best || y < best.y) best = { line, y };
-    });
-  }
-  return best?.line;
+  const drawn = await withPageBoxes(op, lines);
+  return drawn.sort(([, a], [, b]) => a.y - b.y)[0]?.[0] ?? lines[0];
 }
 
 function compile(action: NamedAction) {
