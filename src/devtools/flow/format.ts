@@ -20,7 +20,7 @@ export const STEP_TOOLS = [
 
 /** How to find an element again in another run. */
 const locator = z.strictObject({
-  role: z.string().optional(),
+  role: z.string().trim().toLowerCase().optional(),
   name: z.string().optional(),
   tag: z.string().optional(),
   css: z.string().min(1),
