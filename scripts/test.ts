@@ -19,6 +19,7 @@ const STAGES: Record<string, Step>[] = [
     format: { run: () => runScriptQuietly('format:check') },
     types: { run: () => runScriptQuietly('typecheck') },
     layers: { run: () => runScriptQuietly('layers') },
+    unused: { run: () => runScriptQuietly('unused') },
     generated: { run: () => runScriptQuietly('generate', '--check') },
   },
   {
