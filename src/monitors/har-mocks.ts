@@ -75,6 +75,10 @@ function keyOf(method: string, address: string, isMasked: (name: string) => bool
 /** The responses of a HAR file. Repeats of a request get them in their recorded order, then the last one. */
 export class HarResponses {
   readonly size: number;
+  /** It has a page's own document, scripts or styles. */
+  readonly holdsCode: boolean;
+  /** A request or a response has a masked value in its body. */
+  readonly holdsMasks: boolean;
   private readonly byRequest = new Map<string, { body: string; response: MockResponse; used: boolean }[]>();
   private readonly maskedFields = new Set<string>();
 
@@ -114,6 +118,10 @@ export class HarResponses {
     readonly skipped: number,
   ) {
     this.size = entries.length;
+    this.holdsCode = entries.some(({ response }) => /html|script|css/i.test(response.content?.mimeType ?? ''));
+    this.holdsMasks = entries.some(({ request, response }) =>
+      [request.postData?.text, response.content?.text].some((body) => body?.includes(MASK)),
+    );
     for (const { request } of entries) {
       for (const [field, value] of new URL(request.url).searchParams) if (value === MASK) this.maskedFields.add(field);
     }

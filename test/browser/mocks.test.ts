@@ -192,6 +192,20 @@ describe('in a page', () => {
     expect([...answers, await get('/api/items')]).toEqual(['1', '2', '2', 'real']);
   });
 
+  test('a HAR file that would hide edits or serve a masked token says so', async () => {
+    const entry = (route, mimeType, text) => ({
+      request: { method: 'GET', url: web.site.url(route) },
+      response: { status: 200, content: { mimeType, text } },
+    });
+    const entries = [
+      entry('/app.js', 'text/javascript', '1'),
+      entry('/api/login', 'application/json', '{"token":"[masked]"}'),
+    ];
+    fs.writeFileSync(path.join(web.workspace, 'whole.har'), JSON.stringify({ log: { entries } }));
+    expect(await monitor('mock', { har: 'whole.har' })).toMatch(/edits will not show.*\n.*--show-secrets/);
+    expect(await monitor('mock', { har: 'whole.har', url: '/api/*' })).not.toContain('edits');
+  });
+
   test('a HAR file replays neither a masked cookie nor a response whose body it left out', async () => {
     const entry = (route, content, headers = []) => ({
       request: { method: 'GET', url: web.site.url(route) },

@@ -1,4 +1,5 @@
 import { ToolError, invalidArgs } from '../../base/errors';
+import { MASK } from '../../base/secrets';
 import { clip, lines, plural } from '../../base/text';
 import { HarResponses } from '../../monitors/har-mocks';
 import type { MockRule } from '../../protocol/monitor';
@@ -11,6 +12,8 @@ export interface RuleChange {
   rules: MockRule[];
   /** A service worker has answered requests of this page, and would do so before any rule. */
   service_worker?: boolean;
+  /** What would surprise in the replay of a HAR file. */
+  warnings?: string[];
 }
 
 async function unmock({ url, method, id }: MonitorArguments, { services, caller }: ToolContext): Promise<RuleChange> {
@@ -64,7 +67,19 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
   }
   const history = services.monitors.history(tab?.id);
   const isServed = history?.requests(history.pageStart - 1).some(({ servedBy }) => servedBy === 'service worker');
-  return { added, rules: mocks.list(), service_worker: (isServed && !scope.bypassServiceWorker) || undefined };
+  const warnings = [
+    recorded?.holdsCode &&
+      url === undefined &&
+      "It serves the page's recorded code too, so edits will not show. A url such as /api/* narrows it.",
+    recorded?.holdsMasks &&
+      `Its bodies hold ${MASK} in place of secrets, and the page will get that. An export under --show-secrets has them.`,
+  ].filter((warning) => typeof warning === 'string');
+  return {
+    added,
+    rules: mocks.list(),
+    service_worker: (isServed && !scope.bypassServiceWorker) || undefined,
+    warnings: warnings.length ? warnings : undefined,
+  };
 }
 
 function ruleText(rule: MockRule): string {
@@ -82,10 +97,11 @@ function ruleText(rule: MockRule): string {
 
 export const ruleLines = (rules: MockRule[]) => rules.map(ruleText);
 
-export function renderRuleChange({ added, removed, rules, service_worker }: RuleChange): string {
+export function renderRuleChange({ added, removed, rules, service_worker, warnings = [] }: RuleChange): string {
   return lines(
     added &&
       `Added ${ruleText(added)}.${rules.length > 1 ? ` ${rules.length} rules are in force; the newest match wins.` : ''}`,
+    ...warnings,
     service_worker &&
       "This page's service worker answers before any rule. Set bypass_service_worker=true to go round it.",
     removed && `Removed ${plural(removed.length, 'rule')}.${rules.length ? ' Left:' : ''}`,
