@@ -65,6 +65,7 @@ function stackOfError(error: Value | undefined, known: StackFrame[]): StackFrame
 export class ConsoleCapture {
   private readonly rejections = new Map<number, MessageRecord>();
   private readonly previews = new Ration(MOST_PREVIEWS);
+  private openGroups = 0;
   private releasing: NodeJS.Timeout | undefined;
 
   constructor(
@@ -79,6 +80,7 @@ export class ConsoleCapture {
       const record = this.rejections.get(exceptionId);
       if (record) sink.history.removeMessage(record);
     });
+    session.on('Runtime.executionContextsCleared', () => (this.openGroups = 0));
     session.on('Log.entryAdded', ({ entry }) => marks.log.isNew(entry.timestamp) && this.onNotice(entry));
     let replays: (() => void)[] = [];
     session.on('Page.frameStartedNavigating', ({ navigationType }) => {
@@ -93,6 +95,9 @@ export class ConsoleCapture {
 
   private onCall({ type, args, timestamp, stackTrace }: EventOf<'Runtime.consoleAPICalled'>): void {
     if (args.some((value) => value.objectId)) this.releaseSoon();
+    const depth = this.openGroups || undefined;
+    if (type.startsWith('startGroup')) this.openGroups++;
+    else if (type === 'endGroup' && depth) this.openGroups--;
     // The last is the echo of a build error, which is recorded from the server's own message.
     if (
       type === 'endGroup' ||
@@ -104,7 +109,13 @@ export class ConsoleCapture {
     const isBrief = level !== 'error' && level !== 'warn' && type !== 'trace';
     const called = framesOf(stackTrace, isBrief ? FRAMES_OF_A_LOG : MOST_FRAMES);
     const error = args.find((value) => value.subtype === 'error');
-    const message = { type: 'console' as const, level, time: timestamp, stack: stackOfError(error, called) ?? called };
+    const message = {
+      type: 'console' as const,
+      level,
+      depth,
+      time: timestamp,
+      stack: stackOfError(error, called) ?? called,
+    };
     this.addWithValues(
       message,
       args,

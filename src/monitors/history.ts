@@ -14,7 +14,10 @@ const MB = 1024 * 1024;
 const PREVIEW_PATIENCE_MS = 500;
 const RECORD_BYTES = 300;
 
-export type NewMessage = Pick<MessageRecord, 'type' | 'level' | 'text' | 'time' | 'stack' | 'context' | 'requestId'>;
+export type NewMessage = Pick<
+  MessageRecord,
+  'type' | 'level' | 'text' | 'time' | 'stack' | 'context' | 'requestId' | 'depth'
+>;
 
 /** Numbers records and their changes, across all tabs. */
 export class Counters {
@@ -97,7 +100,7 @@ export class TabHistory {
     const wanted = (isError && settings.records('errors')) || (settings.records('console') && !reportsRequest(message));
     if (!wanted) return undefined;
     const { url, line, column } = message.stack[0] ?? {};
-    const key = `${message.type} ${message.level} ${message.context} ${url}:${line}:${column} ${message.text}`;
+    const key = `${message.type} ${message.level} ${message.context} ${message.depth} ${url}:${line}:${column} ${message.text}`;
     const equal = isError ? this.repeatable.get(key) : this.lastLog?.key === key ? this.lastLog.record : undefined;
     if (equal && !distinct && this.bufferOf(equal).get(equal.id)) {
       equal.count++;
@@ -106,8 +109,23 @@ export class TabHistory {
     }
     // Every field by name, so that all records share one shape and stay small.
     const { id, revision, tabId, page, pageUrl } = this.stamp();
-    const { type, level, text, time, stack, context, requestId } = message;
-    const record = { id, revision, tabId, page, pageUrl, type, level, text, time, stack, context, requestId, count: 1 };
+    const { type, level, text, time, stack, context, requestId, depth } = message;
+    const record = {
+      id,
+      revision,
+      tabId,
+      page,
+      pageUrl,
+      type,
+      level,
+      text,
+      time,
+      stack,
+      context,
+      requestId,
+      depth,
+      count: 1,
+    };
     if (this.repeatable.size >= 200) this.repeatable.clear();
     if (isError) this.repeatable.set(key, record);
     this.lastLog = isError ? undefined : { key, record };

@@ -66,6 +66,8 @@ export interface MessageRecord extends MonitorRecord {
   text: string;
   /** How many times it was repeated. */
   count: number;
+  /** How many console groups it is inside. */
+  depth?: number;
   /** The failed request that it reports, or that caused it. */
   requestId?: number;
 }

@@ -47,7 +47,10 @@ export interface Batch<Row> {
   dropped?: number;
 }
 
-export interface MessageRow extends Pick<MessageRecord, 'id' | 'time' | 'level' | 'text' | 'count' | 'context'> {
+export interface MessageRow extends Pick<
+  MessageRecord,
+  'id' | 'time' | 'level' | 'text' | 'count' | 'context' | 'depth'
+> {
   hasStack: boolean;
   /** There is more to it than `text`: the rest of the text, or objects. */
   hasMore: boolean;

@@ -258,3 +258,13 @@ describe('in a page', () => {
     expect(await web.text('page_log')).toContain('before the end');
   });
 });
+
+test('a message knows how many groups it is in, and a new page starts outside them', async () => {
+  await web.open(
+    `<script>console.group('g a'); console.groupCollapsed('g b'); console.log('g c'); console.groupEnd(); console.log('g d')</script>`,
+  );
+  await web.open(`<script>console.groupEnd(); console.log('g e')</script>`);
+  const messages = web.runtime.monitors.history(web.runtime.tabs.current(web.caller).id).console();
+  const depths = messages.filter(({ text }) => text.startsWith('g ')).map(({ depth = 0 }) => depth);
+  expect(depths).toEqual([0, 1, 2, 1, 0]);
+});

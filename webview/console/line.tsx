@@ -11,6 +11,8 @@ import { RowTabIndex } from '../ui/virtual-grid';
 import { showsTimes, type Line } from './lines';
 import { Value } from './value';
 
+const DEEPEST_INDENT = 8;
+
 const expanded = signal<ReadonlySet<number>>(new Set());
 
 export function setExpanded(id: number, open = !expanded.value.has(id)): void {
@@ -37,7 +39,7 @@ function Expanded({ row: { id, text, hasStack } }: { row: MessageRow }) {
 }
 
 function Message({ row }: { row: MessageRow }) {
-  const { id, level, text, count, context, hasStack, hasMore } = row;
+  const { id, level, text, count, context, depth = 0, hasStack, hasMore } = row;
   const tabIndex = useContext(RowTabIndex);
   const isProblem = level === 'error' || level === 'warn';
   const open = expanded.value.has(id);
@@ -54,6 +56,7 @@ function Message({ row }: { row: MessageRow }) {
         )}
       </span>
       {showsTimes.value && <span class="time muted">{clockText(row.time, true)}</span>}
+      {depth > 0 && <span class="group-guides" style={{ '--depth': String(Math.min(depth, DEEPEST_INDENT)) }} />}
       <span class={classes('twisty', !hasMore && !isProblem && !open && 'quiet')}>
         {(hasMore || hasStack || open) && (
           <button

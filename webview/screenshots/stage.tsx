@@ -59,7 +59,8 @@ function Picture({ after, before, mode }: { after: CaptureRow; before?: CaptureR
 }
 
 export function Stage({ after, before, mode }: { after: CaptureRow; before?: CaptureRow; mode: Comparison }) {
-  const isPair = before && mode === 'beside';
+  // Pictures of different widths have nothing to lay over each other.
+  const isPair = before && (mode === 'beside' || before.width !== after.width);
   const onWheel = (event: WheelEvent) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();

@@ -14,13 +14,14 @@ export const consoleBackend: PanelBackend = (context) => {
     monitor: 'console',
     list: (history) => history.messages(),
     bytes: ({ text }) => 2 * text.length,
-    row: ({ id, time, level, text, count, context, stack }) => ({
+    row: ({ id, time, level, text, count, context, depth, stack }) => ({
       id,
       time,
       level,
       text: clip(secrets.maskText(text), LONGEST_ROW),
       count,
       context,
+      depth,
       hasStack: stack.length > 0,
       hasMore: text.length > LONGEST_ROW || values.has(id),
     }),
