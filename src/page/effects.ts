@@ -67,6 +67,8 @@ interface Baseline {
   url: string;
   document: FrameDocument;
   outline?: Line[];
+  /** Where the page was in the last report that a pause or a dialog cut short. */
+  told?: { url: string; document: FrameDocument };
 }
 
 const SAMPLE = { runLimit: 100, memory: 'effects', behindOverlays: true, frameTimeout: 500 };
@@ -125,10 +127,11 @@ export class Observation {
     } catch (error) {
       const closedItself = tab.isClosed && !tab.connection.root.closeReason && hasCode(error, 'E_SESSION_EXPIRED');
       if (!performing || !(closedItself || hasCode(error, 'E_DIALOG_OPEN', 'E_PAUSED'))) throw error;
-      interrupted.set(tab, this.baseline);
+      const [{ url, document }, { told }] = [tab.frames.main, this.baseline];
+      interrupted.set(tab, { ...this.baseline, told: { url, document } });
       effects = {
         closed: closedItself || undefined,
-        navigation: this.navigation(),
+        navigation: told?.url === url && told.document === document ? undefined : this.navigation(),
         dialog: tab.dialog,
         pause: await tab.pause?.describe(),
       };
@@ -157,7 +160,7 @@ export class Observation {
   private navigation(): Navigation | undefined {
     const { url, document } = this.tab.frames.main;
     if (document !== this.baseline.document) return { url, failed: document.unreachableUrl ? true : undefined };
-    return url === this.baseline.url ? undefined : { url, same_document: true };
+    return url === (this.baseline.told ?? this.baseline).url ? undefined : { url, same_document: true };
   }
 
   private async describePage(): Promise<PageEffects> {
@@ -207,6 +210,10 @@ export class Observation {
     changes.push(
       ...mutations.flatMap((seen) => seen?.transient ?? []).map((text) => `Shown for a moment: ${quote(text)}`),
     );
+    const invalid = mutations.flatMap((seen) => seen?.invalid ?? []);
+    // The outline tells of an invalid field only the first time.
+    if (!changes.some((change) => change.includes('invalid=')))
+      changes.push(...invalid.map((text) => `Failed validation: ${text}`));
     const dom = mutations.flatMap((seen) => seen?.other ?? []);
     return changes.length
       ? { changes }

@@ -34,6 +34,10 @@ export interface ElementSummary {
   label: string;
   /** A selector that matches only this element in its document or shadow root, from its steadiest attributes. */
   css: string;
+  /** The words of its row or card, where only those tell it from others. */
+  item?: string;
+  /** It is inside a closed shadow root. */
+  sealed?: true;
   visible: boolean;
   /** Visible, and not transparent, clipped away or off the page. */
   seen: boolean;
@@ -101,6 +105,8 @@ export interface Changes {
   other: string[];
   /** Messages that appeared and have gone again. */
   transient: string[];
+  /** Fields that failed validation, each with the browser's message. */
+  invalid: string[];
 }
 
 export interface PageContent {
@@ -128,6 +134,7 @@ export interface PageAgent {
   outline(options: OutlineOptions): OutlineNode[];
   /** Sets aside the elements that may hide a closed shadow root, and says whether there are any. */
   noteHosts(): boolean;
+  isInItem(id: number, item: string): boolean;
   /** Elements that the page's own world finds listeners on announce themselves with this event. False if none can. */
   listenForHints(eventName: string): boolean;
   select(query: Query, limit: number): Matches;

@@ -60,7 +60,7 @@ describe('plain scripts', () => {
     await debug('break', { location: 'index.html:5' });
     for (let load = 0; load < 2; load++) {
       expect(await open()).toContain('Paused at breakpoint 1, in app.js:1:');
-      expect(await debug('resume')).toMatch(/Paused at breakpoint 2, in index.html:5:[^]*inlineGreeting: "hello from/);
+      expect(await debug('resume')).toMatch(/^Paused at breakpoint 2, in index.html:5:[^]*inlineGreeting: "hello from/);
       await debug('resume');
     }
     expect(await debug('list')).toBe(
@@ -106,6 +106,7 @@ describe('plain scripts', () => {
   it('refuses what cannot be a breakpoint', async () => {
     expect(await refusal('break', { location: 'ap.js:3' })).toMatch(/^E_NOT_FOUND.*nearest loaded files: app.js/);
     expect(await refusal('break', { location: 'app.js:900' })).toContain('ends at line 18');
+    expect(await refusal('break', { location: 'style.css:4' })).toContain('is a stylesheet');
     expect(await refusal('break', { location: 'app.js' })).toContain('Give file:line');
     expect(await refusal('break', { location: 'app.js:5', condition: 'n ===' })).toContain('is not JavaScript');
     expect(await refusal('resume')).toContain('not paused');

@@ -265,3 +265,9 @@ describe('outside the page', () => {
     expect(await t.text('fill', { fields: [{ selector, value: 'cv.txt' }] })).toContain('~ "cv.txt"');
   });
 });
+
+test('a submit that validation stops says why each time, and text means the button before a heading', async () => {
+  await t.open('<h1>Sign in</h1><form><input id="mail" required aria-label="Mail"><button>Sign in</button></form>');
+  expect(await t.text('click', { selector: 'text=Sign in' })).toMatch(/^Clicked button.*\n.*invalid="Please/);
+  expect(await t.text('click', { selector: 'text=Sign in' })).toContain('Failed validation: input#mail "Please');
+});

@@ -102,6 +102,41 @@ describe('flows', () => {
     expect(await web.evaluate('document.title')).toBe('');
   });
 
+  it('takes no slow server or new delay for a fix, and no unanswered request either', async () => {
+    const page = (ms) =>
+      `<script>const load = () => fetch('/list').then(() => null.rows); ${ms ? `setTimeout(load, ${ms})` : 'load()'}</script>`;
+    web.site.routes['/list'] = '[]';
+    await open(page(0), '?slow');
+    await expect.poll(() => web.text('page_errors'), { timeout: 20_000 }).toContain("reading 'rows'");
+    await flow('save');
+    serve(page(700));
+    web.site.routes['/list'] = (_, response) => setTimeout(() => response.end('[]'), 2500);
+    expect(await flow('replay')).toMatch(/^Still there.*rows/m);
+    serve(page(0));
+    web.site.routes['/list'] = () => {};
+    expect(await flow('replay')).toMatch(/of test\.\nNot checked.*rows.*\nStill waiting for GET .*\/list/);
+  });
+
+  it("keeps to an element's row, here and under Playwright", { timeout: 120_000 }, async () => {
+    const rows = (...names) =>
+      `<ul>${names.map((name) => `<li><input type="checkbox" onclick="fetch('/hit?tick-${name}')"> ${name} <button onclick="fetch('/hit?drop-${name}')">Delete</button></li>`).join('')}</ul>
+      <div id="host"></div><script>host.attachShadow({ mode: 'closed' }).innerHTML = '<button>Star</button>'</script>`;
+    const hits = [];
+    web.site.routes['/hit'] = (request, response) => response.end(String(hits.push(request.url.split('?')[1])));
+    await open(rows('tea', 'jam', 'oats'), '?rows');
+    await web.text('click', { selector: 'input', index: 0 });
+    await web.text('click', { selector: 'text=Delete', index: 1 });
+    await web.text('click', { selector: 'text=Star' });
+    await flow('save');
+    serve(rows('jam', 'oats', 'tea'));
+    await flow('replay');
+    expect(await flow('export')).toContain('Left out, since Playwright cannot do it: click button "Star"');
+    expect(await runPlaywright(web)).toContain('1 passed');
+    expect(hits).toEqual(Array(3).fill(['tick-tea', 'drop-jam']).flat());
+    serve(rows('tea', 'oats'));
+    expect(await refusal()).toContain('button "Delete" in "jam Delete" is gone');
+  });
+
   it('waits for an error that came late, and reloads a page with a fragment', async () => {
     await open(
       '<button onclick="setTimeout(() => null.late, 900)">Go</button><script>null.early</script>',

@@ -61,6 +61,13 @@ export class TabDebugger {
   /** Adds a breakpoint or a logpoint, in place of one of its kind at that location. */
   async add(location: Location, what: Pick<Breakpoint, 'condition' | 'log'>): Promise<Breakpoint> {
     const { line, column } = location;
+    // A dev server may serve a stylesheet as a script, whose lines are not the file's.
+    if (/\.(css|s[ac]ss|less|styl)$/i.test(location.file))
+      throw new ToolError(
+        'E_INVALID_ARGS',
+        `${clip(location.file, 200)} is a stylesheet, and runs no code`,
+        "Call inspect to see an element's rules.",
+      );
     const isAddress = /^[a-z][\w+.-]+:\/\//i.test(location.file);
     const found = isAddress ? undefined : await this.sources.workspace.locate(location.file, undefined, true);
     const [file, path] = [found?.file ?? location.file, found?.path ?? location.file];

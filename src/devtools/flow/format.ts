@@ -24,6 +24,10 @@ const locator = z.strictObject({
   name: z.string().optional(),
   tag: z.string().optional(),
   css: z.string().min(1),
+  /** The words of its row or card, where only those tell it from others. */
+  item: z.string().optional(),
+  /** It is inside a closed shadow root. */
+  sealed: z.boolean().optional(),
   /** The path of the frame's address, when it is not in the page itself. */
   frame: z.string().optional(),
 });
@@ -79,8 +83,9 @@ export function isSteady({ css }: Locator): boolean {
   return /^(?:#(?:\\.\s?|[^\s\\])+|[\w-]+\[[\w-]+="(?:\\.|[^"\\])*"\])$/.test(css);
 }
 
-export function locatorText({ role, name, css }: Locator): string {
-  return name ? `${role ?? 'text'} ${JSON.stringify(name)}` : css;
+export function locatorText({ role, name, css, item }: Locator): string {
+  const own = name ? `${role ?? 'text'} ${JSON.stringify(name)}` : item && role ? role : css;
+  return item ? `${own} in ${JSON.stringify(item)}` : own;
 }
 
 /** A step in a few words. */

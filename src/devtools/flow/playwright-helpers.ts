@@ -1,9 +1,17 @@
 /** Each goes into a test only if the test calls it. */
 export const HELPERS: Record<string, string> = {
-  one: `/** Finds by name. The recorded position counts only where several elements have that name. */
-async function one(named, css) {
+  one: `/** Finds by name, and by the words of its row. The recorded position counts only where several elements fit. */
+async function one(named, css, item) {
   await named.first().waitFor();
-  return (await named.count()) > 1 ? named.and(named.page().locator(css)) : named;
+  const isInItem = (element, words) => {
+    for (let at = element.parentElement; at; at = at.parentElement)
+      if (at.textContent.replace(/\\s+/g, " ").trim().slice(0, 100) === words) return true;
+    return false;
+  };
+  const fitting = [];
+  for (const found of await named.all()) if (!item || (await found.evaluate(isInItem, item))) fitting.push(found);
+  if (!fitting.length) throw new Error(\`No row reads: \${item}\`);
+  return fitting.length > 1 ? named.and(named.page().locator(css)) : fitting[0];
 }`,
   secret: `function secret(name) {
   if (process.env[name] === undefined) throw new Error(\`Set \${name} in the environment\`);

@@ -1,3 +1,4 @@
+import { MASK } from '../../base/secrets';
 import { prepareCode } from '../../page/code';
 import { isSteady, stepText, type Flow, type Locator, type Step } from './format';
 import { HELPERS, WATCH } from './playwright-helpers';
@@ -20,19 +21,19 @@ function literal(value: unknown): string {
 }
 
 function locatorCode(locator: Locator): string {
-  const { role, name, css, frame } = locator;
+  const { role, name, css, item, frame } = locator;
   const root = frame === undefined ? 'page' : `(await frameAt(page, ${literal(frame)}))`;
   const byCss = `${root}.locator(${literal(css)})`;
-  if (isSteady(locator) || !name) return byCss;
+  if (isSteady(locator) || !(name || (item && role))) return byCss;
   const named = role
-    ? `getByRole(${literal(role)}, ${literal({ name, exact: true })})`
+    ? `getByRole(${literal(role)}, ${literal(name ? { name, exact: true } : {})})`
     : `getByText(${literal(name)}, { exact: true })`;
   // Playwright gives a password or file input no role, but finds it by its label.
   const found =
-    locator.tag === 'input' && role === 'textbox'
+    name && locator.tag === 'input' && role === 'textbox'
       ? `getByLabel(${literal(name)}, { exact: true }).or(${root}.${named})`
       : named;
-  return `(await one(${root}.${found}, ${literal(css)}))`;
+  return `(await one(${root}.${found}, ${literal(css)}${item && !item.includes(MASK) ? `, ${literal(item)}` : ''}))`;
 }
 
 function fieldCode({ element, value }: NonNullable<Step['fields']>[number]): string {
@@ -98,6 +99,8 @@ function waitCode({ arguments: args = {} }: Step): string[] {
 /** Calls to await, or undefined for a step that Playwright has no like of. */
 function callsOf(step: Step): string[] | undefined {
   const { tool, element, fields = [], arguments: args = {} } = step;
+  // Playwright's locators do not reach into a closed shadow root.
+  if ([element, step.to, ...fields.map((field) => field.element)].some((one) => one?.sealed)) return undefined;
   const focus = element ? [`${locatorCode(element)}.focus()`] : [];
   switch (tool) {
     case 'navigate': {

@@ -1,4 +1,5 @@
 import { ToolError } from '../../base/errors';
+import { MASK } from '../../base/secrets';
 import { clip } from '../../base/text';
 import type { PageElement } from '../../page/document';
 import { FIND_TIMEOUT_MS, findAll, retry } from '../../page/locate';
@@ -20,7 +21,7 @@ async function attempt(
   op: Operation,
   locator: Locator,
 ): Promise<PageElement | { outline: Line[]; rivals: PageElement[] }> {
-  const { role, name = '', tag, css, frame } = locator;
+  const { role, name = '', tag, css, item, frame } = locator;
   const inFrame = ({ doc }: PageElement) => frame === undefined || framePath(doc.frame.url) === frame;
   const select = async (selector: string, selector_type: 'css' | 'text') =>
     (await findAll(op, { selector, selector_type }, MOST_MATCHES)).elements.filter(inFrame);
@@ -28,7 +29,9 @@ async function attempt(
   if (isSteady(locator) && byCss.length === 1 && byCss[0]) return byCss[0];
 
   const outline = await snapshot(op, {});
-  const lines = flatten(outline, { cells: true }).filter((line) => name && line.role === role && line.name === name);
+  const lines = flatten(outline, { cells: true }).filter(
+    (line) => (name || item) && line.role === role && (line.name ?? '') === name,
+  );
   const byText = name && !lines.length ? await select(`"${name}"`, 'text') : [];
   const fitting = async (elements: PageElement[]) => {
     const summaries = await Promise.all(elements.map(({ doc, id }) => doc.call(op, 'summarize', id)));
@@ -37,7 +40,16 @@ async function attempt(
       return now?.name === name && now.role === role && (role !== undefined || now.tag === (tag ?? now.tag));
     });
   };
-  const [named, placed] = await Promise.all([lines.length ? lines.filter(inFrame) : fitting(byText), fitting(byCss)]);
+  const inItem = async (elements: PageElement[]) => {
+    // A masked item can no longer be compared.
+    if (!item || item.includes(MASK)) return elements;
+    const answers = await Promise.all(elements.map(({ doc, id }) => doc.call(op, 'isInItem', id, item)));
+    return elements.filter((_, at) => answers[at]);
+  };
+  const [named, placed] = await Promise.all([
+    lines.length ? inItem(lines.filter(inFrame)) : fitting(byText).then(inItem),
+    fitting(byCss).then(inItem),
+  ]);
   const both = placed.filter((element) => !named.length || named.some((other) => isSame(element, other)));
   const [only, rival] = both.length === 1 ? both : named;
   return only && !rival ? only : { outline, rivals: named };

@@ -5,7 +5,9 @@ import type { ElementSummary } from '../../protocol/agent';
 import type { FinishedCall } from '../call-events';
 import { STEP_TOOLS, type Locator, type Step } from './format';
 
-type Described = Pick<ElementSummary, 'role' | 'name' | 'tag' | 'css' | 'secret'> & { ref?: string };
+type Described = Pick<ElementSummary, 'role' | 'name' | 'tag' | 'css' | 'item' | 'sealed' | 'secret'> & {
+  ref?: string;
+};
 
 /** A step with its real values, which must not leave the engine. */
 export interface RawStep {
@@ -28,8 +30,8 @@ const DEFAULTS: Record<string, unknown> = {
   wait_after_load: 0,
 };
 
-export function locatorOf({ role, name, tag, css }: Described, frame?: string): Locator {
-  return { role, name: name || undefined, tag, css, frame };
+export function locatorOf({ role, name, tag, css, item, sealed }: Described, frame?: string): Locator {
+  return { role, name: name || undefined, tag, css, item, sealed, frame };
 }
 
 export function framePath(url: string): string {

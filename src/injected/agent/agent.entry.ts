@@ -6,6 +6,7 @@ import { content } from './content';
 import { boxes, detail, extract, shownBox, summarize } from './describe';
 import { planField } from './field-plan';
 import * as fields from './fields';
+import { isInItem } from './items';
 import { listenForHints, outline } from './outline';
 import { Refused } from './refusal';
 import { forgetLabels } from './roles';
@@ -34,6 +35,7 @@ const agent: PageAgent = {
   guardPress,
   holdsText,
   isAnimating,
+  isInItem,
   listenForHints,
   noteHosts,
   outline,

@@ -50,8 +50,19 @@ function describe({ target, attributeName, oldValue }: MutationRecord): string |
   return oldValue === element.getAttribute(attributeName) ? undefined : `${attributeName} of ${labelOf(element)}`;
 }
 
+const invalid = new Set<string>();
+
+function noteInvalid({ target }: Event): void {
+  const field = target as HTMLInputElement;
+  // A script's own checkValidity() fires the event too, on fields that nobody has tried to submit.
+  if (invalid.size < MOST_DESCRIBED && field.matches(':user-invalid'))
+    invalid.add(`${labelOf(field)} ${JSON.stringify(field.validationMessage.slice(0, 200))}`);
+}
+
 export function watchChanges(): void {
   takeChanges();
+  invalid.clear();
+  if (runsScripts) addEventListener('invalid', noteInvalid, true);
   const seen = new Set<string>();
   const transients = new Transients();
   let looked = 0;
@@ -70,7 +81,8 @@ export function watchChanges(): void {
 }
 
 export function takeChanges(): Changes {
-  if (!watch) return { other: [], transient: [] };
+  if (!watch) return { other: [], transient: [], invalid: [] };
+  removeEventListener('invalid', noteInvalid, true);
   const { observer, seen, transients, before } = watch;
   watch = undefined;
   observer.disconnect();
@@ -78,6 +90,7 @@ export function takeChanges(): Changes {
   return {
     other: [...seen, ...Object.keys(now).filter((name) => now[name] !== before[name])],
     transient: transients.gone(),
+    invalid: [...invalid],
   };
 }
 

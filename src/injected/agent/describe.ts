@@ -1,6 +1,7 @@
 import type { Box, ElementDetail, ElementSummary } from '../../protocol/agent';
 import { htmlOf, textOf } from './content';
 import { elementOf, findElement } from './ids';
+import { itemOf } from './items';
 import { MASKED, isSecret, nameOf, roleOf, statesOf, valueOf } from './roles';
 import { queryDeep } from './select';
 import { clippersOf, isSeen, isVisible, labelOf, squash } from './visibility';
@@ -26,18 +27,30 @@ function cssOf(element: Element): string {
   return element.parentElement && element.localName !== 'body' ? `${cssOf(element.parentElement)} > ${step}` : step;
 }
 
+function shownName(element: Element, role = roleOf(element), visible = isVisible(element)): string {
+  const text = () => squash(element.firstElementChild ? textOf(element) : element.textContent);
+  return (role && nameOf(element, role, !visible)) || (valueOf(element) === undefined ? text() : '');
+}
+
+function isInClosedRoot(element: Element): boolean {
+  const root = element.getRootNode();
+  return root instanceof ShadowRoot && (root.mode === 'closed' || isInClosedRoot(root.host));
+}
+
 export function summarize(id: number): ElementSummary {
   const element = elementOf(id);
   const role = roleOf(element);
   const visible = isVisible(element);
-  const text = () => squash(element.firstElementChild ? textOf(element) : element.textContent);
-  const name = (role && nameOf(element, role, !visible)) || (valueOf(element) === undefined ? text() : '');
+  const name = shownName(element, role, visible);
+  const css = cssOf(element);
   return {
     tag: element.localName,
     role,
     name: name.slice(0, 200),
     label: labelOf(element),
-    css: cssOf(element),
+    css,
+    item: css.includes(':nth-of-type') ? itemOf(element, (other) => shownName(other) === name) : undefined,
+    sealed: isInClosedRoot(element) || undefined,
     visible,
     seen: visible && isSeen(element),
     href: element.closest<HTMLAnchorElement>('a[href]')?.href,

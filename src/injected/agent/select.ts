@@ -135,7 +135,9 @@ export function select(query: Query, limit: number): Matches {
         : [...new Set(byText(query.value).map(controlAround))];
   const { containing } = query;
   const found = containing ? matches.filter((element) => hasText(element, containing)) : matches;
-  const visible = mostLikely(found);
+  // A heading often repeats the words of its form's button.
+  const controls = query.kind === 'text' ? found.filter((element) => element.matches(`${CONTROL}, input`)) : [];
+  const visible = mostLikely([...new Set([...controls, ...found])]);
   return {
     count: found.length,
     ids: found.slice(0, limit).map(idOf),

@@ -131,10 +131,11 @@ async function replay(args: Args, context: ToolContext): Promise<Outcome> {
   const tab = await tabOrNew(context, args.tab_id);
   const run = new Replay(flow, inTab(context, tab, args, REPLAY_TIMEOUT_MS));
   const problems = await run.run();
-  const clean = problems.every(({ state }) => state === 'gone');
+  const clean = !run.unanswered.size && problems.every(({ state }) => state === 'gone');
   const summary = lines(
     `Replayed all ${plural(flow.steps.length, 'step')} of ${flow.name}${clean ? ', with no error or failed request' : ''}.`,
     ...verdictLines(problems),
+    run.unanswered.size > 0 && `Still waiting for ${clip([...run.unanswered].join(', '), 300)}`,
     run.mocked.size > 0 &&
       `Mocks answered ${clip([...run.mocked].join(', '), 300)}, which proves nothing about the server.`,
   );

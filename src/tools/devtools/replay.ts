@@ -12,17 +12,20 @@ import {
   type Sighting,
 } from '../../devtools/flow/problems';
 import { refFor } from '../../devtools/flow/resolve';
+import { Traffic } from '../../page/traffic';
 import type { PageContext } from '../definition';
 import type { Effects } from '../page/action';
 
 export interface Verdict extends Problem {
-  /** `unchecked`: the replay stopped before its step, or a mock answered, then or now. */
+  /** `unchecked`: the replay stopped before its step, a request never ended, or a mock answered, then or now. */
   state: 'gone' | 'remains' | 'new' | 'unchecked';
   step: number;
 }
 
-const LATE = { longest: 10_000, grace: 500, recheck: 50 };
+const LATE = { longest: 10_000, grace: 1000, recheck: 50 };
 const WORDS = { gone: 'Gone', remains: 'Still there', new: 'New', unchecked: 'Not checked' };
+
+const isIn = (list: Problem[], one: Problem) => list.some((other) => signatureOf(other) === signatureOf(one));
 
 /** A step's arguments, with `target` standing for each of its elements. */
 async function argumentsOf(step: Step, target: (locator: NonNullable<Step['element']>) => Promise<string> | string) {
@@ -77,6 +80,10 @@ export class Replay {
   private readonly seen: (Sighting & { step: number })[] = [];
   /** The requests that mocks answered. */
   readonly mocked = new Set<string>();
+  /** The requests that a step waited for in vain, and those steps. */
+  readonly unanswered = new Set<string>();
+  private readonly unsettled = new Set<number>();
+  private readonly startedAt = performance.now();
   private readonly tab: Tab;
   private firstMark = 0;
   private mark = 0;
@@ -136,13 +143,27 @@ export class Replay {
       // What the page being left still had to say is no part of the flow.
       this.mark = Math.max(this.mark, this.context.services.monitors.history(this.tab.id)?.pageStart ?? 0);
     }
-    // A problem that came late is not gone until it has had its time.
+    await this.awaitProblems(step);
+  }
+
+  /** A problem is not gone until it has had its time, and the requests that could still bring it have ended. */
+  private async awaitProblems(step: Step): Promise<void> {
     const started = performance.now();
-    const isAwaited = (problem: Problem) =>
-      problem.after_ms !== undefined &&
-      performance.now() - started < Math.min(LATE.longest, problem.after_ms + LATE.grace) &&
-      !this.seen.some((sighting) => signatureOf(sighting) === signatureOf(problem));
-    for (this.look(); step.problems?.some(isAwaited); this.look()) await sleep(LATE.recheck, signal);
+    const isLast = step === this.flow.steps.at(-1);
+    for (let busyAt = -Infinity; ; await sleep(LATE.recheck, this.context.signal)) {
+      this.look();
+      const now = performance.now();
+      const missing = step.problems?.filter((problem) => !isIn(this.seen, problem)) ?? [];
+      if (!missing.length && !isLast) return;
+      const pending = Traffic.of(this.tab).awaited(this.startedAt);
+      if (pending.length) busyAt = now;
+      const due = Math.max(busyAt, ...missing.map(({ after_ms = 0 }) => started + after_ms));
+      if (now > due + LATE.grace) return;
+      if (now - started < LATE.longest) continue;
+      for (const { method, url } of pending) this.unanswered.add(`${method} ${clip(url, 200)}`);
+      if (pending.length) this.unsettled.add(this.finished + 1);
+      return;
+    }
   }
 
   private look(): void {
@@ -159,7 +180,7 @@ export class Replay {
     const recorded = distinct(
       this.flow.steps.flatMap(({ problems = [] }, at) => problems.map((one) => ({ ...one, step: at + 1 }))),
     );
-    const isIn = (list: Problem[], one: Problem) => list.some((other) => signatureOf(other) === signatureOf(one));
+
     const present = distinct(this.seen).map(async (sighting): Promise<Verdict> => {
       const problem = await describeSighting(sighting, this.context.services.monitors);
       return { ...problem, step: sighting.step, state: isIn(recorded, problem) ? 'remains' : 'new' };
@@ -168,7 +189,8 @@ export class Replay {
       .filter((problem) => !isIn(this.seen, problem))
       .map((problem): Verdict => {
         const isMocked = [...this.mocked].some((name) => problem.message.startsWith(`${name} `));
-        const wasReached = problem.step <= this.finished && (problem.after_ms ?? 0) <= LATE.longest;
+        const wasReached =
+          problem.step <= this.finished && !this.unsettled.has(problem.step) && (problem.after_ms ?? 0) <= LATE.longest;
         return { ...problem, state: wasReached && !problem.mocked && !isMocked ? 'gone' : 'unchecked' };
       });
     return [...(await Promise.all(present)), ...absent];

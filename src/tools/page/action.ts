@@ -52,6 +52,8 @@ export interface ElementInfo {
   name: string;
   /** Finds it again in another run, within its frame and shadow root. */
   css: string;
+  item?: ElementSummary['item'];
+  sealed?: ElementSummary['sealed'];
   /** As a result names it. */
   description: string;
   /** How many elements the selector matched. */
@@ -63,13 +65,15 @@ export function elementInfo(
   element: PageElement & { matches?: number },
   summary: ElementSummary,
 ): ElementInfo {
-  const { tag, role, name, css } = summary;
+  const { tag, role, name, css, item, sealed } = summary;
   return {
     ref: refOf(op.tab, element),
     tag,
     role,
     name,
     css,
+    item,
+    sealed,
     description: nameOf(summary),
     matches: element.matches ?? 1,
   };
