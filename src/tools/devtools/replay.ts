@@ -125,7 +125,7 @@ export class Replay {
   }
 
   private async perform(step: Step): Promise<void> {
-    const { op, callTool, signal } = this.context;
+    const { op, callTool } = this.context;
     for (const call of callsOf(step)) {
       const args = await argumentsOf(call, (locator) => refFor(op, locator));
       const { document } = this.tab.frames.main;
