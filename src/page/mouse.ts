@@ -2,7 +2,7 @@ import type { Protocol } from 'devtools-protocol';
 import { ToolError } from '../base/errors';
 import type { Point } from '../protocol/agent';
 import { aimAt, nameOf, obstacleError, type Aimed } from './aim';
-import { mainDocument } from './document';
+import { mainDocument, type PageElement } from './document';
 import type { ActionSteps } from './effects';
 import { elementAtPoint } from './frame-geometry';
 import { heldModifiers } from './keyboard';
@@ -22,6 +22,8 @@ export interface Press {
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
 const MOST_PRESS_TRIES = 3;
 const REAIM_MS = 1000;
+const FRAME_ROUTING_MS = 2000;
+const REENTER_MS = 16;
 const DRAG_STEPS = 6;
 // Past the distance at which browsers and drag libraries take a press for a drag.
 const DRAG_START_PX = 10;
@@ -32,6 +34,15 @@ function mouse(op: Operation, event: Protocol.Input.DispatchMouseEventRequest) {
 
 export async function moveTo(op: Operation, point: Point): Promise<void> {
   await mouse(op, { type: 'mouseMoved', ...point });
+}
+
+/** The browser sends input to another process's frame only once that has been drawn. Until then its parent gets it. */
+export async function enterFrame(op: Operation, { doc }: PageElement, point: Point): Promise<void> {
+  if (doc.session === op.tab.session) return;
+  for (const end = performance.now() + FRAME_ROUTING_MS; performance.now() < end; await op.sleep(REENTER_MS)) {
+    await moveTo(op, point);
+    if (await doc.call(op, 'isUnderPointer')) return;
+  }
 }
 
 /** Sent together: awaiting each event would cost a frame. */
@@ -73,6 +84,7 @@ export async function clickElement(
       await checkPoint(op, point);
       return pressAt(op, point, press);
     }
+    await enterFrame(op, element, point);
     let verdict;
     try {
       await doc.call(op, 'guardPress', id);

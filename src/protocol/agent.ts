@@ -134,6 +134,8 @@ export interface PageAgent {
   outline(options: OutlineOptions): OutlineNode[];
   /** Sets aside the elements that may hide a closed shadow root, and says whether there are any. */
   noteHosts(): boolean;
+  /** Whether the pointer is in this document. */
+  isUnderPointer(): boolean;
   isInItem(id: number, item: string): boolean;
   /** Elements that the page's own world finds listeners on announce themselves with this event. False if none can. */
   listenForHints(eventName: string): boolean;

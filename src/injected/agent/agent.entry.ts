@@ -1,5 +1,5 @@
 import type { AgentCall, AgentReply, PageAgent } from '../../protocol/agent';
-import { aim, aimThrough, elementIdAt, endGuard, guardPress, isAnimating, viewport } from './aim';
+import { aim, aimThrough, elementIdAt, endGuard, guardPress, isAnimating, isUnderPointer, viewport } from './aim';
 import { annotate } from './annotate';
 import * as changes from './changes';
 import { content } from './content';
@@ -36,6 +36,7 @@ const agent: PageAgent = {
   holdsText,
   isAnimating,
   isInItem,
+  isUnderPointer,
   listenForHints,
   noteHosts,
   outline,

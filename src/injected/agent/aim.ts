@@ -141,3 +141,5 @@ export const endGuard: PageAgent['endGuard'] = () => {
   guard?.listening.abort();
   return runsScripts ? (guard?.verdict ?? 'none') : 'hit';
 };
+
+export const isUnderPointer = (): boolean => document.querySelector(':root:hover') !== null;

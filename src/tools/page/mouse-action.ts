@@ -5,7 +5,7 @@ import { aimAt, freePoint, nameOf, type Aimed } from '../../page/aim';
 import { mainDocument } from '../../page/document';
 import { toPageBox } from '../../page/frame-geometry';
 import { FIND_TIMEOUT_MS, locate } from '../../page/locate';
-import { drag, moveTo } from '../../page/mouse';
+import { drag, enterFrame, moveTo } from '../../page/mouse';
 import type { Operation } from '../../page/operation';
 import type { Point, ScrollPosition } from '../../protocol/agent';
 import { definePageTool, type PageContext } from '../definition';
@@ -48,7 +48,10 @@ async function hover(args: Args, context: PageContext): Promise<Outcome> {
   const { op } = context;
   const aimed = await aimPointer(op, args, ANY_STATE);
   const element = elementInfo(op, aimed.element, aimed.summary);
-  const effects = await act(context, { target: aimed.element }, () => moveTo(op, pointOn(aimed)));
+  const effects = await act(context, { target: aimed.element }, async () => {
+    await enterFrame(op, aimed.element, pointOn(aimed));
+    await moveTo(op, pointOn(aimed));
+  });
   return { done: `Hovering over ${renderElement(element)}.`, element, effects };
 }
 
@@ -79,8 +82,13 @@ async function dragTo(args: Args, context: PageContext): Promise<Outcome> {
         : scrollDuringDrag(op, target);
   const element = elementInfo(op, source.element, source.summary);
   const to = target && elementInfo(op, target.element, target.summary);
-  const effects = await act(context, { target: source.element, frames: target && [target.element.doc.frame] }, () =>
-    drag(op, from, destination),
+  const effects = await act(
+    context,
+    { target: source.element, frames: target && [target.element.doc.frame] },
+    async () => {
+      await enterFrame(op, source.element, from);
+      await drag(op, from, destination);
+    },
   );
   return {
     done: `Dragged ${renderElement(element)} ${to ? `to ${renderElement(to)}` : `by ${dx},${dy}`}.`,
