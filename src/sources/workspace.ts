@@ -19,6 +19,7 @@ const MOST_ENTRIES = 200_000;
 const MOST_CANDIDATES = 24;
 const LARGEST_FILE = 16 * 1024 * 1024;
 const ALIKE = 0.45;
+const FRESH_MS_PER_NAME = 0.3;
 const isSkipped = (name: string) => name.startsWith('.') || name === 'node_modules';
 
 /** Every visible file, by its name in lower case. Links are not followed. */
@@ -121,10 +122,11 @@ export class Workspace {
     const roots = this.roots().join('\0');
     if (this.index?.roots === roots && !(mayRefresh && performance.now() > this.index.freshUntil))
       return this.index.files;
-    const started = performance.now();
+
     const index = (this.index = { roots, files: indexFiles(this.roots()), freshUntil: Infinity });
-    // A small workspace is read again almost every time; a large one takes at most a twentieth of our time.
-    void index.files.then(() => (index.freshUntil = started + 20 * (performance.now() - started)));
+    // A small workspace is read again almost every time. By size and not by how long that took, or a busy moment would
+    // hide the files that are made just after it.
+    void index.files.then((files) => (index.freshUntil = performance.now() + files.size * FRESH_MS_PER_NAME));
     return index.files;
   }
 }
