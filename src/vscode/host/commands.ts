@@ -41,7 +41,9 @@ async function exportLogs(host: Host, tab: unknown): Promise<void> {
     { label: 'JSON', description: t('Everything that was recorded') },
     { label: 'CSV', description: t('A table for a spreadsheet') },
   ];
-  const format = (await vscode.window.showQuickPick(formats, { title: t('Export') }))?.label.toLowerCase();
+  const format = (
+    await vscode.window.showQuickPick(formats, { title: t('Export'), ignoreFocusOut: true })
+  )?.label.toLowerCase();
   const file = format && (await chooseFile('web-debug', format));
   if (!file) return;
   const args = { command: 'export', export_format: format, path: file.fsPath, tab_id: tabId };

@@ -103,7 +103,7 @@ export async function copyMcpConfiguration(host: Host): Promise<void> {
       text: JSON.stringify({ mcpServers: { [PRODUCT_NAME]: server } }, null, 2),
     },
   ];
-  const chosen = await vscode.window.showQuickPick(items, { title: t('For which client?') });
+  const chosen = await vscode.window.showQuickPick(items, { title: t('For which client?'), ignoreFocusOut: true });
   if (chosen) await host.copy(chosen.text);
 }
 
