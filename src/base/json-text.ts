@@ -1,10 +1,9 @@
 import { messageOf } from './errors';
+import { encodingOf } from './text';
 
-/** Windows tools often save UTF-16, with a mark that says so. */
 function decode(bytes: Buffer, fatal: boolean): string {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.subarray(0, 2).toString('hex')] ?? 'utf-8';
   try {
-    return new TextDecoder(encoding, { fatal }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal }).decode(bytes);
   } catch {
     throw new Error('is not valid JSON: it is neither UTF-8 nor UTF-16');
   }

@@ -28,6 +28,16 @@ export function lines(...parts: (string | false | undefined | null)[]): string {
   return parts.filter(Boolean).join('\n');
 }
 
+/** Windows tools often save UTF-16, with a mark that says so. */
+export function encodingOf(bytes: Buffer): string {
+  return { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+}
+
+/** A string of its own: a mere part of a text would keep all of it in memory. */
+export function copyOf(text: string): string {
+  return Buffer.from(text).toString();
+}
+
 export function withoutBom(text: string): string {
   return text.replace(/^\uFEFF/, '');
 }

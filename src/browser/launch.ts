@@ -92,6 +92,12 @@ function withExitCause(socket: Transport, child: ChildProcess, exited: Promise<u
   return { ...socket, closed };
 }
 
+/** Our folder inside a Snap or Flatpak browser's own. */
+function sandboxHomeOf(program: string): string | undefined {
+  const sandbox = sandboxFolder(program);
+  return sandbox && path.join(sandbox, PRODUCT_NAME);
+}
+
 async function start(program: string, profile: Profile, { options, log }: Attempt): Promise<BrowserLink> {
   const headless = options.headless ?? !hasDisplay();
   log.info(`Starting ${program}${headless ? ' headless' : ''} with the profile ${profile.folder}`);
@@ -121,8 +127,8 @@ async function start(program: string, profile: Profile, { options, log }: Attemp
     };
     const description = `launched ${program}${headless ? ' headless' : ''} with the profile ${profile.folder}`;
     const notice = headless && !options.headless ? 'The browser is headless: no display was found.' : undefined;
-    const sandbox = sandboxFolder(program);
-    const downloadFolder = sandbox && path.join(sandbox, PRODUCT_NAME, 'downloads');
+    const sandboxHome = sandboxHomeOf(program);
+    const downloadFolder = sandboxHome && path.join(sandboxHome, 'downloads');
     return {
       driver: 'launch',
       connection,
@@ -158,8 +164,7 @@ export async function launch(attempt: Attempt): Promise<BrowserLink> {
     await refuseUndebuggable(chosen);
     return start(program, chosenProfile(chosen), attempt);
   }
-  const sandbox = sandboxFolder(program);
-  const sandboxHome = sandbox && path.join(sandbox, PRODUCT_NAME);
+  const sandboxHome = sandboxHomeOf(program);
   void sweepProfiles(sandboxHome);
   if (options.isolated) return start(program, await throwawayProfile(sandboxHome), attempt);
 

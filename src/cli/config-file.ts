@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { ToolError, invalidArgs, messageOf } from '../base/errors';
-import { clip, withoutBom } from '../base/text';
+import { clip, encodingOf, withoutBom } from '../base/text';
 
 export interface IniEntry {
   /** In lower case, with dashes. */
@@ -42,9 +42,8 @@ export function parseIni(text: string, file: string): IniEntry[] {
 
 /** As Windows saves text, too: UTF-16 with its mark, or a legacy code page. */
 function decode(bytes: Buffer): string {
-  const utf16 = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
   try {
-    return new TextDecoder(utf16 ?? 'utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     return new TextDecoder('windows-1252').decode(bytes);
   }

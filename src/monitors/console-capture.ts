@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
 import { injectedScript } from '../base/injected';
-import { head } from '../base/text';
+import { copyOf, head } from '../base/text';
 import type { EventOf, Session } from '../cdp/session';
 import type { Level, MessageRecord, ObjectParts, RequestRecord, StackFrame } from '../protocol/monitor';
 import { MOST_FRAMES, framesOf, parseStack } from '../sources/stack';
@@ -35,8 +35,6 @@ export interface ConsoleSink {
   requestId(browserId: string): number | undefined;
   recorded(record: MessageRecord): void;
 }
-
-const copyOf = (text: string) => Buffer.from(text).toString();
 
 const tidy = (text: string) => {
   const kept = keep(text, LONGEST_MESSAGE);

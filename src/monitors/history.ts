@@ -1,5 +1,6 @@
 import { within } from '../base/async';
 import { BoundedBuffer } from '../base/bounded-buffer';
+import { copyOf } from '../base/text';
 import type {
   MessageRecord,
   MonitorRecord,
@@ -236,5 +237,5 @@ export class TabHistory {
 /** At most `max` characters, in a string of its own: a mere slice would keep the whole text in memory. */
 export function keep(text: string, max: number): string {
   if (text.length <= max) return text;
-  return `${Buffer.from(text.slice(0, max)).toString()}… (${text.length - max} more characters)`;
+  return `${copyOf(text.slice(0, max))}… (${text.length - max} more characters)`;
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Protocol } from 'devtools-protocol';
 import { within } from '../base/async';
 import { ToolError, ignore } from '../base/errors';
+import { perKey } from '../base/per-key';
 import type { Frame, FrameDocument } from '../browser/frames';
 import { CdpError, type Session } from '../cdp/session';
 import type { AgentCall, AgentReply, PageAgent } from '../protocol/agent';
@@ -42,7 +43,7 @@ export class PageDocument {
   private agent: Promise<{ objectId: string; contextId: number }> | undefined;
   private lost = false;
   private takesHints: boolean | undefined;
-  private readonly batches = new WeakMap<Operation, CallBatch>();
+  private readonly batchOf = perKey((op: Operation) => new CallBatch((calls) => this.sendCalls(op, calls)));
   /** Each call's search for closed shadow roots, while it lasts. */
   private readonly searches = new Map<Operation, Promise<void>>();
   private closedRoots = 0;
@@ -184,12 +185,6 @@ export class PageDocument {
       await Promise.all(roots.map((root) => this.passNode(op, 'adoptRoot', root)));
       this.closedRoots += roots.length;
     }
-  }
-
-  private batchOf(op: Operation): CallBatch {
-    const batch = this.batches.get(op) ?? new CallBatch((calls) => this.sendCalls(op, calls));
-    this.batches.set(op, batch);
-    return batch;
   }
 
   private async sendCalls(op: Operation, calls: AgentCall[], extras?: CallExtras): Promise<AgentReply[]> {
