@@ -1,7 +1,8 @@
 // Within src, a folder imports only from those before it.
-const layers = 'base protocol cdp browser sources monitors page devtools tools recipes runtime mcp cli vscode'.split(
-  ' ',
-);
+const layers =
+  'base protocol cdp browser network sources monitors page actions devtools tools flows recipes runtime mcp cli vscode'.split(
+    ' ',
+  );
 const inBrowser = ['src/injected', 'src/companion', 'webview'];
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });

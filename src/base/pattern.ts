@@ -2,12 +2,12 @@ import { RE2JS } from 're2js';
 import { invalidArgs, messageOf } from './errors';
 import { quote } from './text';
 
-const LONGEST_PATTERN = 1000;
+const MAX_PATTERN_LENGTH = 1000;
 
 /** A caller's regular expression. It ignores case and runs in linear time. */
 function compile(pattern: string, field: string): RE2JS {
-  const forms = `Give a regular expression of up to ${LONGEST_PATTERN} characters, without lookaround or backreferences.`;
-  if (pattern.length > LONGEST_PATTERN) throw invalidArgs(`${field} is too long`, forms);
+  const forms = `Give a regular expression of up to ${MAX_PATTERN_LENGTH} characters, without lookaround or backreferences.`;
+  if (pattern.length > MAX_PATTERN_LENGTH) throw invalidArgs(`${field} is too long`, forms);
   try {
     return RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE);
   } catch (error) {

@@ -30,8 +30,8 @@ const URL_PASSWORD = /(:\/\/[^\s/:@]{1,128}:)[^\s/@]{1,256}@/g;
 const CREDENTIAL = /\b(?:Bearer|Basic) ([\w.~+/=-]{8,})|(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)/g;
 
 const JUDGED_LENGTH = 100;
-const SHORTEST_REMEMBERED = 6;
-const MOST_REMEMBERED = 100;
+const MIN_SECRET_LENGTH = 6;
+const MAX_REMEMBERED = 100;
 const names = new Map<string, boolean>();
 
 export function isSecretName(name: string): boolean {
@@ -82,7 +82,7 @@ function valueOfField(text: string, field: RegExpExecArray, code: boolean): Foun
     const value = quoted[1] ?? quoted[2] ?? quoted[3] ?? '';
     const isKey =
       /^\\?["']/.test(link) || /(?:[{,]\s*|\n\s+)$/.test(text.slice(Math.max(0, nameStart - 16), nameStart));
-    const isSecret = isKey && !code ? !isHarmless(value) : looksRandom(value, SHORTEST_REMEMBERED);
+    const isSecret = isKey && !code ? !isHarmless(value) : looksRandom(value, MIN_SECRET_LENGTH);
     return isSecret ? { start: start + (quoted[3] === undefined ? 1 : 2), value } : undefined;
   }
   const isHeader = link.startsWith(':') && /(?:cookie|authorization)$/i.test(name);
@@ -141,7 +141,7 @@ function keepNewest(values: Set<string>, value: string): void {
   if (values.has(value)) return;
   // A copy, since a part of a long text would keep all of it in memory.
   values.add(structuredClone(value));
-  if (values.size > MOST_REMEMBERED) values.delete(values.values().next().value ?? '');
+  if (values.size > MAX_REMEMBERED) values.delete(values.values().next().value ?? '');
 }
 
 /** Masks what looks like a secret, and values that are known to be one. */
@@ -158,7 +158,7 @@ export class Secrets {
 
   /** From now on this value is masked wherever it appears, unless it is too short or too common to tell from other text. */
   remember(value: string): void {
-    if (value.length < SHORTEST_REMEMBERED || COMMON_WORD.test(value)) return;
+    if (value.length < MIN_SECRET_LENGTH || COMMON_WORD.test(value)) return;
     const forms = [
       value,
       JSON.stringify(value).slice(1, -1),
@@ -181,7 +181,7 @@ export class Secrets {
 
   /** `code` is source code, whose names and expressions are left alone. */
   maskText(text: string, code = false): string {
-    if (text.length < SHORTEST_REMEMBERED || this.shown) return text;
+    if (text.length < MIN_SECRET_LENGTH || this.shown) return text;
     let masked = HINT.test(text) ? maskByLook(text, code) : text;
     if (this.known.size + this.noticed.size === 0) return masked;
     for (const values of [this.known, this.noticed]) {

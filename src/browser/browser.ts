@@ -2,7 +2,7 @@ import type { Protocol } from 'devtools-protocol';
 import { within } from '../base/async';
 import { ToolError, ignore } from '../base/errors';
 import { Emitter } from '../base/events';
-import type { Session } from '../cdp/session';
+import type { CdpSession } from '../cdp/session';
 import { AgentWindows } from './agent-windows';
 import { directDownloads, watchDownloads } from './downloads';
 import type { BrowserLink } from './link';
@@ -34,7 +34,7 @@ export class Browser {
   /** The newest page when each tab came under control. What it had opened by then stays the user's. */
   private readonly newestPageAtControl = new WeakMap<Tab, number>();
   private readonly contexts = new Set<string>();
-  private readonly root: Session;
+  private readonly root: CdpSession;
   private readonly windows: AgentWindows | undefined;
   private downloads: ReadonlyMap<string, unknown> = new Map();
   private downloadFolder: string | undefined;

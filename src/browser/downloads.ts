@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import path from 'node:path';
-import type { Session } from '../cdp/session';
+import type { CdpSession } from '../cdp/session';
 import type { Download, Tab } from './tab';
 
 function freePath(folder: string, name: string): string {
@@ -23,7 +23,7 @@ function giveName(folder: string, guid: string, name: string): string {
 }
 
 /** Without a folder, the browser keeps saving downloads where its user chose. Each browser context needs this. */
-export function directDownloads(root: Session, folder: string | undefined, browserContextId?: string): void {
+export function directDownloads(root: CdpSession, folder: string | undefined, browserContextId?: string): void {
   if (folder) mkdirSync(folder, { recursive: true });
   root.post('Browser.setDownloadBehavior', {
     // Under their own names, Chrome would overwrite earlier downloads.
@@ -36,7 +36,7 @@ export function directDownloads(root: Session, folder: string | undefined, brows
 
 /** Reports downloads to their tabs. It returns those under way. */
 export function watchDownloads(
-  root: Session,
+  root: CdpSession,
   folder: string | undefined,
   tabOf: (frameId: string) => Tab | undefined,
 ): ReadonlyMap<string, unknown> {

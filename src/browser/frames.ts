@@ -1,7 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
 import { Emitter } from '../base/events';
-import type { Session } from '../cdp/session';
+import type { CdpSession } from '../cdp/session';
 
 /** One loaded document. A frame gets a new one on each navigation, so identity tells documents apart. */
 export interface FrameDocument {
@@ -23,7 +23,7 @@ export class Frame {
 
   constructor(
     readonly id: string,
-    public session: Session,
+    public session: CdpSession,
     readonly parent: Frame | undefined,
     /** For a popup: the address of the page that opened it. */
     private readonly openerUrl?: string,
@@ -49,7 +49,7 @@ export class FrameTree {
   readonly changed = new Emitter();
   private readonly byId = new Map<string, Frame>();
 
-  constructor(mainId: string, session: Session, openerUrl?: string) {
+  constructor(mainId: string, session: CdpSession, openerUrl?: string) {
     this.main = new Frame(mainId, session, undefined, openerUrl);
     this.byId.set(mainId, this.main);
   }
@@ -59,7 +59,7 @@ export class FrameTree {
   }
 
   /** Follows the frames of a page or iframe session. Call it between enabling Page and enabling Runtime. */
-  follow(session: Session): Promise<void> {
+  follow(session: CdpSession): Promise<void> {
     session.on('Page.frameAttached', ({ frameId, parentFrameId }) => this.place(session, frameId, parentFrameId));
     session.on('Page.frameDetached', ({ frameId, reason }) => {
       // A swap moves the frame to another process, whose session announces it again.
@@ -95,7 +95,7 @@ export class FrameTree {
     return this.readTree(session);
   }
 
-  private followPending(session: Session): void {
+  private followPending(session: CdpSession): void {
     const set = (frame: Frame | undefined, pending?: Frame['pending']) => {
       if (frame) frame.pending = pending;
       this.changed.emit();
@@ -113,7 +113,7 @@ export class FrameTree {
     });
   }
 
-  private followContexts(session: Session): void {
+  private followContexts(session: CdpSession): void {
     session.on('Runtime.executionContextCreated', ({ context: { id, uniqueId, auxData } }) => {
       const { isDefault, frameId = '' } = (auxData ?? {}) as { isDefault?: boolean; frameId?: string };
       const frame = this.get(frameId);
@@ -130,7 +130,7 @@ export class FrameTree {
     session.on('Runtime.executionContextsCleared', () => forget((frame) => frame.session === session));
   }
 
-  private async readTree(session: Session): Promise<void> {
+  private async readTree(session: CdpSession): Promise<void> {
     const visit = ({ frame, childFrames = [] }: Protocol.Page.FrameTree) => {
       if (this.get(frame.id)?.document.loaderId !== frame.loaderId) this.load(session, frame);
       childFrames.forEach(visit);
@@ -138,7 +138,7 @@ export class FrameTree {
     await session.send('Page.getFrameTree', undefined, { onReply: ({ frameTree }) => visit(frameTree) });
   }
 
-  private place(session: Session, id: string, parentId?: string): Frame | undefined {
+  private place(session: CdpSession, id: string, parentId?: string): Frame | undefined {
     let frame = this.get(id);
     const parent = this.get(parentId ?? '');
     if (!frame && parent) {
@@ -150,7 +150,7 @@ export class FrameTree {
     return frame;
   }
 
-  private load(session: Session, info: Protocol.Page.Frame): Frame | undefined {
+  private load(session: CdpSession, info: Protocol.Page.Frame): Frame | undefined {
     const frame = this.place(session, info.id, info.parentId);
     if (!frame) return undefined;
     if (frame.document.loaderId) for (const child of frame.children) this.remove(child);

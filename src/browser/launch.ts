@@ -15,7 +15,7 @@ import { chosenProfile, sweepProfiles, throwawayProfile, workspaceProfile, type 
 
 const START_TIMEOUT_MS = 25_000;
 const EXIT_TIMEOUT_MS = 3000;
-const EXIT_STATUS_PATIENCE_MS = 200;
+const EXIT_STATUS_TIMEOUT_MS = 200;
 const LASTING_PROFILES = 4;
 
 const FLAGS = [
@@ -88,7 +88,7 @@ function withExitCause(socket: Transport, child: ChildProcess, exited: Promise<u
         : new ToolError('E_SESSION_EXPIRED', `The browser exited with ${status}`, 'Call navigate to start again.'),
     );
   };
-  socket.closed.on(() => void within(EXIT_STATUS_PATIENCE_MS, exited).then(explain));
+  socket.closed.on(() => void within(EXIT_STATUS_TIMEOUT_MS, exited).then(explain));
   return { ...socket, closed };
 }
 

@@ -4,7 +4,7 @@ import { Emitter } from '../base/events';
 import type { Browser, PageEntry } from './browser';
 import type { BrowserManager } from './manager';
 import type { Tab } from './tab';
-import { TabSession } from './tab-session';
+import { TabSet } from './tab-set';
 
 /** Whoever calls tools: an editor window, one MCP connection, or the plain HTTP route. */
 export interface Caller {
@@ -14,26 +14,26 @@ export interface Caller {
   person?: boolean;
 }
 
-interface Holdings {
+interface CallerTabs {
   /** The last is the current one. There is always the default session. */
-  sessions: TabSession[];
+  sessions: TabSet[];
   closedUrls: string[];
   opening: SerialQueue;
 }
 
 export const DEFAULT_SESSION = 'default';
 const REMEMBERED_CLOSED_TABS = 10;
-const MOST_SESSIONS = 32;
+const MAX_SESSIONS = 32;
 
 /** Which tab each caller is in, and which tabs it opened. */
 export class TabOwnership {
   /** A caller opened or chose a tab, or one of its tabs opened a popup. No page of the caller's has loaded in a new one yet. */
   readonly claimed = new Emitter<{ callerId: string; tab: Tab }>();
-  private readonly holdings = new Map<string, Holdings>();
+  private readonly callerTabs = new Map<string, CallerTabs>();
 
   constructor(private readonly manager: BrowserManager) {
     manager.tabAttached.on((tab) => {
-      for (const [callerId, { sessions }] of this.holdings) {
+      for (const [callerId, { sessions }] of this.callerTabs) {
         const session = sessions.find((candidate) => tab.opener && candidate.has(tab.opener.id));
         if (!session) continue;
         session.opened.set(tab.id, tab.targetId);
@@ -59,7 +59,7 @@ export class TabOwnership {
 
   /** Whether the tab is the current one of some other caller. */
   isAnothers(caller: Caller, id: number): boolean {
-    return [...this.holdings.keys()].some(
+    return [...this.callerTabs.keys()].some(
       (other) => other !== caller.id && this.currentId({ id: other, label: '' }) === id,
     );
   }
@@ -161,9 +161,9 @@ export class TabOwnership {
           'Choose another name.',
         );
       }
-      if (!known && held.sessions.length >= MOST_SESSIONS)
-        throw invalidArgs(`You have ${MOST_SESSIONS} sessions`, 'Close one first.');
-      const session = known ?? new TabSession(name, isolated ?? false);
+      if (!known && held.sessions.length >= MAX_SESSIONS)
+        throw invalidArgs(`You have ${MAX_SESSIONS} sessions`, 'Close one first.');
+      const session = known ?? new TabSet(name, isolated ?? false);
       if (session.isolated) await session.contextIn(await this.manager.connect());
       held.sessions = [...held.sessions.filter((other) => other !== session), session];
       return !known;
@@ -185,17 +185,17 @@ export class TabOwnership {
     await Promise.all(pages.map((page) => this.close(page.id)));
     await session.dropContext();
     held.sessions = held.sessions.filter((other) => other !== session);
-    if (name === DEFAULT_SESSION) held.sessions.unshift(new TabSession(name, false));
+    if (name === DEFAULT_SESSION) held.sessions.unshift(new TabSet(name, false));
     return pages.map((page) => page.id);
   }
 
   /** Forgets a caller that has disconnected. Its tabs stay open, but for those of its isolated sessions. */
   release(caller: Caller): void {
-    for (const session of this.holdings.get(caller.id)?.sessions ?? []) void session.dropContext();
-    this.holdings.delete(caller.id);
+    for (const session of this.callerTabs.get(caller.id)?.sessions ?? []) void session.dropContext();
+    this.callerTabs.delete(caller.id);
   }
 
-  private makeCurrent(caller: Caller, session: TabSession, tab: Tab): Tab {
+  private makeCurrent(caller: Caller, session: TabSet, tab: Tab): Tab {
     session.used = [...session.used.filter((id) => id !== tab.id && this.find(id)), tab.id];
     session.loss = undefined;
     this.claimed.emit({ callerId: caller.id, tab });
@@ -204,7 +204,7 @@ export class TabOwnership {
 
   private noteClosed(tab: Tab, reason: ToolError): void {
     const disconnected = tab.connection.closeReason !== undefined;
-    for (const held of this.holdings.values()) {
+    for (const held of this.callerTabs.values()) {
       const sessions = held.sessions.filter((session) => session.has(tab.id));
       if (sessions.length) held.closedUrls = [...held.closedUrls, tab.url].slice(-REMEMBERED_CLOSED_TABS);
       for (const session of sessions) {
@@ -219,17 +219,17 @@ export class TabOwnership {
     return this.manager.browser?.list().find((page) => page.id === id);
   }
 
-  private session(caller: Caller): TabSession {
-    return this.of(caller).sessions.at(-1) as TabSession;
+  private session(caller: Caller): TabSet {
+    return this.of(caller).sessions.at(-1) as TabSet;
   }
 
-  private of(caller: Caller): Holdings {
-    const held = this.holdings.get(caller.id) ?? {
-      sessions: [new TabSession(DEFAULT_SESSION, false)],
+  private of(caller: Caller): CallerTabs {
+    const held = this.callerTabs.get(caller.id) ?? {
+      sessions: [new TabSet(DEFAULT_SESSION, false)],
       closedUrls: [],
       opening: new SerialQueue(),
     };
-    this.holdings.set(caller.id, held);
+    this.callerTabs.set(caller.id, held);
     return held;
   }
 }

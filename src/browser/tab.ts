@@ -3,12 +3,12 @@ import { SerialQueue, within } from '../base/async';
 import { ToolError, ignore } from '../base/errors';
 import { Emitter, type Disposable } from '../base/events';
 import type { Connection } from '../cdp/connection';
-import type { Session } from '../cdp/session';
+import type { CdpSession } from '../cdp/session';
 import { FrameTree } from './frames';
 
 /** The page itself, a cross-site frame or a worker, with its session. */
 export interface TabTarget {
-  session: Session;
+  session: CdpSession;
   /** `page`, `iframe`, `worker`, `shared_worker`, `service_worker` and so on. */
   type: string;
   url: string;
@@ -42,7 +42,7 @@ const UNRESPONSIVE_MS = 250;
 
 /** A page under our control: its sessions, frames, and whatever blocks it. */
 export class Tab {
-  readonly session: Session;
+  readonly session: CdpSession;
   readonly frames: FrameTree;
   /** Actions on this tab run one at a time. */
   readonly actions = new SerialQueue();
@@ -125,8 +125,8 @@ export class Tab {
     else await this.session.send('Emulation.clearDeviceMetricsOverride');
   }
 
-  /** Stops scripts that hold the page's threads, such as `while (true)`. Says whether there was one after `patienceMs`. */
-  async stopRunawayScripts(patienceMs = 0): Promise<boolean> {
+  /** Stops scripts that hold the page's threads, such as `while (true)`. Says whether there was one after `timeoutMs`. */
+  async stopRunawayScripts(timeoutMs = 0): Promise<boolean> {
     // While a navigation is pending, Chrome holds commands back for the next document.
     const isExcused = () => this.dialog ?? this.pause ?? (this.crashed || this.frames.main.pending);
     if (isExcused()) return false;
@@ -134,7 +134,7 @@ export class Tab {
     const stopped = await Promise.all(
       [...sessions].map(async (session) => {
         const answer = session.send('Runtime.evaluate', { expression: '0' }).catch(() => true);
-        if ((await within(Math.max(patienceMs, UNRESPONSIVE_MS), answer)) || isExcused()) return false;
+        if ((await within(Math.max(timeoutMs, UNRESPONSIVE_MS), answer)) || isExcused()) return false;
         session.post('Runtime.terminateExecution');
         return Boolean(await within(UNRESPONSIVE_MS, answer));
       }),

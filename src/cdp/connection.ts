@@ -2,7 +2,7 @@ import { ToolError } from '../base/errors';
 import { Emitter } from '../base/events';
 import type { Logger } from '../base/log';
 import { Client, type Message } from './client';
-import { Session, type EventOf } from './session';
+import { CdpSession, type EventOf } from './session';
 import type { Transport } from './transport';
 
 export interface TraceEntry extends Message {
@@ -11,12 +11,12 @@ export interface TraceEntry extends Message {
 
 /** One socket to a browser, and the flat sessions on it. */
 export class Connection {
-  readonly root: Session;
+  readonly root: CdpSession;
   /** Every command and event, for diagnosis. */
   readonly traced = new Emitter<TraceEntry>();
   /** Set before any session hears of it. */
   closeReason: ToolError | undefined;
-  private readonly sessions = new Map<string, { session: Session; parentId?: string }>();
+  private readonly sessions = new Map<string, { session: CdpSession; parentId?: string }>();
 
   static async open(transport: Transport, log: Logger): Promise<Connection> {
     const client = await Client.over(transport, (error) =>
@@ -43,7 +43,7 @@ export class Connection {
     );
   }
 
-  session(id: string): Session | undefined {
+  session(id: string): CdpSession | undefined {
     return this.sessions.get(id)?.session;
   }
 
@@ -55,8 +55,8 @@ export class Connection {
     this.transport.close();
   }
 
-  private createSession(id: string | undefined): Session {
-    return new Session(
+  private createSession(id: string | undefined): CdpSession {
+    return new CdpSession(
       id,
       (message, onReply) => {
         if (this.traced.listened) this.traced.emit({ ...message, direction: 'command' });

@@ -1,6 +1,6 @@
 import type WebSocket from 'ws';
 
-const LONGEST_TURN_MS = 4;
+const MAX_TURN_MS = 4;
 
 interface Listeners {
   message(text: string): void;
@@ -25,7 +25,7 @@ export function listenInTurns(socket: WebSocket, listeners: Listeners): void {
   function deliver() {
     if (turnStart === undefined) setImmediate(nextTurn);
     turnStart ??= performance.now();
-    while (waiting.length && performance.now() - turnStart <= LONGEST_TURN_MS) waiting.shift()?.();
+    while (waiting.length && performance.now() - turnStart <= MAX_TURN_MS) waiting.shift()?.();
     if (waiting.length) socket.pause();
   }
 

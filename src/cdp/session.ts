@@ -29,7 +29,7 @@ export class CdpError extends Error {
 }
 
 /** Typed commands and events of one target, or of the browser itself when it has no id. */
-export class Session {
+export class CdpSession {
   readonly closed = new Emitter<ToolError>();
   closeReason: ToolError | undefined;
   private readonly events = new Map<string, Emitter<unknown>>();

@@ -22,14 +22,14 @@ export interface SocketOptions {
 }
 
 // Chrome sends nothing larger.
-export const LARGEST_MESSAGE = 256 * 1024 * 1024;
+export const MAX_MESSAGE_SIZE = 256 * 1024 * 1024;
 
 export function openSocket(url: string, { headers, timeout, signal }: SocketOptions): Promise<Transport> {
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(url, {
       headers,
       handshakeTimeout: timeout,
-      maxPayload: LARGEST_MESSAGE,
+      maxPayload: MAX_MESSAGE_SIZE,
       perMessageDeflate: false,
       skipUTF8Validation: true,
     });

@@ -10,7 +10,7 @@ export interface IniEntry {
   line: number;
 }
 
-const LARGEST_FILE_KB = 256;
+const MAX_FILE_KB = 256;
 
 /** A comment starts after a space, so that a password or a URL may hold `#` and `;`. Backslashes are plain. */
 function valueOf(text: string): string | undefined {
@@ -52,7 +52,7 @@ function decode(bytes: Buffer): string {
 export function readIni(file: string): IniEntry[] {
   let bytes: Buffer;
   try {
-    if (statSync(file).size > LARGEST_FILE_KB * 1024) throw new Error(`it is larger than ${LARGEST_FILE_KB} KB`);
+    if (statSync(file).size > MAX_FILE_KB * 1024) throw new Error(`it is larger than ${MAX_FILE_KB} KB`);
     bytes = readFileSync(file);
   } catch (error) {
     throw new ToolError('E_FILE', `Could not read ${file}: ${messageOf(error)}`, 'Check the path after --config.');

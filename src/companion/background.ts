@@ -5,7 +5,7 @@ import type { PopupRequest, Status } from './messages';
 import { Tabs } from './tabs';
 
 const FIRST_RETRY_MS = 100;
-const LONGEST_RETRY_MS = 2500;
+const MAX_RETRY_MS = 2500;
 
 interface Stored {
   pairing?: Pairing;
@@ -44,7 +44,7 @@ async function connectAll(): Promise<void> {
   await Promise.all(pairing.ports.filter((port) => !links.has(port)).map(connect));
   problem = problems[0];
   retry = setTimeout(search, retryMs);
-  retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+  retryMs = Math.min(retryMs * 2, MAX_RETRY_MS);
 }
 
 function search(): void {

@@ -2,8 +2,8 @@ import { within } from '../base/async';
 import { ignore } from '../base/errors';
 import { clip } from '../base/text';
 import type { Tab, TabTarget } from '../browser/tab';
-import type { Session } from '../cdp/session';
-import { Interceptor } from '../monitors/interceptor';
+import type { CdpSession } from '../cdp/session';
+import { Interceptor } from '../network/interceptor';
 import type { CallEvents } from './call-events';
 import { deviceNamed } from './devices';
 
@@ -31,7 +31,7 @@ export interface Emulated {
 }
 type Setting = keyof Emulated;
 
-const CHILD_PATIENCE_MS = 1000;
+const CHILD_TIMEOUT_MS = 1000;
 const emulations = new WeakMap<Tab, Emulation>();
 
 /** One tab's overrides. Chrome cannot list them, so this record is the only way to show and undo them. */
@@ -92,7 +92,7 @@ export class Emulation {
     await Promise.all([
       ...[...this.targets].map((target) => {
         const sent = this.applyTo(target, changed);
-        return target.session === tab.session ? Promise.all(sent) : within(CHILD_PATIENCE_MS, Promise.allSettled(sent));
+        return target.session === tab.session ? Promise.all(sent) : within(CHILD_TIMEOUT_MS, Promise.allSettled(sent));
       }),
       (changed.includes('device') || changed.includes('viewport')) && tab.setViewport(metrics ?? tab.defaultViewport),
       Interceptor.of(tab).disableCache(this, state.cache === false),
@@ -127,7 +127,7 @@ export class Emulation {
     return sent;
   }
 
-  private identify(session: Session): Promise<unknown> {
+  private identify(session: CdpSession): Promise<unknown> {
     const { device = '', locale, user_agent } = this.state;
     const version = `${/\/(\d+)/.exec(this.product)?.[1] ?? 140}.0.0.0`;
     const userAgent = user_agent ?? deviceNamed(device)?.userAgent?.replace('%v', version) ?? '';
@@ -165,7 +165,7 @@ export class Emulation {
   }
 }
 
-function throttle(session: Session, network: Emulated['network']): Promise<unknown> {
+function throttle(session: CdpSession, network: Emulated['network']): Promise<unknown> {
   const [latency, down, up] = network ? NETWORKS[network] : [0, 0, 0];
   const bytes = (kilobits: number) => (kilobits ? (kilobits * 1000) / 8 : -1);
   const conditions = {

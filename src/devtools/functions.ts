@@ -3,13 +3,13 @@ import type { Code } from '../sources/code';
 import type { Position } from '../sources/source-map';
 import { positionOf } from '../sources/stack';
 
-const LONGEST_LINE = 400;
+const MAX_LINE_LENGTH = 400;
 const DECLARATION =
   /\b(?:function\b\s*\*?\s*|class\s+)([\w$]+)|([\w$]+)\s*(?::[^=(]+)?[=:]\s*(?:[\w.]+\()?(?:async\s*)?(?:function\b|class\b|\([^)]*(?:$|\)[^=]*=>)|[\w$]+\s*=>)|^\s*(?:(?:async|static|get|set|public|private|protected|override)\s+)*([\w$#]+)\s*\((?:[^)]*\)[^;]*\{|$)/g;
 
 /** The name of the function that starts at a column of a line of source. */
 export function declaredName(line: string, column: number): string | undefined {
-  const declared = [...line.slice(0, LONGEST_LINE).matchAll(DECLARATION)];
+  const declared = [...line.slice(0, MAX_LINE_LENGTH).matchAll(DECLARATION)];
   const match = declared.findLast(({ index }) => index < column || /^[a-z\s]*$/.test(line.slice(0, index)));
   return match?.[1] ?? match?.[2] ?? match?.[3];
 }

@@ -1,4 +1,4 @@
-import type { Box } from '../protocol/agent';
+import type { Box } from '../protocol/content-script';
 
 export interface Pixels {
   width: number;

@@ -5,7 +5,7 @@ import { clip, quote } from '../base/text';
 import type { PageDocument, PageElement } from '../page/document';
 import type { Operation } from '../page/operation';
 import { refOf } from '../page/refs';
-import type { Mention } from '../protocol/devtools';
+import type { ElementReference } from '../protocol/devtools';
 
 type Serialized = { value?: string | { backendNodeId?: number } };
 
@@ -89,7 +89,7 @@ export function askPage<T>(
 export async function nameElement(
   op: Operation,
   doc: PageDocument,
-  { node, label }: Mention<number>,
+  { node, label }: ElementReference<number>,
 ): Promise<NamedElement> {
   const element = await doc.elementFor(op, node).catch(ignore);
   const summary = element && (await doc.call(op, 'summarize', element.id).catch(ignore));

@@ -1,8 +1,8 @@
 import type { PickedElement, SelectMenu } from '../protocol/live';
 
-const LONGEST_HTML = 600;
-const LONGEST_SELECTION = 1_000_000;
-const MOST_OPTIONS = 2000;
+const MAX_HTML_LENGTH = 600;
+const MAX_SELECTION_LENGTH = 1_000_000;
+const MAX_OPTIONS = 2000;
 
 function focused(): Element | null {
   let element = document.activeElement;
@@ -24,7 +24,7 @@ export function takeSelectMenu(): SelectMenu | undefined {
   select.blur();
   select.focus();
   const options = Array.from(select.options)
-    .slice(0, MOST_OPTIONS)
+    .slice(0, MAX_OPTIONS)
     .map((option) => ({ label: option.label.slice(0, 200), disabled: option.matches(':disabled') }));
   return { options, selected: select.selectedIndex };
 }
@@ -40,7 +40,7 @@ export function selectedText(): string | undefined {
   const element = focused();
   if (element instanceof HTMLIFrameElement || !document.hasFocus()) return undefined;
   if (element instanceof HTMLInputElement && element.type === 'password') return undefined;
-  return getSelection()?.toString().slice(0, LONGEST_SELECTION) || undefined;
+  return getSelection()?.toString().slice(0, MAX_SELECTION_LENGTH) || undefined;
 }
 
 function selectorOf(element: Element): string {
@@ -67,8 +67,11 @@ export function describeElement(node: Node | { element: Element }): PickedElemen
   const element = node instanceof Element ? node : node instanceof Node ? node.parentElement : node.element;
   if (!element) return undefined;
   const html = element.outerHTML
-    .slice(0, 10 * LONGEST_HTML)
+    .slice(0, 10 * MAX_HTML_LENGTH)
     .replace(/<input\b[^>]*\btype="password"[^>]*>?/gi, (tag) => tag.replace(/ value="[^"]*"?/, ''))
     .replace(/\s+/g, ' ');
-  return { selector: selectorOf(element), html: html.length > LONGEST_HTML ? `${html.slice(0, LONGEST_HTML)}…` : html };
+  return {
+    selector: selectorOf(element),
+    html: html.length > MAX_HTML_LENGTH ? `${html.slice(0, MAX_HTML_LENGTH)}…` : html,
+  };
 }

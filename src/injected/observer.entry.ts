@@ -9,14 +9,15 @@ interface State {
 }
 
 const BATCH_MS = 100;
-const LARGEST_BATCH = 500;
-const LONGEST_TEXT = 120;
+const MAX_BATCH_SIZE = 500;
+const MAX_TEXT_LENGTH = 120;
 const SLOW_INPUT_MS = 104;
 
 const world = globalThis as unknown as { observerState?: State } & Record<string, (json: string) => void>;
 const state = (world.observerState ??= { reported: new WeakSet() });
 
-const brief = (text: string | null) => (text ?? '').slice(0, 1000).replace(/\s+/g, ' ').trim().slice(0, LONGEST_TEXT);
+const brief = (text: string | null) =>
+  (text ?? '').slice(0, 1000).replace(/\s+/g, ' ').trim().slice(0, MAX_TEXT_LENGTH);
 
 function nameOf(node: Node | null | undefined): string | undefined {
   if (!(node instanceof Element)) return node?.parentElement ? nameOf(node.parentElement) : undefined;
@@ -127,7 +128,7 @@ export function observe({ binding, performance: wantsMetrics, resources, element
     [batch, skipped, timer] = [[], 0, undefined];
   };
   const report = (seen: Seen) => {
-    if (batch.length < LARGEST_BATCH || seen.monitor !== 'elements')
+    if (batch.length < MAX_BATCH_SIZE || seen.monitor !== 'elements')
       batch.push({ time: Date.now(), ...seen, ms: seen.ms && Math.round(seen.ms) });
     else skipped++;
     timer ??= setTimeout(send, BATCH_MS);

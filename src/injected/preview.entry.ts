@@ -1,21 +1,21 @@
 import type { ObjectParts } from '../protocol/monitor';
 
-const DEEPEST = 4;
-const WIDEST = 30;
-const MOST_VALUES = 300;
-const LONGEST_STRING = 500;
+const MAX_DEPTH = 4;
+const MAX_ENTRIES = 30;
+const MAX_VALUES = 300;
+const MAX_STRING_LENGTH = 500;
 
 const tagOf = (value: object) => Object.prototype.toString.call(value).slice(8, -1);
 
 /** The members of a logged object, a few levels deep. No getter of the page's is called. */
 export function partsOf(root: object): ObjectParts {
   const ancestors: object[] = [];
-  let left = MOST_VALUES;
+  let left = MAX_VALUES;
 
   function members(value: object): ObjectParts {
     const tag = tagOf(value);
     const parts: ObjectParts['parts'] = [];
-    const isFull = () => parts.length >= WIDEST || left <= 0;
+    const isFull = () => parts.length >= MAX_ENTRIES || left <= 0;
     if (tag === 'Map' || tag === 'Set') {
       for (const [key, item] of (value as Map<unknown, unknown>).entries()) {
         if (isFull()) return { parts, more: true };
@@ -27,7 +27,7 @@ export function partsOf(root: object): ObjectParts {
     const indexes =
       length === undefined
         ? undefined
-        : Array.from({ length: Math.min(length, WIDEST + 1) }, (_, index) => String(index));
+        : Array.from({ length: Math.min(length, MAX_ENTRIES + 1) }, (_, index) => String(index));
     for (const name of indexes ??
       new Set([...Object.keys(value), ...(Object.hasOwn(value, 'cause') ? ['cause'] : [])])) {
       if (isFull()) return { parts, more: true };
@@ -48,7 +48,7 @@ export function partsOf(root: object): ObjectParts {
     const kind = tag === 'Object' ? (Object.getPrototypeOf(value)?.constructor?.name ?? tag) : tag;
     const label = kind === 'Object' || kind === 'Array' ? '' : `${kind} `;
     ancestors.push(value);
-    const { parts, more } = ancestors.length > DEEPEST ? { parts: [], more: true } : members(value);
+    const { parts, more } = ancestors.length > MAX_DEPTH ? { parts: [], more: true } : members(value);
     ancestors.pop();
     const texts = parts.map(([name, text]) =>
       name === null || isList ? text : `${/^[\w$]+$/.test(name) ? name : JSON.stringify(name)}: ${text}`,
@@ -60,7 +60,7 @@ export function partsOf(root: object): ObjectParts {
   function show(value: unknown): string {
     left--;
     if (typeof value === 'string')
-      return JSON.stringify(value.length > LONGEST_STRING ? `${value.slice(0, LONGEST_STRING)}…` : value);
+      return JSON.stringify(value.length > MAX_STRING_LENGTH ? `${value.slice(0, MAX_STRING_LENGTH)}…` : value);
     if (typeof value === 'function') return 'ƒ';
     if (typeof value === 'bigint') return `${value}n`;
     if (typeof value !== 'object' || value === null) return String(value);

@@ -3,8 +3,8 @@ import { messageOf } from '../base/errors';
 import { sendJson } from '../base/http-guard';
 import { withoutBom } from '../base/text';
 
-const LARGEST_BODY_MB = 4;
-const LARGEST_BODY = LARGEST_BODY_MB * 1024 * 1024;
+const MAX_BODY_MB = 4;
+const MAX_BODY_SIZE = MAX_BODY_MB * 1024 * 1024;
 export const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
 export const NO_SUCH_METHOD = -32601;
@@ -27,11 +27,11 @@ export class HttpRefusal extends Error {
 /** The body as JSON. One that is too large is refused at once, and the rest of it is thrown away as it comes. */
 export function readJson(request: IncomingMessage): Promise<unknown> {
   return new Promise((resolve, reject) => {
-    const refuseSize = () => reject(new HttpRefusal(413, `The body is larger than ${LARGEST_BODY_MB} MB. Send less.`));
-    if (Number(request.headers['content-length']) > LARGEST_BODY) return refuseSize();
+    const refuseSize = () => reject(new HttpRefusal(413, `The body is larger than ${MAX_BODY_MB} MB. Send less.`));
+    if (Number(request.headers['content-length']) > MAX_BODY_SIZE) return refuseSize();
     const chunks: Buffer[] = [];
     let size = 0;
-    request.on('data', (chunk: Buffer) => ((size += chunk.length) > LARGEST_BODY ? refuseSize() : chunks.push(chunk)));
+    request.on('data', (chunk: Buffer) => ((size += chunk.length) > MAX_BODY_SIZE ? refuseSize() : chunks.push(chunk)));
     request.on('error', () => reject(new HttpRefusal(400, 'The body was cut off.')));
     request.on('end', () => {
       try {

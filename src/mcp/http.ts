@@ -10,10 +10,10 @@ import { ENDS_WITH_STREAM } from './session-header';
 import { createMcpServer, type McpClientOptions } from './server';
 
 // Many clients never say goodbye. Past this many, the one that has been silent longest makes room.
-const MOST_SESSIONS = 128;
+const MAX_SESSIONS = 128;
 const SESSION_NOT_FOUND = -32001;
 
-interface HttpSession {
+interface HttpConnection {
   server: Server;
   transport: StreamableHTTPServerTransport;
   openRequests: number;
@@ -22,7 +22,7 @@ interface HttpSession {
 /** Streamable HTTP, one session a client. The host has already checked the request's Host, Origin and token. */
 export class McpHttpRoute {
   /** The one that was used last comes last. */
-  private readonly sessions = new Map<string, HttpSession>();
+  private readonly sessions = new Map<string, HttpConnection>();
 
   constructor(private readonly runtime: Runtime) {}
 
@@ -56,7 +56,7 @@ export class McpHttpRoute {
     await Promise.all([...this.sessions.values()].map(({ server }) => server.close()));
   }
 
-  private resume(id: string): HttpSession {
+  private resume(id: string): HttpConnection {
     const session = this.sessions.get(id);
     if (!session) throw new HttpRefusal(404, 'The session has ended. Initialize a new one.', SESSION_NOT_FOUND);
     this.sessions.delete(id);
@@ -64,17 +64,17 @@ export class McpHttpRoute {
     return session;
   }
 
-  private async begin(options?: McpClientOptions): Promise<HttpSession> {
-    if (this.sessions.size >= MOST_SESSIONS) {
+  private async begin(options?: McpClientOptions): Promise<HttpConnection> {
+    if (this.sessions.size >= MAX_SESSIONS) {
       const silent = [...this.sessions.values()].find(({ openRequests }) => openRequests === 0);
-      if (!silent) throw new HttpRefusal(503, `${MOST_SESSIONS} clients are connected. Close one first.`);
+      if (!silent) throw new HttpRefusal(503, `${MAX_SESSIONS} clients are connected. Close one first.`);
       await silent.server.close();
     }
     const transport = new StreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
       onsessioninitialized: (id) => void this.sessions.set(id, session),
     });
-    const session: HttpSession = { server: createMcpServer(this.runtime, options), transport, openRequests: 0 };
+    const session: HttpConnection = { server: createMcpServer(this.runtime, options), transport, openRequests: 0 };
     transport.onclose = () => this.sessions.delete(transport.sessionId ?? '');
     await session.server.connect(transport);
     return session;

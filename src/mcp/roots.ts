@@ -6,7 +6,7 @@ import type { Logger } from '../base/log';
 
 const ROOTS_TIMEOUT_MS = 2000;
 // A client that was busy is asked again. One that never answers must not slow every call.
-const MOST_TRIES = 3;
+const MAX_TRIES = 3;
 
 /** Gives a client's workspace folders, if it names any. It asks during a call, whose stream every transport has open. */
 export function clientRoots(server: Server, log: Logger): (call: RequestId) => Promise<string[] | undefined> {
@@ -19,7 +19,7 @@ export function clientRoots(server: Server, log: Logger): (call: RequestId) => P
       const { roots } = await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS, relatedRequestId });
       return roots.length ? roots.map((root) => fileURLToPath(root.uri)) : undefined;
     } catch (error) {
-      if (++failures < MOST_TRIES) known = undefined;
+      if (++failures < MAX_TRIES) known = undefined;
       return void log.warn(`The client's roots could not be read: ${messageOf(error)}`);
     }
   };

@@ -1,6 +1,6 @@
-import type { Session } from '../cdp/session';
+import type { CdpSession } from '../cdp/session';
 import type { RequestRecord } from '../protocol/monitor';
-import { round } from './request-fields';
+import { round } from '../network/request-fields';
 
 interface TimingEntry {
   name: string;
@@ -27,7 +27,7 @@ const TYPE_OF: Record<string, string> = {
 export type PastRequest = Pick<RequestRecord, 'method' | 'url' | 'resourceType' | 'time'> & Partial<RequestRecord>;
 
 /** The requests that a page finished before we were watching. The browser replays none, but the page remembers a little. */
-export async function pastRequests(session: Session): Promise<PastRequest[]> {
+export async function pastRequests(session: CdpSession): Promise<PastRequest[]> {
   const { result } = await session.send('Runtime.evaluate', { expression: READ_TIMING, silent: true });
   const [origin, entries] = JSON.parse(result.value as string) as [number, TimingEntry[]];
   return entries

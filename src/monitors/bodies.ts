@@ -2,15 +2,15 @@ import { isUtf8 } from 'node:buffer';
 import { within } from '../base/async';
 import { BoundedBuffer } from '../base/bounded-buffer';
 import { ignore } from '../base/errors';
-import type { Session } from '../cdp/session';
+import type { CdpSession } from '../cdp/session';
 import type { Body, RequestRecord, StreamMessage } from '../protocol/monitor';
 
 const MB = 1024 * 1024;
-const LARGEST_BODY = 30 * MB;
+const MAX_BODY_SIZE = 30 * MB;
 /** What the browser itself keeps of each tab's responses, across navigations. */
-export const BROWSER_BUFFER = { maxTotalBufferSize: 100 * MB, maxResourceBufferSize: LARGEST_BODY };
-const LARGEST_REQUEST_BODY = 4 * MB;
-const MOST_MESSAGES = 500;
+export const BROWSER_BUFFER = { maxTotalBufferSize: 100 * MB, maxResourceBufferSize: MAX_BODY_SIZE };
+const MAX_REQUEST_BODY_SIZE = 4 * MB;
+const MAX_MESSAGES = 500;
 const MESSAGE_BYTES = MB;
 
 interface Held {
@@ -23,7 +23,7 @@ interface Held {
 
 /** How to ask the browser for a body that we do not hold. */
 interface Remote {
-  session: Session;
+  session: CdpSession;
   requestId: string;
   reading?: Promise<Buffer | undefined>;
 }
@@ -58,12 +58,12 @@ export class Bodies {
   private readonly remotes = new WeakMap<RequestRecord, Remote>();
 
   /** From now on the response can be asked for in this session. */
-  locate(record: RequestRecord, session: Session, requestId: string): void {
+  locate(record: RequestRecord, session: CdpSession, requestId: string): void {
     this.remotes.set(record, { session, requestId });
   }
 
   keepRequest(record: RequestRecord, body: Buffer): void {
-    const kept = Buffer.allocUnsafeSlow(Math.min(body.length, LARGEST_REQUEST_BODY));
+    const kept = Buffer.allocUnsafeSlow(Math.min(body.length, MAX_REQUEST_BODY_SIZE));
     body.copy(kept);
     this.change(record, (held) => (held.request = kept));
   }
@@ -72,7 +72,7 @@ export class Bodies {
     this.change(record, (held) => {
       held.messages.push(message);
       held.messageBytes += 100 + message.data.length;
-      while (held.messages.length > MOST_MESSAGES || held.messageBytes > MESSAGE_BYTES) {
+      while (held.messages.length > MAX_MESSAGES || held.messageBytes > MESSAGE_BYTES) {
         held.messageBytes -= 100 + (held.messages.shift()?.data.length ?? 0);
       }
     });
@@ -102,7 +102,7 @@ export class Bodies {
     if (held?.response) return bodyOf(held.response);
     const remote = this.remotes.get(record);
     if (!remote) return { absent: 'it was not captured' };
-    if (record.responseBytes > LARGEST_BODY) return { absent: `it is larger than ${LARGEST_BODY / MB} MB` };
+    if (record.responseBytes > MAX_BODY_SIZE) return { absent: `it is larger than ${MAX_BODY_SIZE / MB} MB` };
     const read = await within(
       ms,
       this.fetch(record).then(async (bytes) => ({ bytes: bytes ?? (await this.soFar(record, remote)) })),

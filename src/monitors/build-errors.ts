@@ -9,8 +9,8 @@ export interface BuildError {
   at?: StackFrame;
 }
 
-const MOST_ERRORS = 10;
-const LONGEST_PAYLOAD = 1_000_000;
+const MAX_ERRORS = 10;
+const MAX_PAYLOAD_LENGTH = 1_000_000;
 const text = z.string().nullish().catch(undefined);
 
 const viteMessage = z.object({
@@ -64,7 +64,7 @@ function fromWebpack(error: z.output<typeof webpackErrors>[number]): BuildError 
 
 /** The build errors that a message on a reload channel announces. */
 export function buildErrorsIn(payload: string): BuildError[] {
-  if (payload.length > LONGEST_PAYLOAD || !payload.includes('"error')) return [];
+  if (payload.length > MAX_PAYLOAD_LENGTH || !payload.includes('"error')) return [];
   let message: unknown;
   try {
     message = JSON.parse(payload);
@@ -72,7 +72,7 @@ export function buildErrorsIn(payload: string): BuildError[] {
     return [];
   }
   const err = viteMessage.safeParse(message).data?.err;
-  if (!err) return (webpackMessage.safeParse(message).data ?? []).slice(0, MOST_ERRORS).map(fromWebpack);
+  if (!err) return (webpackMessage.safeParse(message).data ?? []).slice(0, MAX_ERRORS).map(fromWebpack);
   const plain = stripVTControlCharacters(err.message);
   const file = err.loc?.file ?? err.id;
   const at = err.loc && file ? { url: file, line: err.loc.line, column: err.loc.column + 1 } : positionIn(plain);

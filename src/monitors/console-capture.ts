@@ -3,13 +3,13 @@ import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
 import { injectedScript } from '../base/injected';
 import { copyOf, head } from '../base/text';
-import type { EventOf, Session } from '../cdp/session';
+import type { EventOf, CdpSession } from '../cdp/session';
 import type { Level, MessageRecord, ObjectParts, RequestRecord, StackFrame } from '../protocol/monitor';
-import { MOST_FRAMES, framesOf, parseStack } from '../sources/stack';
-import { LONGEST_MESSAGE, deepText, formatCall, isShallow, valueText } from './console-text';
+import { MAX_FRAMES, framesOf, parseStack } from '../sources/stack';
+import { MAX_MESSAGE_LENGTH, deepText, formatCall, isShallow, valueText } from './console-text';
 import { keep, type NewMessage, type TabHistory } from './history';
-import { isApiCall } from './request-fields';
-import { Ration } from './ration';
+import { isApiCall } from '../network/request-fields';
+import { RateLimiter } from '../base/rate-limiter';
 import type { ReplayMark } from './replay';
 
 type Value = Protocol.Runtime.RemoteObject;
@@ -23,8 +23,8 @@ const LEVEL_OF: Record<string, Level> = {
   verbose: 'debug',
 };
 const FRAMES_OF_A_LOG = 6;
-const MOST_PREVIEWS = 100;
-const MOST_PREVIEWED_VALUES = 8;
+const MAX_PREVIEWS = 100;
+const MAX_PREVIEWED_VALUES = 8;
 const RELEASE_AFTER_MS = 1000;
 const NOT_JSON = /SyntaxError: .*JSON/s;
 const RECENT_REPLIES = 3;
@@ -37,14 +37,14 @@ export interface ConsoleSink {
 }
 
 const tidy = (text: string) => {
-  const kept = keep(text, LONGEST_MESSAGE);
+  const kept = keep(text, MAX_MESSAGE_LENGTH);
   return kept.includes('\x1b') ? stripVTControlCharacters(kept) : kept;
 };
 
 /** Where an error was made, which says more than where it was caught and logged, or thrown again. */
 function stackOfError(error: Value | undefined, known: StackFrame[]): StackFrame[] | undefined {
   if (error?.subtype !== 'error') return undefined;
-  const { frames } = parseStack(head(error.description ?? '', 4 * LONGEST_MESSAGE));
+  const { frames } = parseStack(head(error.description ?? '', 4 * MAX_MESSAGE_LENGTH));
   const [top] = frames;
   // The browser's own stack is longer, and names each script exactly.
   if (!top || (known[0]?.url === top.url && known[0].line === top.line && known[0].column === top.column)) return;
@@ -62,12 +62,12 @@ function stackOfError(error: Value | undefined, known: StackFrame[]): StackFrame
 /** Records the console calls, exceptions and browser notices of one target. */
 export class ConsoleCapture {
   private readonly rejections = new Map<number, MessageRecord>();
-  private readonly previews = new Ration(MOST_PREVIEWS);
+  private readonly previews = new RateLimiter(MAX_PREVIEWS);
   private openGroups = 0;
   private releasing: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: CdpSession,
     private readonly context: string | undefined,
     private readonly sink: ConsoleSink,
     marks: Record<'runtime' | 'log', ReplayMark>,
@@ -105,7 +105,7 @@ export class ConsoleCapture {
       return;
     const level = LEVEL_OF[type] ?? 'log';
     const isBrief = level !== 'error' && level !== 'warn' && type !== 'trace';
-    const called = framesOf(stackTrace, isBrief ? FRAMES_OF_A_LOG : MOST_FRAMES);
+    const called = framesOf(stackTrace, isBrief ? FRAMES_OF_A_LOG : MAX_FRAMES);
     const error = args.find((value) => value.subtype === 'error');
     const message = {
       type: 'console' as const,
@@ -189,12 +189,12 @@ export class ConsoleCapture {
   /** Records the message at once, and completes its text when its objects have been read more deeply. */
   private addWithValues(message: Omit<NewMessage, 'text'>, values: Value[], compose: (texts: string[]) => string) {
     const { history } = this.sink;
-    const goesDeeper = values.some(isShallow) && history.previews.size < MOST_PREVIEWS && this.previews.take();
+    const goesDeeper = values.some(isShallow) && history.previews.size < MAX_PREVIEWS && this.previews.take();
     const record = this.add({ ...message, text: compose(values.map(valueText)) }, goesDeeper);
     if (!record || !goesDeeper) return record;
     const reading = Promise.all(
       values.map(async (value, index) =>
-        index < MOST_PREVIEWED_VALUES && isShallow(value) ? this.readDeeply(value) : valueText(value),
+        index < MAX_PREVIEWED_VALUES && isShallow(value) ? this.readDeeply(value) : valueText(value),
       ),
     )
       .then((texts) => history.updateMessage(record, { text: tidy(compose(texts)) }))

@@ -6,10 +6,10 @@ import { parseStack } from '../sources/stack';
 type Value = Protocol.Runtime.RemoteObject;
 type Preview = Protocol.Runtime.ObjectPreview;
 
-export const LONGEST_MESSAGE = 10_000;
+export const MAX_MESSAGE_LENGTH = 10_000;
 const DESCRIBED = new Set(['node', 'regexp', 'date', 'error']);
 
-const errorMessage = (description = '') => parseStack(head(description, 4 * LONGEST_MESSAGE)).message;
+const errorMessage = (description = '') => parseStack(head(description, 4 * MAX_MESSAGE_LENGTH)).message;
 const isList = (subtype?: string) => subtype === 'array' || subtype === 'typedarray';
 const isAbridged = ({ type, subtype, value = '' }: Protocol.Runtime.PropertyPreview) =>
   (type === 'object' && subtype !== 'null') || value.length >= 100;

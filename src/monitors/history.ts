@@ -12,7 +12,7 @@ import type {
 import { CaptureSettings, type MonitorName } from './settings';
 
 const MB = 1024 * 1024;
-const PREVIEW_PATIENCE_MS = 500;
+const PREVIEW_TIMEOUT_MS = 500;
 const RECORD_BYTES = 300;
 
 export type NewMessage = Pick<
@@ -156,7 +156,7 @@ export class TabHistory {
 
   /** Waits a moment for logged objects to be read. */
   async previewed(): Promise<void> {
-    if (this.previews.size) await within(PREVIEW_PATIENCE_MS, Promise.all(this.previews));
+    if (this.previews.size) await within(PREVIEW_TIMEOUT_MS, Promise.all(this.previews));
   }
 
   /** The same page is under control again, as another tab. */

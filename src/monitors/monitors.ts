@@ -17,10 +17,10 @@ import { unmapped } from '../sources/code';
 import { Sources } from '../sources/sources';
 import { Bodies } from './bodies';
 import { Counters, TabHistory } from './history';
-import { Interceptor } from './interceptor';
+import { Interceptor } from '../network/interceptor';
 import { learnFromHeaders } from './learn-secrets';
-import type { Mocks } from './mocks';
-import { headersOf } from './request-fields';
+import type { Mocks } from '../network/mocks';
+import { headersOf } from '../network/request-fields';
 import { CallerScope } from './scope';
 import type { MonitorName } from './settings';
 import { TabMonitor } from './tab-monitor';
@@ -35,7 +35,7 @@ export interface MonitorEnvironment {
 }
 
 const CLOSED_TABS_KEPT = 5;
-const PATIENCE_MS = 3000;
+const DETAIL_TIMEOUT_MS = 3000;
 
 /** Records what happens in every controlled tab, from its first line until well after it has closed. */
 export class Monitors {
@@ -192,7 +192,10 @@ export class Monitors {
 
   async detail(request: RequestRecord): Promise<RequestDetail> {
     const { bodies } = this;
-    const [initiator, responseBody] = await Promise.all([this.resolve(request), bodies.response(request, PATIENCE_MS)]);
+    const [initiator, responseBody] = await Promise.all([
+      this.resolve(request),
+      bodies.response(request, DETAIL_TIMEOUT_MS),
+    ]);
     return {
       request,
       initiator,
@@ -203,7 +206,7 @@ export class Monitors {
   }
 
   /** A record's stack in the user's sources. What cannot be mapped within `ms` stays at its URL. */
-  async resolve(record: MonitorRecord, ms = PATIENCE_MS): Promise<SourceFrame[]> {
+  async resolve(record: MonitorRecord, ms = DETAIL_TIMEOUT_MS): Promise<SourceFrame[]> {
     return (await this.monitor(record.tabId)?.resolve(record, ms)) ?? record.stack.map(unmapped);
   }
 

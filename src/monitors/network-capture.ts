@@ -1,19 +1,19 @@
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
 import type { Secrets } from '../base/secrets';
-import type { EventOf, Session } from '../cdp/session';
+import type { EventOf, CdpSession } from '../cdp/session';
 import type { Headers, StreamMessage } from '../protocol/monitor';
 import { BROWSER_BUFFER, type Bodies } from './bodies';
 import { buildErrorsIn, isReloadChannel } from './build-errors';
 import { failureReason } from './failures';
 import { keep } from './history';
 import { learnFromHeaders } from './learn-secrets';
-import { headersOf, initiatorStack, inlineBody, isApiCall, responseFields, round } from './request-fields';
-import { LONGEST_URL, type Hop, type RequestLog } from './request-log';
+import { headersOf, initiatorStack, inlineBody, isApiCall, responseFields, round } from '../network/request-fields';
+import { MAX_URL_LENGTH, type Hop, type RequestLog } from './request-log';
 import { watchStreams } from './streams';
 
-const LONGEST_STREAM_MESSAGE = 16_000;
-const LARGEST_EARLY_BODY = 1024 * 1024;
+const MAX_STREAM_MESSAGE_LENGTH = 16_000;
+const MAX_EARLY_BODY_SIZE = 1024 * 1024;
 
 /** Follows the network events of one tab. A request can begin in one of its sessions and end in another. */
 export class NetworkCapture {
@@ -23,7 +23,7 @@ export class NetworkCapture {
     private readonly secrets: Secrets,
   ) {}
 
-  watch(session: Session, context: string | undefined): void {
+  watch(session: CdpSession, context: string | undefined): void {
     session.on('Network.requestWillBeSent', (event) => this.onRequest(session, context, event));
     session.on('Network.responseReceived', (event) => this.onResponse(session, context, event));
     session.on('Network.requestWillBeSentExtraInfo', (event) => this.onExactRequest(event));
@@ -42,7 +42,7 @@ export class NetworkCapture {
     session.post('Network.enable', { ...BROWSER_BUFFER, enableDurableMessages: true });
   }
 
-  private watchSockets(session: Session, context: string | undefined): void {
+  private watchSockets(session: CdpSession, context: string | undefined): void {
     session.on('Network.webSocketCreated', ({ requestId, url, initiator }) => {
       const fields = { method: 'GET', url, resourceType: 'websocket', time: Date.now(), context };
       this.log.begin(session, requestId, 0, { ...fields, stack: initiatorStack(initiator) });
@@ -66,14 +66,18 @@ export class NetworkCapture {
     });
   }
 
-  private onRequest(session: Session, context: string | undefined, event: EventOf<'Network.requestWillBeSent'>): void {
+  private onRequest(
+    session: CdpSession,
+    context: string | undefined,
+    event: EventOf<'Network.requestWillBeSent'>,
+  ): void {
     const { requestId, request, redirectResponse, timestamp, type = 'Other' } = event;
     if (/^(data|chrome[\w-]*):/.test(request.url)) return;
     const previous = this.log.hop(requestId);
     if (previous && !redirectResponse && previous.record.state === 'pending') return;
     if (previous && redirectResponse) {
       this.respond(previous, requestId, redirectResponse);
-      this.log.end(previous, timestamp, { redirectUrl: keep(request.url, LONGEST_URL) });
+      this.log.end(previous, timestamp, { redirectUrl: keep(request.url, MAX_URL_LENGTH) });
     }
     const exchange = this.log.exchange(requestId);
     const body = inlineBody(request);
@@ -100,7 +104,11 @@ export class NetworkCapture {
     }, ignore);
   }
 
-  private onResponse(session: Session, context: string | undefined, event: EventOf<'Network.responseReceived'>): void {
+  private onResponse(
+    session: CdpSession,
+    context: string | undefined,
+    event: EventOf<'Network.responseReceived'>,
+  ): void {
     const { requestId, response, timestamp, type } = event;
     if (/^(data|chrome[\w-]*):/.test(response.url)) return;
     // The browser rereads its cache like this when it is asked for a page's sources.
@@ -145,7 +153,7 @@ export class NetworkCapture {
   }
 
   private onFinished(
-    session: Session,
+    session: CdpSession,
     { requestId, timestamp, encodedDataLength }: EventOf<'Network.loadingFinished'>,
   ) {
     const hop = this.log.hop(requestId);
@@ -156,7 +164,7 @@ export class NetworkCapture {
     if (session !== hop.session) this.bodies.locate(record, session, requestId);
     // These outlast their tab. The browser holds the rest until they are asked for.
     const matters = record.failed || (isApiCall(record) && hop.listed);
-    if (matters && record.responseBytes <= LARGEST_EARLY_BODY) void this.bodies.fetch(record);
+    if (matters && record.responseBytes <= MAX_EARLY_BODY_SIZE) void this.bodies.fetch(record);
   }
 
   private onFailed(event: EventOf<'Network.loadingFailed'>): void {
@@ -173,7 +181,7 @@ export class NetworkCapture {
     const hop = this.log.hop(requestId);
     if (hop && message.direction === 'received' && isReloadChannel(hop.record.url)) {
       for (const { text, at } of buildErrorsIn(message.data)) {
-        const error = { type: 'build', level: 'error', text: keep(text, LONGEST_STREAM_MESSAGE) } as const;
+        const error = { type: 'build', level: 'error', text: keep(text, MAX_STREAM_MESSAGE_LENGTH) } as const;
         const record = this.log.history.addMessage({ ...error, time: Date.now(), stack: at ? [at] : [] });
         if (record) this.log.reported(record);
       }
@@ -185,7 +193,7 @@ export class NetworkCapture {
     this.bodies.keepMessage(hop.record, {
       ...message,
       time: Date.now(),
-      data: keep(message.data, LONGEST_STREAM_MESSAGE),
+      data: keep(message.data, MAX_STREAM_MESSAGE_LENGTH),
     });
   }
 

@@ -8,7 +8,7 @@ import type { TabHistory } from './history';
 
 const WORLD = 'web-debug-observer';
 const BINDING = 'reportObservations';
-const PATIENCE_MS = 1000;
+const OBSERVER_TIMEOUT_MS = 1000;
 const METRICS = {
   JSHeapUsedSize: 'js_heap_bytes',
   Nodes: 'dom_nodes',
@@ -52,7 +52,7 @@ export class Observers {
       .send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: WORLD, runImmediately: true })
       .catch(ignore);
     if (!options.performance && !options.resources && !options.elements) void this.script.then(remove);
-    await within(PATIENCE_MS, this.script);
+    await within(OBSERVER_TIMEOUT_MS, this.script);
   }
 
   /** Collects what the page has seen and not yet sent. */
@@ -72,7 +72,7 @@ export class Observers {
     const { session } = this.tab;
     if (this.tab.dialog) return undefined;
     session.post('Performance.enable');
-    const reply = await within(PATIENCE_MS, session.send('Performance.getMetrics').catch(ignore));
+    const reply = await within(OBSERVER_TIMEOUT_MS, session.send('Performance.getMetrics').catch(ignore));
     const valueOf = (name: string) => reply?.metrics.find((metric) => metric.name === name)?.value ?? 0;
     return reply && Object.fromEntries(Object.entries(METRICS).map(([name, field]) => [field, valueOf(name)]));
   }
@@ -86,6 +86,6 @@ export class Observers {
       .then(({ executionContextId: contextId }) =>
         session.send('Runtime.evaluate', { expression, contextId, silent: true }),
       );
-    return within(PATIENCE_MS, evaluated.catch(ignore));
+    return within(OBSERVER_TIMEOUT_MS, evaluated.catch(ignore));
   }
 }

@@ -1,19 +1,19 @@
 import { ignore } from '../base/errors';
 import { clip } from '../base/text';
-import type { EventOf, Session } from '../cdp/session';
+import type { EventOf, CdpSession } from '../cdp/session';
 import type { Headers, MessageRecord, RequestRecord } from '../protocol/monitor';
 import type { PastRequest } from './backfill';
 import { keep, type TabHistory } from './history';
-import { isApiCall, outcomeOf, round } from './request-fields';
+import { isApiCall, outcomeOf, round } from '../network/request-fields';
 
-export const LONGEST_URL = 8000;
-const MOST_TRACKED = { finished: 500, live: 5000 };
+export const MAX_URL_LENGTH = 8000;
+const MAX_TRACKED = { finished: 500, live: 5000 };
 const SAME_REQUEST_MS = 1000;
 
 /** One hop of a request, while the browser may still say more about it. */
 export interface Hop {
   record: RequestRecord;
-  session: Session;
+  session: CdpSession;
   /** On the browser's monotonic clock, in seconds. */
   started: number;
   listed: boolean;
@@ -36,7 +36,7 @@ export class RequestLog {
   /** Called with each error that a request gives rise to. */
   reported: (error: MessageRecord) => void = ignore;
   private readonly exchanges = new Map<string, Exchange>();
-  private pruneAt = 2 * MOST_TRACKED.finished;
+  private pruneAt = 2 * MAX_TRACKED.finished;
 
   constructor(readonly history: TabHistory) {}
 
@@ -52,7 +52,7 @@ export class RequestLog {
     return exchange;
   }
 
-  begin(session: Session, requestId: string, started: number, fields: PastRequest): Hop {
+  begin(session: CdpSession, requestId: string, started: number, fields: PastRequest): Hop {
     const record = this.newRecord(fields);
     const hop = { record, session, started, listed: false, exact: {} };
     this.exchange(requestId).hops.push(hop);
@@ -150,7 +150,7 @@ export class RequestLog {
       requestBytes: 0,
       responseBytes: 0,
       ...fields,
-      url: keep(fields.url, LONGEST_URL),
+      url: keep(fields.url, MAX_URL_LENGTH),
     };
   }
 
@@ -183,10 +183,10 @@ export class RequestLog {
   private prune(): void {
     const all = [...this.exchanges];
     const isLive = ({ hops }: Exchange) => (hops.at(-1)?.record.state ?? 'done') !== 'done';
-    const finished = all.filter(([, exchange]) => !isLive(exchange)).slice(0, -MOST_TRACKED.finished);
-    const live = all.filter(([, exchange]) => isLive(exchange)).slice(0, -MOST_TRACKED.live);
+    const finished = all.filter(([, exchange]) => !isLive(exchange)).slice(0, -MAX_TRACKED.finished);
+    const live = all.filter(([, exchange]) => isLive(exchange)).slice(0, -MAX_TRACKED.live);
     for (const [requestId] of [...finished, ...live]) this.exchanges.delete(requestId);
-    this.pruneAt = this.exchanges.size + MOST_TRACKED.finished;
+    this.pruneAt = this.exchanges.size + MAX_TRACKED.finished;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Tab } from '../browser/tab';
-import { Interceptor, type Interception } from './interceptor';
-import { Mocks } from './mocks';
+import { Interceptor, type Interception } from '../network/interceptor';
+import { Mocks } from '../network/mocks';
 import { CaptureSettings } from './settings';
 
 /** What one caller has set up: what is recorded and what is mocked, in its present and future tabs. */

@@ -1,11 +1,11 @@
 import { ignore } from '../base/errors';
-import type { EventOf, Session } from '../cdp/session';
+import type { EventOf, CdpSession } from '../cdp/session';
 import type { StreamMessage } from '../protocol/monitor';
 import { EventStreamReader } from './event-stream';
 
 /** Hears the messages of a session's WebSockets and event streams, whether `EventSource` or `fetch` reads them. */
 export function watchStreams(
-  session: Session,
+  session: CdpSession,
   onMessage: (requestId: string, message: Omit<StreamMessage, 'time'>) => void,
 ): void {
   const onFrame = (direction: StreamMessage['direction']) => (event: EventOf<'Network.webSocketFrameSent'>) => {

@@ -9,14 +9,14 @@ import { pastRequests } from './backfill';
 import type { Bodies } from './bodies';
 import { ConsoleCapture } from './console-capture';
 import type { TabHistory } from './history';
-import { Interceptor } from './interceptor';
+import { Interceptor } from '../network/interceptor';
 import { NetworkCapture } from './network-capture';
 import { Observers } from './observers';
-import { Ration } from './ration';
+import { RateLimiter } from '../base/rate-limiter';
 import { ReplayMark } from './replay';
 import { RequestLog } from './request-log';
 
-const MOST_MARKS = 500;
+const MAX_MARKS = 500;
 
 function contextOf({ type, url }: TabTarget): string | undefined {
   if (type === 'page') return undefined;
@@ -33,7 +33,7 @@ export class TabMonitor {
   private readonly marks: Map<string, Record<'runtime' | 'log', ReplayMark>>;
   private readonly resolved: WeakMap<StackFrame[], SourceFrame[]>;
   private readonly earlierSources: { until: number; sources: TabSources } | undefined;
-  private readonly earlyMapping = new Ration(50);
+  private readonly earlyMapping = new RateLimiter(50);
 
   constructor(
     readonly tab: Tab,
@@ -105,7 +105,7 @@ export class TabMonitor {
     const marks = this.marks.get(targetId) ?? { runtime: new ReplayMark(), log: new ReplayMark() };
     this.marks.set(targetId, marks);
     const [, oldestChild] = this.marks.keys();
-    if (this.marks.size > MOST_MARKS && oldestChild) this.marks.delete(oldestChild);
+    if (this.marks.size > MAX_MARKS && oldestChild) this.marks.delete(oldestChild);
     return marks;
   }
 }

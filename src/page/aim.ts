@@ -1,11 +1,11 @@
 import { ToolError } from '../base/errors';
 import { quote } from '../base/text';
-import type { Aim, ElementSummary, Obstacle, Point, ScrollAlignment } from '../protocol/agent';
+import type { Aim, ElementSummary, Obstacle, Point, ScrollAlignment } from '../protocol/content-script';
 import { mainDocument, type PageElement } from './document';
 import { ownerOf, projectionOf } from './frame-geometry';
 import { pick, retry, wasReplaced, type Located, type Target } from './locate';
 import type { Operation } from './operation';
-import { Traffic } from './traffic';
+import { Traffic } from '../network/traffic';
 
 // Where it is first; then scrolled, which brings it out from under a fixed bar.
 const ALIGNMENTS = [undefined, 'center', 'end', 'start'] as const;

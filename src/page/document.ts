@@ -4,9 +4,9 @@ import { within } from '../base/async';
 import { ToolError, ignore } from '../base/errors';
 import { perKey } from '../base/per-key';
 import type { Frame, FrameDocument } from '../browser/frames';
-import { CdpError, type Session } from '../cdp/session';
-import type { AgentCall, AgentReply, PageAgent } from '../protocol/agent';
-import { CallBatch } from './agent-calls';
+import { CdpError, type CdpSession } from '../cdp/session';
+import type { ScriptCall, ScriptReply, ContentScript } from '../protocol/content-script';
+import { CallBatch } from './call-batch';
 import type { Operation } from './operation';
 import { injectedScript } from '../base/injected';
 
@@ -23,13 +23,13 @@ export class DocumentGone extends ToolError {
   }
 }
 
-type Method = keyof PageAgent;
+type Method = keyof ContentScript;
 type CallExtras = Partial<Protocol.Runtime.CallFunctionOnRequest>;
 type SerializedHost = { value?: { shadowRoot?: { value?: { backendNodeId: number } } | null } };
 
 const CONTEXT_LOST = /context|Could not find object|navigated or closed|No frame/i;
 const AWAITED: Method[] = ['nextChange', 'nextFrames', 'scrollBy', 'scrollIntoView'];
-const DEEPEST_CLOSED_ROOTS = 8;
+const MAX_CLOSED_ROOT_DEPTH = 8;
 const CHILD_FRAME_TIMEOUT_MS = 1500;
 const documents = new WeakMap<FrameDocument, PageDocument>();
 let lastSerial = 0;
@@ -37,7 +37,7 @@ let lastSerial = 0;
 /** A frame's present document, and our agent in its isolated world. */
 export class PageDocument {
   readonly serial = ++lastSerial;
-  readonly session: Session;
+  readonly session: CdpSession;
   private readonly loaded: FrameDocument;
   private readonly hintEvent = randomUUID();
   private agent: Promise<{ objectId: string; contextId: number }> | undefined;
@@ -69,19 +69,19 @@ export class PageDocument {
   async call<M extends Method>(
     op: Operation,
     method: M,
-    ...args: Parameters<PageAgent[M]>
-  ): Promise<Awaited<ReturnType<PageAgent[M]>>> {
+    ...args: Parameters<ContentScript[M]>
+  ): Promise<Awaited<ReturnType<ContentScript[M]>>> {
     // A paused page answers only calls that do not wait for a promise, so those that do go alone.
     const [{ value, refusal, fault } = {}] = AWAITED.includes(method)
       ? await this.sendCalls(op, [[method, args]], { awaitPromise: true })
       : [await this.batchOf(op).add([method, args])];
     if (fault) throw new Error(`Reading the page failed: ${fault}`);
     if (refusal) throw new ToolError(refusal.code, refusal.problem, refusal.remedy, { passing: refusal.passing });
-    return value as Awaited<ReturnType<PageAgent[M]>>;
+    return value as Awaited<ReturnType<ContentScript[M]>>;
   }
 
   /** Undoes something in the page, even after the call has ended. */
-  tidy<M extends Method>(method: M, ...args: Parameters<PageAgent[M]>): void {
+  tidy<M extends Method>(method: M, ...args: Parameters<ContentScript[M]>): void {
     this.agent?.then(
       ({ objectId }) =>
         this.session.post('Runtime.callFunctionOn', {
@@ -175,7 +175,7 @@ export class PageDocument {
       serialization: 'deep' as const,
       additionalParameters: { maxNodeDepth: 0, includeShadowTree: 'all' },
     };
-    for (let depth = 0; depth < DEEPEST_CLOSED_ROOTS && (await this.call(op, 'noteHosts')); depth++) {
+    for (let depth = 0; depth < MAX_CLOSED_ROOT_DEPTH && (await this.call(op, 'noteHosts')); depth++) {
       const hosts = await this.invoke(op, 'takeHosts', [], { serializationOptions });
       this.release(hosts.objectId);
       const roots = ((hosts.deepSerializedValue?.value ?? []) as SerializedHost[]).flatMap(
@@ -187,9 +187,9 @@ export class PageDocument {
     }
   }
 
-  private async sendCalls(op: Operation, calls: AgentCall[], extras?: CallExtras): Promise<AgentReply[]> {
+  private async sendCalls(op: Operation, calls: ScriptCall[], extras?: CallExtras): Promise<ScriptReply[]> {
     const { value } = await this.invoke(op, 'call', [{ value: JSON.stringify(calls) }], extras);
-    return JSON.parse(value as string) as AgentReply[];
+    return JSON.parse(value as string) as ScriptReply[];
   }
 
   private async passNode(op: Operation, name: string, backendNodeId: number): Promise<Protocol.Runtime.RemoteObject> {
@@ -215,7 +215,7 @@ export class PageDocument {
     const { session, frame } = this;
     const create = async () => {
       const world = await session.send('Page.createIsolatedWorld', { frameId: frame.id, worldName: 'web-debug' });
-      const expression = injectedScript('agent');
+      const expression = injectedScript('content-script');
       const { result, exceptionDetails } = await session.send('Runtime.evaluate', {
         expression,
         contextId: world.executionContextId,

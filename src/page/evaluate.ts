@@ -11,7 +11,7 @@ type Remote = Protocol.Runtime.RemoteObject;
 type Evaluated = { result: Remote; exceptionDetails?: Protocol.Runtime.ExceptionDetails };
 
 const READ_ONLY_TRIAL_MS = 50;
-const MOST_STACK_LINES = 4;
+const MAX_STACK_LINES = 4;
 let lastGroup = 0;
 
 function thrownError({ exception, text }: Protocol.Runtime.ExceptionDetails, serialized?: string): ToolError {
@@ -22,7 +22,7 @@ function thrownError({ exception, text }: Protocol.Runtime.ExceptionDetails, ser
   const lines = description.split('\n').filter((line) => !/^\s+at .*<anonymous>/.test(line));
   return new ToolError(
     'E_JS_ERROR',
-    clip(lines.slice(0, MOST_STACK_LINES).join('\n'), 2000),
+    clip(lines.slice(0, MAX_STACK_LINES).join('\n'), 2000),
     'Correct the code. What ran before the error is not undone.',
   );
 }

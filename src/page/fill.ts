@@ -1,9 +1,9 @@
 import { ToolError } from '../base/errors';
 import { oneLine, quote } from '../base/text';
-import type { ElementSummary, FieldPlan, FieldState, FieldValue } from '../protocol/agent';
+import type { ElementSummary, FieldPlan, FieldState, FieldValue } from '../protocol/content-script';
 import { aimAt, nameOf } from './aim';
 import type { PageElement } from './document';
-import type { ActionSteps } from './effects';
+import type { ActionSteps } from '../actions/observer';
 import { insertText, pressKeys } from './keyboard';
 import { parseChord } from './keys';
 import { FIND_TIMEOUT_MS, pick, retry, wasReplaced, type Target } from './locate';
@@ -101,8 +101,8 @@ export async function applyField(op: Operation, steps: ActionSteps, planned: Pla
 
 const essence = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 const AMOUNT = /^\D{0,4}?-?[\d\s,.']*[.,]\d{1,2}\D{0,4}$|^-\d+$/;
-const SHORTEST_PHONE_NUMBER = 7;
-const LONGEST_DIALLING_CODE = 3;
+const MIN_PHONE_NUMBER_LENGTH = 7;
+const MAX_DIALLING_CODE_LENGTH = 3;
 
 function amountOf(text: string): number {
   const [, whole = '', fraction = ''] = /^(.*?)(?:[.,](\d{1,2}))?\D*$/s.exec(text) ?? [];
@@ -117,9 +117,9 @@ export function meansTheSame(given: string, shown: string): boolean {
   const [wanted, held] = [essence(given), essence(shown)];
   if (wanted === '' || shown.length < given.length) return false;
   const gainedCode =
-    wanted.length >= SHORTEST_PHONE_NUMBER &&
+    wanted.length >= MIN_PHONE_NUMBER_LENGTH &&
     /^\d+$/.test(held) &&
-    held.length - wanted.length <= LONGEST_DIALLING_CODE;
+    held.length - wanted.length <= MAX_DIALLING_CODE_LENGTH;
   return gainedCode ? held.endsWith(wanted) : held === wanted;
 }
 

@@ -1,5 +1,5 @@
 import type { Frame } from '../browser/frames';
-import type { Box, Point } from '../protocol/agent';
+import type { Box, Point } from '../protocol/content-script';
 import { PageDocument, fromChildFrame, mainDocument, type PageElement } from './document';
 import type { Operation } from './operation';
 

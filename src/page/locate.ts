@@ -1,15 +1,15 @@
 import { within } from '../base/async';
 import { ToolError, hasCode, ignore, invalidArgs } from '../base/errors';
 import { quote } from '../base/text';
-import type { Query } from '../protocol/agent';
+import type { Query } from '../protocol/content-script';
 import { PageDocument, readFrames, type PageElement } from './document';
 import type { Operation } from './operation';
 import { REF, elementByRef, staleRef } from './refs';
 
 export const FIND_TIMEOUT_MS = 5000;
 // Some changes make no mutation, such as a stylesheet arriving, so a wait looks again after this long anyway.
-const LONGEST_UNCHECKED_MS = 150;
-const SHORTEST_UNCHECKED_MS = 8;
+const MAX_UNCHECKED_MS = 150;
+const MIN_UNCHECKED_MS = 8;
 
 const HAS_TEXT = /^(.*):(?:has-text|contains)\((["'])(.+)\2\)$/s;
 
@@ -107,11 +107,11 @@ export function wasReplaced(error: unknown, target: Target): error is ToolError 
 export async function nextPageChange(op: Operation): Promise<void> {
   const changes = op.readableFrames().map((frame) =>
     PageDocument.of(frame)
-      .call(op, 'nextChange', LONGEST_UNCHECKED_MS)
-      .then((watched) => (watched ? undefined : op.sleep(LONGEST_UNCHECKED_MS)))
+      .call(op, 'nextChange', MAX_UNCHECKED_MS)
+      .then((watched) => (watched ? undefined : op.sleep(MAX_UNCHECKED_MS)))
       .catch(ignore),
   );
-  await Promise.all([within(LONGEST_UNCHECKED_MS, Promise.race(changes)), op.sleep(SHORTEST_UNCHECKED_MS)]);
+  await Promise.all([within(MAX_UNCHECKED_MS, Promise.race(changes)), op.sleep(MIN_UNCHECKED_MS)]);
 }
 
 /** Tries again on each change to the page, until the attempt gives something other than an error or `ms` have passed. */

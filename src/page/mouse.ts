@@ -1,14 +1,14 @@
 import type { Protocol } from 'devtools-protocol';
 import { ToolError } from '../base/errors';
-import type { Point } from '../protocol/agent';
+import type { Point } from '../protocol/content-script';
 import { aimAt, nameOf, obstacleError, type Aimed } from './aim';
 import { mainDocument, type PageElement } from './document';
-import type { ActionSteps } from './effects';
+import type { ActionSteps } from '../actions/observer';
 import { elementAtPoint } from './frame-geometry';
 import { heldModifiers } from './keyboard';
 import type { Target } from './locate';
 import type { Operation } from './operation';
-import { unlessGone } from './settle';
+import { unlessGone } from '../actions/settle';
 
 export type Button = 'left' | 'middle' | 'right';
 
@@ -20,7 +20,7 @@ export interface Press {
 }
 
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
-const MOST_PRESS_TRIES = 3;
+const MAX_PRESS_TRIES = 3;
 const REAIM_MS = 1000;
 const FRAME_ROUTING_MS = 2000;
 const REENTER_MS = 16;
@@ -102,7 +102,7 @@ export async function clickElement(
         'It may have hit something else: check the page.',
       );
     }
-    if (tries === MOST_PRESS_TRIES) throw obstacleError(summary, { kind: 'covered', detail: verdict.cover });
+    if (tries === MAX_PRESS_TRIES) throw obstacleError(summary, { kind: 'covered', detail: verdict.cover });
     aimed = await aimAt(op, again ?? element, REAIM_MS);
   }
 }

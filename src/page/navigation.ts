@@ -2,7 +2,7 @@ import { ToolError } from '../base/errors';
 import { clip } from '../base/text';
 import { CdpError } from '../cdp/session';
 import type { Operation } from './operation';
-import { Traffic } from './traffic';
+import { Traffic } from '../network/traffic';
 
 export type LoadState = 'domcontentloaded' | 'load' | 'networkidle';
 export type HistoryStep = 'back' | 'forward' | 'reload';

@@ -4,7 +4,7 @@ import { Disposables, type Disposable } from '../base/events';
 import { clip, quote } from '../base/text';
 import type { Frame } from '../browser/frames';
 import type { Dialog, Tab } from '../browser/tab';
-import { CdpError, type Command, type Params, type Reply, type Session } from '../cdp/session';
+import { CdpError, type Command, type Params, type Reply, type CdpSession } from '../cdp/session';
 
 /** Which sites a call may touch. The checks throw `E_DENIED`. */
 export interface SiteAccess {
@@ -91,7 +91,11 @@ export class Operation {
     }
   }
 
-  async send<C extends Command>(method: C, params?: Params<C>, session: Session = this.tab.session): Promise<Reply<C>> {
+  async send<C extends Command>(
+    method: C,
+    params?: Params<C>,
+    session: CdpSession = this.tab.session,
+  ): Promise<Reply<C>> {
     this.signal.throwIfAborted();
     // Chrome would hold the command, and run it by surprise once the dialog has closed.
     if (this.tab.dialog) throw dialogError(this.tab.dialog);

@@ -1,7 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
 import { within } from '../base/async';
 import { ToolError, ignore, invalidArgs } from '../base/errors';
-import type { Box } from '../protocol/agent';
+import type { Box } from '../protocol/content-script';
 import { mainDocument, type PageElement } from './document';
 import { toPageBox, withPageBoxes } from './frame-geometry';
 import type { Operation } from './operation';
@@ -24,14 +24,14 @@ export interface Region extends Box {
   pixelRatio: number;
 }
 
-export const LONGEST_INLINE_SIDE = 2000;
-const LARGEST_INLINE_BASE64 = 1_000_000;
+export const MAX_INLINE_SIDE = 2000;
+const MAX_INLINE_BASE64_SIZE = 1_000_000;
 // JPEG comes back empty beyond 65,000 pixels, and memory runs short sooner.
-export const LONGEST_SAVED_SIDE = 32_000;
+export const MAX_SAVED_SIDE = 32_000;
 const JPEG_QUALITIES = [80, 55, 30];
 const STALL_MS = 400;
 const CAPTURE_TIMEOUT_MS = 15_000;
-const MOST_MARKS = 300;
+const MAX_MARKS = 300;
 
 /** `part` is the whole page, an element, a box of the viewport, or the viewport itself. */
 export async function regionOf(op: Operation, part: 'page' | PageElement | Box | undefined): Promise<Region> {
@@ -121,10 +121,10 @@ export async function capture(
 
 /** A picture that every model accepts: in CSS pixels or smaller, and JPEG if PNG is too heavy. */
 export async function captureInline(op: Operation, region: Region, format: Format): Promise<Picture> {
-  const scale = Math.min(1, LONGEST_INLINE_SIDE / Math.max(region.width, region.height));
+  const scale = Math.min(1, MAX_INLINE_SIDE / Math.max(region.width, region.height));
   let picture = await capture(op, region, scale, format);
   for (const quality of JPEG_QUALITIES.slice(format === 'jpeg' ? 1 : 0)) {
-    if (picture.data.length > LARGEST_INLINE_BASE64) picture = await capture(op, region, scale, 'jpeg', quality);
+    if (picture.data.length > MAX_INLINE_BASE64_SIZE) picture = await capture(op, region, scale, 'jpeg', quality);
   }
   return picture;
 }
@@ -156,7 +156,7 @@ export async function withRefsDrawn<T>(op: Operation, region: Region, step: () =
   const controls = flatten(outline, { cells: true }).filter((line) => line.interactive);
   const marks: (Box & { label: string })[] = [];
   for (const [line, box] of await withPageBoxes(op, controls)) {
-    if (marks.length >= MOST_MARKS) break;
+    if (marks.length >= MAX_MARKS) break;
     const [x, y] = [box.x + scroll.pageX, box.y + scroll.pageY];
     const inside =
       x < region.x + region.width &&

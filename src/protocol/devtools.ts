@@ -1,17 +1,17 @@
-import type { Box, ElementSummary } from './agent';
+import type { Box, ElementSummary } from './content-script';
 
 /** An element in a page script's answer: itself in the page, and the protocol's number for it in the host. */
-export interface Mention<E> {
+export interface ElementReference<E> {
   node: E;
   /** `tag#id.class` */
   label: string;
 }
 
 /** Why an element cannot be seen or clicked. `culprit` is the element whose styles are the cause. */
-export interface Hindrance<E> {
+export interface Obstruction<E> {
   kind: 'hidden' | 'transparent' | 'clipped' | 'covered' | 'no-pointer-events' | 'disabled' | 'inert';
   detail: string;
-  culprit?: Mention<E>;
+  culprit?: ElementReference<E>;
   properties: string[];
 }
 
@@ -19,7 +19,7 @@ export interface Appearance<E> {
   box: Box;
   inViewport: boolean;
   computed: Record<string, string>;
-  hindrance?: Hindrance<E>;
+  hindrance?: Obstruction<E>;
 }
 
 /** What a framework knows of the component that rendered an element. */
@@ -45,18 +45,25 @@ export interface Vitals<E> {
   now: number;
   ttfb?: number;
   fcp?: number;
-  lcp?: { time: number; element?: Mention<E>; url?: string; requested?: number; loaded?: number };
+  lcp?: { time: number; element?: ElementReference<E>; url?: string; requested?: number; loaded?: number };
   cls: number;
   shifts: {
     score: number;
     time: number;
     afterInput: boolean;
-    moved?: Mention<E>;
+    moved?: ElementReference<E>;
     dx: number;
     dy: number;
-    cause?: Mention<E>;
+    cause?: ElementReference<E>;
   }[];
-  inp?: { type: string; start: number; duration: number; delay: number; processing: number; element?: Mention<E> };
+  inp?: {
+    type: string;
+    start: number;
+    duration: number;
+    delay: number;
+    processing: number;
+    element?: ElementReference<E>;
+  };
   longTasks: { start: number; duration: number }[];
   blocking: { url: string; duration: number }[];
 }
@@ -66,7 +73,7 @@ export interface Violation<E> {
   impact: string;
   help: string;
   count: number;
-  elements: (Mention<E> & { problem: string })[];
+  elements: (ElementReference<E> & { problem: string })[];
 }
 
 export type PageArea = 'local' | 'session' | 'indexeddb' | 'cache';

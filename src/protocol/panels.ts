@@ -8,7 +8,7 @@ export const PANELS = ['console', 'network', 'live', 'screenshots', 'activity'] 
 export type PanelKind = (typeof PANELS)[number];
 
 /** The most rows that a list holds. */
-export const MOST_ROWS = 50_000;
+export const MAX_ROWS = 50_000;
 
 /** The only commands that a panel can run. */
 export const PANEL_COMMANDS = [

@@ -28,11 +28,11 @@ export const MARKERS = {
 };
 
 // A full page may quote these words, in the query for one. A block page says little else.
-const LONGEST_BLOCK_PAGE = 2000;
+const MAX_BLOCK_PAGE_LENGTH = 2000;
 
 export function obstacleIn({ url, status, text, markers = [] }: Answer): Obstacle | undefined {
   const { hostname, pathname } = new URL(url);
-  const says = (words: RegExp) => text.length < LONGEST_BLOCK_PAGE && words.test(text);
+  const says = (words: RegExp) => text.length < MAX_BLOCK_PAGE_LENGTH && words.test(text);
   // A captcha is often sent with 429 or 403, and unlike those it is something that the user can solve.
   if (markers.includes('captcha') || pathname.startsWith('/sorry/')) return 'captcha';
   if (markers.includes('consent') || hostname.startsWith('consent.')) return 'consent';

@@ -7,7 +7,7 @@ import { DEFAULT_TIMEOUT_MS } from '../tools/execution';
 import type { CommonArguments } from '../tools/schema';
 import { Visit } from './visit';
 
-const LONGEST_QUERY = 2000;
+const MAX_QUERY_LENGTH = 2000;
 
 interface Recipe<Schema extends z.ZodObject, Data extends object> {
   name: string;
@@ -72,7 +72,7 @@ export function defineRecipe<Schema extends z.ZodObject, Data extends object>(re
   return Object.defineProperty(tool, 'schema', { get: () => (schema ??= recipe.schema()) });
 }
 
-export const queryText = () => z.string().trim().min(1).max(LONGEST_QUERY);
+export const queryText = () => z.string().trim().min(1).max(MAX_QUERY_LENGTH);
 
 /** The facts that are known, on one line. */
 export const facts = (...parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join(' · ');

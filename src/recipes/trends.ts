@@ -8,7 +8,7 @@ import type { Visit } from './visit';
 
 const SITE = 'trends.google.com';
 const DATES = ['today 1-m', 'today 3-m', 'today 12-m', 'today 5-y', 'all'] as const;
-const MOST_TERMS = 5;
+const MAX_TERMS = 5;
 
 interface Scope {
   date: string;
@@ -128,7 +128,7 @@ export const googleTrendsCompare = defineRecipe({
   name: 'googletrends_compare',
   title: 'Compare Google Trends',
   description: 'Search interest in up to five terms over time, on one 0-100 scale. Opens a new tab.',
-  schema: () => z.object({ terms: z.array(queryText()).min(1).max(MOST_TERMS), ...scopeSchema() }),
+  schema: () => z.object({ terms: z.array(queryText()).min(1).max(MAX_TERMS), ...scopeSchema() }),
   address: startPage,
   newTab: true,
   announce: ({ terms }) => `Comparing ${terms.join(', ')} in Google Trends`,

@@ -9,7 +9,7 @@ import { MARKERS, changed, refusalIn, type Answer } from './obstacles';
 
 const RENDER_MS = 10_000;
 const REQUEST_MS = 15_000;
-const MOST_CARDS = 200;
+const MAX_CARDS = 200;
 
 // These run in an isolated world, out of the page's reach. All that varies reaches them as an argument.
 const LOOK = `(markers) => ({
@@ -136,7 +136,7 @@ export class Visit {
   private async cards<Field extends string>({ cards, link, fields }: CardLayout<Field>): Promise<Card<Field>[]> {
     const { op } = this;
     const doc = mainDocument(op);
-    const select = async (value: string) => (await doc.call(op, 'select', { kind: 'xpath', value }, MOST_CARDS)).ids;
+    const select = async (value: string) => (await doc.call(op, 'select', { kind: 'xpath', value }, MAX_CARDS)).ids;
     const [cardIds, linkIds] = await Promise.all([
       select(`${cards}[descendant::${link}]`),
       select(`${cards}/descendant::${link}[1]`),

@@ -16,8 +16,8 @@ export interface Original {
 }
 
 const UNMAPPED = -1;
-const MOST_SKIPPED_LINES = 20;
-const LONGEST_MINIFIED_NAME = 2;
+const MAX_SKIPPED_LINES = 20;
+const MAX_MINIFIED_NAME_LENGTH = 2;
 
 /** A frame that stays at its address. */
 export function unmapped({ url, line, column, name }: StackFrame): SourceFrame {
@@ -88,7 +88,7 @@ export class Code {
       const later = [...this.map.mappings(source)].filter(
         ({ original }) => original.line > wanted || (original.line === wanted && original.column >= column),
       );
-      const first = later.reduce((least, { original }) => Math.min(least, original.line), wanted + MOST_SKIPPED_LINES);
+      const first = later.reduce((least, { original }) => Math.min(least, original.line), wanted + MAX_SKIPPED_LINES);
       positions.push(...later.filter(({ original }) => original.line === first).map(({ generated }) => generated));
     }
     return positions;
@@ -140,6 +140,6 @@ export class Code {
   private nameIn(text: SourceText | undefined, name: string | undefined): string | undefined {
     const own = name?.split(/[. ]/).at(-1) ?? '';
     if (!this.map) return name;
-    return own.length > LONGEST_MINIFIED_NAME && text?.lines.some((line) => line.includes(own)) ? own : undefined;
+    return own.length > MAX_MINIFIED_NAME_LENGTH && text?.lines.some((line) => line.includes(own)) ? own : undefined;
   }
 }

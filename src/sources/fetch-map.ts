@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { ignore } from '../base/errors';
 import type { Tab } from '../browser/tab';
 import { isLocal } from './names';
-import { LARGEST_MAP } from './source-map';
+import { MAX_MAP_SIZE } from './source-map';
 import type { Workspace } from './workspace';
 
 const FETCH_TIMEOUT_MS = 10_000;
@@ -29,7 +29,7 @@ async function collect(chunks: AsyncIterable<Uint8Array>): Promise<string> {
   const parts: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of chunks) {
-    if ((size += chunk.length) > LARGEST_MAP) throw new Error('it is too large');
+    if ((size += chunk.length) > MAX_MAP_SIZE) throw new Error('it is too large');
     parts.push(chunk);
   }
   return Buffer.concat(parts).toString();
@@ -51,7 +51,7 @@ async function* readStream({ session }: Tab, handle: string): AsyncGenerator<Uin
 export async function fetchMap(url: string, from: string, tab: Tab, workspace: Workspace): Promise<string> {
   if (url.startsWith('data:')) return decodeDataUrl(url);
   if (url.startsWith('file:') && from.startsWith('file:')) {
-    const text = await workspace.read(fileURLToPath(url), LARGEST_MAP);
+    const text = await workspace.read(fileURLToPath(url), MAX_MAP_SIZE);
     if (text !== undefined) return text;
   }
   if (!/^https?:/.test(url) || (isLocal(url) && !isLocal(from))) throw new Error('it is out of reach');

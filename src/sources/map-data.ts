@@ -16,7 +16,7 @@ export interface MapData {
 }
 
 // An index map's offsets would otherwise make a few bytes ask for gigabytes of empty lines.
-const MOST_LINES = 5_000_000;
+const MAX_LINES = 5_000_000;
 
 interface RawMap {
   version?: unknown;
@@ -26,7 +26,7 @@ interface RawMap {
 
 function check(map: RawMap, firstLine = 0): void {
   if (map.version !== 3) throw new Error('its version is not 3');
-  if (!(firstLine >= 0 && firstLine < MOST_LINES)) throw new Error('a section has a bad offset');
+  if (!(firstLine >= 0 && firstLine < MAX_LINES)) throw new Error('a section has a bad offset');
   if (map.sections) for (const section of map.sections) check(section.map, firstLine + section.offset.line);
   else if (typeof map.mappings !== 'string' || /[^A-Za-z\d+/,;]/.test(map.mappings)) throw new Error('bad mappings');
 }

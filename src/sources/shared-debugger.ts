@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import type { Disposable } from '../base/events';
-import type { Session } from '../cdp/session';
+import type { CdpSession } from '../cdp/session';
 
 export type ParsedScript = Protocol.Debugger.ScriptParsedEvent;
 
@@ -9,7 +9,7 @@ export interface DebuggerHold extends Disposable {
   ready: Promise<unknown>;
 }
 
-const debuggers = new WeakMap<Session, SharedDebugger>();
+const debuggers = new WeakMap<CdpSession, SharedDebugger>();
 
 /** A session's Debugger domain, which slows the page, and so is on only while somebody holds it. */
 export class SharedDebugger {
@@ -18,13 +18,13 @@ export class SharedDebugger {
   private readonly holds = new Set<{ pauses: boolean }>();
   private enabled: Promise<unknown> | undefined;
 
-  static of(session: Session): SharedDebugger {
+  static of(session: CdpSession): SharedDebugger {
     const shared = debuggers.get(session) ?? new SharedDebugger(session);
     debuggers.set(session, shared);
     return shared;
   }
 
-  private constructor(private readonly session: Session) {
+  private constructor(private readonly session: CdpSession) {
     const note = (script: ParsedScript) => this.enabled && script.url && this.scripts.set(script.scriptId, script);
     session.on('Debugger.scriptParsed', note);
     session.on('Debugger.scriptFailedToParse', note);

@@ -15,8 +15,8 @@ export interface OriginalPosition extends Position {
   name?: string;
 }
 
-export const LARGEST_MAP = 64 * 1024 * 1024;
-const LARGEST_ON_THIS_THREAD = 512 * 1024;
+export const MAX_MAP_SIZE = 64 * 1024 * 1024;
+const MAX_MAIN_THREAD_SIZE = 512 * 1024;
 const WORKER_TIMEOUT_MS = 20_000;
 const WORKER_HEAP_MB = 1024;
 const workers = new SerialQueue();
@@ -31,8 +31,8 @@ export class SourceMap {
 
   /** It rejects a map that is broken or too large. A large one is decoded in a worker. */
   static async parse(text: string, mapUrl: string): Promise<SourceMap> {
-    if (text.length > LARGEST_MAP) throw new Error('it is too large');
-    const isSmall = text.length <= LARGEST_ON_THIS_THREAD;
+    if (text.length > MAX_MAP_SIZE) throw new Error('it is too large');
+    const isSmall = text.length <= MAX_MAIN_THREAD_SIZE;
     return new SourceMap(isSmall ? decodeMap(text, mapUrl) : await workers.run(() => decodeInWorker(text, mapUrl)));
   }
 

@@ -1,8 +1,8 @@
 import { head, withoutBom } from '../base/text';
 
-const LONGEST_CODE = 160;
+const MAX_CODE_LENGTH = 160;
 const WINDOW = { before: 30, length: 100 };
-const SHORTEST_TELLING_LINE = 4;
+const MIN_DISTINCTIVE_LINE_LENGTH = 4;
 
 /** A file's text, by line. Files that differ only in line endings or a byte-order mark are equal. */
 export class SourceText {
@@ -16,7 +16,7 @@ export class SourceText {
   code(line: number, column: number): string | undefined {
     const text = this.lines[line - 1] ?? '';
     const trimmed = text.trim();
-    if (trimmed.length <= LONGEST_CODE) return structuredClone(trimmed) || undefined;
+    if (trimmed.length <= MAX_CODE_LENGTH) return structuredClone(trimmed) || undefined;
     const start = Math.max(0, Math.min(column - 1 - WINDOW.before, text.length - WINDOW.length));
     const part = head(text.slice(start), WINDOW.length);
     const marked = `${text.slice(0, start).trim() ? '…' : ''}${part.trim()}${start + WINDOW.length < text.length ? '…' : ''}`;
@@ -26,7 +26,7 @@ export class SourceText {
   /** From 0 to 1: how many lines the two share, out of the shorter one's. Only equal texts reach 1. */
   likeness(other: SourceText): number {
     const telling = ({ lines }: SourceText) =>
-      new Set(lines.map((line) => line.trim()).filter((line) => line.length >= SHORTEST_TELLING_LINE));
+      new Set(lines.map((line) => line.trim()).filter((line) => line.length >= MIN_DISTINCTIVE_LINE_LENGTH));
     const [mine, theirs] = [telling(this), telling(other)];
     const length = Math.max(this.lines.length, other.lines.length);
     let index = 0;

@@ -2,13 +2,13 @@ import type { Protocol } from 'devtools-protocol';
 import { clip } from '../base/text';
 import type { SourceFrame, StackFrame } from '../protocol/monitor';
 
-export const MOST_FRAMES = 30;
-const LONGEST_URL = 2000;
+export const MAX_FRAMES = 30;
+const MAX_URL_LENGTH = 2000;
 const FRAME_LINE = /^\s+at /;
 
 export function frameOf(frame: Protocol.Runtime.CallFrame): StackFrame {
   return {
-    url: clip(frame.url, LONGEST_URL),
+    url: clip(frame.url, MAX_URL_LENGTH),
     line: frame.lineNumber + 1,
     column: frame.columnNumber + 1,
     name: clip(frame.functionName, 100) || undefined,
@@ -17,7 +17,7 @@ export function frameOf(frame: Protocol.Runtime.CallFrame): StackFrame {
 }
 
 /** The frames of a stack and of its asynchronous parents. Code without an address is left out. */
-export function framesOf(trace: Protocol.Runtime.StackTrace | undefined, most = MOST_FRAMES): StackFrame[] {
+export function framesOf(trace: Protocol.Runtime.StackTrace | undefined, most = MAX_FRAMES): StackFrame[] {
   const frames: StackFrame[] = [];
   for (let part = trace; part; part = part.parent) {
     for (const frame of part.callFrames) if (frame.url && frames.length < most) frames.push(frameOf(frame));
@@ -32,7 +32,7 @@ function parseFrame(text: string): StackFrame | undefined {
   const place = open < 0 ? rest : rest.slice(open + 2, -1);
   const position = /:(\d{1,9}):(\d{1,9})$/.exec(place);
   const url = place.slice(0, position?.index);
-  if (!position || url.length > LONGEST_URL || /^(<anonymous>|eval at )/.test(url)) return undefined;
+  if (!position || url.length > MAX_URL_LENGTH || /^(<anonymous>|eval at )/.test(url)) return undefined;
   const name = open < 0 ? undefined : clip(rest.slice(0, open), 100);
   return { url, line: Number(position[1]), column: Number(position[2]), name };
 }
@@ -41,7 +41,7 @@ function parseFrame(text: string): StackFrame | undefined {
 export function parseStack(text: string): { message: string; frames: StackFrame[] } {
   const all = text.split('\n', 500);
   const frames = all.filter((line) => FRAME_LINE.test(line)).flatMap((line) => parseFrame(line) ?? []);
-  return { message: all.filter((line) => !FRAME_LINE.test(line)).join('\n'), frames: frames.slice(0, MOST_FRAMES) };
+  return { message: all.filter((line) => !FRAME_LINE.test(line)).join('\n'), frames: frames.slice(0, MAX_FRAMES) };
 }
 
 /** `src/cart.ts:42:7` */

@@ -5,13 +5,13 @@ import { ignore, messageOf } from '../base/errors';
 import type { Logger } from '../base/log';
 import { clip } from '../base/text';
 import type { Tab } from '../browser/tab';
-import type { EventOf, Session } from '../cdp/session';
+import type { EventOf, CdpSession } from '../cdp/session';
 import type { SourceFrame, StackFrame } from '../protocol/monitor';
 import { Code, unmapped } from './code';
 import { fetchMap, mapUrlIn } from './fetch-map';
 import { isLibrary, isLoadable, isLocal } from './names';
 import { SharedDebugger } from './shared-debugger';
-import { LARGEST_MAP, SourceMap } from './source-map';
+import { MAX_MAP_SIZE, SourceMap } from './source-map';
 import { SourceText } from './source-text';
 import type { Workspace } from './workspace';
 
@@ -44,14 +44,14 @@ export interface Resolution {
 interface Version {
   id: number;
   moment: number;
-  response?: { session: Session; requestId: string; mapUrl?: string; isDocument: boolean };
+  response?: { session: CdpSession; requestId: string; mapUrl?: string; isDocument: boolean };
   reading?: Promise<Code>;
 }
 
 const CODE_TYPES = new Set(['Script', 'Stylesheet', 'Document']);
-const MOST_ADDRESSES = 5000;
-const MOST_VERSIONS = 4;
-const PATIENCE_MS = 3000;
+const MAX_ADDRESSES = 5000;
+const MAX_VERSIONS = 4;
+const RESOLVE_TIMEOUT_MS = 3000;
 
 const withoutFragment = (url: string) => url.split('#', 1)[0] ?? url;
 const textOf = (content: string, base64: boolean) => (base64 ? Buffer.from(content, 'base64').toString() : content);
@@ -59,7 +59,7 @@ const textOf = (content: string, base64: boolean) => (base64 ? Buffer.from(conte
 /** The scripts and stylesheets of one tab. Nothing is read until a position in it is wanted. */
 export class TabSources {
   private readonly versions = new Map<string, Version[]>();
-  private readonly sessions = new Set<Session>();
+  private readonly sessions = new Set<CdpSession>();
   /** The moment when the tab's document came. Script ids mean nothing across documents. */
   private pageMoment = 0;
 
@@ -86,7 +86,7 @@ export class TabSources {
    * A stack in the user's sources, as they were at `moment`. What is not mapped within `ms` stays at its URL. Frames
    * whose address shows them to be a library's are not mapped, except the first.
    */
-  async resolve(frames: StackFrame[], { moment = Infinity, ms = PATIENCE_MS } = {}): Promise<Resolution> {
+  async resolve(frames: StackFrame[], { moment = Infinity, ms = RESOLVE_TIMEOUT_MS } = {}): Promise<Resolution> {
     const resolved = frames.map(unmapped);
     const hasOwn = resolved.some((frame) => !frame.library);
     const mapping = frames.map(async (frame, index) => {
@@ -98,7 +98,7 @@ export class TabSources {
   }
 
   /** A position that a build tool gave, and so is in a source file already. */
-  async written({ url, line, column }: StackFrame, ms = PATIENCE_MS): Promise<Resolution> {
+  async written({ url, line, column }: StackFrame, ms = RESOLVE_TIMEOUT_MS): Promise<Resolution> {
     const found = await within(ms, this.store.workspace.locate(url, undefined, isLocal(this.tab.url)));
     const frame = { path: found?.path ?? url, file: found?.file, line, column, code: found?.text.code(line, column) };
     return { frames: [{ ...frame, library: isLibrary(url) }], complete: found !== undefined };
@@ -158,11 +158,11 @@ export class TabSources {
   private async mapOnDisk(url: string, text: string, local: boolean): Promise<SourceMap | undefined> {
     if (isLibrary(url)) return undefined;
     const built = await this.store.workspace.locate(url, new SourceText(text), local);
-    const map = built?.isCurrent ? await this.store.workspace.read(`${built.file}.map`, LARGEST_MAP) : undefined;
+    const map = built?.isCurrent ? await this.store.workspace.read(`${built.file}.map`, MAX_MAP_SIZE) : undefined;
     return map === undefined ? undefined : SourceMap.parse(map, pathToFileURL(`${built?.file}.map`).href);
   }
 
-  private noteLoad(session: Session, { requestId, response, type }: EventOf<'Network.responseReceived'>): void {
+  private noteLoad(session: CdpSession, { requestId, response, type }: EventOf<'Network.responseReceived'>): void {
     if (response.url.startsWith('data:')) return;
     const header = Object.keys(response.headers).find((name) => /^(x-)?sourcemap$/i.test(name));
     const mapUrl = header && response.headers[header];
@@ -176,14 +176,14 @@ export class TabSources {
     const version = { id: this.store.nextId(), ...fields };
     const versions = [...(this.versions.get(key) ?? []), version];
     // The oldest stays as a marker, so that its frames are not mapped with a later version.
-    const [gone] = versions.length > MOST_VERSIONS ? versions.splice(1, 1) : [];
+    const [gone] = versions.length > MAX_VERSIONS ? versions.splice(1, 1) : [];
     if (gone && versions[0]) {
       for (const { id } of [gone, versions[0]]) this.store.codes.delete(id);
       versions[0] = { id: this.store.nextId(), moment: 0 };
     }
     this.versions.delete(key);
     this.versions.set(key, versions);
-    if (this.versions.size > MOST_ADDRESSES) this.versions.delete(this.versions.keys().next().value ?? '');
+    if (this.versions.size > MAX_ADDRESSES) this.versions.delete(this.versions.keys().next().value ?? '');
     return version;
   }
 
@@ -212,7 +212,7 @@ export class TabSources {
     return undefined;
   }
 
-  private async askDebugger(session: Session, url: string, scriptId?: string): Promise<Served | undefined> {
+  private async askDebugger(session: CdpSession, url: string, scriptId?: string): Promise<Served | undefined> {
     const shared = SharedDebugger.of(session);
     const hold = shared.hold({ pauses: false });
     try {

@@ -15,9 +15,9 @@ export interface WorkspaceFile {
   isCurrent: boolean;
 }
 
-const MOST_ENTRIES = 200_000;
-const MOST_CANDIDATES = 24;
-const LARGEST_FILE = 16 * 1024 * 1024;
+const MAX_ENTRIES = 200_000;
+const MAX_CANDIDATES = 24;
+const MAX_FILE_SIZE = 16 * 1024 * 1024;
 const ALIKE = 0.45;
 const FRESH_MS_PER_NAME = 0.3;
 const isSkipped = (name: string) => name.startsWith('.') || name === 'node_modules';
@@ -26,10 +26,10 @@ const isSkipped = (name: string) => name.startsWith('.') || name === 'node_modul
 async function indexFiles(roots: string[]): Promise<Map<string, string[]>> {
   const byName = new Map<string, string[]>();
   const folders = [...roots];
-  for (let seen = 0; folders.length && seen < MOST_ENTRIES;) {
+  for (let seen = 0; folders.length && seen < MAX_ENTRIES;) {
     const read = folders.splice(0, 16).map(async (folder) => {
       for (const entry of (await fs.readdir(folder, { withFileTypes: true }).catch(ignore)) ?? []) {
-        if (isSkipped(entry.name) || ++seen > MOST_ENTRIES) continue;
+        if (isSkipped(entry.name) || ++seen > MAX_ENTRIES) continue;
         const [file, key] = [path.join(folder, entry.name), entry.name.toLowerCase()];
         if (entry.isDirectory()) folders.push(file);
         else if (entry.isFile() && !byName.get(key)?.push(file)) byName.set(key, [file]);
@@ -73,7 +73,7 @@ export class Workspace {
       .map((file) => ({ file, shared: sharedEnding(file, segments) }))
       .sort((a, b) => b.shared - a.shared || a.file.length - b.file.length);
     let best: { entry: WorkspaceFile; likeness: number } | undefined;
-    for (const { file } of content ? ranked.slice(0, MOST_CANDIDATES) : []) {
+    for (const { file } of content ? ranked.slice(0, MAX_CANDIDATES) : []) {
       const found = await this.open(file, content);
       if (found && found.likeness >= ALIKE && found.likeness > (best?.likeness ?? 0)) best = found;
       if (best?.likeness === 1) break;
@@ -84,7 +84,7 @@ export class Workspace {
   }
 
   /** The text of a file, if it is in the workspace. */
-  async read(file: string, largest = LARGEST_FILE): Promise<string | undefined> {
+  async read(file: string, largest = MAX_FILE_SIZE): Promise<string | undefined> {
     try {
       // Checked before any access: on Windows, merely opening \\host\share would reach that host.
       const roots = [...this.roots(), ...(await Promise.all(this.roots().map((root) => fs.realpath(root))))];

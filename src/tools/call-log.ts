@@ -6,7 +6,7 @@ import type { Operation } from '../page/operation';
 import type { CallRecord } from '../protocol/call';
 
 const LIMITS = { count: 1000, bytes: 4 * 1024 * 1024 };
-const LONGEST_KEPT = 12_000;
+const MAX_RESULT_LENGTH = 12_000;
 
 /** A call that succeeded, before masking. Steps of a batch are included. It must not leave the engine. */
 export interface CompletedCall {
@@ -29,12 +29,12 @@ export class CallLog {
   private lastId = 0;
 
   record(call: Omit<CallRecord, 'id' | 'tokens'>): void {
-    const result = clip(call.result, LONGEST_KEPT);
+    const result = clip(call.result, MAX_RESULT_LENGTH);
     const scale = call.result.length / Math.max(1, result.length);
     const record = {
       ...call,
       id: ++this.lastId,
-      arguments: clip(call.arguments, LONGEST_KEPT),
+      arguments: clip(call.arguments, MAX_RESULT_LENGTH),
       result,
       // Counted only when a panel asks.
       get tokens(): number {

@@ -50,7 +50,7 @@ interface Outcome {
   text: string;
 }
 
-const MOST_IMAGES = 8;
+const MAX_IMAGES = 8;
 
 /** The one way into the tools, for every host. It never throws and never hangs. */
 export class Dispatcher {
@@ -157,7 +157,7 @@ export class Dispatcher {
     const wasCut = call.json ? text.includes('"truncated":') : text !== outcome.text;
     if (wasCut && tool.paged) this.unfinished.set(call.caller.id, { key, outcome });
     else if (earlier?.key === key && !offset) this.unfinished.delete(call.caller.id);
-    return { isError: false, text, data, images: call.images.slice(-MOST_IMAGES) };
+    return { isError: false, text, data, images: call.images.slice(-MAX_IMAGES) };
   }
 
   private async execute(tool: Tool, args: Arguments, budget: Budget, call: Call): Promise<Outcome> {
@@ -202,7 +202,7 @@ export class Dispatcher {
     const error = new ToolError(code, secrets.maskText(problem), secrets.maskText(remedy), secrets.mask(details));
     const budget = budgetFor({}, call.json ?? false);
     const text = call.json ? fitJson(error.toJSON(), budget) : fitText(error.message, budget, false);
-    return { isError: true, error, text, images: call.images.slice(-MOST_IMAGES) };
+    return { isError: true, error, text, images: call.images.slice(-MAX_IMAGES) };
   }
 
   private policy({ roots, approvals }: CallOptions): { paths: PathGuard; sites: SitePolicy } {

@@ -10,7 +10,7 @@ import type { TabUse, Tool, ToolContext } from './definition';
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
 // A page that is merely busy gets this long before its script is stopped.
-const PATIENCE_MS = 5000;
+const BUSY_SCRIPT_TIMEOUT_MS = 5000;
 
 type PageTool = Extract<Tool, { tab: unknown }>;
 
@@ -129,8 +129,9 @@ export class Execution {
     const { op, phase, timeout } = this;
     if (op && phase === 'executing') {
       // The script that holds up execute_js is the caller's own.
-      if (timeout >= PATIENCE_MS || this.tool.name === 'execute_js') this.rescue = op.tab.stopRunawayScripts();
-      else if (this.acts) this.lateRescue = op.tab.stopRunawayScripts(PATIENCE_MS - timeout);
+      if (timeout >= BUSY_SCRIPT_TIMEOUT_MS || this.tool.name === 'execute_js')
+        this.rescue = op.tab.stopRunawayScripts();
+      else if (this.acts) this.lateRescue = op.tab.stopRunawayScripts(BUSY_SCRIPT_TIMEOUT_MS - timeout);
     }
     const remedy =
       phase === 'executing'

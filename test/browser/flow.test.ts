@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { FlowRecorder } from '../../src/devtools/flow/recorder';
+import { FlowRecorder } from '../../src/flows/recorder';
 import { forwardInput } from '../../src/page/live/input';
 import { Approvals } from '../../src/tools/sites';
 import { useShop } from '../fixtures/shop';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { Interceptor } from '../../src/monitors/interceptor';
+import { Interceptor } from '../../src/network/interceptor';
 import { Approvals } from '../../src/tools/sites';
 import { useEngine } from '../support/engine';
 import { entryOnce, problemsOf, textOnceItHas } from '../support/monitors';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { renderProblems, watchProblems } from '../../src/tools/monitors/problems';
+import { renderProblems, watchProblems } from '../../src/actions/problems';
 
 const POLL = { timeout: 30_000, interval: 25 };
 

@@ -5,7 +5,7 @@ import { buildErrorsIn, isReloadChannel } from '../../src/monitors/build-errors'
 import { EventStreamReader } from '../../src/monitors/event-stream';
 import { consoleFilter, timeFilter } from '../../src/monitors/filters';
 import { ReplayMark } from '../../src/monitors/replay';
-import { urlPattern } from '../../src/monitors/url-pattern';
+import { urlPattern } from '../../src/network/url-pattern';
 import { monitorTools } from '../../src/tools/monitors';
 import { listingOf } from '../../src/tools/schema';
 

@@ -11,7 +11,7 @@ import { RowTabIndex } from '../ui/virtual-grid';
 import { showsTimes, type Line } from './lines';
 import { Value } from './value';
 
-const DEEPEST_INDENT = 8;
+const MAX_INDENT = 8;
 
 const expanded = signal<ReadonlySet<number>>(new Set());
 
@@ -56,7 +56,7 @@ function Message({ row }: { row: MessageRow }) {
         )}
       </span>
       {showsTimes.value && <span class="time muted">{clockText(row.time, true)}</span>}
-      {depth > 0 && <span class="group-guides" style={{ '--depth': String(Math.min(depth, DEEPEST_INDENT)) }} />}
+      {depth > 0 && <span class="group-guides" style={{ '--depth': String(Math.min(depth, MAX_INDENT)) }} />}
       <span class={classes('twisty', !hasMore && !isProblem && !open && 'quiet')}>
         {(hasMore || hasStack || open) && (
           <button

@@ -13,7 +13,7 @@ export type OwnLine = { id: number } & (
 );
 export type Line = OwnLine | (MessageRow & { kind?: undefined });
 
-const MOST_OWN_LINES = 500;
+const MAX_OWN_LINES = 500;
 
 export const messages = new Rows<MessageRow>(() => request('messageRows', {}));
 export const query = saved('query', '');
@@ -68,7 +68,7 @@ function idAfter(record: number): number {
 }
 
 export async function evaluate(code: string): Promise<void> {
-  const add = (line: OwnLine) => (typed.value = [...typed.value, line].slice(-MOST_OWN_LINES));
+  const add = (line: OwnLine) => (typed.value = [...typed.value, line].slice(-MAX_OWN_LINES));
   add({ id: idAfter(messages.all.value.at(-1)?.id ?? 0), kind: 'input', code });
   const { value, threw, after } = await request('evaluate', { code });
   add({ id: idAfter(after), kind: 'result', value, threw });

@@ -7,10 +7,10 @@ import { Fields } from '../ui/split';
 import { sizeText, t } from '../ui/text';
 
 const BYTES_A_LINE = 16;
-const MOST_BYTES = 2048;
+const MAX_BYTES = 2048;
 
 function hexDump(base64: string): string {
-  const bytes = Array.from(atob(base64.slice(0, 4 * MOST_BYTES)).slice(0, MOST_BYTES), (one) => one.charCodeAt(0));
+  const bytes = Array.from(atob(base64.slice(0, 4 * MAX_BYTES)).slice(0, MAX_BYTES), (one) => one.charCodeAt(0));
   return Array.from({ length: Math.ceil(bytes.length / BYTES_A_LINE) }, (_, line) => {
     const part = bytes.slice(line * BYTES_A_LINE, (line + 1) * BYTES_A_LINE);
     const hex = part.map((byte) => byte.toString(16).padStart(2, '0')).join(' ');
@@ -32,7 +32,7 @@ export function BodyView({ body, mimeType = '' }: { body: Body | undefined; mime
   const { text, base64, cut, bytes = 0 } = body;
   const image = raw ? undefined : imageAddress(body, mimeType);
   const isForm = !raw && mimeType.startsWith('application/x-www-form-urlencoded');
-  const isPartial = cut || (base64 && !image && bytes > MOST_BYTES);
+  const isPartial = cut || (base64 && !image && bytes > MAX_BYTES);
   return (
     <>
       <div class="body-bar">

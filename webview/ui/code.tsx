@@ -3,13 +3,13 @@ import { useMemo } from 'preact/hooks';
 import { indentJson, isJson } from './json';
 
 /** Beyond this, colour would cost more elements than it is worth. */
-const LONGEST_COLOURED = 40_000;
+const MAX_COLOURED_LENGTH = 40_000;
 const VALUE =
   /("(?:[^"\\\n]|\\.)*")(:)?|(?<![\w.#$-])(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|true|false|null|undefined)(?![\w.])/g;
 
 /** JSON or an object's preview, with its strings, keys and numbers coloured. */
 export function coloured(text: string): ComponentChildren {
-  if (text.length > LONGEST_COLOURED) return text;
+  if (text.length > MAX_COLOURED_LENGTH) return text;
   const parts: ComponentChildren[] = [];
   let end = 0;
   for (const { 0: all, 1: string, 2: colon = '', 3: literal, index } of text.matchAll(VALUE)) {

@@ -1,5 +1,5 @@
 const TOKEN = /"(?:[^"\\]|\\.)*"?|[{}[\],:]|[^\s"{}[\],:]+/gs;
-const DEEPEST_INDENT = 40;
+const MAX_INDENT = 40;
 
 /** A text that was cut cannot be parsed, so it is judged by its start. */
 export function isJson(text: string, cut = false): boolean {
@@ -16,7 +16,7 @@ export function isJson(text: string, cut = false): boolean {
 export function indentJson(text: string): string {
   const tokens = text.match(TOKEN) ?? [];
   let depth = 0;
-  const newLine = () => `\n${'  '.repeat(Math.max(0, Math.min(depth, DEEPEST_INDENT)))}`;
+  const newLine = () => `\n${'  '.repeat(Math.max(0, Math.min(depth, MAX_INDENT)))}`;
   const opens = (token = '') => token === '{' || token === '[';
   const closes = (token = '') => token === '}' || token === ']';
   const parts = tokens.map((token, index) => {

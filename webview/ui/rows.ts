@@ -1,5 +1,5 @@
 import { batch, signal } from '@preact/signals';
-import { MOST_ROWS, type Batch } from '../../src/protocol/panels';
+import { MAX_ROWS, type Batch } from '../../src/protocol/panels';
 import { report } from './host';
 import { upsert } from './sorted';
 
@@ -44,7 +44,7 @@ export class Rows<Row extends { id: number }> {
       if (next.more && performance.now() - drawn < 3 * GATHER_MS) continue;
       await this.untilResumed();
       const fresh = rows.filter((row) => row.id > this.clearedThrough.value);
-      this.all.value = upsert(reset ? [] : this.all.value, fresh).slice(-MOST_ROWS);
+      this.all.value = upsert(reset ? [] : this.all.value, fresh).slice(-MAX_ROWS);
       this.dropped.value = next.dropped ?? 0;
       [rows, reset, drawn] = [[], false, performance.now()];
       if (!next.more) await new Promise((resolve) => setTimeout(resolve, GATHER_MS));

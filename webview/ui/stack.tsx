@@ -5,13 +5,13 @@ import { nameOf, t } from './text';
 import { useAnswer } from './use-answer';
 import { RowTabIndex } from './virtual-grid';
 
-const MOST_CACHED = 2000;
+const MAX_CACHED = 2000;
 const stacks = new Map<number, Promise<SourceFrame[]>>();
 
 /** Only rows in view ask, so a flood is never mapped to its sources. */
 function useStack(id: number): SourceFrame[] | undefined {
   return useAnswer(() => {
-    if (stacks.size > MOST_CACHED) stacks.clear();
+    if (stacks.size > MAX_CACHED) stacks.clear();
     const stack = stacks.get(id) ?? request('stack', { id });
     stacks.set(id, stack);
     return stack;

@@ -5,10 +5,10 @@ import { ToolError, ignore } from '../../base/errors';
 import { Emitter } from '../../base/events';
 import { listenOnLoopback, refusalOf, refuseUpgrade, sameSecret, sendJson } from '../../base/http-guard';
 import { newToken } from '../../base/token';
-import { LARGEST_MESSAGE } from '../../cdp/transport';
+import { MAX_MESSAGE_SIZE } from '../../cdp/transport';
 import { COMPANION_ORIGIN, HEARTBEAT_MS, RELAY_VERSION, proofOf, type Greeting } from '../../protocol/relay';
 
-const MOST_OPEN_GREETINGS = 16;
+const MAX_PENDING_HANDSHAKES = 16;
 const MISSED_HEARTBEATS = 3;
 
 interface Refused {
@@ -28,7 +28,7 @@ export class RelayServer {
   port = 0;
   private current: WebSocket | undefined;
   private nonces: string[] = [];
-  private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: LARGEST_MESSAGE });
+  private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_MESSAGE_SIZE });
   private readonly server = createServer((request, response) => void this.greet(request, response)).on(
     'upgrade',
     (request, socket, head) => void this.upgrade(request, socket.on('error', ignore), head),
@@ -88,7 +88,7 @@ export class RelayServer {
       nonce: newToken(),
       proof: await proofOf(this.token, 'relay', this.port, queryOf(request).get('nonce') ?? ''),
     };
-    this.nonces = [...this.nonces, greeting.nonce].slice(-MOST_OPEN_GREETINGS);
+    this.nonces = [...this.nonces, greeting.nonce].slice(-MAX_PENDING_HANDSHAKES);
     sendJson(response, 200, greeting);
   }
 

@@ -22,10 +22,10 @@ export interface PausedFrame {
 
 export type Variable = [name: string, value: string];
 
-const MOST_FRAMES = 60;
-const MOST_SHOWN = { frames: 8, variables: 20 };
-const LONGEST = { variable: 240, result: 8000, line: 160 };
-const VALUES_PATIENCE_MS = 3000;
+const MAX_FRAMES = 60;
+const MAX_SHOWN = { frames: 8, variables: 20 };
+const MAX_LENGTH = { variable: 240, result: 8000, line: 160 };
+const VALUES_TIMEOUT_MS = 3000;
 const EVALUATION_MS = 5000;
 
 /** The stack in the user's sources. Frames without an address are ours, or code that a caller ran. */
@@ -44,7 +44,7 @@ export async function framesOf(target: DebugTarget, { callFrames }: PausedEvent)
       source.name = (await functionAt(code, { ...at, ...positionFrom(call.functionLocation) })).name;
     return [{ call, script, source }];
   };
-  return (await Promise.all(callFrames.slice(0, MOST_FRAMES).map(describe))).flat();
+  return (await Promise.all(callFrames.slice(0, MAX_FRAMES).map(describe))).flat();
 }
 
 /** One stop of the page. */
@@ -69,24 +69,24 @@ export class DebugPause implements Pause {
     const frame = this.frame(index);
     const [code, values] = await Promise.all([
       this.excerpt(frame),
-      within(VALUES_PATIENCE_MS, this.variables(index).catch(ignore)),
+      within(VALUES_TIMEOUT_MS, this.variables(index).catch(ignore)),
     ]);
     const list = (title: string, variables: Variable[]) =>
       variables.length > 0 &&
       lines(
         title,
-        ...variables.slice(0, MOST_SHOWN.variables).map(([name, value]) => `  ${name}: ${value}`),
-        variables.length > MOST_SHOWN.variables &&
+        ...variables.slice(0, MAX_SHOWN.variables).map(([name, value]) => `  ${name}: ${value}`),
+        variables.length > MAX_SHOWN.variables &&
           `  and ${clip(
             variables
-              .slice(MOST_SHOWN.variables)
+              .slice(MAX_SHOWN.variables)
               .map(([name]) => name)
               .join(', '),
             300,
           )}`,
       );
     const others = this.frames.map(({ source }, at) => `  ${at} ${namedPosition(source)}`);
-    const hidden = this.event.callFrames.length - Math.min(others.length, MOST_SHOWN.frames);
+    const hidden = this.event.callFrames.length - Math.min(others.length, MAX_SHOWN.frames);
     return lines(
       `Paused ${this.cause}, ${index ? `frame ${index} ` : ''}in ${namedPosition(frame.source)}`,
       this.thrown(),
@@ -98,7 +98,7 @@ export class DebugPause implements Pause {
       others.length > 1 &&
         lines(
           `Stack${hidden ? ` (without ${plural(hidden, 'library or deeper frame')})` : ''}:`,
-          ...others.slice(0, MOST_SHOWN.frames),
+          ...others.slice(0, MAX_SHOWN.frames),
         ),
     );
   }
@@ -113,7 +113,7 @@ export class DebugPause implements Pause {
       const isLocal = isTopLevel || depth <= ownScope;
       if (type === 'global' || (!isLocal && (type === 'module' || type === 'script'))) return [];
       const start = startLocation ? await script.offset(positionFrom(startLocation)) : 0;
-      const values = (await this.callOn(object, 'variablesOf', LONGEST.variable)) as Variable[];
+      const values = (await this.callOn(object, 'variablesOf', MAX_LENGTH.variable)) as Variable[];
       return values.flatMap(([name, value]) => {
         // Of the variables that a minifier gave this name, the outermost inside the scope is the scope's own.
         const named = bindings.filter(({ generated }) => generated === name);
@@ -130,9 +130,9 @@ export class DebugPause implements Pause {
     const written = await (await script.code()).sourceAt(positionFrom(call.location));
     const usesThis = written?.text?.lines.some((line) => /\bthis\./.test(line)) ?? true;
     if (usesThis && call.this.objectId && !/^(Window|\w*GlobalScope)$/.test(call.this.className ?? ''))
-      locals.push(['this', await this.show(call.this, LONGEST.variable)]);
+      locals.push(['this', await this.show(call.this, MAX_LENGTH.variable)]);
     if (call.returnValue && call.returnValue.type !== 'undefined')
-      locals.unshift(['(returns)', await this.show(call.returnValue, LONGEST.variable)]);
+      locals.unshift(['(returns)', await this.show(call.returnValue, MAX_LENGTH.variable)]);
     return { locals, outer: shown.filter(({ isLocal }) => !isLocal).map(({ variable }) => variable) };
   }
 
@@ -147,7 +147,7 @@ export class DebugPause implements Pause {
       timeout: Math.min(EVALUATION_MS, op.remaining()),
     };
     const { result, exceptionDetails } = await op.send('Debugger.evaluateOnCallFrame', request, this.target.session);
-    if (!exceptionDetails) return op.wait(this.show(result, LONGEST.result));
+    if (!exceptionDetails) return op.wait(this.show(result, MAX_LENGTH.result));
     const { message } = parseStack(result.description ?? String(result.value));
     const remedy = message.startsWith('ReferenceError')
       ? 'A build may inline a variable, and a closure keeps only those that it uses. Try another frame.'
@@ -182,7 +182,7 @@ export class DebugPause implements Pause {
     return [-2, -1, 0, 1].flatMap((step) => {
       const line = source.line + step;
       const written = text?.lines[line - 1]?.trimEnd() ?? '';
-      const code = written.length > LONGEST.line ? text?.code(line, step ? 1 : source.column) : written;
+      const code = written.length > MAX_LENGTH.line ? text?.code(line, step ? 1 : source.column) : written;
       return code ? `${step ? ' ' : '>'} ${line} ${code}` : [];
     });
   }

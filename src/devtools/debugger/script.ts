@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../../base/errors';
-import type { Session } from '../../cdp/session';
+import type { CdpSession } from '../../cdp/session';
 import type { Code } from '../../sources/code';
 import { isLibrary } from '../../sources/names';
 import type { ParsedScript } from '../../sources/shared-debugger';
@@ -27,10 +27,10 @@ export interface Site {
   innerColumn?: number;
 }
 
-const LARGEST_ON_THIS_THREAD = 300_000;
+const MAX_MAIN_THREAD_SIZE = 300_000;
 const PARSE_TIMEOUT_MS = 15_000;
-const MOST_SKIPPED_LINES = 20;
-const LONGEST_MINIFIED_NAME = 2;
+const MAX_SKIPPED_LINES = 20;
+const MAX_MINIFIED_NAME_LENGTH = 2;
 // Mappings of one line that lie further apart than this are looked up separately.
 const NEAR = 400;
 
@@ -43,7 +43,7 @@ export class Script {
 
   constructor(
     readonly parsed: ParsedScript,
-    private readonly session: Session,
+    private readonly session: CdpSession,
     private readonly sources: TabSources,
   ) {
     this.isInline = !parsed.hasSourceURL && parsed.startLine + parsed.startColumn > 0;
@@ -60,7 +60,7 @@ export class Script {
   /** The first place to stop on a line of a file, or on the next line that has one. */
   async site(file: string, line: number, column?: number): Promise<Site | undefined> {
     const code = await this.code();
-    for (let wanted = line; wanted <= line + MOST_SKIPPED_LINES; wanted++) {
+    for (let wanted = line; wanted <= line + MAX_SKIPPED_LINES; wanted++) {
       const mapped = await code.generated(file, wanted, wanted === line ? column : undefined);
       const [first] = mapped;
       const { startLine, endLine } = this.parsed;
@@ -97,7 +97,7 @@ export class Script {
       const written = async () => {
         const text = (await code.source(mapped.source)).text?.lines[mapped.line - 1] ?? '';
         const word = /^[\w$]+/.exec(text.slice(mapped.column - 1, mapped.column + 200))?.[0];
-        return generated.length > LONGEST_MINIFIED_NAME && text.includes(generated) ? undefined : word;
+        return generated.length > MAX_MINIFIED_NAME_LENGTH && text.includes(generated) ? undefined : word;
       };
       // `{title}` becomes `{title:e}`, with one mapping for both names.
       const key = /([\w$]+):$/.exec(served.slice(Math.max(0, offset - 100), offset))?.[1];
@@ -170,7 +170,7 @@ export class Script {
   private scopes(): Promise<Scope[]> {
     return (this.parsing ??= this.load().then(({ text }) => {
       const code = text.replace(/\/\/[#@] sourceMappingURL=data:.*/, '');
-      if (code.length <= LARGEST_ON_THIS_THREAD) return scopesIn(code);
+      if (code.length <= MAX_MAIN_THREAD_SIZE) return scopesIn(code);
       return inWorker<Scope[]>('scopes', code, AbortSignal.timeout(PARSE_TIMEOUT_MS)).catch(() => []);
     }));
   }

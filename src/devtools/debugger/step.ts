@@ -9,7 +9,7 @@ const COMMANDS = {
 export type StepKind = keyof typeof COMMANDS;
 type Command = (typeof COMMANDS)[StepKind] | 'Debugger.resume';
 
-const MOST_MOVES = 200;
+const MAX_MOVES = 200;
 
 const functionOf = ({ callFrames: [top] }: PausedEvent) => JSON.stringify(top?.functionLocation);
 
@@ -34,7 +34,7 @@ export class Step {
     // A slow `await` may still come back to the function that was being stepped through.
     if (this.abandoned && !inSameFunction) return event.reason === 'step' ? 'Debugger.resume' : undefined;
     const isForeign = !top || top.source.library || top.call !== event.callFrames[0];
-    if (++this.moves > MOST_MOVES) return isForeign ? 'Debugger.resume' : undefined;
+    if (++this.moves > MAX_MOVES) return isForeign ? 'Debugger.resume' : undefined;
     // A bundler's helper lines inside the user's function are stepped over, and a library is left.
     if (isForeign) return kind === 'step_into' || inSameFunction ? this.command : 'Debugger.stepOut';
     const start = from.top?.source;

@@ -3,7 +3,7 @@ import { ToolError, ignore } from '../../base/errors';
 import { Disposables, Emitter } from '../../base/events';
 import { clip } from '../../base/text';
 import type { Tab, TabTarget } from '../../browser/tab';
-import type { Session } from '../../cdp/session';
+import type { CdpSession } from '../../cdp/session';
 import { isLibrary } from '../../sources/names';
 import type { ParsedScript } from '../../sources/shared-debugger';
 import { SourceText } from '../../sources/source-text';
@@ -14,9 +14,9 @@ import { Step, type StepKind } from './step';
 import { DebugTarget, type ExceptionMode, type PausedEvent } from './target';
 
 const DEBUGGED_TYPES = ['page', 'iframe', 'worker'];
-const MOST_BREAKPOINTS = 100;
-const MOST_NAMED_SOURCES = 3000;
-const CHILD_PATIENCE_MS = 3000;
+const MAX_BREAKPOINTS = 100;
+const MAX_NAMED_SOURCES = 3000;
+const CHILD_TIMEOUT_MS = 3000;
 
 /** One tab's breakpoints and pauses, across its frames and workers. The browser's debugger is on only while it has any. */
 export class TabDebugger {
@@ -26,7 +26,7 @@ export class TabDebugger {
   exceptions: ExceptionMode = 'none';
   /** Whether the caller may run code at an address. */
   mayDebug: (url: string) => boolean = () => false;
-  private readonly targets = new Map<Session, DebugTarget>();
+  private readonly targets = new Map<CdpSession, DebugTarget>();
   /** A worker and the page can be paused at once. The first is the one shown. */
   private readonly pauses = new Map<DebugTarget, DebugPause>();
   /** Pauses that are still being mapped. */
@@ -74,8 +74,8 @@ export class TabDebugger {
     const same = this.breakpoints.find(
       (old) => old.file === file && old.line === line && old.column === column && !old.log === !what.log,
     );
-    if (!same && this.breakpoints.length >= MOST_BREAKPOINTS)
-      throw new ToolError('E_INVALID_ARGS', `A tab takes ${MOST_BREAKPOINTS} breakpoints`, 'Remove some first.');
+    if (!same && this.breakpoints.length >= MAX_BREAKPOINTS)
+      throw new ToolError('E_INVALID_ARGS', `A tab takes ${MAX_BREAKPOINTS} breakpoints`, 'Remove some first.');
     const count = found?.text.lines.length ?? Infinity;
     if (line > count) throw new ToolError('E_NOT_FOUND', `${path} ends at line ${count}`, 'Give a line with code.');
 
@@ -117,7 +117,7 @@ export class TabDebugger {
     );
     const nearest = nearestFiles(
       file,
-      own.slice(0, MOST_NAMED_SOURCES).map(({ name }) => name),
+      own.slice(0, MAX_NAMED_SOURCES).map(({ name }) => name),
     );
     const sources = nearest.flatMap((wanted) => own.find(({ name }) => name === wanted) ?? []);
     return [
@@ -199,7 +199,7 @@ export class TabDebugger {
     const { uncaught } = (event.data ?? {}) as { uncaught?: boolean };
     const [top] = frames ?? [];
     const inLibrary = !top || top.source.library || top.call !== event.callFrames[0];
-    let next: Parameters<Session['send']>[0] | undefined;
+    let next: Parameters<CdpSession['send']>[0] | undefined;
     if (!frames) next = 'Debugger.resume';
     else if (isThrow) next = inLibrary && !(uncaught && top) ? 'Debugger.resume' : undefined;
     else if (step && !hit.length) next = step.next(event, frames);
@@ -234,7 +234,7 @@ export class TabDebugger {
   /** A frame or a worker that is busy or has gone never holds up the page. */
   private async inEach(work: (target: DebugTarget) => Promise<unknown>): Promise<void> {
     const all = [...this.targets.values()].map((target) =>
-      target.session === this.tab.session ? work(target) : within(CHILD_PATIENCE_MS, work(target).catch(ignore)),
+      target.session === this.tab.session ? work(target) : within(CHILD_TIMEOUT_MS, work(target).catch(ignore)),
     );
     await Promise.all(all);
   }

@@ -2,7 +2,7 @@ import type { Protocol } from 'devtools-protocol';
 import { SerialQueue, within } from '../../base/async';
 import { ignore } from '../../base/errors';
 import { Disposables } from '../../base/events';
-import type { Session } from '../../cdp/session';
+import type { CdpSession } from '../../cdp/session';
 import { isLibrary } from '../../sources/names';
 import { SharedDebugger, type ParsedScript } from '../../sources/shared-debugger';
 import type { TabSources } from '../../sources/tab-sources';
@@ -27,7 +27,7 @@ export interface TargetOwner {
 }
 
 const LIBRARY_URLS = ['/node_modules/', '/@vite/', '/@react-refresh', '^chrome-extension:'];
-const LONGEST_HOLD_MS = 10_000;
+const MAX_HOLD_MS = 10_000;
 
 /** The debugger in one page, cross-site frame or worker. */
 export class DebugTarget {
@@ -45,7 +45,7 @@ export class DebugTarget {
   private disposed = false;
 
   constructor(
-    readonly session: Session,
+    readonly session: CdpSession,
     private readonly owner: TargetOwner,
   ) {
     this.shared = SharedDebugger.of(session);
@@ -137,7 +137,7 @@ export class DebugTarget {
 
   /** Each script waits at its first line until the breakpoints are in it, and in the modules that came with it. */
   private async holdUntilPlaced(): Promise<void> {
-    await within(LONGEST_HOLD_MS, Promise.all(this.arriving.values()));
+    await within(MAX_HOLD_MS, Promise.all(this.arriving.values()));
     this.session.post('Debugger.resume');
   }
 

@@ -24,8 +24,8 @@ export interface Component extends Pick<ComponentFacts, 'framework' | 'names' | 
 
 type Remote = Protocol.Runtime.RemoteObject;
 
-const MOST_LISTENERS = 12;
-const MOST_HANDLERS = 40;
+const MAX_LISTENERS = 12;
+const MAX_HANDLERS = 40;
 /** On an ancestor, only these can be meant for the element. */
 const DELEGATED = /^(click|dblclick|submit|input|change|key|pointer(down|up)|mouse(down|up)|touchstart)/;
 
@@ -55,7 +55,7 @@ class Origins {
     const labels = (path.json ?? []) as string[];
     const found = await Promise.all([
       ...handlers
-        .slice(0, MOST_HANDLERS)
+        .slice(0, MAX_HANDLERS)
         .map(async (handler, at) => [{ ...handler, source: await this.locate(functions[at]) }]),
       ...path.objects.map((target, at) => this.listenersOn(target, at ? labels[at] : undefined)),
     ]);
@@ -69,7 +69,7 @@ class Origins {
     return {
       listeners: telling
         .sort((a, b) => Number(a.on !== undefined) - Number(b.on !== undefined))
-        .slice(0, MOST_LISTENERS),
+        .slice(0, MAX_LISTENERS),
       component: component && (await this.place(component, render, label)),
     };
   }
@@ -109,7 +109,7 @@ class Origins {
     return Promise.all(
       listeners
         .filter(({ type }) => !on || DELEGATED.test(type))
-        .slice(0, MOST_HANDLERS)
+        .slice(0, MAX_HANDLERS)
         .map(describe),
     );
   }

@@ -27,9 +27,9 @@ export interface StyleQuery {
   withPseudo?: boolean;
 }
 
-const MOST_RULES = 14;
-const MOST_DECLARATIONS = 16;
-const PAUSED_PATIENCE_MS = 1000;
+const MAX_RULES = 14;
+const MAX_DECLARATIONS = 16;
+const PAUSED_TIMEOUT_MS = 1000;
 
 function narrow(rules: Rule[], longhands: string[] | undefined): Rule[] {
   const wanted = (rule: Rule, { name, longhands: own, overridden }: Declaration) => {
@@ -73,7 +73,7 @@ export async function stylesOf(
       (isNarrow && rule.declarations.length === 1 && rule.declarations[0]?.range) || rule.range,
     ),
     declarations: rule.declarations
-      .slice(0, MOST_DECLARATIONS)
+      .slice(0, MAX_DECLARATIONS)
       .map(({ name, value, important, invalid, overridden }) => ({
         name,
         value: clip(oneLine(value), 120) + (important ? ' !important' : ''),
@@ -86,7 +86,7 @@ export async function stylesOf(
       .filter(({ pseudoType }) => ['before', 'after', 'backdrop'].includes(pseudoType))
       .flatMap(({ matches }) => matches.map((match) => ruleOf(match)).filter(({ fromBrowser }) => !fromBrowser));
     const rules = narrow([...cascade(matched), ...pseudo], longhands);
-    const shown = await Promise.all(rules.slice(0, MOST_RULES).map((rule) => show(rule, longhands !== undefined)));
+    const shown = await Promise.all(rules.slice(0, MAX_RULES).map((rule) => show(rule, longhands !== undefined)));
     return { rules: shown, omitted: rules.length - shown.length };
   };
 
@@ -94,7 +94,7 @@ export async function stylesOf(
     const hold = sheets.hold();
     try {
       const ready = op.wait(hold.ready).then(() => true);
-      if (!(await (op.tab.pause ? within(PAUSED_PATIENCE_MS, ready) : ready))) return undefined;
+      if (!(await (op.tab.pause ? within(PAUSED_TIMEOUT_MS, ready) : ready))) return undefined;
       await op.send('DOM.getDocument', { depth: 0 }, session);
       const backendNodeIds = queries.map(({ backendNodeId }) => backendNodeId);
       const { nodeIds } = await op.send('DOM.pushNodesByBackendIdsToFrontend', { backendNodeIds }, session);

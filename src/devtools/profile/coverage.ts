@@ -23,7 +23,7 @@ export interface FileCoverage {
 
 // A bundle's unused code is given to its sources by looking one character up in each stretch of this length.
 const STRIDE = 8;
-const MOST_STRETCHES = 5;
+const MAX_RANGES = 5;
 const withoutMap = (text: string) => text.replace(/\n?\/[/*][#@] sourceMappingURL=.*\s*$/, '');
 
 function stretches(lines: number[]): string | undefined {
@@ -33,8 +33,8 @@ function stretches(lines: number[]): string | undefined {
     if (last && line <= last[1] + 1) last[1] = line;
     else runs.push([line, line]);
   }
-  const shown = runs.slice(0, MOST_STRETCHES).map(([first, last]) => (first === last ? first : `${first}-${last}`));
-  return runs.length ? shown.join(', ') + (runs.length > MOST_STRETCHES ? ', …' : '') : undefined;
+  const shown = runs.slice(0, MAX_RANGES).map(([first, last]) => (first === last ? first : `${first}-${last}`));
+  return runs.length ? shown.join(', ') + (runs.length > MAX_RANGES ? ', …' : '') : undefined;
 }
 
 /** Shares a script's or a sheet's used and unused characters among the files that it was made from. */

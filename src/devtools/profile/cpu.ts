@@ -18,7 +18,7 @@ export interface HotFunction {
 type Owner = Omit<HotFunction, 'ms'> | 'browser' | 'ours' | 'idle';
 
 // A sample that stands for longer than this marks a gap in the recording.
-const LONGEST_SAMPLE_MS = 100;
+const MAX_SAMPLE_MS = 100;
 
 /** A CPU profile with each sample given to the user's nearest function. */
 export class CpuProfile {
@@ -78,7 +78,7 @@ export class CpuProfile {
     for (let at = 0, time = startTime / 1000; at < samples.length; at++) {
       time += (timeDeltas[at] ?? 0) / 1000;
       const owner = this.owners.get(samples[at] ?? 0) ?? 'idle';
-      const ms = Math.min(LONGEST_SAMPLE_MS, Math.max(0, timeDeltas[at + 1] ?? 0) / 1000);
+      const ms = Math.min(MAX_SAMPLE_MS, Math.max(0, timeDeltas[at + 1] ?? 0) / 1000);
       if (time >= from && time <= to) spent.set(owner, (spent.get(owner) ?? 0) + ms);
     }
     const functions = new Map<SourceFrame, HotFunction>();

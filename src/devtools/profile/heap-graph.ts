@@ -41,7 +41,7 @@ const LABELS: Record<string, string> = {
   closure: '(closure)',
   regexp: 'RegExp',
 };
-const LONGEST_PATH = 12;
+const MAX_PATH_LENGTH = 12;
 
 /** Counts a heap by constructor. Objects keep their ids between snapshots, so those above `sinceId` are new. */
 export function summarizeHeap(
@@ -102,7 +102,7 @@ export function summarizeHeap(
   };
   const pathTo = (end: number) => {
     const path: HeapGroup['path'] = [];
-    for (let at = end; at > 0 && path.length < LONGEST_PATH; at = parent[at] ?? 0) {
+    for (let at = end; at > 0 && path.length < MAX_PATH_LENGTH; at = parent[at] ?? 0) {
       const [row, type] = [via[at] ?? 0, edgeType(via[at] ?? 0)];
       if (type === 'property' || type === 'context')
         path.unshift({ edge: `${strings[edge.name(row)]}`.slice(0, 60), isVariable: type === 'context' });

@@ -11,9 +11,9 @@ import { inWorker } from '../../base/in-worker';
 import type { HeapGroup, HeapSummary } from './heap-graph';
 
 // A longer text cannot be held in one string.
-const LARGEST_SNAPSHOT = 500 * 1024 * 1024;
-const MOST_GROUPS = 6;
-const LEAST_BYTES = 1024;
+const MAX_SNAPSHOT_SIZE = 500 * 1024 * 1024;
+const MAX_GROUPS = 6;
+const MIN_BYTES = 1024;
 
 /** Collects the garbage, saves a snapshot, and counts it. */
 export async function readHeap(op: Operation, file: string, earlier: HeapSummary | undefined): Promise<HeapSummary> {
@@ -37,10 +37,10 @@ export async function readHeap(op: Operation, file: string, earlier: HeapSummary
       },
     );
   await Promise.all([taken, writeFileAtomic(file, chunks, 0o600)]);
-  if (length > LARGEST_SNAPSHOT)
+  if (length > MAX_SNAPSHOT_SIZE)
     throw new ToolError(
       'E_UNSUPPORTED',
-      `The snapshot is over ${LARGEST_SNAPSHOT / 1024 / 1024} MB, too large to count`,
+      `The snapshot is over ${MAX_SNAPSHOT_SIZE / 1024 / 1024} MB, too large to count`,
       `Open ${file} in DevTools.`,
     );
   return inWorker<HeapSummary>('heap', { file, sinceId: earlier?.lastId ?? 0 }, op.signal);
@@ -55,9 +55,9 @@ export async function heapRanking(
 ) {
   const ranked = [...now.groups]
     .map(([key, group]) => ({ group, added: group.count - (earlier?.groups.get(key)?.count ?? 0) }))
-    .filter(({ group, added }) => added > 0 && group.newBytes >= LEAST_BYTES)
+    .filter(({ group, added }) => added > 0 && group.newBytes >= MIN_BYTES)
     .sort((a, b) => b.group.newBytes - a.group.newBytes)
-    .slice(0, MOST_GROUPS);
+    .slice(0, MAX_GROUPS);
   const shared = SharedDebugger.of(op.tab.session);
   const hold = shared.hold({ pauses: false });
   const describe = async ({ name, location, path }: HeapGroup) => {

@@ -5,7 +5,7 @@ import type { Coverage } from './coverage';
 import type { HeapSummary } from './heap-graph';
 import type { Recording } from './recording';
 
-export const LONGEST_MEASUREMENT_MINUTES = 10;
+export const MAX_MEASUREMENT_MINUTES = 10;
 
 /** What is being measured in one tab. */
 export class Measurements {
@@ -19,7 +19,7 @@ export class Measurements {
   touch(callerId: string): void {
     this.callerId = callerId;
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.end(), LONGEST_MEASUREMENT_MINUTES * 60_000).unref();
+    this.timer = setTimeout(() => this.end(), MAX_MEASUREMENT_MINUTES * 60_000).unref();
   }
 
   end(): void {

@@ -7,15 +7,15 @@ import type { Tab } from '../../browser/tab';
 import { CdpError } from '../../cdp/session';
 import { mainDocument, type PageDocument } from '../../page/document';
 import type { Operation } from '../../page/operation';
-import type { Mention, Vitals } from '../../protocol/devtools';
+import type { ElementReference, Vitals } from '../../protocol/devtools';
 import type { TabSources } from '../../sources/tab-sources';
 import { askPage, nameElement } from '../in-page';
 import { CpuProfile, type HotFunction } from './cpu';
 
 const SAMPLE_MICROSECONDS = 500;
-const MOST = { functions: 6, tasks: 3, blocking: 5 };
-const LEAST_HOT_MS = 3;
-const LONGEST_STOP_MS = 2000;
+const MAX_SHOWN = { functions: 6, tasks: 3, blocking: 5 };
+const MIN_HOT_MS = 3;
+const MAX_STOP_MS = 2000;
 const TRACE_CATEGORIES = [
   'devtools.timeline',
   'disabled-by-default-devtools.timeline',
@@ -103,13 +103,13 @@ export class Recording {
     const [cpu, told] = await op.wait(Promise.all([profile && CpuProfile.of(profile, sources), this.timeOrigin(op)]));
     // The browser's figure is sometimes 0. Sampling ended just after the page told its time, which gives nearly the same.
     const latest = (profile?.endTime ?? 0) / 1000 - vitals.now;
-    const origin = told <= latest && latest - told < LONGEST_STOP_MS ? told : latest;
+    const origin = told <= latest && latest - told < MAX_STOP_MS ? told : latest;
     const during = (start: number, duration: number) => cpu?.during(origin + start, origin + start + duration);
     const blame = (start: number, duration: number) => {
       const [hottest] = during(start, duration)?.functions ?? [];
       return hottest && hottest.ms >= duration / 10 ? rounded(hottest) : undefined;
     };
-    const name = async (mention: Mention<number> | undefined) => mention && nameElement(op, doc, mention);
+    const name = async (mention: ElementReference<number> | undefined) => mention && nameElement(op, doc, mention);
 
     const { lcp, inp, shifts, blocking } = vitals;
     // Reading the page for an action's report can itself be a long task.
@@ -132,16 +132,16 @@ export class Recording {
         })),
       ),
       inp: inp && { ...inp, element: await name(inp.element), function: blame(inp.start, inp.duration) },
-      render_blocking: blocking.sort((a, b) => b.duration - a.duration).slice(0, MOST.blocking),
+      render_blocking: blocking.sort((a, b) => b.duration - a.duration).slice(0, MAX_SHOWN.blocking),
       long_task_count: tasks.length,
       long_tasks: tasks
         .sort((a, b) => b.duration - a.duration)
-        .slice(0, MOST.tasks)
+        .slice(0, MAX_SHOWN.tasks)
         .map((task) => ({ ...task, start: task.start - since, function: blame(task.start, task.duration) })),
       functions: cpu
         ?.during()
-        .functions.filter(({ ms }) => ms >= LEAST_HOT_MS)
-        .slice(0, MOST.functions)
+        .functions.filter(({ ms }) => ms >= MIN_HOT_MS)
+        .slice(0, MAX_SHOWN.functions)
         .map(rounded),
       path: profile || isTracePath(file) ? file : undefined,
     };

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ToolError, ignore } from '../../base/errors';
 import type { Browser } from '../../browser/browser';
 import type { Frame } from '../../browser/frames';
-import { Interceptor } from '../../monitors/interceptor';
+import { Interceptor } from '../../network/interceptor';
 import { PageDocument } from '../../page/document';
 import { PageLoad } from '../../page/navigation';
 import { Operation } from '../../page/operation';
@@ -12,7 +12,7 @@ import { firstIssue, readJson } from '../json-file';
 import { cookiesOf, setCookies } from './cookies';
 
 const VERSION = 1;
-const LARGEST_FILE = 32 * 1024 * 1024;
+const MAX_FILE_SIZE = 32 * 1024 * 1024;
 
 const isOrigin = (text: string) => /^https?:/.test(text) && URL.canParse(text);
 const cookie = z.object({
@@ -56,7 +56,7 @@ const ownFrames = (op: Operation) =>
     );
 
 export async function readState(file: string): Promise<StorageState> {
-  const parsed = state.safeParse(await readJson(file, { largest: LARGEST_FILE, version: VERSION }));
+  const parsed = state.safeParse(await readJson(file, { largest: MAX_FILE_SIZE, version: VERSION }));
   if (parsed.success) return parsed.data;
   throw new ToolError(
     'E_FILE',

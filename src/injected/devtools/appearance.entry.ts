@@ -1,6 +1,6 @@
-import type { Appearance, Hindrance } from '../../protocol/devtools';
-import { elementAt, lineage } from '../agent/tree';
-import { isDisabled, isVisible, labelOf, rectsOf, whyHidden } from '../agent/visibility';
+import type { Appearance, Obstruction } from '../../protocol/devtools';
+import { elementAt, lineage } from '../content-script/tree';
+import { isDisabled, isVisible, labelOf, rectsOf, whyHidden } from '../content-script/visibility';
 import { mention } from './reply';
 
 export { reply } from './reply';
@@ -10,7 +10,7 @@ const SIZE = ['width', 'height', 'max-width', 'max-height', 'overflow', 'transfo
 
 const styleOf = (element: Element) => getComputedStyle(element);
 
-function blame(kind: Hindrance<Element>['kind'], detail: string, culprit?: Element, properties: string[] = []) {
+function blame(kind: Obstruction<Element>['kind'], detail: string, culprit?: Element, properties: string[] = []) {
   return { kind, detail, culprit: mention(culprit), properties };
 }
 
@@ -44,7 +44,7 @@ function clipperOf(element: Element, chain: Element[]): Element | undefined {
   });
 }
 
-function hindranceOf(element: Element): Hindrance<Element> | undefined {
+function hindranceOf(element: Element): Obstruction<Element> | undefined {
   const chain = lineage(element);
   const on = (culprit?: Element) => (!culprit || culprit === element ? '' : ` on ${labelOf(culprit)}`);
   if (!isVisible(element)) {

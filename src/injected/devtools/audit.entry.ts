@@ -1,10 +1,10 @@
 import type Axe from 'axe-core';
 import type { Violation } from '../../protocol/devtools';
-import { labelOf, squash } from '../agent/visibility';
+import { labelOf, squash } from '../content-script/visibility';
 
 export { reply } from './reply';
 
-const MOST_ELEMENTS = 5;
+const MAX_ELEMENTS = 5;
 // These ask for what only a whole page has.
 const PAGE_RULES = ['region', 'landmark-one-main', 'page-has-heading-one', 'bypass', 'document-title', 'html-has-lang'];
 
@@ -38,7 +38,7 @@ export async function audit(
       impact: impact ?? 'minor',
       help,
       count: nodes.length,
-      elements: nodes.slice(0, MOST_ELEMENTS).flatMap(describe),
+      elements: nodes.slice(0, MAX_ELEMENTS).flatMap(describe),
     })),
     passed: passes.length,
     unsure: incomplete.length,

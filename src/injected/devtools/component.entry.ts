@@ -1,5 +1,5 @@
 import type { ComponentFacts, HandlerFacts } from '../../protocol/devtools';
-import { labelOf } from '../agent/visibility';
+import { labelOf } from '../content-script/visibility';
 import { valueText } from './values';
 
 // Frameworks keep these on the elements of the page's own world.
@@ -19,8 +19,8 @@ interface VueInstance {
 type Callable = (...args: never[]) => unknown;
 type Found = { facts: ComponentFacts; render?: Callable };
 
-const MOST_NAMES = 4;
-const LONGEST_PROPS = 200;
+const MAX_NAMES = 4;
+const MAX_PROPS_LENGTH = 200;
 
 function member<T>(element: Element, prefix: string): T | undefined {
   const key = Reflect.ownKeys(element).find((own) =>
@@ -40,7 +40,7 @@ const ancestry = (element: Element) =>
 
 function propsText(props: object | undefined): string | undefined {
   const entries = Object.entries(props ?? {}).filter(([name]) => name !== 'children');
-  return entries.length ? valueText(Object.fromEntries(entries), LONGEST_PROPS) : undefined;
+  return entries.length ? valueText(Object.fromEntries(entries), MAX_PROPS_LENGTH) : undefined;
 }
 
 /** Through `memo` and `forwardRef`. */
@@ -63,7 +63,7 @@ function react(element: Element): Found | undefined {
   const facts: ComponentFacts = {
     framework: 'React',
     // A minified name says nothing.
-    names: isDev ? owners.slice(0, MOST_NAMES).map(nameOf) : [],
+    names: isDev ? owners.slice(0, MAX_NAMES).map(nameOf) : [],
     props: propsText(owners[0]?.memoizedProps),
     stack: fiber._debugStack?.stack,
     written: source && { file: source.fileName, line: source.lineNumber, column: source.columnNumber },
@@ -78,7 +78,7 @@ function vue(element: Element): Found | undefined {
   const nameOf = ({ type }: VueInstance) =>
     type.name ?? type.__name ?? /([^/\\]+)\.vue$/.exec(type.__file ?? '')?.[1] ?? 'Anonymous';
   const file = owners.find(({ type }) => type.__file)?.type.__file;
-  const names = owners.slice(0, MOST_NAMES).map(nameOf);
+  const names = owners.slice(0, MAX_NAMES).map(nameOf);
   return { facts: { framework: 'Vue', names, props: propsText(owner.props), written: file ? { file } : undefined } };
 }
 

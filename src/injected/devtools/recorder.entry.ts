@@ -1,7 +1,7 @@
 import type { PersonEvent } from '../../protocol/devtools';
-import { summarize } from '../agent/describe';
-import { idOf } from '../agent/ids';
-import { forgetLabels } from '../agent/roles';
+import { summarize } from '../content-script/describe';
+import { idOf } from '../content-script/ids';
+import { forgetLabels } from '../content-script/roles';
 
 type Deed = PersonEvent extends infer E
   ? E extends PersonEvent

@@ -1,7 +1,7 @@
-import type { Mention } from '../../protocol/devtools';
-import { labelOf } from '../agent/visibility';
+import type { ElementReference } from '../../protocol/devtools';
+import { labelOf } from '../content-script/visibility';
 
-export function mention(node: Node | null | undefined): Mention<Element> | undefined {
+export function mention(node: Node | null | undefined): ElementReference<Element> | undefined {
   const element = node instanceof Element ? node : node?.parentElement;
   return element ? { node: element, label: labelOf(element) } : undefined;
 }

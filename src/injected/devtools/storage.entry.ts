@@ -12,7 +12,7 @@ interface Area {
   clear(): Promise<unknown>;
 }
 
-const MOST_RECORDS = 500;
+const MAX_RECORDS = 500;
 const BLOCKED_MS = 1500;
 
 function webStorage(storage: () => Storage): Area {
@@ -105,8 +105,8 @@ const databases: Area = {
       return (await Promise.all((path ? [path] : names).map(countsIn))).flat();
     const records = await inStore(path, 'readonly', async (store, key) => {
       const [keys, values] = await Promise.all([
-        done(store.getAllKeys(key, MOST_RECORDS)),
-        done(store.getAll(key, MOST_RECORDS)),
+        done(store.getAllKeys(key, MAX_RECORDS)),
+        done(store.getAll(key, MAX_RECORDS)),
       ]);
       return keys.map((one, at): StorageEntry => [
         `${store.transaction.db.name}/${store.name}/${String(one)}`,
@@ -159,7 +159,7 @@ const responses: Area = {
       const summary = `(${response?.status} ${response?.headers.get('content-type') ?? 'without a type'})`;
       return [`${name}/${request.url}`, url && response ? await response.text() : summary];
     };
-    return Promise.all((await cache.keys(url)).slice(0, MOST_RECORDS).map(describe));
+    return Promise.all((await cache.keys(url)).slice(0, MAX_RECORDS).map(describe));
   },
   async set(path, value) {
     const [, name, url] = /^(.+?)\/((?:https?:\/)?\/.*)$/.exec(path) ?? [];

@@ -1,5 +1,5 @@
 import type { Vitals } from '../../protocol/devtools';
-import { lineage } from '../agent/tree';
+import { lineage } from '../content-script/tree';
 import { mention } from './reply';
 
 export { reply } from './reply';
@@ -25,9 +25,9 @@ interface Watch {
 }
 
 const TYPES = ['paint', 'largest-contentful-paint', 'layout-shift', 'event', 'first-input', 'longtask'];
-const MOST_ENTRIES = 20_000;
-const MOST_SHIFTS = 3;
-const LEAST_INTERACTION_MS = 16;
+const MAX_ENTRIES = 20_000;
+const MAX_SHIFTS = 3;
+const MIN_INTERACTION_MS = 16;
 const ARRIVALS = { most: 200, ms: 300 };
 // How the definitions of CLS and INP group shifts and pass over outliers.
 const SESSION = { gap: 1000, longest: 5000 };
@@ -39,7 +39,7 @@ const world = globalThis as { vitalsWatch?: Watch };
 export function watch(): Watch {
   if (world.vitalsWatch) return world.vitalsWatch;
   const observer = new PerformanceObserver((list) => {
-    for (const entry of watching.entries.length < MOST_ENTRIES ? list.getEntries() : []) {
+    for (const entry of watching.entries.length < MAX_ENTRIES ? list.getEntries() : []) {
       watching.entries.push(entry);
       watching.targets.set(entry, (entry as Interaction).target);
       if (entry.entryType === 'layout-shift') watching.newcomers.set(entry, newcomerAt(entry.startTime, watching));
@@ -69,7 +69,7 @@ export function watch(): Watch {
     });
   listening.signal.addEventListener('abort', () => [observer, mutations].forEach((one) => one.disconnect()));
   for (const type of TYPES)
-    observer.observe({ type, buffered: true, durationThreshold: LEAST_INTERACTION_MS } as PerformanceObserverInit);
+    observer.observe({ type, buffered: true, durationThreshold: MIN_INTERACTION_MS } as PerformanceObserverInit);
   return (world.vitalsWatch = watching);
 }
 
@@ -77,7 +77,7 @@ function timeInteraction({ type, timeStamp: start, target }: Event, watching: Wa
   const began = performance.now();
   requestAnimationFrame(() => {
     const now = performance.now();
-    if (now - start < (watching.slowest?.duration ?? LEAST_INTERACTION_MS)) return;
+    if (now - start < (watching.slowest?.duration ?? MIN_INTERACTION_MS)) return;
     watching.slowest = {
       type,
       start,
@@ -208,7 +208,7 @@ export async function read(since: number): Promise<Vitals<Element>> {
     cls: worstSession(shifts.filter(({ hadRecentInput }) => !hadRecentInput)),
     shifts: shifts
       .sort((a, b) => Number(a.hadRecentInput) - Number(b.hadRecentInput) || b.value - a.value)
-      .slice(0, MOST_SHIFTS)
+      .slice(0, MAX_SHIFTS)
       .map((shift) => describeShift(shift, watching)),
     inp: slowestInteraction(
       ofType<Interaction>('event', 'first-input').filter(({ interactionId }) => interactionId),

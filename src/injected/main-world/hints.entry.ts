@@ -4,9 +4,9 @@ const PRESSES = ['click', 'mousedown', 'mouseup', 'pointerdown', 'pointerup', 'd
 const REACT_PRESSES = ['onClick', 'onMouseDown', 'onMouseUp', 'onPointerDown', 'onPointerUp', 'onDoubleClick'];
 const ALREADY_KNOWN = 'a[href], button, input, select, textarea, option, script, style, html, body';
 // Asking for an element's listeners is slow, so a huge page is covered only this far.
-const MOST_ELEMENTS = 3000;
+const MAX_ELEMENTS = 3000;
 // A framework's root listens for everything, on behalf of its descendants.
-const MOST_EVENT_TYPES = 12;
+const MAX_EVENT_TYPES = 12;
 
 function takesPresses(element: Element, listenersOf: ListenersOf): boolean {
   const reactKey = Object.keys(element).find((key) => key.startsWith('__reactProps$'));
@@ -15,12 +15,12 @@ function takesPresses(element: Element, listenersOf: ListenersOf): boolean {
     : undefined;
   if (props && REACT_PRESSES.some((name) => props[name])) return true;
   const types = Object.keys(listenersOf(element));
-  return types.length <= MOST_EVENT_TYPES && types.some((type) => PRESSES.includes(type));
+  return types.length <= MAX_EVENT_TYPES && types.some((type) => PRESSES.includes(type));
 }
 
 /** Listeners are invisible from an isolated world, so each element that has one announces itself there by an event. */
 export function announceClickables(eventName: string, listenersOf: ListenersOf): void {
-  let left = MOST_ELEMENTS;
+  let left = MAX_ELEMENTS;
   const search = (root: ParentNode) => {
     for (const element of root.querySelectorAll('*')) {
       if (left-- <= 0) return;

@@ -1,15 +1,15 @@
-const DEEPEST = 24;
-const MOST_VALUES = 200_000;
-const LONGEST_MARKUP = 300;
+const MAX_DEPTH = 24;
+const MAX_VALUES = 200_000;
+const MAX_MARKUP_LENGTH = 300;
 
 // By tag, since `instanceof` fails for values from another frame.
 const tagOf = (value: object) => Object.prototype.toString.call(value).slice(8, -1);
 
 function describeNode(node: Node): string {
   if (node.nodeType !== Node.ELEMENT_NODE)
-    return `${node.nodeName} ${JSON.stringify((node.nodeValue ?? node.baseURI).slice(0, LONGEST_MARKUP))}`;
+    return `${node.nodeName} ${JSON.stringify((node.nodeValue ?? node.baseURI).slice(0, MAX_MARKUP_LENGTH))}`;
   const { outerHTML } = node as Element;
-  return outerHTML.length > LONGEST_MARKUP ? `${outerHTML.slice(0, LONGEST_MARKUP)}…` : outerHTML;
+  return outerHTML.length > MAX_MARKUP_LENGTH ? `${outerHTML.slice(0, MAX_MARKUP_LENGTH)}…` : outerHTML;
 }
 
 function primitive(value: unknown): unknown {
@@ -22,7 +22,7 @@ function primitive(value: unknown): unknown {
 /** JSON for any value, readable where `JSON.stringify` would give `{}` or throw. */
 export function serialize(root: unknown): string {
   const ancestors: object[] = [];
-  let left = MOST_VALUES;
+  let left = MAX_VALUES;
 
   function list(items: Iterable<unknown>): unknown[] {
     const result = [];
@@ -73,7 +73,7 @@ export function serialize(root: unknown): string {
     left--;
     if (typeof value !== 'object' || value === null) return primitive(value);
     if (ancestors.includes(value)) return '[Circular]';
-    if (ancestors.length >= DEEPEST || left <= 0) return `[${tagOf(value)}]`;
+    if (ancestors.length >= MAX_DEPTH || left <= 0) return `[${tagOf(value)}]`;
     ancestors.push(value);
     try {
       return compound(value);

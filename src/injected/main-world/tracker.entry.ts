@@ -1,14 +1,14 @@
-import type { WorkTracker } from '../../protocol/agent';
-import { runsScripts } from '../agent/scripting';
-import { status } from '../agent/status';
-import { allRoots } from '../agent/tree';
+import type { WorkTracker } from '../../protocol/content-script';
+import { runsScripts } from '../content-script/scripting';
+import { status } from '../content-script/status';
+import { allRoots } from '../content-script/tree';
 
-const LONGEST_TIMER_MS = 500;
-const LONGEST_MENTIONED_MS = 5000;
-const LONGEST_ANIMATION_MS = 1000;
+const MAX_TIMER_MS = 500;
+const MAX_MENTIONED_MS = 5000;
+const MAX_ANIMATION_MS = 1000;
 // A callback that has come round this often, or for this long, is a loop and not a consequence.
-const MOST_REPEATS = { timer: 4, frame: 2, ms: 600 };
-const MOST_MUTATING_ROUNDS = 4;
+const MAX_REPEATS = { timer: 4, frame: 2, ms: 600 };
+const MAX_MUTATING_ROUNDS = 4;
 const STARVED_MS = 50;
 // Transitions of these change how things look, never what is there.
 const COSMETIC = /color|background|border|shadow|outline|filter|fill|stroke|text-decoration/;
@@ -68,7 +68,7 @@ class Watch {
               () => resolve(),
             );
         });
-      } else if (!this.mutated || ++mutatingRounds > MOST_MUTATING_ROUNDS) return;
+      } else if (!this.mutated || ++mutatingRounds > MAX_MUTATING_ROUNDS) return;
     }
   }
 
@@ -85,15 +85,14 @@ class Watch {
     this.wrap(scheduleName, (schedule, id, [callback, delay]) => {
       const ms = kind === 'timer' ? Number(delay) || 0 : 0;
       const fromInput = window.event instanceof UIEvent;
-      if (fromInput && ms > LONGEST_TIMER_MS && ms <= LONGEST_MENTIONED_MS)
+      if (fromInput && ms > MAX_TIMER_MS && ms <= MAX_MENTIONED_MS)
         this.laterTimers.set(id, { ms, due: performance.now() + ms });
       // An interval is awaited for its first tick, and only if the input itself set it.
-      if (ms > LONGEST_TIMER_MS || typeof callback !== 'function' || (scheduleName === 'setInterval' && !fromInput))
-        return;
+      if (ms > MAX_TIMER_MS || typeof callback !== 'function' || (scheduleName === 'setInterval' && !fromInput)) return;
       const source = Function.prototype.toString.call(callback);
       const signature = `${kind} ${ms} ${source.slice(0, 300)}`;
       const runs = this.repeats.get(signature) ?? 0;
-      if (!fromInput && (loops.has(signature) || runs >= MOST_REPEATS[kind] || runs * ms >= MOST_REPEATS.ms)) {
+      if (!fromInput && (loops.has(signature) || runs >= MAX_REPEATS[kind] || runs * ms >= MAX_REPEATS.ms)) {
         // Every promise's resolver and bound function reads alike, so those cannot be told apart for long.
         if (kind === 'timer' && !source.includes('[native code]')) loops.add(signature);
         return;
@@ -147,7 +146,7 @@ class Watch {
     return this.animations().filter((animation) => {
       if (this.earlierAnimations.has(animation) || animation.playState !== 'running') return false;
       if (animation instanceof CSSTransition && COSMETIC.test(animation.transitionProperty)) return false;
-      return Number(animation.effect?.getComputedTiming().endTime) <= LONGEST_ANIMATION_MS;
+      return Number(animation.effect?.getComputedTiming().endTime) <= MAX_ANIMATION_MS;
     });
   }
 }

@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import { outcomeOf } from '../request-fields';
+import { outcomeOf } from '../../network/request-fields';
 import { isoTime, type Report, type ReportMessage } from './report';
 
 const COLUMNS = [

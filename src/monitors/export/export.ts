@@ -24,7 +24,7 @@ export interface Chosen {
 const WRITERS = { json: toJson, har: toHar, csv: toCsv, html: toHtml };
 const AT_ONCE = { stacks: 200, bodies: 8 };
 /** A blocked page answers nothing, and so gets this long in all, not for each record. */
-const PATIENCE_MS = 4000;
+const DETAIL_TIMEOUT_MS = 4000;
 
 async function* inBatches<T, R>(
   items: T[],
@@ -32,12 +32,12 @@ async function* inBatches<T, R>(
   signal: AbortSignal,
   convert: (item: T, ms: number) => Promise<R>,
 ) {
-  let patience = PATIENCE_MS;
+  let patience = DETAIL_TIMEOUT_MS;
   for (let start = 0; start < items.length; start += size) {
     signal.throwIfAborted();
     const started = performance.now();
     const batch = await Promise.all(items.slice(start, start + size).map((item) => convert(item, patience)));
-    if (performance.now() - started >= PATIENCE_MS - 5) patience = 0;
+    if (performance.now() - started >= DETAIL_TIMEOUT_MS - 5) patience = 0;
     yield* batch;
   }
 }

@@ -1,7 +1,7 @@
 import type { Entry } from 'har-format';
 import { PRODUCT_NAME, productVersion } from '../../base/product';
 import type { Headers } from '../../protocol/monitor';
-import { round } from '../request-fields';
+import { round } from '../../network/request-fields';
 import { isoTime, jsonEndingInList, type Report, type ReportRequest } from './report';
 
 const HTTP_VERSIONS: Record<string, string> = { h2: 'HTTP/2', h3: 'HTTP/3' };

@@ -1,11 +1,11 @@
 import { clip } from '../../base/text';
 import type { Body, Headers } from '../../protocol/monitor';
-import { outcomeOf } from '../request-fields';
+import { outcomeOf } from '../../network/request-fields';
 import { isoTime, type Report, type ReportMessage, type ReportRequest } from './report';
 
-const LONGEST_BODY = 20_000;
+const MAX_BODY_LENGTH = 20_000;
 /** A pause longer than this is shortened in the waterfall, which would otherwise be all gaps. */
-const LONGEST_GAP_MS = 200;
+const MAX_GAP_MS = 200;
 const STYLE = `
 :root{color-scheme:light dark;font:14px/1.45 system-ui,sans-serif}
 body{max-width:90rem;margin:2rem auto;padding:0 1rem}
@@ -56,7 +56,7 @@ function requestDetails(request: ReportRequest): string {
     Messages: request.messages?.map(({ time, direction, data }) => `${clock(time)} ${direction} ${data}`).join('\n'),
   };
   return Object.entries(parts)
-    .map(([title, text]) => (text ? `<h3>${title}</h3><pre>${escape(clip(text, LONGEST_BODY))}</pre>` : ''))
+    .map(([title, text]) => (text ? `<h3>${title}</h3><pre>${escape(clip(text, MAX_BODY_LENGTH))}</pre>` : ''))
     .join('');
 }
 
@@ -65,7 +65,7 @@ function layOut(requests: ReportRequest[]): { starts: Map<number, number>; width
   const starts = new Map<number, number>();
   let [skipped, end] = [0, 0];
   for (const request of requests.toSorted((a, b) => a.time - b.time)) {
-    skipped += Math.max(0, request.time - skipped - end - (starts.size ? LONGEST_GAP_MS : 0));
+    skipped += Math.max(0, request.time - skipped - end - (starts.size ? MAX_GAP_MS : 0));
     starts.set(request.id, request.time - skipped);
     end = Math.max(end, request.time - skipped + lengthOf(request));
   }

@@ -2,18 +2,18 @@ import { within } from '../../base/async';
 import { ignore } from '../../base/errors';
 import { Disposables } from '../../base/events';
 import type { Tab } from '../../browser/tab';
-import type { Session } from '../../cdp/session';
+import type { CdpSession } from '../../cdp/session';
 
-const PATIENCE_MS = 1000;
+const CHOOSER_TIMEOUT_MS = 1000;
 
 /** A browser without a window has no file dialog, so `choose` stands in for it after the user's own click or key. */
 export class FileChooser extends Disposables {
-  private readonly sessions = new Set<Session>();
+  private readonly sessions = new Set<CdpSession>();
   private expected = false;
 
   constructor(tab: Tab, choose: (several: boolean) => PromiseLike<string[] | undefined>) {
     super();
-    const answer = async (session: Session, backendNodeId: number, several: boolean) => {
+    const answer = async (session: CdpSession, backendNodeId: number, several: boolean) => {
       const files = await choose(several);
       if (files) await session.send('DOM.setFileInputFiles', { backendNodeId, files });
     };
@@ -38,6 +38,6 @@ export class FileChooser extends Disposables {
     const sent = [...this.sessions].map((session) =>
       session.send('Page.setInterceptFileChooserDialog', { enabled: true }),
     );
-    await within(PATIENCE_MS, Promise.allSettled(sent));
+    await within(CHOOSER_TIMEOUT_MS, Promise.allSettled(sent));
   }
 }

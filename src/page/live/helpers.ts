@@ -1,7 +1,7 @@
 import { ignore } from '../../base/errors';
 import { injectedScript } from '../../base/injected';
 import type { Frame } from '../../browser/frames';
-import type { Session } from '../../cdp/session';
+import type { CdpSession } from '../../cdp/session';
 import type { PickedElement, SelectMenu } from '../../protocol/live';
 
 const TIMEOUT_MS = 1500;
@@ -15,7 +15,7 @@ interface Helpers {
 
 /** Runs a function of the injected `live` script in a frame, or on an object. A page that does not answer gives nothing. */
 export async function callHelper<Name extends keyof Helpers>(
-  on: Frame | { session: Session; objectId: string },
+  on: Frame | { session: CdpSession; objectId: string },
   name: Name,
   value?: number,
 ): Promise<Helpers[Name] | undefined> {

@@ -8,7 +8,7 @@ import { callHelper } from './helpers';
 
 const { Alt: ALT, Control: CONTROL, Meta: META, Shift: SHIFT } = MODIFIER_BITS;
 const REPLY_MS = 1000;
-const MOST_FRAMES = 20;
+const MAX_FRAMES = 20;
 // Named outright, because the user's keyboard and the browser may belong to different systems.
 const EDITING_COMMANDS: Record<string, string> = { a: 'selectAll', x: 'cut', y: 'redo', z: 'undo', Z: 'redo' };
 
@@ -37,7 +37,7 @@ function send(tab: Tab, input: LiveInput): Promise<unknown> {
 }
 
 const isBlocked = (tab: Tab) => Boolean(tab.dialog ?? tab.pause) || tab.crashed;
-const framesOf = (tab: Tab) => tab.frames.main.subtree().slice(0, MOST_FRAMES);
+const framesOf = (tab: Tab) => tab.frames.main.subtree().slice(0, MAX_FRAMES);
 
 function mayOpenMenu(input: LiveInput): boolean {
   if (input.kind === 'mouse') return input.type === 'mouseReleased';

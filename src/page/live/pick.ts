@@ -1,7 +1,7 @@
 import { deferred } from '../../base/async';
 import { Disposables } from '../../base/events';
 import type { Tab } from '../../browser/tab';
-import type { Session } from '../../cdp/session';
+import type { CdpSession } from '../../cdp/session';
 import type { PickedElement } from '../../protocol/live';
 import { callHelper } from './helpers';
 
@@ -14,7 +14,7 @@ const highlightConfig = {
 
 /** Lets the user point at an element, in the browser's window or through forwarded input. Nothing if they give up. */
 export async function pickElement(tab: Tab, signal: AbortSignal): Promise<PickedElement | undefined> {
-  const picked = deferred<{ session: Session; backendNodeId: number } | undefined>();
+  const picked = deferred<{ session: CdpSession; backendNodeId: number } | undefined>();
   const giveUp = () => picked.resolve(undefined);
   const owned = new Disposables();
   signal.addEventListener('abort', giveUp, { once: true });

@@ -11,7 +11,7 @@ export interface MarkdownJob {
   extractArticle: boolean;
 }
 
-const LONGEST_HTML = 20_000_000;
+const MAX_HTML_LENGTH = 20_000_000;
 const IDLE_MS = 20_000;
 
 /** Converts in a worker, so that a long article never blocks the editor. The worker leaves when it has been idle a while. */
@@ -21,10 +21,10 @@ export class MarkdownConverter {
   private idle: NodeJS.Timeout | undefined;
 
   convert(job: MarkdownJob, signal: AbortSignal): Promise<string> {
-    if (job.html.length > LONGEST_HTML) {
+    if (job.html.length > MAX_HTML_LENGTH) {
       throw new ToolError(
         'E_UNSUPPORTED',
-        `The page is over ${LONGEST_HTML / 1e6} MB, too large for Markdown`,
+        `The page is over ${MAX_HTML_LENGTH / 1e6} MB, too large for Markdown`,
         'Give a selector, or use format=text.',
       );
     }

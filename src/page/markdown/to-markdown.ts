@@ -7,9 +7,9 @@ import type { MarkdownJob } from './converter';
 
 const SAFE_SCHEMES = ['http:', 'https:', 'mailto:', 'tel:'];
 const LANGUAGE_CLASS = /(?:^|\s)(?:language-|lang-|highlight-source-|brush:\s*)([\w+#.-]+)/;
-const LONGEST_SPAN = 50;
+const MAX_SPAN = 50;
 // An article this short is probably a fragment of a page that is not an article.
-const SHORTEST_ARTICLE = 200;
+const MIN_ARTICLE_LENGTH = 200;
 
 const all = <T extends Element = HTMLElement>(root: ParentNode, css: string) =>
   Array.from(root.querySelectorAll<T>(css));
@@ -67,7 +67,7 @@ function simplifyFormulas(document: Document): void {
 function tableToMarkdown(table: HTMLElement, turndown: Turndown): string {
   const rows = all(table, 'tr').map((row) =>
     Array.from(row.children).flatMap((cell) => {
-      const span = Math.min(Math.max(Number(cell.getAttribute('colspan')) || 1, 1), LONGEST_SPAN);
+      const span = Math.min(Math.max(Number(cell.getAttribute('colspan')) || 1, 1), MAX_SPAN);
       return [
         oneLine(turndown.turndown(cell as HTMLElement)).replaceAll('|', '\\|'),
         ...Array<string>(span - 1).fill(''),
@@ -110,6 +110,6 @@ export function toMarkdown({ html, url, extractArticle }: MarkdownJob): string {
     return document;
   };
   const article = extractArticle ? new Readability(parse(), { keepClasses: true }).parse() : undefined;
-  const isArticle = article?.content && (article.length ?? 0) >= SHORTEST_ARTICLE;
+  const isArticle = article?.content && (article.length ?? 0) >= MIN_ARTICLE_LENGTH;
   return createTurndown().turndown(isArticle ? (article.content ?? '') : parse().body.innerHTML);
 }

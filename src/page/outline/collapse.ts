@@ -9,7 +9,7 @@ const STRUCTURE = new Set(
 );
 const URGENT = new Set(['dialog', 'alertdialog', 'alert']);
 const LAST_LINES_KEPT = 2;
-const SHORTEST_TEXT = 80;
+const MIN_TEXT_LENGTH = 80;
 // The top of a page is read first, so it gets up to five times the detail, fading over this many lines.
 const OPENING = { lines: 400, weight: 0.2 };
 const ASIDE_RANK = 3;
@@ -41,7 +41,7 @@ function joinProse(lines: Line[]): Line[] {
       .map((line) => line.name)
       .join(' ')
       .replace(/ (?=[.,;:)[])|(?<=\() /g, '');
-    if (end > at && name.length > SHORTEST_TEXT) {
+    if (end > at && name.length > MIN_TEXT_LENGTH) {
       joined.push({ ...first, role: 'paragraph', name });
       at = end;
     } else joined.push(first);
@@ -86,7 +86,7 @@ function rankAll(given: Line[], base: number, ranks: number[]): Ranked[] {
 }
 
 function render(nodes: Ranked[], cut: number, ref: LineStyle['ref'], indent = '', into: string[] = []): string[] {
-  const longest = Math.max(SHORTEST_TEXT, Math.floor(cut * CHARS_PER_RANK));
+  const longest = Math.max(MIN_TEXT_LENGTH, Math.floor(cut * CHARS_PER_RANK));
   let hidden = { lines: 0, rows: false };
   const closeGap = () => {
     if (hidden.lines) into.push(`${indent}… ${hidden.lines} more${hidden.rows ? ' rows' : ''}`);

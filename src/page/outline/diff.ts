@@ -86,14 +86,12 @@ function announcedIn(lines: Line[]): Line[] {
   );
 }
 
-const MOST_MOVED_NAMED = 8;
+const MAX_MOVED_NAMED = 8;
 
 export function formatOrder({ moved }: OutlineDiff): string[] {
   const names = moved.map((line) => quote(wordsOf(line), 40)).filter((name) => name !== '""');
   return moved.length
-    ? [
-        `The order changed: ${names.slice(0, MOST_MOVED_NAMED).join(', ')}${names.length > MOST_MOVED_NAMED ? ', …' : ''}`,
-      ]
+    ? [`The order changed: ${names.slice(0, MAX_MOVED_NAMED).join(', ')}${names.length > MAX_MOVED_NAMED ? ', …' : ''}`]
     : [];
 }
 

@@ -5,11 +5,11 @@ import type { Visit } from '../visit';
 import { SITE } from './addresses';
 import { continuationOf, saysNothing, videosIn, type ListedVideo } from './data';
 
-const MOST_VIDEOS = 500;
-const MOST_FRUITLESS_PAGES = 3;
+const MAX_VIDEOS = 500;
+const MAX_EMPTY_PAGES = 3;
 const MS_PER_VIDEO = 100;
 
-export const maxVideos = (usual: number) => z.int().min(1).max(MOST_VIDEOS).default(usual).describe(`Default ${usual}`);
+export const maxVideos = (usual: number) => z.int().min(1).max(MAX_VIDEOS).default(usual).describe(`Default ${usual}`);
 export const timeForVideos = ({ max }: { max: number }) => max * MS_PER_VIDEO;
 
 /** The data that YouTube embeds in a page, and the API that continues it. Neither needs the page to be drawn. */
@@ -54,7 +54,7 @@ export class YouTubePage {
     };
     add(first, true);
     let token = continuationOf(first);
-    for (let fruitless = 0; token && found.size < max && fruitless < MOST_FRUITLESS_PAGES;) {
+    for (let fruitless = 0; token && found.size < max && fruitless < MAX_EMPTY_PAGES;) {
       const reply = await this.continue(endpoint, token);
       const list = allUnder(reply, ['continuationItems']);
       // The reply after the last page may be an action without items.

@@ -13,7 +13,7 @@ import { YouTubePage } from './page';
 const DESCRIBED = ['OK', 'LOGIN_REQUIRED', 'LIVE_STREAM_OFFLINE'];
 // The check for bots links to this help article in every language.
 const BOT_CHECK = /not a bot|answer\/3037019/;
-const MOST_COMMENT_REQUESTS = 4;
+const MAX_COMMENT_REQUESTS = 4;
 
 /** Why YouTube will not describe the video, if it says so. */
 function refusalOf(player: unknown): ToolError | undefined {
@@ -77,7 +77,7 @@ const isAboutComments = (node: unknown) => stringAt(node, 'targetId')?.endsWith(
 async function exactComments(page: YouTubePage): Promise<string | null> {
   const sections = allUnder(page.data, ['itemSectionRenderer']).filter(isAboutComments);
   const tokens = sections.flatMap((section) => continuationOf(section) ?? []);
-  for (const token of tokens.slice(0, MOST_COMMENT_REQUESTS)) {
+  for (const token of tokens.slice(0, MAX_COMMENT_REQUESTS)) {
     const count = textAt(firstUnder(await page.continue('next', token), 'commentsHeaderRenderer'), 'countText');
     if (count) return count;
   }

@@ -10,8 +10,8 @@ import { crashError, type Tab } from '../../browser/tab';
 import { dialogError } from '../../page/operation';
 import { defineTool, type ToolContext } from '../definition';
 
-const CONNECT_PATIENCE_MS = { launch: 30_000, attach: 10_000, extension: 10_000 };
-const ANSWER_PATIENCE_MS = 5000;
+const CONNECT_TIMEOUT_MS = { launch: 30_000, attach: 10_000, extension: 10_000 };
+const ANSWER_TIMEOUT_MS = 5000;
 
 interface Hop {
   hop: string;
@@ -21,9 +21,9 @@ interface Hop {
 
 async function timed<T>(who: string, remedy: string, question: Promise<T>): Promise<{ answer: T; took: string }> {
   const started = performance.now();
-  const answer = await within(ANSWER_PATIENCE_MS, question);
+  const answer = await within(ANSWER_TIMEOUT_MS, question);
   if (answer) return { answer, took: `answered in ${Math.ceil(performance.now() - started)} ms` };
-  throw new ToolError('E_TIMEOUT', `${who} did not answer within ${ANSWER_PATIENCE_MS / 1000} s`, remedy);
+  throw new ToolError('E_TIMEOUT', `${who} did not answer within ${ANSWER_TIMEOUT_MS / 1000} s`, remedy);
 }
 
 async function checkTab(tab: Tab): Promise<string> {
@@ -54,7 +54,7 @@ function hopsOf(context: ToolContext): Record<string, () => Promise<string | und
       return `${PRODUCT_NAME} ${productVersion()}, Node ${process.versions.node} on ${process.platform}, output in ${outputFolder}`;
     },
     async driver() {
-      const connected = await within(CONNECT_PATIENCE_MS[driverOf(browsers.options)], browsers.connect());
+      const connected = await within(CONNECT_TIMEOUT_MS[driverOf(browsers.options)], browsers.connect());
       if (connected) return (browser = connected).link.description;
       throw browsers.waitingFor ?? new ToolError('E_TIMEOUT', 'The browser is still starting', 'Check again.');
     },

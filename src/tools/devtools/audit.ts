@@ -10,7 +10,7 @@ import { definePageTool } from '../definition';
 import { optionalTarget } from '../page/arguments';
 
 const IMPACTS = ['critical', 'serious', 'moderate', 'minor'];
-const FRAME_PATIENCE_MS = 15_000;
+const FRAME_TIMEOUT_MS = 15_000;
 
 async function auditDocument(op: Operation, doc: PageDocument, root?: PageElement) {
   if (!(await askPage<boolean>(op, doc, 'audit.hasAxe', []))) {
@@ -50,7 +50,7 @@ export const audit = definePageTool({
     const auditAll = () =>
       Promise.all([
         auditDocument(op, root?.doc ?? mainDocument(op), root),
-        ...frames.map((frame) => fromChildFrame(auditDocument(op, PageDocument.of(frame)), FRAME_PATIENCE_MS)),
+        ...frames.map((frame) => fromChildFrame(auditDocument(op, PageDocument.of(frame)), FRAME_TIMEOUT_MS)),
       ]);
     // axe-core refuses a second run in a document while one is under way.
     const results = await op.tab.actions.run(auditAll, op.signal);

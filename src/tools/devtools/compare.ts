@@ -6,8 +6,8 @@ import { inWorker } from '../../base/in-worker';
 import { nameOf } from '../../page/aim';
 import { elementAtPoint } from '../../page/frame-geometry';
 import { refOf } from '../../page/refs';
-import { LONGEST_INLINE_SIDE, capture, type Picture, type Region } from '../../page/screenshot';
-import type { Box } from '../../protocol/agent';
+import { MAX_INLINE_SIDE, capture, type Picture, type Region } from '../../page/screenshot';
+import type { Box } from '../../protocol/content-script';
 import type { PageContext } from '../definition';
 
 export interface Baseline {
@@ -19,9 +19,9 @@ export interface Baseline {
   isFile: boolean;
 }
 
-const MOST_PIXELS = 40_000_000;
-const LARGEST_FILE = 64 * 1024 * 1024;
-const MOST_REGIONS = 5;
+const MAX_PIXELS = 40_000_000;
+const MAX_FILE_SIZE = 64 * 1024 * 1024;
+const MAX_REGIONS = 5;
 
 /** Reads an earlier screenshot, by its number or its file. */
 export async function readBaseline(given: string | number, { services, paths }: PageContext): Promise<Baseline> {
@@ -39,7 +39,7 @@ export async function readBaseline(given: string | number, { services, paths }: 
     png = Buffer.from(earlier.data, 'base64');
   } else {
     const file = paths.existingFile(name);
-    if ((await fs.stat(file)).size > LARGEST_FILE)
+    if ((await fs.stat(file)).size > MAX_FILE_SIZE)
       throw new ToolError('E_FILE', `${name} is larger than 64 MB`, 'Compare a smaller part.');
     png = await fs.readFile(file);
   }
@@ -49,7 +49,7 @@ export async function readBaseline(given: string | number, { services, paths }: 
       'Save a baseline with a path that ends in .png.',
     );
   const [width, height] = [png.readUInt32BE(16), png.readUInt32BE(20)];
-  if (width * height > MOST_PIXELS) throw invalidArgs(`${name} has over 40 million pixels`, 'Compare a smaller part.');
+  if (width * height > MAX_PIXELS) throw invalidArgs(`${name} has over 40 million pixels`, 'Compare a smaller part.');
   return { name, png, width, height, isFile: !id };
 }
 
@@ -58,14 +58,14 @@ export async function compareWith(baseline: Baseline, region: Region, inline: Pi
   // The baseline's own scale, if it shows the same width. A taller page must not shrink the picture.
   const scales = [baseline.isFile ? region.pixelRatio : inline.width / region.width, 1, region.pixelRatio];
   const scale = scales.find((one) => Math.round(region.width * one) === baseline.width) ?? scales[0] ?? 1;
-  if (region.width * region.height * scale ** 2 > MOST_PIXELS)
+  if (region.width * region.height * scale ** 2 > MAX_PIXELS)
     throw invalidArgs('This picture has over 40 million pixels', 'Compare a smaller part.');
   const isReusable =
     inline.format === 'png' &&
     inline.width === Math.round(region.width * scale) &&
     inline.height === Math.round(region.height * scale);
   const now = isReusable ? inline : await capture(op, region, scale, 'png');
-  const job = { before: baseline.png, after: Buffer.from(now.data, 'base64'), longestSide: LONGEST_INLINE_SIDE };
+  const job = { before: baseline.png, after: Buffer.from(now.data, 'base64'), longestSide: MAX_INLINE_SIDE };
   const { changed, total, regions, png } = await inWorker<Omit<Difference, 'picture'> & { png: string }>(
     'image-diff',
     job,
@@ -101,7 +101,7 @@ export async function compareWith(baseline: Baseline, region: Region, inline: Pi
         ? undefined
         : `${baseline.width}x${baseline.height} to ${now.width}x${now.height}`,
     region_count: regions.length,
-    regions: await Promise.all(regions.slice(0, MOST_REGIONS).map(describe)),
+    regions: await Promise.all(regions.slice(0, MAX_REGIONS).map(describe)),
   };
   return { comparison, png };
 }

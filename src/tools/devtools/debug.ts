@@ -11,7 +11,7 @@ import type { TabDebugger } from '../../devtools/debugger/tab-debugger';
 import { EXCEPTION_MODES } from '../../devtools/debugger/target';
 import { dialogError, pausedError } from '../../page/operation';
 import { defineTool, type PageContext } from '../definition';
-import { act, effectLines, type Effects } from '../page/action';
+import { act, effectLines, type Effects } from '../../actions/act';
 import { tabId } from '../schema';
 import { inTab, tabOrNew } from './operation';
 

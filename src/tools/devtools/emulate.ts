@@ -6,10 +6,10 @@ import { DEVICES, deviceNamed } from '../../devtools/devices';
 import { Emulation, EmulationOwners, emulationOf, type Emulated } from '../../devtools/emulation';
 import { mainDocument } from '../../page/document';
 import { definePageTool } from '../definition';
-import { act, effectLines } from '../page/action';
+import { act, effectLines } from '../../actions/act';
 
 const OFF = /^(none|default|)$/i;
-const LONGEST_SIDE = 10_000;
+const MAX_SIDE = 10_000;
 
 const text = z.string().max(1000);
 const size = z.object({ width: z.number(), height: z.number() }).transform(({ width, height }) => `${width}x${height}`);
@@ -43,10 +43,10 @@ const READERS: { [Name in TextSetting]: [read: (given: string) => Emulated[Name]
     (given) => {
       const [, width = 0, height = 0, scale] =
         /^(\d+) ?[x×,] ?(\d+)(?:[@x]([\d.]+)x?)?$/i.exec(given)?.map(Number) ?? [];
-      const fits = [width, height].every((side) => side >= 50 && side <= LONGEST_SIDE) && !(scale && scale > 5);
+      const fits = [width, height].every((side) => side >= 50 && side <= MAX_SIDE) && !(scale && scale > 5);
       return fits ? { width, height, scale: scale || undefined } : undefined;
     },
-    `Give 800x600, or 800x600@2 with a pixel ratio of up to 5. Sides are from 50 to ${LONGEST_SIDE}.`,
+    `Give 800x600, or 800x600@2 with a pixel ratio of up to 5. Sides are from 50 to ${MAX_SIDE}.`,
   ],
   locale: [(given) => Intl.DateTimeFormat.supportedLocalesOf(given.replaceAll('_', '-'))[0], 'Give one such as de-DE.'],
   timezone: [

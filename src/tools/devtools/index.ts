@@ -2,7 +2,7 @@ import type { Tool } from '../definition';
 import { audit } from './audit';
 import { debug } from './debug';
 import { emulate } from './emulate';
-import { flow } from './flow';
+import { flow } from '../../flows/tool';
 import { inspect } from './inspect';
 import { profile } from './profile';
 import { storage } from './storage';

@@ -9,15 +9,15 @@ import type { PageElement } from '../../page/document';
 import { toPageBox } from '../../page/frame-geometry';
 import { locate } from '../../page/locate';
 import type { Operation } from '../../page/operation';
-import type { Appearance, Hindrance } from '../../protocol/devtools';
+import type { Appearance, Obstruction } from '../../protocol/devtools';
 import type { SourceFrame } from '../../protocol/monitor';
 import { definePageTool } from '../definition';
-import { elementInfo, renderElement } from '../page/action';
+import { elementInfo, renderElement } from '../../actions/act';
 import { optionalTarget, selector } from '../page/arguments';
 
 const HIGHLIGHT_MS = 3000;
 const USUAL_PROPERTIES = ['display', 'position', 'color', 'background-color', 'font-size'];
-const HEADINGS: Record<Hindrance<number>['kind'], string> = {
+const HEADINGS: Record<Obstruction<number>['kind'], string> = {
   hidden: 'Hidden:',
   transparent: 'Invisible:',
   clipped: 'Out of sight:',
@@ -47,7 +47,7 @@ function highlight({ doc: { session } }: PageElement, backendNodeId: number): vo
 }
 
 /** Something in a page around the element's frame may cover it too. */
-async function coverOutside(op: Operation, element: PageElement): Promise<Hindrance<number> | undefined> {
+async function coverOutside(op: Operation, element: PageElement): Promise<Obstruction<number> | undefined> {
   const found = element.doc.frame.parent && (await freePoint(op, element, { noScroll: true }));
   if (!found || !('kind' in found) || found.kind !== 'covered') return undefined;
   return { kind: 'covered', detail: `${found.detail}, outside its frame`, properties: [] };

@@ -5,7 +5,7 @@ import type { FileCoverage } from '../../devtools/profile/coverage';
 import type { HotFunction } from '../../devtools/profile/cpu';
 import type { heapRanking } from '../../devtools/profile/heap';
 import type { ProfileReport } from '../../devtools/profile/recording';
-import { shortUrl, sizeText } from '../monitors/lines';
+import { shortUrl, sizeText } from '../../monitors/lines';
 
 export interface HeapReport {
   bytes: number;
@@ -17,7 +17,7 @@ export interface HeapReport {
 
 /** Up to the first figure is good, and beyond the second poor, as Core Web Vitals has it. */
 const THRESHOLDS = { lcp: [2500, 4000], cls: [0.1, 0.25], inp: [200, 500] } as const;
-const MOST_FILES = { own: 8, other: 4 };
+const MAX_FILES = { own: 8, other: 4 };
 
 const ms = (time: number) => `${Math.round(time)} ms`;
 const hotText = ({ source, ms: time }: HotFunction) =>
@@ -110,8 +110,8 @@ export function coverageText(files: FileCoverage[], origin: string): string {
     const sum = (field: 'total' | 'unused') => all.reduce((total, file) => total + file[field], 0);
     const wasteful = all.filter(({ unused }) => unused > 0);
     // A large package must not crowd out the files that the user can edit.
-    const own = wasteful.filter((file) => file.unused_lines).slice(0, MOST_FILES.own);
-    const others = wasteful.filter((file) => !file.unused_lines).slice(0, MOST_FILES.other);
+    const own = wasteful.filter((file) => file.unused_lines).slice(0, MAX_FILES.own);
+    const others = wasteful.filter((file) => !file.unused_lines).slice(0, MAX_FILES.other);
     const shown = wasteful.filter((file) => own.includes(file) || others.includes(file));
     return lines(
       `Unused ${title}: ${share(sum('unused'), sum('total'))}`,

@@ -5,13 +5,13 @@ import { lines } from '../../base/text';
 import { emulationOf } from '../../devtools/emulation';
 import { Coverage, type FileCoverage } from '../../devtools/profile/coverage';
 import { heapRanking, readHeap } from '../../devtools/profile/heap';
-import { LONGEST_MEASUREMENT_MINUTES, Profilers, type Measurements } from '../../devtools/profile/profilers';
+import { MAX_MEASUREMENT_MINUTES, Profilers, type Measurements } from '../../devtools/profile/profilers';
 import { Recording, isTracePath, type ProfileReport } from '../../devtools/profile/recording';
 import { writeFileAtomic } from '../../base/files';
 import { PageLoad } from '../../page/navigation';
 import { definePageTool, type PageContext } from '../definition';
-import { originOf } from '../monitors/views';
-import { act, effectLines, type Effects } from '../page/action';
+import { originOf } from '../../monitors/views';
+import { act, effectLines, type Effects } from '../../actions/act';
 import { coverageText, heapText, reportText, type HeapReport } from './profile-text';
 
 const schema = z.object({
@@ -96,7 +96,7 @@ const stop: Action = async (measuring, given, context) => {
     return { coverage: files, message: 'Coverage has stopped.' };
   }
   if (!recording) {
-    const remedy = `Call profile with action=start first. A recording lasts up to ${LONGEST_MEASUREMENT_MINUTES} minutes.`;
+    const remedy = `Call profile with action=start first. A recording lasts up to ${MAX_MEASUREMENT_MINUTES} minutes.`;
     throw new ToolError('E_NOT_FOUND', 'Nothing is being recorded', remedy);
   }
   const file = given ?? recording.path ?? defaultFile(context, '.cpuprofile');

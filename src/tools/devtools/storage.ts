@@ -14,7 +14,7 @@ import { definePageTool, type PageContext } from '../definition';
 
 const AREAS = ['cookies', 'local', 'session', 'indexeddb', 'cache'] as const;
 type Area = (typeof AREAS)[number];
-const LONGEST_LISTED_VALUE = 200;
+const MAX_LISTED_VALUE_LENGTH = 200;
 
 const json = z.union([z.number(), z.boolean(), z.array(z.unknown()), z.record(z.string(), z.unknown())]);
 const schema = z.object({
@@ -62,7 +62,7 @@ async function entriesOf(area: Area, key: string | undefined, context: PageConte
   return (await inPage<StorageEntry[]>(context, 'get', area, key)).map(([name, stored]) => {
     // It is masked before it is cut, since half a token would no longer look like one.
     const value = isSecretName(name) && !secrets.shown ? MASK : secrets.maskText(stored);
-    return { area, key: name, value: name === key ? value : clip(value, LONGEST_LISTED_VALUE) };
+    return { area, key: name, value: name === key ? value : clip(value, MAX_LISTED_VALUE_LENGTH) };
   });
 }
 

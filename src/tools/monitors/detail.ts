@@ -4,9 +4,9 @@ import { isoTime } from '../../monitors/export/report';
 import type { TabHistory } from '../../monitors/history';
 import type { Body, Headers } from '../../protocol/monitor';
 import type { ToolContext } from '../definition';
-import { errorLines, indented, placeLines, requestLine, sizeText } from './lines';
+import { errorLines, indented, placeLines, requestLine, sizeText } from '../../monitors/lines';
 import { describeError, readable } from './listing';
-import { placeOf, requestView } from './views';
+import { placeOf, requestView } from '../../monitors/views';
 
 /** One entry in full. Messages and requests share one series of ids, so any tool can show either. */
 export async function entryDetail(id: number, history: TabHistory | undefined, context: ToolContext) {

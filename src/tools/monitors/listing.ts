@@ -5,7 +5,7 @@ import type { TabHistory } from '../../monitors/history';
 import { isObserved, type MonitorName } from '../../monitors/settings';
 import type { MessageRecord, MonitorRecord, Observation, RequestRecord } from '../../protocol/monitor';
 import type { Budget, ToolContext } from '../definition';
-import { errorLines, logLine, observationLine, requestLine } from './lines';
+import { errorLines, logLine, observationLine, requestLine } from '../../monitors/lines';
 import {
   excerptOf,
   messageView,
@@ -15,7 +15,7 @@ import {
   type MessageView,
   type ObservationView,
   type RequestView,
-} from './views';
+} from '../../monitors/views';
 
 export interface Selection {
   filters?: Filters;
@@ -42,7 +42,7 @@ const NOUNS = {
   resources: ['resource'],
   elements: ['element change'],
 } as const;
-const BODY_PATIENCE_MS = 500;
+const BODY_TIMEOUT_MS = 500;
 const FRAME = { chars: 400, tokens: 130 };
 
 /** The history that a call means. There is none before the caller's first page. */
@@ -108,7 +108,7 @@ export async function describeError(record: MessageRecord, context: ToolContext,
     record.type === 'network' ? monitors.history(record.tabId)?.request(record.requestId ?? 0) : undefined;
   const [frames, body] = await Promise.all([
     monitors.resolve(record),
-    request && !request.failure ? monitors.bodies.response(request, BODY_PATIENCE_MS) : undefined,
+    request && !request.failure ? monitors.bodies.response(request, BODY_TIMEOUT_MS) : undefined,
   ]);
   const excerpt = excerptOf(body, (text) => secrets.maskText(text), depth === 'code' ? 200 : 2000);
   return { ...messageView(record, placeOf(frames, depth)), body: excerpt };

@@ -7,7 +7,7 @@ import { control, renderStatus, statusOf } from './control';
 import { entryDetail, renderDetail } from './detail';
 import { historyFor, list, renderListing } from './listing';
 import { entryNumber, filterSchema, selection } from './schemas';
-import { originOf } from './views';
+import { originOf } from '../../monitors/views';
 
 interface ListTool {
   name: string;

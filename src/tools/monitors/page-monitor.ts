@@ -3,12 +3,12 @@ import { DEFAULT_MONITORS, MONITORS, isObserved, type MonitorName } from '../../
 import { defineTool, type Budget, type ToolContext } from '../definition';
 import { control, renderStatus, statusOf } from './control';
 import { entryDetail, renderDetail } from './detail';
-import { sizeText } from './lines';
+import { sizeText } from '../../monitors/lines';
 import { historyFor, list, renderListing, type Listing } from './listing';
 import { changeRules, renderRuleChange } from './rules';
 import { renderSaved, save } from './saving';
 import { monitorSchema, type MonitorArguments } from './schemas';
-import { originOf } from './views';
+import { originOf } from '../../monitors/views';
 
 const share = ({ chars, tokens }: Budget, parts: number): Budget => ({ chars: chars / parts, tokens: tokens / parts });
 

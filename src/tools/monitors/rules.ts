@@ -1,7 +1,7 @@
 import { ToolError, invalidArgs } from '../../base/errors';
 import { MASK } from '../../base/secrets';
 import { clip, lines, plural } from '../../base/text';
-import { HarResponses } from '../../monitors/har-mocks';
+import { HarResponses } from '../../network/har-mocks';
 import type { MockRule } from '../../protocol/monitor';
 import type { ToolContext } from '../definition';
 import type { MonitorArguments } from './schemas';

@@ -4,11 +4,11 @@ import { ToolError } from '../../base/errors';
 import { EXPORT_FORMATS, writeExport, type Chosen, type ExportFormat } from '../../monitors/export/export';
 import { MONITORS, isObserved, type MonitorName } from '../../monitors/settings';
 import type { ToolContext } from '../definition';
-import { sizeText } from './lines';
+import { sizeText } from '../../monitors/lines';
 import { historyFor, matchingRecords } from './listing';
 import type { MonitorArguments } from './schemas';
 
-const LARGEST_INLINE = 1_000_000;
+const MAX_INLINE_SIZE = 1_000_000;
 const OWN_START = {
   json: /"format": ?"web-debug-monitors"/,
   har: /"log"/,
@@ -57,7 +57,7 @@ export async function save(args: MonitorArguments, context: ToolContext) {
       : (chosen[monitor]?.length ?? 0);
   const { size } = await fs.stat(file);
   // A script that names no path wants the export itself.
-  const isInline = context.json && args.path === undefined && size <= LARGEST_INLINE;
+  const isInline = context.json && args.path === undefined && size <= MAX_INLINE_SIZE;
   return {
     data: {
       path: file,

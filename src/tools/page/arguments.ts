@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
-import type { Point } from '../../protocol/agent';
+import type { Point } from '../../protocol/content-script';
 import { unlisted } from '../schema';
 
-const LONGEST_SELECTOR = 10_000;
+const MAX_SELECTOR_LENGTH = 10_000;
 
-export const selector = z.string().min(1).max(LONGEST_SELECTOR);
+export const selector = z.string().min(1).max(MAX_SELECTOR_LENGTH);
 export const selectorType = z.enum(['css', 'xpath', 'text']).optional();
 export const index = z.int().min(0).optional();
 export const modifiers = z.array(z.enum(['Control', 'Shift', 'Alt', 'Meta'])).optional();

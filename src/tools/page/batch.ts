@@ -5,11 +5,11 @@ import { defineTool } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
 import { MAX_TIMEOUT_MS, tabId, unlisted } from '../schema';
 
-const MOST_STEPS = 50;
+const MAX_STEPS = 50;
 const EARLIER_STEPS_CHARS = 6000;
 
 const step = z.object({ tool: z.string(), arguments: z.record(z.string(), z.unknown()).default({}) });
-const schema = z.object({ steps: z.array(step).min(1).max(MOST_STEPS), tab_id: unlisted(tabId) });
+const schema = z.object({ steps: z.array(step).min(1).max(MAX_STEPS), tab_id: unlisted(tabId) });
 
 interface StepResult {
   tool: string;

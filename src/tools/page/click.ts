@@ -6,10 +6,10 @@ import { MODIFIER_BITS } from '../../page/keys';
 import { parseSelector } from '../../page/locate';
 import { clickElement, pressAt } from '../../page/mouse';
 import type { Operation } from '../../page/operation';
-import { SETTLE_MS } from '../../page/settle';
+import { SETTLE_MS } from '../../actions/settle';
 import { definePageTool, type PageContext } from '../definition';
 import { timeout, unlisted } from '../schema';
-import { act, effectLines, elementInfo, renderAction, renderElement, type Effects } from './action';
+import { act, effectLines, elementInfo, renderAction, renderElement, type Effects } from '../../actions/act';
 import { index, modifiers, selector, selectorType } from './arguments';
 import { aimPointer } from './pointing';
 

@@ -9,10 +9,10 @@ import { locate } from '../../page/locate';
 import { toJson } from '../budget';
 import { definePageTool } from '../definition';
 import { timeout } from '../schema';
-import { act, effectLines, type Effects } from './action';
+import { act, effectLines, type Effects } from '../../actions/act';
 import { optionalTarget } from './arguments';
 
-const LONGEST_CODE = 1_000_000;
+const MAX_CODE_LENGTH = 1_000_000;
 
 interface Outcome {
   url: string;
@@ -28,7 +28,7 @@ export const executeJs = definePageTool({
   toolset: 'core',
   description:
     'Run an expression, statements or a function in the page; await works. selector binds `element` and picks its frame.',
-  schema: z.object({ code: z.string().min(1).max(LONGEST_CODE), ...optionalTarget, timeout }),
+  schema: z.object({ code: z.string().min(1).max(MAX_CODE_LENGTH), ...optionalTarget, timeout }),
   tab: 'act',
   paged: true,
   unmasked: ['result'],

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ToolError, hasCode } from '../../base/errors';
 import { MASK } from '../../base/secrets';
 import { lines, plural, quote } from '../../base/text';
-import type { ActionSteps } from '../../page/effects';
+import type { ActionSteps } from '../../actions/observer';
 import {
   applyField,
   didNotHold,
@@ -17,17 +17,17 @@ import {
 import { pressKeys } from '../../page/keyboard';
 import { parseChord } from '../../page/keys';
 import type { Operation } from '../../page/operation';
-import { unlessGone } from '../../page/settle';
+import { unlessGone } from '../../actions/settle';
 import { definePageTool } from '../definition';
 import { unlisted } from '../schema';
-import { act, effectLines, elementInfo, renderElement } from './action';
+import { act, effectLines, elementInfo, renderElement } from '../../actions/act';
 import { index, selector, selectorType } from './arguments';
 
-const LONGEST_VALUE = 1_000_000;
+const MAX_VALUE_LENGTH = 1_000_000;
 
 const field = z.object({
   selector,
-  value: z.union([z.string().max(LONGEST_VALUE), z.number(), z.boolean(), z.array(z.string())]),
+  value: z.union([z.string().max(MAX_VALUE_LENGTH), z.number(), z.boolean(), z.array(z.string())]),
   index,
   selector_type: unlisted(selectorType),
 });

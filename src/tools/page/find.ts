@@ -7,9 +7,9 @@ import { snapshot, type Line } from '../../page/outline/snapshot';
 import { refOf } from '../../page/refs';
 import { definePageTool } from '../definition';
 
-const LONGEST_TEXT = 200;
-const LONGEST_CONTEXT = 60;
-const MOST_CANDIDATES = 5;
+const MAX_TEXT_LENGTH = 200;
+const MAX_CONTEXT_LENGTH = 60;
+const MAX_CANDIDATES = 5;
 const text = z.string().optional();
 
 const action = z.object({
@@ -27,8 +27,8 @@ const action = z.object({
 function around(line: Line, query: string): Line {
   const { name = '' } = line;
   const positions = [query, ...query.split(/\s+/)].map((part) => name.toLowerCase().indexOf(part.toLowerCase()));
-  const start = (positions.find((position) => position >= 0) ?? 0) - LONGEST_TEXT / 3;
-  return name.length > LONGEST_TEXT && start > 0 ? { ...line, name: `…${name.slice(start)}` } : line;
+  const start = (positions.find((position) => position >= 0) ?? 0) - MAX_TEXT_LENGTH / 3;
+  return name.length > MAX_TEXT_LENGTH && start > 0 ? { ...line, name: `…${name.slice(start)}` } : line;
 }
 
 export const find = definePageTool({
@@ -56,10 +56,10 @@ export const find = definePageTool({
     const show = (line: Line) => ({
       ref: refOf(op.tab, line),
       role: line.role,
-      within: items.has(line) ? clip(items.get(line) ?? '', LONGEST_CONTEXT) : undefined,
+      within: items.has(line) ? clip(items.get(line) ?? '', MAX_CONTEXT_LENGTH) : undefined,
       line: formatLine(around(line, query ?? ''), {
         ref: (part) => refOf(op.tab, part),
-        longest: LONGEST_TEXT,
+        longest: MAX_TEXT_LENGTH,
         forceRef: true,
       }),
     });
@@ -79,7 +79,7 @@ export const find = definePageTool({
         name: wanted.name,
         ...resolution,
         count: found.length,
-        matches: found.slice(0, MOST_CANDIDATES).map(show),
+        matches: found.slice(0, MAX_CANDIDATES).map(show),
       };
     });
     return { url: op.tab.url, actions: await Promise.all(resolved) };

@@ -3,7 +3,7 @@ import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
 import { CdpError } from '../../cdp/session';
 import { definePageTool } from '../definition';
-import { act, effectLines } from './action';
+import { act, effectLines } from '../../actions/act';
 
 export const handleDialog = definePageTool({
   name: 'handle_dialog',

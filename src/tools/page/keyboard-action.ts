@@ -6,21 +6,21 @@ import { focusedElement } from '../../page/frame-geometry';
 import { keyDown, keyUp, pressKeys, typeText } from '../../page/keyboard';
 import { graphemes, keyNamed, parseChord, type Key } from '../../page/keys';
 import type { Operation } from '../../page/operation';
-import { unlessGone } from '../../page/settle';
+import { unlessGone } from '../../actions/settle';
 import { definePageTool } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
 import { MAX_TIMEOUT_MS } from '../schema';
-import { act, elementInfo, renderAction, renderElement, type ElementInfo } from './action';
+import { act, elementInfo, renderAction, renderElement, type ElementInfo } from '../../actions/act';
 import { modifiers, selector } from './arguments';
 import { keyTarget } from './typing';
 
-const LONGEST_TEXT = 10_000;
+const MAX_TEXT_LENGTH = 10_000;
 const MS_PER_KEY = 20;
 
 const schema = z.object({
   action_type: z.enum(['press', 'type', 'down', 'up', 'sequence']),
   key: z.string().min(1).optional().describe('Enter, Control+A'),
-  text: z.string().min(1).max(LONGEST_TEXT).optional(),
+  text: z.string().min(1).max(MAX_TEXT_LENGTH).optional(),
   keys: z.array(z.string().min(1)).min(1).max(200).optional(),
   delay: z.number().min(0).max(10_000).default(0),
   target_selector: selector.optional(),

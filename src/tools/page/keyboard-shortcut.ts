@@ -4,9 +4,9 @@ import { lines } from '../../base/text';
 import { pressKeys } from '../../page/keyboard';
 import { parseChord } from '../../page/keys';
 import { PageLoad } from '../../page/navigation';
-import { unlessGone } from '../../page/settle';
+import { unlessGone } from '../../actions/settle';
 import { definePageTool, type PageContext } from '../definition';
-import { act, effectLines, renderAction } from './action';
+import { act, effectLines, renderAction } from '../../actions/act';
 import { selector } from './arguments';
 import { keyTarget } from './typing';
 

@@ -7,9 +7,17 @@ import { toPageBox } from '../../page/frame-geometry';
 import { FIND_TIMEOUT_MS, locate } from '../../page/locate';
 import { drag, enterFrame, moveTo } from '../../page/mouse';
 import type { Operation } from '../../page/operation';
-import type { Point, ScrollPosition } from '../../protocol/agent';
+import type { Point, ScrollPosition } from '../../protocol/content-script';
 import { definePageTool, type PageContext } from '../definition';
-import { act, effectLines, elementInfo, renderAction, renderElement, type Effects, type ElementInfo } from './action';
+import {
+  act,
+  effectLines,
+  elementInfo,
+  renderAction,
+  renderElement,
+  type Effects,
+  type ElementInfo,
+} from '../../actions/act';
 import { optionalTarget, pointOf, selector } from './arguments';
 import { aimPointer } from './pointing';
 

@@ -7,15 +7,15 @@ import { unsupported } from '../../browser/relay/refusals';
 import { CdpError } from '../../cdp/session';
 import { emulationOf } from '../../devtools/emulation';
 import { PageLoad } from '../../page/navigation';
-import { Traffic } from '../../page/traffic';
-import { Logins } from '../browser/logins';
+import { Traffic } from '../../network/traffic';
+import { Logins } from '../../network/logins';
 import { definePageTool, type PageContext } from '../definition';
 import { DEFAULT_TIMEOUT_MS, arrivals } from '../execution';
 import { timeout } from '../schema';
-import { act, describeNavigation, effectLines } from './action';
+import { act, describeNavigation, effectLines } from '../../actions/act';
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
-const LONGEST_WAIT_MS = 120_000;
+const MAX_WAIT_MS = 120_000;
 const stringMap = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).optional();
 
 const schema = z.object({
@@ -24,7 +24,7 @@ const schema = z.object({
   headers: stringMap,
   cookies: stringMap,
   wait_until: z.enum(['domcontentloaded', 'load', 'networkidle']).default('domcontentloaded'),
-  wait_after_load: z.number().min(0).max(LONGEST_WAIT_MS).default(0),
+  wait_after_load: z.number().min(0).max(MAX_WAIT_MS).default(0),
   timeout,
 });
 

@@ -3,7 +3,7 @@ import { aimAt, type AimOptions, type Aimed } from '../../page/aim';
 import { elementAtPoint } from '../../page/frame-geometry';
 import { FIND_TIMEOUT_MS, type Target } from '../../page/locate';
 import type { Operation } from '../../page/operation';
-import type { Point } from '../../protocol/agent';
+import type { Point } from '../../protocol/content-script';
 import { pointOf } from './arguments';
 
 export type PointerArguments = Partial<Target & Point & { timeout: number }>;

@@ -4,14 +4,14 @@ import { acrossNavigation, type PageDocument, type PageElement } from '../../pag
 import { toPageBox } from '../../page/frame-geometry';
 import { findAll, parseSelector } from '../../page/locate';
 import { refOf } from '../../page/refs';
-import { unlessGone } from '../../page/settle';
-import type { Box } from '../../protocol/agent';
+import { unlessGone } from '../../actions/settle';
+import type { Box } from '../../protocol/content-script';
 import { toJson } from '../budget';
 import { definePageTool, type PageContext } from '../definition';
 import { selector, selectorType } from './arguments';
 
 const DEFAULT_LIMIT = { elements: 20, records: 200, json: 1000 };
-const SHORTEST_SHARE = 200;
+const MIN_SHARE_LENGTH = 200;
 
 async function byDocument<T>(
   elements: PageElement[],
@@ -38,7 +38,7 @@ const rounded = ({ x, y, width, height }: Box): Box => ({
 });
 
 async function describe(elements: PageElement[], { op, budget, services }: PageContext) {
-  const longest = Math.max(SHORTEST_SHARE, Math.floor(budget.chars / elements.length / 3));
+  const longest = Math.max(MIN_SHARE_LENGTH, Math.floor(budget.chars / elements.length / 3));
   const details = await byDocument(elements, async (doc, ids) => {
     const [found, toPage] = await Promise.all([
       doc.call(op, 'detail', ids, { longest, showSecrets: services.secrets.shown }),

@@ -12,7 +12,7 @@ import { flatten, snapshot, type Line } from '../../page/outline/snapshot';
 import { refOf, sampleRef } from '../../page/refs';
 import { fits } from '../budget';
 import { definePageTool, type Budget, type PageContext } from '../definition';
-import { problemCounts } from '../monitors/problems';
+import { problemCounts } from '../../actions/problems';
 import { optionalTarget } from './arguments';
 
 const schema = z.object({
@@ -29,10 +29,10 @@ const schema = z.object({
 type Args = z.output<typeof schema>;
 
 // No line is shorter, so more items than the budget divided by this could never be shown.
-const SHORTEST_ITEM_CHARS = 30;
+const MIN_ITEM_CHARS = 30;
 // For the title line and the closing lines.
 const FRAME = { chars: 600, tokens: 170 };
-const MOST_REMEMBERED_READS = 8;
+const MAX_REMEMBERED_READS = 8;
 
 const lastReads = new WeakMap<Tab, Map<string, { doc: PageDocument; outline: Line[] }>>();
 
@@ -55,7 +55,7 @@ async function read(
     showSecrets: services.secrets.shown,
     hints: true,
     scrollers: true,
-    runLimit: whole ? undefined : Math.ceil(budget.chars / SHORTEST_ITEM_CHARS),
+    runLimit: whole ? undefined : Math.ceil(budget.chars / MIN_ITEM_CHARS),
     memory,
     compare: args.diff,
   });
@@ -63,7 +63,7 @@ async function read(
   reads.delete(memory);
   lastReads.set(
     op.tab,
-    new Map([...reads.set(memory, { doc: mainDocument(op), outline })].slice(-MOST_REMEMBERED_READS)),
+    new Map([...reads.set(memory, { doc: mainDocument(op), outline })].slice(-MAX_REMEMBERED_READS)),
   );
   return { outline, earlier: last?.doc.isCurrent ? last.outline : undefined };
 }

@@ -5,7 +5,7 @@ import { lines } from '../../base/text';
 import { emulationOf } from '../../devtools/emulation';
 import { locate } from '../../page/locate';
 import {
-  LONGEST_SAVED_SIDE,
+  MAX_SAVED_SIDE,
   atViewport,
   capture,
   captureInline,
@@ -24,8 +24,8 @@ const side = z.int().min(50).optional();
 const box = z.object({
   x: z.number(),
   y: z.number(),
-  width: z.number().min(1).max(LONGEST_SAVED_SIDE),
-  height: z.number().min(1).max(LONGEST_SAVED_SIDE),
+  width: z.number().min(1).max(MAX_SAVED_SIDE),
+  height: z.number().min(1).max(MAX_SAVED_SIDE),
 });
 const schema = z.object({
   full_page: z.boolean().default(false),
@@ -45,7 +45,7 @@ type Args = z.output<typeof schema>;
 
 const EXTENSIONS = { png: ['.png'], jpeg: ['.jpg', '.jpeg'] };
 // Scaled to fit, a page taller than this many times its width could no longer be read.
-const TALLEST_INLINE_RATIO = 5;
+const MAX_INLINE_ASPECT_RATIO = 5;
 
 const formatOf = ({ format, path = '' }: Args): Format => format ?? (/\.jpe?g$/i.test(path) ? 'jpeg' : 'png');
 
@@ -58,13 +58,13 @@ async function takePictures(args: Args, file: string | undefined, context: PageC
   const region = await regionOf(op, part);
   const top = (height: number): Region => ({
     ...region,
-    width: Math.min(region.width, LONGEST_SAVED_SIDE),
+    width: Math.min(region.width, MAX_SAVED_SIDE),
     height: Math.min(region.height, Math.floor(height)),
   });
-  const shown = top(Math.max(region.width, 1280) * TALLEST_INLINE_RATIO);
+  const shown = top(Math.max(region.width, 1280) * MAX_INLINE_ASPECT_RATIO);
   const take = async () => {
     const inline = await captureInline(op, shown, format);
-    const kept = top(LONGEST_SAVED_SIDE / region.pixelRatio);
+    const kept = top(MAX_SAVED_SIDE / region.pixelRatio);
     const isOriginal =
       inline.format === format &&
       inline.width === Math.round(kept.width * region.pixelRatio) &&

@@ -2,7 +2,7 @@ import type { PageElement } from '../../page/document';
 import { focusedElement } from '../../page/frame-geometry';
 import { locate } from '../../page/locate';
 import type { Operation } from '../../page/operation';
-import type { ElementSummary } from '../../protocol/agent';
+import type { ElementSummary } from '../../protocol/content-script';
 
 export interface KeyTarget {
   element: PageElement;

@@ -5,12 +5,12 @@ import { clip, lines, quote } from '../../base/text';
 import { findAll, parseSelector, retry, wasReplaced, type Found, type Target } from '../../page/locate';
 import type { Operation } from '../../page/operation';
 import { refOf } from '../../page/refs';
-import { Traffic } from '../../page/traffic';
+import { Traffic } from '../../network/traffic';
 import { definePageTool } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
 import { MAX_TIMEOUT_MS, timeout } from '../schema';
 import { selector, selectorType } from './arguments';
-import { renderUnreported, takeUnreported } from './unreported';
+import { renderUnreported, takeUnreported } from '../../actions/unreported';
 
 const part = z.string().min(1).max(1000).optional();
 const schema = z.object({

@@ -5,7 +5,7 @@ import { workspaceFile } from './files';
 
 const { t } = vscode.l10n;
 const RECENT_KEY = 'recentAddresses.v1';
-const MOST_RECENT = 10;
+const MAX_RECENT = 10;
 
 type Item = vscode.QuickPickItem;
 
@@ -30,7 +30,7 @@ export class Addresses {
   constructor(private readonly state: vscode.Memento) {}
 
   remember(url: string): void {
-    void this.state.update(RECENT_KEY, [...new Set([url, ...this.recent()])].slice(0, MOST_RECENT));
+    void this.state.update(RECENT_KEY, [...new Set([url, ...this.recent()])].slice(0, MAX_RECENT));
   }
 
   async pick(): Promise<string | undefined> {

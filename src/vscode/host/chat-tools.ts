@@ -4,7 +4,7 @@ import { Approvals } from '../../tools/sites';
 import { CHAT } from './callers';
 
 const { t } = vscode.l10n;
-const MOST_PREPARED = 100;
+const MAX_PREPARED = 100;
 
 const callKey = (tool: string, input: unknown) => JSON.stringify([tool, input]);
 
@@ -39,7 +39,7 @@ export class ChatTools {
     const key = callKey(tool, input);
     // Equal calls cannot be told apart when they are invoked, so only what all of them showed counts.
     shown.set(key, shown.get(key)?.filter((origin) => origins.includes(origin)) ?? origins);
-    if (shown.size > MOST_PREPARED) shown.delete(shown.keys().next().value ?? '');
+    if (shown.size > MAX_PREPARED) shown.delete(shown.keys().next().value ?? '');
     // Asked once: after a refusal, calls that have nothing to do with that origin must not ask again.
     for (const origin of origins) approvals.wanted.delete(origin);
     const asks = origins.length > 0 || writes.length > 0;

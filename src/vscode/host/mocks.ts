@@ -1,5 +1,5 @@
 import { clip } from '../../base/text';
-import type { MockResponse } from '../../monitors/mocks';
+import type { MockResponse } from '../../network/mocks';
 import type { RequestRecord } from '../../protocol/monitor';
 import type { MockInfo } from '../../protocol/panels';
 import type { Host } from './host';

@@ -4,7 +4,7 @@ import { BoundedBuffer } from '../../base/bounded-buffer';
 import { ignore } from '../../base/errors';
 import { clip } from '../../base/text';
 import type { Tab } from '../../browser/tab';
-import type { Session } from '../../cdp/session';
+import type { CdpSession } from '../../cdp/session';
 import { valueText } from '../../monitors/console-text';
 import type { ValueNode } from '../../protocol/panels';
 import type { Runtime } from '../../runtime/runtime';
@@ -17,9 +17,9 @@ const OBJECT_GROUP = 'web-debug-panel';
 const MESSAGES_KEPT = { count: 1000, bytes: Infinity };
 const HANDLES_KEPT = { count: 20_000, bytes: Infinity };
 /** Each costs a command, which a flood of messages must not multiply. */
-const MOST_KEPT_A_SECOND = 200;
-const MOST_PROPERTIES = 200;
-const LONGEST_VALUE = 2000;
+const MAX_HANDLES_PER_SECOND = 200;
+const MAX_PROPERTIES = 200;
+const MAX_VALUE_LENGTH = 2000;
 const TIMEOUT = { timeout: 5000 };
 
 // Runs in the page. The browser would send every one of a million entries, so a large object is read through a copy of its start.
@@ -33,7 +33,7 @@ const BOUNDED_VIEW = `function (most) {
 
 interface Held {
   id: number;
-  session: Session;
+  session: CdpSession;
   objectId: string | Promise<string | undefined>;
 }
 
@@ -91,13 +91,13 @@ export class PageValues {
   }
 
   /** The monitors have just recorded this call, and will soon let go of its objects. */
-  private keep(tab: Tab, session: Session, args: Value[], time: number): void {
+  private keep(tab: Tab, session: CdpSession, args: Value[], time: number): void {
     const objects = args.flatMap(({ objectId }) => (objectId ? [{ objectId }] : []));
     const history = objects.length ? this.runtime.monitors.history(tab.id) : undefined;
     if (!history || history.message(history.lastId)?.time !== time || this.has(history.lastId)) return;
     const second = Math.floor(performance.now() / 1000);
     if (second !== this.rate.second) this.rate = { second, kept: 0 };
-    if (++this.rate.kept > MOST_KEPT_A_SECOND) return;
+    if (++this.rate.kept > MAX_HANDLES_PER_SECOND) return;
     const objectId = session
       .send('Runtime.callFunctionOn', {
         ...objects[0],
@@ -113,7 +113,7 @@ export class PageValues {
   private async read({ session, objectId: pending }: Held): Promise<ValueNode[] | undefined> {
     const whole = await pending;
     if (!whole) return undefined;
-    const call = { objectId: whole, functionDeclaration: BOUNDED_VIEW, arguments: [{ value: MOST_PROPERTIES + 1 }] };
+    const call = { objectId: whole, functionDeclaration: BOUNDED_VIEW, arguments: [{ value: MAX_PROPERTIES + 1 }] };
     const view = await session.send('Runtime.callFunctionOn', { ...call, silent: true }, TIMEOUT);
     const objectId = (!view.exceptionDetails && view.result.objectId) || whole;
     const request = { objectId, ownProperties: true, generatePreview: true };
@@ -122,17 +122,17 @@ export class PageValues {
     const node = ({ name, value }: { name: string; value?: Value }): ValueNode =>
       value ? this.node(session, value, name) : { name: clip(name, 200), text: '(getter)', type: 'accessor' };
     return [
-      ...result.slice(0, MOST_PROPERTIES).map(node),
-      ...(result.length > MOST_PROPERTIES
-        ? [{ text: t('Only the first {0} are shown.', MOST_PROPERTIES), type: 'note' }]
+      ...result.slice(0, MAX_PROPERTIES).map(node),
+      ...(result.length > MAX_PROPERTIES
+        ? [{ text: t('Only the first {0} are shown.', MAX_PROPERTIES), type: 'note' }]
         : []),
       ...[...privateProperties, ...internalProperties].map(node),
     ];
   }
 
-  private node(session: Session, value: Value, name?: string): ValueNode {
+  private node(session: CdpSession, value: Value, name?: string): ValueNode {
     const { objectId, type, subtype } = value;
-    const plain = clip(valueText(value), LONGEST_VALUE);
+    const plain = clip(valueText(value), MAX_VALUE_LENGTH);
     const shown = this.runtime.secrets.mask({ [name ?? '']: plain })[name ?? ''] ?? '';
     const handle = objectId && type !== 'symbol' && shown !== '' ? ++this.lastHandle : undefined;
     if (objectId && handle) this.handles.put({ id: handle, session, objectId }, 0);

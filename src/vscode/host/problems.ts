@@ -11,7 +11,7 @@ import { questionAboutMessage } from './questions';
 import { throttled } from './throttle';
 
 const SOURCE = 'Web Debug';
-const MOST_A_TAB = 100;
+const MAX_PER_TAB = 100;
 
 interface Problem {
   uri: vscode.Uri;
@@ -67,7 +67,7 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
     const tabs = setting('problems.enabled') ? monitors.tabs().filter((tab) => !tab.closed) : [];
     const errors = tabs.flatMap(({ tabId }) => {
       const history = monitors.history(tabId);
-      return history?.errors(history.pageStart).slice(0, MOST_A_TAB) ?? [];
+      return history?.errors(history.pageStart).slice(0, MAX_PER_TAB) ?? [];
     });
     const found = (await Promise.all(errors.map((error) => this.describe(error)))).filter((problem) => !!problem);
     const keyOf = ({ uri, diagnostic }: Problem) =>

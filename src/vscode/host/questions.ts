@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { clip, lines, quote } from '../../base/text';
-import { outcomeOf } from '../../monitors/request-fields';
+import { outcomeOf } from '../../network/request-fields';
 import type { MessageRecord, RequestRecord, SourceFrame } from '../../protocol/monitor';
 import { positionOf } from '../../sources/stack';
 

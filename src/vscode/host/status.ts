@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../base/events';
 import { clip } from '../../base/text';
-import { problemCounts } from '../../tools/monitors/problems';
+import { problemCounts } from '../../actions/problems';
 import { CONNECTED_CONTEXT, commandId } from '../ids';
 import type { Host } from './host';
 import { throttled } from './throttle';

@@ -4,7 +4,7 @@ import { kept, type PanelBackend } from './context';
 import { Feed } from './feed';
 import { ProtocolTrace } from './trace';
 
-const LONGEST_CELL = 300;
+const MAX_CELL_LENGTH = 300;
 
 export const activityBackend: PanelBackend = ({ host, owned, untilVisible }) => {
   const { records, recorded } = host.runtime.calls;
@@ -12,7 +12,11 @@ export const activityBackend: PanelBackend = ({ host, owned, untilVisible }) => 
     const record = records.get(id);
     if (!record) return undefined;
     const { result, ...call } = record;
-    return { ...call, arguments: clip(call.arguments, LONGEST_CELL), outcome: oneLine(clip(result, LONGEST_CELL)) };
+    return {
+      ...call,
+      arguments: clip(call.arguments, MAX_CELL_LENGTH),
+      outcome: oneLine(clip(result, MAX_CELL_LENGTH)),
+    };
   };
   const calls = new Feed({ ids: () => records.all().map(({ id }) => id), row }, untilVisible);
   const trace = new ProtocolTrace(host.runtime);

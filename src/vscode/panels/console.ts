@@ -5,7 +5,7 @@ import { questionAboutMessage } from '../host/questions';
 import type { PanelBackend } from './context';
 import { RecordList } from './records';
 
-const LONGEST_ROW = 600;
+const MAX_ROW_LENGTH = 600;
 
 export const consoleBackend: PanelBackend = (context) => {
   const { runtime, values, focus } = context.host;
@@ -18,12 +18,12 @@ export const consoleBackend: PanelBackend = (context) => {
       id,
       time,
       level,
-      text: clip(secrets.maskText(text), LONGEST_ROW),
+      text: clip(secrets.maskText(text), MAX_ROW_LENGTH),
       count,
       context,
       depth,
       hasStack: stack.length > 0,
-      hasMore: text.length > LONGEST_ROW || values.has(id),
+      hasMore: text.length > MAX_ROW_LENGTH || values.has(id),
     }),
     question: questionAboutMessage,
   });

@@ -1,5 +1,5 @@
 import { deferred, type Deferred } from '../../base/async';
-import { MOST_ROWS, type Batch } from '../../protocol/panels';
+import { MAX_ROWS, type Batch } from '../../protocol/panels';
 
 // A batch is made, serialised and sent in one turn of the extension host, which every extension shares.
 const BATCH_MS = 4;
@@ -24,7 +24,7 @@ export class Feed<Row> {
   ) {}
 
   touch(id: number): void {
-    if (this.changed && this.changed.add(id).size > 2 * MOST_ROWS) this.changed = undefined;
+    if (this.changed && this.changed.add(id).size > 2 * MAX_ROWS) this.changed = undefined;
     this.wake();
   }
 
@@ -37,7 +37,7 @@ export class Feed<Row> {
     while (this.changed?.size === 0) await (this.waiting ??= deferred()).promise;
     await this.untilVisible();
     const reset = !this.changed;
-    const changed = (this.changed ??= new Set(this.source.ids().slice(-MOST_ROWS)));
+    const changed = (this.changed ??= new Set(this.source.ids().slice(-MAX_ROWS)));
     const rows: Row[] = [];
     const deadline = performance.now() + BATCH_MS;
     for (const id of changed) {

@@ -5,7 +5,7 @@ import { Disposables } from '../../base/events';
 import { clip } from '../../base/text';
 import type { Frame } from '../../browser/frames';
 import type { Tab, Viewport } from '../../browser/tab';
-import { FlowRecorder } from '../../devtools/flow/recorder';
+import { FlowRecorder } from '../../flows/recorder';
 import { FileChooser } from '../../page/live/file-chooser';
 import { callHelper } from '../../page/live/helpers';
 import { forwardInput, selectedText } from '../../page/live/input';

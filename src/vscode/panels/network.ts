@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { MASK } from '../../base/secrets';
 import { clip, head } from '../../base/text';
-import { outcomeOf } from '../../monitors/request-fields';
+import { outcomeOf } from '../../network/request-fields';
 import type { Body, RequestRecord } from '../../protocol/monitor';
 import type { RequestRow } from '../../protocol/panels';
 import { activeMocks, intercept } from '../host/mocks';
@@ -13,12 +13,12 @@ import { resend } from './resend';
 
 const { t } = vscode.l10n;
 // In characters. Those of a binary body are Base64, so the limits are multiples of four.
-const LONGEST = { text: 200_000, image: 4_000_000, binary: 4096, message: 2000, url: 1000, copied: 1_000_000 };
+const MAX_LENGTH = { text: 200_000, image: 4_000_000, binary: 4096, message: 2000, url: 1000, copied: 1_000_000 };
 
 function bounded(body: Body | undefined, mimeType = ''): Body | undefined {
   if (body?.text === undefined) return body;
-  const isWholeImage = mimeType.startsWith('image/') && body.text.length <= LONGEST.image;
-  const most = !body.base64 ? LONGEST.text : isWholeImage ? LONGEST.image : LONGEST.binary;
+  const isWholeImage = mimeType.startsWith('image/') && body.text.length <= MAX_LENGTH.image;
+  const most = !body.base64 ? MAX_LENGTH.text : isWholeImage ? MAX_LENGTH.image : MAX_LENGTH.binary;
   return body.text.length > most ? { ...body, text: head(body.text, most), cut: true } : body;
 }
 
@@ -33,7 +33,7 @@ export const networkBackend: PanelBackend = (context) => {
       const { id, time, method, url, resourceType, state, status, failed, servedBy, durationMs, timings } = record;
       return {
         ...{ id, time, method, resourceType, state, status, failed, servedBy, durationMs },
-        url: secrets.maskText(clip(url, LONGEST.url)),
+        url: secrets.maskText(clip(url, MAX_LENGTH.url)),
         outcome: secrets.maskText(clip(outcomeOf(record), 200)),
         bytes: record.responseBytes || (record.transferBytes ?? 0),
         waitMs: timings && durationMs !== undefined ? durationMs - timings.receive : undefined,
@@ -63,7 +63,7 @@ export const networkBackend: PanelBackend = (context) => {
     requestRows: () => requests.next(),
     async requestDetail({ id }) {
       const { request, initiator, requestBody, responseBody, messages } = await monitors.detail(requests.get(id));
-      const cutMessages = messages.map((message) => ({ ...message, data: clip(message.data, LONGEST.message) }));
+      const cutMessages = messages.map((message) => ({ ...message, data: clip(message.data, MAX_LENGTH.message) }));
       return {
         ...secrets.mask({ request, initiator, messages: cutMessages }),
         requestBody: masked(bounded(requestBody)),
@@ -73,7 +73,7 @@ export const networkBackend: PanelBackend = (context) => {
     async copyRequest({ id, as }) {
       const request = secrets.mask(requests.get(id));
       const body = as === 'url' ? undefined : monitors.bodies.request(requests.get(id));
-      if (body?.absent || (body?.text?.length ?? 0) > LONGEST.copied) {
+      if (body?.absent || (body?.text?.length ?? 0) > MAX_LENGTH.copied) {
         throw new Error(t("This request's body is too large to copy, or was not kept."));
       }
       const text = as === 'url' ? request.url : (as === 'curl' ? asCurl : asFetch)(request, masked(body));

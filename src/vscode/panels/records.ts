@@ -1,7 +1,7 @@
 import { BoundedBuffer } from '../../base/bounded-buffer';
 import type { TabHistory } from '../../monitors/history';
 import type { MonitorRecord, SourceFrame } from '../../protocol/monitor';
-import { MOST_ROWS, type Batch } from '../../protocol/panels';
+import { MAX_ROWS, type Batch } from '../../protocol/panels';
 import { topFrame } from '../../sources/stack';
 import { askChat } from '../host/chat';
 import { openSource } from '../host/files';
@@ -10,7 +10,7 @@ import { kept, type PanelContext } from './context';
 import { Feed } from './feed';
 import type { Handlers } from './requests';
 
-const LIMITS = { count: MOST_ROWS, bytes: 64 * 1024 * 1024 };
+const LIMITS = { count: MAX_ROWS, bytes: 64 * 1024 * 1024 };
 const SCAN_MS = 40;
 
 export interface RecordKind<Item, Row> {

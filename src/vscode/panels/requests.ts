@@ -2,13 +2,13 @@ import * as z from 'zod';
 import { MOUSE_BUTTONS } from '../../protocol/live';
 import { PANEL_COMMANDS, type Method, type ParamsOf, type ResultOf } from '../../protocol/panels';
 
-const LONGEST_TEXT = 2_000_000;
+const MAX_TEXT_LENGTH = 2_000_000;
 
 const none = z.strictObject({});
 const id = z.int().min(0);
 const byId = z.strictObject({ id });
 const toggle = z.strictObject({ on: z.boolean() });
-const text = z.string().max(LONGEST_TEXT);
+const text = z.string().max(MAX_TEXT_LENGTH);
 const name = z.string().max(64);
 const side = z.int().min(1).max(10_000);
 const modifiers = z.int().min(0).max(15);

@@ -7,9 +7,9 @@ import type { TraceRow } from '../../protocol/panels';
 import type { Runtime } from '../../runtime/runtime';
 
 const LIMITS = { count: 20_000, bytes: 16 * 1024 * 1024 };
-const LONGEST_STRING = 500;
-const LONGEST_PARAMS = 4000;
-const MOST_ITEMS = 50;
+const MAX_STRING_LENGTH = 500;
+const MAX_PARAMS_LENGTH = 4000;
+const MAX_ITEMS = 50;
 /** Fields that can hold what was typed, or a cookie, under a name that does not give it away. */
 const PRIVATE_FIELDS: [method: RegExp, fields: string[]][] = [
   [/^Input\./, ['text', 'unmodifiedText', 'key', 'code', 'windowsVirtualKeyCode']],
@@ -50,10 +50,10 @@ export class ProtocolTrace implements Disposable {
     const hidden = secrets.shown ? [] : (PRIVATE_FIELDS.find(([pattern]) => pattern.test(method))?.[1] ?? []);
     const json = JSON.stringify(params ?? {}, (key, value: unknown) => {
       if (hidden.includes(key)) return MASK;
-      if (typeof value === 'string') return secrets.mask({ [key]: clip(value, LONGEST_STRING) })[key];
-      return Array.isArray(value) ? value.slice(0, MOST_ITEMS) : value;
+      if (typeof value === 'string') return secrets.mask({ [key]: clip(value, MAX_STRING_LENGTH) })[key];
+      return Array.isArray(value) ? value.slice(0, MAX_ITEMS) : value;
     });
-    const row = { id: ++this.lastId, time: Date.now(), direction, method, params: clip(json, LONGEST_PARAMS) };
+    const row = { id: ++this.lastId, time: Date.now(), direction, method, params: clip(json, MAX_PARAMS_LENGTH) };
     this.rows.put(row, row.params.length);
     this.added.emit(row.id);
   }

@@ -1,0 +1,225 @@
+import { within } from '../base/async';
+import { hasCode } from '../base/errors';
+import { clip, quote } from '../base/text';
+import type { Browser } from '../browser/browser';
+import type { Frame, FrameDocument } from '../browser/frames';
+import type { Dialog, Tab } from '../browser/tab';
+import { PageDocument, type PageElement } from '../page/document';
+import { BrowserEffectsWatcher, type BrowserEffects } from './browser-effects';
+import type { Operation } from '../page/operation';
+import { diffOutlines, formatDiff, formatOrder } from '../page/outline/diff';
+
+import { snapshot, type Line } from '../page/outline/snapshot';
+import { refOf } from '../page/refs';
+import { SETTLE_MS, Settling, unlessGone } from './settle';
+
+export interface Navigation {
+  url: string;
+  title?: string;
+  http_status?: number;
+  /** The address changed and the document stayed. */
+  same_document?: true;
+  /** The browser shows its error page. */
+  failed?: true;
+  /** The new page shows nothing. */
+  blank?: true;
+}
+
+export interface PageEffects extends BrowserEffects {
+  navigation?: Navigation;
+  /** A navigation that had not finished when the report was made. */
+  loading?: string;
+  changes?: string[];
+  /** What else changed, when the outline did not: the DOM, the scroll position, storage. */
+  dom_changes?: string[];
+  pending_requests?: string[];
+  /** The delay of a timer that the action set and did not wait for, when the outline has not changed. */
+  pending_timer_ms?: number;
+  dialog?: Dialog;
+  pause?: string;
+  closed?: true;
+}
+
+export interface ActionPlan {
+  /**
+   * - `input`: the usual action, compared with the page before it.
+   * - `navigation`: replaces the page, which may not be answering.
+   * - `resumption`: lets a page that a dialog or a pause had stopped run on, and reports the rest of the action that it stopped in.
+   */
+  kind?: 'input' | 'navigation' | 'resumption';
+  /** The frames that the action reaches, beside the main one. */
+  frames?: Frame[];
+  target?: PageElement;
+  /** Elements whose change the result already tells. */
+  told?: PageElement[];
+}
+
+export interface ActionSteps {
+  /** Waits for what the action has started so far. With `final`, it will start nothing more. */
+  settle(options?: { final: boolean }): Promise<void>;
+  /** Says that a navigation is about to start, of which the page itself gives no sign. */
+  expectNavigation(): void;
+  /** The answer, or undefined once the page has begun to navigate. */
+  unlessNavigating<T>(answer: Promise<T>): Promise<T | undefined>;
+}
+
+interface Baseline {
+  url: string;
+  document: FrameDocument;
+  outline?: Line[];
+  /** Where the page was in the last report that a pause or a dialog cut short. */
+  told?: { url: string; document: FrameDocument };
+}
+
+const SAMPLE = { runLimit: 100, memory: 'effects', behindOverlays: true, frameTimeout: 500 };
+const MAX_CHANGES = 10;
+const MAX_TEXT_LENGTH = 120;
+const MAX_PENDING = 3;
+const MAX_REPORT_MS = 5000;
+
+const interrupted = new WeakMap<Tab, Baseline>();
+
+/** One action, from the page before it to the report of what it caused. */
+export class ActionObserver {
+  private readonly tab: Tab;
+  private readonly frames: Frame[];
+  private readonly settling: Settling;
+  private readonly browserEffects: BrowserEffectsWatcher;
+  private readonly baseline: Baseline;
+
+  constructor(
+    private readonly op: Operation,
+    browser: Browser | undefined,
+    private readonly plan: ActionPlan,
+  ) {
+    const tab = (this.tab = op.tab);
+    const reached = [...(plan.frames ?? []), ...(plan.target ? [plan.target.doc.frame] : [])];
+    this.frames = [...new Set([tab.frames.main, ...reached])];
+    this.baseline = (plan.kind === 'resumption' && interrupted.get(tab)) || {
+      url: tab.url,
+      document: tab.frames.main.document,
+    };
+    interrupted.delete(tab);
+    this.settling = new Settling(op, this.frames);
+    this.browserEffects = new BrowserEffectsWatcher(op, browser, this.frames);
+  }
+
+  async run(perform: (steps: ActionSteps) => Promise<void>): Promise<PageEffects> {
+    const { op, tab, settling, browserEffects, plan } = this;
+    const limit = plan.kind === 'navigation' ? SETTLE_MS.load : SETTLE_MS.action;
+    let effects: PageEffects = {};
+    let performing = false;
+    let settled = false;
+    try {
+      if ((plan.kind ?? 'input') === 'input') await this.prepare();
+      performing = true;
+      await perform({
+        settle: async ({ final } = { final: false }) => {
+          await settling.settle(limit);
+          settled = final;
+        },
+        expectNavigation: () => settling.expectNavigation(),
+        unlessNavigating: (answer) => settling.unlessNavigating(answer),
+      });
+      if (!settled) await settling.settle(limit);
+      await browserEffects.awaitAnnouncements(settling.expectsDownload, (ms) => settling.allowance(ms));
+      effects = await this.describePage();
+    } catch (error) {
+      const closedItself = tab.isClosed && !tab.connection.root.closeReason && hasCode(error, 'E_SESSION_EXPIRED');
+      if (!performing || !(closedItself || hasCode(error, 'E_DIALOG_OPEN', 'E_PAUSED'))) throw error;
+      const [{ url, document }, { told }] = [tab.frames.main, this.baseline];
+      interrupted.set(tab, { ...this.baseline, told: { url, document } });
+      effects = {
+        closed: closedItself || undefined,
+        navigation: told?.url === url && told.document === document ? undefined : this.navigation(),
+        dialog: tab.dialog,
+        pause: await tab.pause?.describe(),
+      };
+    } finally {
+      settling.end({ keepTracking: interrupted.has(tab) });
+      browserEffects.end();
+      if (!interrupted.has(tab) && this.baseline.outline) for (const doc of this.documents()) doc.tidy('takeChanges');
+    }
+    op.signal.throwIfAborted();
+    return { ...effects, ...(await browserEffects.report()) };
+  }
+
+  private documents(): PageDocument[] {
+    return this.frames.map((frame) => PageDocument.of(frame)).filter((doc) => doc.isCurrent);
+  }
+
+  private async prepare(): Promise<void> {
+    const { op } = this;
+    [this.baseline.outline] = await Promise.all([
+      snapshot(op, { ...SAMPLE, keep: this.plan.target }),
+      this.settling.begin(),
+      ...this.documents().map((doc) => doc.call(op, 'watchChanges').catch(unlessGone)),
+    ]);
+  }
+
+  private navigation(): Navigation | undefined {
+    const { url, document } = this.tab.frames.main;
+    if (document !== this.baseline.document) return { url, failed: document.unreachableUrl ? true : undefined };
+    return url === (this.baseline.told ?? this.baseline).url ? undefined : { url, same_document: true };
+  }
+
+  private async describePage(): Promise<PageEffects> {
+    const { tab, settling } = this;
+    const { traffic } = settling;
+    const pending = traffic.awaited(traffic.actionStartedAt).filter(({ url }) => url !== tab.frames.main.pending?.url);
+    const readable = this.op.sites.mayRead(tab.frames.main.siteUrl);
+    const reading = readable ? settling.unlessNavigating(this.readPage().catch(unlessGone)) : Promise.resolve({});
+    const read = await within(settling.allowance(MAX_REPORT_MS), reading);
+    const loading = tab.frames.main.pending?.url;
+    return {
+      navigation: this.navigation(),
+      ...(read ?? (!loading && { changes: ['The page was too busy to be compared. Call read_page.'] })),
+      loading,
+      pending_requests: pending.length
+        ? pending.slice(0, MAX_PENDING).map(({ method, url }) => `${method} ${clip(url, 200)}`)
+        : undefined,
+    };
+  }
+
+  private async readPage(): Promise<PageEffects> {
+    const { op, tab, baseline, plan } = this;
+    const navigation = this.navigation();
+    if (navigation && !navigation.same_document) {
+      const [doc, known] = [PageDocument.of(tab.frames.main), this.settling.status];
+      const { title, blank, httpStatus } = known?.doc === doc ? known.value : await doc.call(op, 'status');
+      tab.update({ title });
+      const isBlank = blank && navigation.url !== 'about:blank';
+      return {
+        navigation: navigation.failed
+          ? navigation
+          : { ...navigation, title, http_status: httpStatus, blank: isBlank || undefined },
+      };
+    }
+    if (!baseline.outline) return {};
+    const [after, ...mutations] = await Promise.all([
+      snapshot(op, { ...SAMPLE, compare: true }),
+      ...this.documents().map((doc) => doc.call(op, 'takeChanges').catch(unlessGone)),
+    ]);
+    const diff = diffOutlines(baseline.outline, after);
+    const isTold = (line: Line) => plan.told?.some(({ doc, id }) => line.doc === doc && line.id === id);
+    const untold = diff.changed.filter(({ to }) => !isTold(to) || /invalid/.test(to.states ?? ''));
+    const style = { ref: (line: Line) => refOf(tab, line), longest: MAX_TEXT_LENGTH };
+    const changes = formatDiff({ ...diff, changed: untold }, style, MAX_CHANGES);
+    changes.push(...formatOrder(diff));
+    if (baseline.outline.length && !after.length) changes.unshift('The page now shows nothing.');
+    changes.push(
+      ...mutations.flatMap((seen) => seen?.transient ?? []).map((text) => `Shown for a moment: ${quote(text)}`),
+    );
+    const invalid = mutations.flatMap((seen) => seen?.invalid ?? []);
+    // The outline tells of an invalid field only the first time.
+    if (!changes.some((change) => change.includes('invalid=')))
+      changes.push(...invalid.map((text) => `Failed validation: ${text}`));
+    const dom = mutations.flatMap((seen) => seen?.other ?? []);
+    return changes.length
+      ? { changes }
+      : {
+          dom_changes: dom.length && !plan.told?.length ? dom : undefined,
+          pending_timer_ms: this.settling.laterTimerMs,
+        };
+  }
+}

@@ -1,0 +1,184 @@
+import { Disposables } from '../base/events';
+import type { Frame } from '../browser/frames';
+import type { PageStatus, WorkTracker } from '../protocol/content-script';
+import { DocumentGone, PageDocument, forwardTo } from '../page/document';
+import type { Operation } from '../page/operation';
+import { injectedScript } from '../base/injected';
+import { Traffic } from '../network/traffic';
+
+export const SETTLE_MS = { action: 3000, load: 1500, navigation: 10_000 };
+// Left of the deadline for making the report.
+const REPORT_RESERVE_MS = 150;
+const MAX_IDLE_MS = 1500;
+// A page can ask for a navigation that the browser never starts.
+const NAVIGATION_START_MS = 400;
+const RECHECK_MS = 20;
+
+const trackers = new WeakMap<PageDocument, string>();
+
+async function askTracker<M extends keyof WorkTracker>(
+  op: Operation,
+  doc: PageDocument,
+  method: M,
+  ...args: Parameters<WorkTracker[M]>
+) {
+  let objectId = trackers.get(doc);
+  if (!objectId) {
+    const { uniqueId } = await doc.mainContext(op);
+    const request = {
+      functionDeclaration: `()=>${injectedScript('tracker')}`,
+      uniqueContextId: uniqueId,
+      silent: true,
+    };
+    objectId = (await doc.guarded(op.send('Runtime.callFunctionOn', request, doc.session))).result.objectId ?? '';
+    trackers.set(doc, objectId);
+  }
+  const request = {
+    objectId,
+    silent: true,
+    awaitPromise: method === 'idle',
+    returnByValue: true,
+    ...forwardTo(
+      method,
+      args.map((value) => ({ value })),
+    ),
+  };
+  const { result } = await doc.guarded(op.send('Runtime.callFunctionOn', request, doc.session));
+  return result.value as Awaited<ReturnType<WorkTracker[M]>> | undefined;
+}
+
+export function unlessGone(error: unknown): undefined {
+  if (error instanceof DocumentGone) return undefined;
+  throw error;
+}
+
+/** Waits for what one action started: navigation, requests, short timers and animations. Never for a fixed time. */
+export class Settling {
+  /** The page began a download that the browser has yet to announce. */
+  expectsDownload = false;
+  /** A timer that the input set and that was too long to wait for. */
+  laterTimerMs: number | undefined;
+  /** A new page's status, if it came to rest. Asking for it here spares a navigation the cost of installing the agent. */
+  status: { doc: PageDocument; value: PageStatus } | undefined;
+  readonly traffic: Traffic;
+  private readonly listeners = new Disposables();
+  private readonly firstDocuments: Set<unknown>;
+  private requestedAt = -Infinity;
+
+  constructor(
+    private readonly op: Operation,
+    private readonly frames: Frame[],
+  ) {
+    this.traffic = Traffic.of(op.tab);
+    this.traffic.beginAction();
+    this.firstDocuments = new Set(frames.map((frame) => frame.document));
+    for (const { session, id } of frames) {
+      this.listeners.add(
+        session.on('Page.frameRequestedNavigation', ({ frameId, disposition, url }) => {
+          if (frameId === id && disposition === 'currentTab' && /^(https?|file|blob|about):/.test(url))
+            this.requestedAt = performance.now();
+        }),
+        session.on('Page.frameStartedNavigating', () => (this.requestedAt = -Infinity)),
+      );
+    }
+    this.listeners.add(op.tab.frames.navigated.on(() => (this.requestedAt = -Infinity)));
+  }
+
+  /** Starts noting the page's timers and animations. */
+  async begin(): Promise<void> {
+    await Promise.all(this.documents().map((doc) => askTracker(this.op, doc, 'begin').catch(unlessGone)));
+  }
+
+  expectNavigation(): void {
+    if (this.frames.every((frame) => !frame.pending && this.firstDocuments.has(frame.document)))
+      this.requestedAt = performance.now();
+  }
+
+  /** How long a step may take and still leave time for the report. */
+  allowance(ms: number): number {
+    return Math.min(ms, Math.max(this.op.remaining() - REPORT_RESERVE_MS, this.op.remaining() / 2));
+  }
+
+  async settle(limit: number): Promise<void> {
+    const { op, traffic } = this;
+    const started = performance.now();
+    let end = started + limit;
+    const left = () => this.allowance(end - performance.now());
+    const busy = () => traffic.awaited(traffic.actionStartedAt).length > 0;
+    while (left() > 1 && op.remaining() > RECHECK_MS) {
+      if (this.isNavigating()) {
+        await this.poll(() => !this.isNavigating(), this.allowance(started + SETTLE_MS.navigation - performance.now()));
+        if (this.isNavigating()) return;
+        end = performance.now() + SETTLE_MS.load;
+      }
+      const docs = this.documents();
+      const idleMs = Math.min(left(), MAX_IDLE_MS);
+      const idle = Promise.all(
+        docs.map((doc) => askTracker(op, doc, 'idle', idleMs, this.isNewPage(doc)).catch(unlessGone)),
+      );
+      // A busy script is waited for: until it returns, nobody knows what the action did.
+      const reports = await this.unlessNavigating(idle);
+      this.laterTimerMs = reports?.find((report) => report?.laterTimerMs)?.laterTimerMs;
+      this.expectsDownload ||= reports?.some((report) => report?.download) ?? false;
+      if (!busy() && !this.isNavigating() && docs.every((doc) => doc.isCurrent)) {
+        const [[doc], value] = [docs, reports?.[0]?.status];
+        this.status = doc && value && { doc, value };
+        return;
+      }
+      await this.poll(() => !busy() || this.isNavigating(), left());
+    }
+  }
+
+  /** Chrome holds back commands to a page while it navigates, so waiting for one would mean waiting for the server. */
+  async unlessNavigating<T>(answer: Promise<T>): Promise<T | undefined> {
+    let watch = { dispose() {} };
+    const navigating = new Promise<undefined>((resolve) => {
+      const check = () => this.frames.some((frame) => frame.pending) && resolve(undefined);
+      watch = this.op.tab.frames.changed.on(check);
+      check();
+    });
+    return Promise.race([answer, navigating]).finally(() => watch.dispose());
+  }
+
+  /** With `keepTracking`, the page goes on being watched, for whoever lets it run again. */
+  end({ keepTracking = false } = {}): void {
+    this.listeners.dispose();
+    this.traffic.endAction();
+    for (const doc of keepTracking ? [] : this.documents()) {
+      const objectId = trackers.get(doc);
+      if (objectId) doc.session.post('Runtime.callFunctionOn', { objectId, silent: true, ...forwardTo('end', []) });
+    }
+  }
+
+  private documents(): PageDocument[] {
+    return this.frames
+      .map((frame) => PageDocument.of(frame))
+      .filter((doc) => doc.isCurrent && this.op.sites.mayRead(doc.frame.siteUrl));
+  }
+
+  private isNewPage({ frame }: PageDocument): boolean {
+    return !frame.parent && !this.firstDocuments.has(frame.document);
+  }
+
+  private isNavigating(): boolean {
+    const isLoading = ({ document }: Frame) =>
+      !this.firstDocuments.has(document) && !document.reached.has('DOMContentLoaded');
+    const attached = this.frames.filter((frame) => this.op.tab.frames.get(frame.id));
+    return (
+      performance.now() - this.requestedAt < NAVIGATION_START_MS ||
+      attached.some((frame) => frame.pending ?? isLoading(frame))
+    );
+  }
+
+  // Some conditions turn true by time alone, so events are not enough.
+  private async poll(condition: () => boolean, ms: number): Promise<void> {
+    const end = performance.now() + ms;
+    const events = [this.traffic.changed, this.op.tab.frames.changed];
+    while (
+      performance.now() < end &&
+      !(await this.op.until(condition, events, Math.min(RECHECK_MS, end - performance.now())))
+    ) {
+      if (this.op.tab.session.closeReason) throw this.op.tab.session.closeReason;
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import { ignore } from '../base/errors';
+import { Disposables, type Disposable } from '../base/events';
+import { injectedScript } from '../base/injected';
+import type { Tab } from '../browser/tab';
+import type { CdpSession } from '../cdp/session';
+import type { PersonEvent } from '../protocol/devtools';
+import { locatorOf, type RawStep } from './steps';
+
+const worldName = 'web-debug-recorder';
+const BINDING = 'webDebugRecord';
+
+function listenIn(session: CdpSession, heard: (event: PersonEvent) => void): Disposable {
+  const contexts = new Set<number>();
+  const owned = new Disposables();
+  session.post('Runtime.addBinding', { name: BINDING, executionContextName: worldName });
+  const source = `${injectedScript('recorder')}.start("${BINDING}")`;
+  const added = session
+    .send('Page.addScriptToEvaluateOnNewDocument', { source, worldName, runImmediately: true })
+    .catch(ignore);
+  owned.add(
+    session.on(
+      'Runtime.executionContextCreated',
+      ({ context }) => context.name === worldName && contexts.add(context.id),
+    ),
+    session.on('Runtime.executionContextDestroyed', ({ executionContextId }) => contexts.delete(executionContextId)),
+    session.on(
+      'Runtime.bindingCalled',
+      ({ name, payload }) => name === BINDING && heard(JSON.parse(payload) as PersonEvent),
+    ),
+    {
+      dispose() {
+        void added.then((script) => script && session.post('Page.removeScriptToEvaluateOnNewDocument', script));
+        for (const contextId of contexts)
+          session.post('Runtime.evaluate', { expression: `${injectedScript('recorder')}.stop()`, contextId });
+      },
+    },
+  );
+  return owned;
+}
+
+/** Hears the clicks, edits and keys in a tab. It listens in an isolated world, out of the page's reach. */
+export function listenToPerson(tab: Tab, heard: (event: PersonEvent) => void): Disposable {
+  const owned = new Disposables();
+  owned.add(
+    tab.eachTarget(
+      ({ session, type }) => (type === 'page' || type === 'iframe') && owned.add(listenIn(session, heard)),
+    ),
+  );
+  return owned;
+}
+
+export function personStep(event: PersonEvent): RawStep {
+  const element = locatorOf(event.element, event.frame);
+  if (event.kind === 'click')
+    return {
+      step: { tool: 'click', element, arguments: event.count > 1 ? { count: Math.min(3, event.count) } : undefined },
+      secrets: [],
+    };
+  if (event.kind === 'press') {
+    const target = element.tag === 'body' ? undefined : element;
+    return {
+      step: { tool: 'keyboard_action', element: target, arguments: { action_type: 'press', key: event.key } },
+      secrets: [],
+    };
+  }
+  const secrets: RawStep['secrets'] = event.element.secret ? [[String(event.value), element.name ?? 'password']] : [];
+  return { step: { tool: 'fill', fields: [{ element, value: event.value }] }, secrets };
+}

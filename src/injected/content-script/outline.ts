@@ -1,0 +1,318 @@
+import type { OutlineNode, OutlineOptions } from '../../protocol/outline';
+import { elementOf, idOf } from './ids';
+import { INTERACTIVE_ROLES, NAMED_BY_CONTENT, nameOf, roleOf, statesOf, valueOf } from './roles';
+import { RunSampler, isNearEnd, runTagOf } from './runs';
+import { runsScripts } from './scripting';
+import { childrenOf } from './tree';
+import { isBehindOverlay, isVisible, overflowOf, scrollState, squash } from './visibility';
+
+const words = (text: string) => new Set(text.split(' '));
+const NEVER_SHOWN = words('script style head template noscript link meta title datalist defs');
+const WITHOUT_CHILDREN = words('input textarea select iframe frame img video audio progress meter');
+const UNSPOKEN_ROLES = words(
+  'generic none presentation paragraph rowgroup cell gridcell columnheader rowheader document term definition separator code emphasis strong time math caption',
+);
+/** These say nothing unless they have a name. */
+const ROLES_NEEDING_A_NAME = words('region group img image figure');
+const BLOCKS_A_ROW_LINE = words('table row heading iframe form navigation main dialog');
+const MAX_NODES_IN_A_ROW = 30;
+// Runs inside runs multiply, so past this many nodes only the first few items of each are walked.
+const NODES_PER_RUN_ITEM = 60;
+const SHORT_RUN_LIMIT = 3;
+
+/** Elements that the page's own world has seen pointer listeners on. */
+const hinted = new WeakSet<Element>();
+
+export function listenForHints(eventName: string): boolean {
+  if (runsScripts) addEventListener(eventName, (event) => hinted.add(event.composedPath()[0] as Element), true);
+  return runsScripts;
+}
+
+/** What the ancestors mean for an element. */
+interface Surroundings {
+  hidden: boolean;
+  /** It is there for assistive tools, but no one can see it. */
+  unseen?: 'transparent' | 'clipped';
+  pointer: boolean;
+  /** Inside a control, which takes the clicks. */
+  inControl: boolean;
+  /** Inside a label whose text is already its control's name. */
+  mute: boolean;
+}
+
+/** Collects the nodes of one parent, joining inline text into runs. */
+class Sink {
+  readonly nodes: OutlineNode[] = [];
+  private text = '';
+  private states: string | undefined;
+  private parts = 0;
+
+  constructor(public block: Element) {}
+
+  addText(text: string, { hidden, unseen }: Surroundings): void {
+    const states = hidden ? 'hidden' : unseen;
+    if (states !== this.states) this.flush();
+    this.states = states;
+    this.text += text;
+  }
+
+  add(...nodes: OutlineNode[]): void {
+    this.flush();
+    for (const node of nodes) this.nodes.push(node);
+  }
+
+  /** Text inside is a run of its own, which belongs to this block. */
+  inBlock(block: Element, fill: () => void): void {
+    this.flush();
+    const [outer, parts] = [this.block, this.parts];
+    [this.block, this.parts] = [block, 0];
+    fill();
+    this.flush();
+    [this.block, this.parts] = [outer, parts];
+  }
+
+  flush(): OutlineNode[] {
+    const name = this.text && squash(this.text);
+    if (name) this.nodes.push({ role: 'text', id: idOf(this.block), part: this.parts++, name, states: this.states });
+    this.text = '';
+    return this.nodes;
+  }
+}
+
+const holds = (nodes: OutlineNode[], test: (node: OutlineNode) => unknown): boolean =>
+  nodes.some(
+    (node) =>
+      test(node) ||
+      holds(node.children ?? [], test) ||
+      node.cells?.some((cell) => typeof cell !== 'string' && holds(cell, test)),
+  );
+const sizeOf = (nodes: OutlineNode[]): number => nodes.reduce((sum, node) => sum + 1 + sizeOf(node.children ?? []), 0);
+const isPlainText = (node: OutlineNode) => node.role === 'text' && !node.states;
+
+class Walker {
+  private readonly sampler: RunSampler;
+  private visited = 0;
+
+  constructor(private readonly options: OutlineOptions) {
+    this.sampler = new RunSampler(options);
+  }
+
+  visit(element: Element, outer: Surroundings, sink: Sink): void {
+    const tag = element.localName;
+    if (NEVER_SHOWN.has(tag)) return;
+    if (tag === 'br') return sink.addText(' ', outer);
+    const style = getComputedStyle(element);
+    const { display } = style;
+    const hidden =
+      outer.hidden ||
+      display === 'none' ||
+      (element.getAttribute('aria-hidden') === 'true' &&
+        !(this.options.behindOverlays && isBehindOverlay(element, style)));
+    if (hidden && !this.options.includeHidden) return;
+    this.visited++;
+    // Unlike the others, `visibility` can be turned back on further in.
+    const invisible = style.visibility !== 'visible';
+    const shown = !invisible || this.options.includeHidden === true;
+    const here: Surroundings = {
+      ...outer,
+      hidden,
+      pointer: style.cursor === 'pointer',
+      unseen: outer.unseen ?? (style.opacity === '0' ? ('transparent' as const) : undefined),
+    };
+    const overflow =
+      display === 'inline' || tag === 'body' || tag === 'html' || !element.firstChild
+        ? undefined
+        : overflowOf(element, style);
+    if (overflow === 'clipped') here.unseen ??= overflow;
+    const scrolls =
+      this.options.scrollers && overflow === 'scrolls' && !WITHOUT_CHILDREN.has(tag) ? scrollState(element) : undefined;
+    const own = invisible ? { ...here, hidden: true } : here;
+
+    const control = element instanceof HTMLLabelElement ? element.control : null;
+    const standsIn = control !== null && !isVisible(control);
+    const role = shown ? roleOf(standsIn ? control : element) : undefined;
+    const fill = (into: Sink, inner = here) =>
+      this.visitChildren(element, inner, shown ? (invisible ? own : inner) : undefined, into);
+    const collect = (inner = here) => {
+      const inside = new Sink(element);
+      fill(inside, inner);
+      return inside.flush();
+    };
+
+    const pointsOutermost = here.pointer && !outer.pointer && !control;
+    const mayBeClickable = shown && !outer.inControl && !control && tag !== 'body' && tag !== 'html';
+    const listens = mayBeClickable && (pointsOutermost || hinted.has(element) || element.hasAttribute('onclick'));
+    if (role === 'row') {
+      const row = this.row(element, here);
+      if (listens && row[0]?.role === 'row') row[0].interactive = true;
+      return sink.add(...row);
+    }
+    if (role && !UNSPOKEN_ROLES.has(role)) {
+      const node = this.describe(element, standsIn ? control : element, role, own);
+      if (scrolls) node.states = [node.states, `scrollable ${scrolls}`].filter(Boolean).join(' ');
+      const isLeaf = WITHOUT_CHILDREN.has(tag) || (role === 'textbox' && node.value !== undefined);
+      const children = isLeaf ? [] : collect(node.interactive ? { ...here, inControl: true } : here);
+      if (listens && (pointsOutermost || !holds(children, (child) => child.interactive))) node.interactive = true;
+      return sink.add(...complete(node, children));
+    }
+    if (listens)
+      return sink.add(...clickable(this.describe(element, element, 'clickable', own), collect(), pointsOutermost));
+    if (scrolls) return sink.add({ role: 'scrollable', id: idOf(element), states: scrolls, children: collect() });
+    const inner = control && !control.hasAttribute('aria-label') ? { ...here, mute: true } : here;
+    if ((tag === 's' || tag === 'del') && shown) {
+      sink.addText('~~', own);
+      fill(sink, inner);
+      sink.addText('~~', own);
+    } else if (display === 'inline' || display === 'contents') fill(sink, inner);
+    else if (!display.startsWith('inline')) sink.inBlock(element, () => fill(sink, inner));
+    else {
+      sink.addText(' ', outer);
+      fill(sink, inner);
+      sink.addText(' ', outer);
+    }
+  }
+
+  /** `forText` is absent when the element's own text does not show. */
+  private visitChildren(parent: Element, here: Surroundings, forText: Surroundings | undefined, sink: Sink): void {
+    const folded =
+      (parent.localName === 'details' && !parent.hasAttribute('open')) ||
+      parent.getAttribute('hidden') === 'until-found';
+    const children = childrenOf(parent);
+    const runTag = runTagOf(parent, children);
+    const run = { place: 0, spent: 0, gaps: 0 };
+    for (const child of children) {
+      const foldedAway = folded && (child as Element).localName !== 'summary';
+      if (foldedAway && !this.options.includeHidden) continue;
+      if (child.nodeType === Node.TEXT_NODE) {
+        if (forText && !here.mute)
+          sink.addText((child as Text).data, foldedAway ? { ...forText, hidden: true } : forText);
+      } else if (child.nodeType === Node.ELEMENT_NODE) {
+        const element = child as Element;
+        const around = foldedAway ? { ...here, hidden: true } : here;
+        if (element.localName === runTag) this.visitItem(element, parent, around, sink, run);
+        else {
+          if (runTag && /^h\d$/.test(element.localName)) run.place = 0;
+          this.visit(element, around, sink);
+        }
+      }
+    }
+  }
+
+  private visitItem(
+    item: Element,
+    parent: Element,
+    here: Surroundings,
+    sink: Sink,
+    run: { place: number; spent: number; gaps: number },
+  ): void {
+    const { runLimit = Infinity, includeHidden } = this.options;
+    const limit = this.visited > runLimit * NODES_PER_RUN_ITEM ? SHORT_RUN_LIMIT : runLimit;
+    const verdict = this.sampler.decide(item, run.spent < limit);
+    if (verdict === 'skip') {
+      if (!includeHidden && !item.checkVisibility()) return;
+      const last = sink.flush().at(-1);
+      if (last?.role === 'gap') last.count = (last.count ?? 0) + 1;
+      else sink.add({ role: 'gap', id: idOf(parent), part: run.gaps++, count: 1 });
+      return;
+    }
+    const first = sink.nodes.length;
+    this.visit(item, here, sink);
+    if (sink.nodes.length === first) return;
+    const place = isNearEnd(item) ? Math.min(run.place, 2) : run.place;
+    for (const node of sink.nodes.slice(first)) {
+      node.place = (node.place ?? 0) + place;
+      if (verdict === 'resurfaced') node.resurfaced = true;
+    }
+    run.place++;
+    if (verdict !== 'again') run.spent++;
+  }
+
+  /** One node for a row of data. A row that lays out a page gives up its content instead. */
+  private row(row: Element, here: Surroundings): OutlineNode[] {
+    const cells = childrenOf(row).flatMap((cell) => {
+      if (cell.nodeType !== Node.ELEMENT_NODE) return [];
+      const inside = new Sink(cell as Element);
+      const before = this.visited;
+      this.visit(cell as Element, here, inside);
+      return this.visited > before ? [inside.flush()] : [];
+    });
+    const all = cells.flat();
+    if (!all.length || sizeOf(all) > MAX_NODES_IN_A_ROW || holds(all, (node) => BLOCKS_A_ROW_LINE.has(node.role)))
+      return all;
+    const selected = row.getAttribute('aria-selected') === 'true';
+    return [
+      {
+        role: 'row',
+        id: idOf(row),
+        states: here.hidden ? 'hidden' : selected ? 'selected' : undefined,
+        cells: cells.map((nodes) => (nodes.every(isPlainText) ? nodes.map((node) => node.name).join(' ') : nodes)),
+      },
+    ];
+  }
+
+  /** `source` is the element itself, or the hidden control that its label stands in for. */
+  private describe(element: Element, source: Element, role: string, { hidden, unseen }: Surroundings): OutlineNode {
+    const node: OutlineNode = { role, id: idOf(element) };
+    const interactive = INTERACTIVE_ROLES.has(role);
+    const mayHaveName =
+      interactive ||
+      role === 'heading' ||
+      (role !== 'listitem' && role !== 'list') ||
+      source.hasAttribute('aria-label');
+    const name =
+      mayHaveName && nameOf(source, role, hidden || source !== element || element.hasAttribute('aria-hidden'));
+    if (name) node.name = name;
+    if (interactive) node.interactive = true;
+    if (role === 'heading') node.level = Number(element.getAttribute('aria-level') ?? element.localName[1]) || 2;
+    const value = role === 'link' ? undefined : valueOf(source, this.options.showSecrets);
+    if (value || (value === '' && role === 'textbox')) node.value = value;
+    const states = statesOf(source);
+    if (hidden) states.push('hidden');
+    else if (unseen === 'clipped' || (unseen && !(source instanceof HTMLInputElement))) states.push(unseen);
+    if (states.length) node.states = states.join(' ');
+    return node;
+  }
+}
+
+/** Gives a node its children, without what its name already says. A node that would add nothing gives way to them. */
+function complete(node: OutlineNode, children: OutlineNode[]): OutlineNode[] {
+  const { role, name = '' } = node;
+  const repeatsName = (child: OutlineNode) =>
+    !child.interactive &&
+    !child.children &&
+    (NAMED_BY_CONTENT.has(role) ? name.includes(child.name ?? '\0') : child.role === 'text' && child.name === name);
+  const kept = name ? children.filter((child) => !repeatsName(child)) : children;
+  if (!node.interactive) {
+    if (ROLES_NEEDING_A_NAME.has(role) && !name) return kept;
+    if (role === 'listitem' && kept.length <= 1) return kept;
+    if (
+      !kept.length &&
+      !name &&
+      node.value === undefined &&
+      !['iframe', 'canvas', 'video', 'audio', 'progressbar'].includes(role)
+    )
+      return [];
+  }
+  const [only] = kept;
+  if (!name && !INTERACTIVE_ROLES.has(role) && only && kept.length === 1 && isPlainText(only))
+    return [{ ...node, name: only.name }];
+  return [kept.length ? { ...node, children: kept } : node];
+}
+
+/** An element without a role that takes clicks. One that only listens for its controls is not one itself. */
+function clickable(node: OutlineNode, children: OutlineNode[], showsPointer: boolean): OutlineNode[] {
+  const onlyWraps = children.length === 1 && children[0]?.interactive;
+  if (onlyWraps || (!showsPointer && holds(children, (child) => child.interactive))) return children;
+  const text = children.every(isPlainText) ? children.map((child) => child.name).join(' ') : undefined;
+  if (text !== undefined && !node.name) return [{ ...node, interactive: true, name: text || undefined }];
+  return complete({ ...node, interactive: true }, children);
+}
+
+export function outline(options: OutlineOptions): OutlineNode[] {
+  const root = options.root === undefined ? document.documentElement : elementOf(options.root);
+  if (!root) return [];
+  const sink = new Sink(root);
+  const hidden = options.root !== undefined && getComputedStyle(root).display !== 'contents' && !root.checkVisibility();
+  new Walker(options).visit(root, { hidden, pointer: false, inControl: false, mute: false }, sink);
+  return sink.flush();
+}

@@ -1,0 +1,64 @@
+import type { OutlineOptions } from '../../protocol/outline';
+import { findElement } from './ids';
+import { lineage } from './tree';
+
+const MIN_RUN_LENGTH = 12;
+const LAST_ITEMS_KEPT = 2;
+const PROSE = new Set(['p', 'pre', 'code']);
+const MAX_SAVED_SAMPLES = 8;
+
+interface Memory {
+  walked: WeakSet<Element>;
+  /** With the text that each had. */
+  skipped: WeakMap<Element, string>;
+}
+
+const memories = new Map<string, Memory>();
+
+/** The tag of an element's children, if they form a long run of similar items. */
+export function runTagOf(parent: Element, children: Node[]): string | undefined {
+  if (children.length < MIN_RUN_LENGTH || PROSE.has(parent.localName)) return undefined;
+  const elements = children.filter((node): node is Element => node.nodeType === Node.ELEMENT_NODE);
+  const tag = elements[elements.length >> 1]?.localName;
+  const alike = elements.filter((element) => element.localName === tag).length;
+  return tag !== 'br' && alike >= MIN_RUN_LENGTH && alike >= elements.length * 0.8 ? tag : undefined;
+}
+
+export function isNearEnd(item: Element): boolean {
+  let next: Element | null = item;
+  for (let step = 0; next && step < LAST_ITEMS_KEPT; step++) next = next.nextElementSibling;
+  return !next;
+}
+
+/** Decides which items of long runs one walk visits, so that a huge page costs little and two walks can be compared. */
+export class RunSampler {
+  private readonly kept: Set<Element>;
+  private readonly earlier: Memory | undefined;
+  private readonly current: Memory | undefined;
+
+  constructor({ keep, memory, compare }: OutlineOptions) {
+    const target = keep === undefined ? undefined : findElement(keep);
+    this.kept = new Set(target ? lineage(target) : []);
+    if (memory === undefined) return;
+    this.earlier = compare ? memories.get(memory) : undefined;
+    this.current = { walked: new WeakSet(), skipped: new WeakMap() };
+    memories.delete(memory);
+    memories.set(memory, this.current);
+    if (memories.size > MAX_SAVED_SAMPLES) memories.delete(memories.keys().next().value ?? '');
+  }
+
+  /** `again` costs none of the run's allowance; `resurfaced` was skipped last time and has changed since. */
+  decide(item: Element, hasRoom: boolean): 'walk' | 'again' | 'resurfaced' | 'skip' {
+    const verdict = this.verdictOn(item, hasRoom);
+    if (verdict === 'skip') this.current?.skipped.set(item, item.textContent ?? '');
+    else this.current?.walked.add(item);
+    return verdict;
+  }
+
+  private verdictOn(item: Element, hasRoom: boolean) {
+    if (this.earlier?.walked.has(item)) return 'again';
+    const earlierText = this.earlier?.skipped.get(item);
+    if (earlierText !== undefined) return hasRoom && earlierText !== item.textContent ? 'resurfaced' : 'skip';
+    return hasRoom || this.kept.has(item) || isNearEnd(item) ? 'walk' : 'skip';
+  }
+}

@@ -1,0 +1,47 @@
+import { squash } from './visibility';
+
+const MAX_MESSAGE_LENGTH = 200;
+const MAX_RECORDED = 30;
+const MAX_REPORTED = 2;
+const LIVE = '[role=alert], [role=status], [aria-live]';
+// That something was under way is no news once it is over.
+const PROGRESS = /(…|\.\.\.)$|^loading|^\P{L}*$/iu;
+
+/** Short messages that came and went during an action, which no outline before or after it would show. */
+export class Transients {
+  private readonly noted: { node: Node; text: string; isLive: boolean }[] = [];
+  private readonly earlier = new Set<string>();
+
+  note({ type, target, addedNodes, removedNodes }: MutationRecord): void {
+    if (type === 'attributes' || this.noted.length >= MAX_RECORDED) return;
+    // What was there at the start may be rendered afresh on its way out, and the diff tells of that.
+    for (const node of [...removedNodes].slice(0, MAX_RECORDED)) {
+      const text = squash(node.textContent);
+      if (!this.noted.some((message) => message.text === text)) this.earlier.add(text);
+    }
+    for (const node of type === 'childList' ? [...addedNodes].slice(0, MAX_RECORDED) : [target]) {
+      const element = node instanceof Element ? node : node.parentElement;
+      const text = node instanceof Comment ? '' : squash(node.textContent);
+      if (
+        !element ||
+        text.length > MAX_MESSAGE_LENGTH ||
+        PROGRESS.test(text) ||
+        this.earlier.has(text) ||
+        !element.checkVisibility()
+      )
+        continue;
+      this.noted.push({ node, text, isLive: element.closest(LIVE) !== null || element.querySelector(LIVE) !== null });
+    }
+  }
+
+  gone(): string[] {
+    const left = this.noted.filter(
+      ({ node, text }) => !(node.isConnected && (node instanceof Element || squash(node.textContent) === text)),
+    );
+    const page = left.length ? squash(document.body?.innerText).toLowerCase() : '';
+    const gone = left
+      .filter(({ text }) => !page.includes(text.toLowerCase()))
+      .sort((a, b) => Number(b.isLive) - Number(a.isLive));
+    return [...new Set(gone.map(({ text }) => text))].slice(0, MAX_REPORTED);
+  }
+}

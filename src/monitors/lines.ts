@@ -1,0 +1,86 @@
+import { clip } from '../base/text';
+import type { MessageView, ObservationView, Place, RequestView } from './views';
+
+const MAX_URL_LENGTH = 200;
+
+/** Page text, with its later lines indented so that none can pass for an entry. */
+export function indented(text: string, max = Infinity): string {
+  return clip(text.trim(), max).replace(/(?:\r\n?|[\n\u2028\u2029])+/g, '\n    ');
+}
+
+/** An address of the page's own origin is shown as its path. */
+export function shortUrl(url: string, origin: string): string {
+  return clip(origin && url.startsWith(`${origin}/`) ? url.slice(origin.length) : url, MAX_URL_LENGTH);
+}
+
+export function sizeText(bytes: number): string {
+  if (bytes < 1000) return `${bytes}B`;
+  return bytes < 1e6 ? `${Math.round(bytes / 1e3)}kB` : `${(bytes / 1e6).toFixed(1)}MB`;
+}
+
+export const repeats = (count = 1) => (count > 1 ? ` (×${count})` : '');
+
+export function placeLines({ location, code, callers, stack }: Place, origin = ''): string[] {
+  if (!location) return [];
+  return [
+    `  at ${shortUrl(location, origin)}${code ? `  ${code}` : ''}`,
+    ...(callers ? [`  from ${callers.map((caller) => shortUrl(caller, origin)).join(' < ')}`] : []),
+    ...(stack && stack.length > 1 ? ['  stack:', ...stack.map((frame) => `    ${frame}`)] : []),
+  ];
+}
+
+/** A console entry. Its position is left out where it is that of the entry above. */
+export function logLine(entry: MessageView, origin: string, above?: MessageView): string {
+  const { id, level, context, message, count, location } = entry;
+  const place = location && location !== above?.location ? ` @ ${shortUrl(location, origin)}` : '';
+  const label = `${level === 'log' ? '' : `${level}: `}${context ? `[${context}] ` : ''}`;
+  return `#${id} ${label}${indented(message, 500)}${repeats(count)}${place}`;
+}
+
+export function errorLines(entry: Omit<MessageView, 'type'> & { type: string }, origin: string, max = 600): string {
+  const { id, type, context, message, count, body, request_id } = entry;
+  const text = origin ? message.replace(` ${origin}/`, ' /') : message;
+  return [
+    `#${id} ${type}: ${context ? `[${context}] ` : ''}${indented(text, max)}${repeats(count)}${request_id ? ` (request #${request_id})` : ''}`,
+    ...(body ? [`  body: ${body}`] : []),
+    ...placeLines(entry, origin),
+  ].join('\n');
+}
+
+export function requestLine(entry: RequestView, origin: string): string {
+  const { id, method = '?', url, outcome, redirect_url, resource_type, size, duration_ms, message_count } = entry;
+  const isStream = resource_type === 'websocket' || entry.mime_type === 'text/event-stream';
+  const notes = [
+    entry.served_by && `from ${entry.served_by}`,
+    entry.context,
+    message_count && `${message_count} message${message_count === 1 ? '' : 's'}`,
+    isStream && entry.state === 'open' && 'open',
+    entry.partial && 'partial',
+  ].filter(Boolean);
+  return [
+    `#${id} ${method} ${shortUrl(url, origin)} ${outcome}`,
+    redirect_url && `→ ${shortUrl(redirect_url, origin)}`,
+    resource_type,
+    size && sizeText(size),
+    duration_ms !== undefined && `${Math.round(duration_ms)}ms`,
+    notes.length && `(${notes.join(', ')})`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export function observationLine(
+  { id, kind, target, detail, ms, bytes, score }: ObservationView,
+  origin: string,
+): string {
+  return [
+    `#${id} ${kind}`,
+    target && shortUrl(target, origin),
+    ms !== undefined && `${ms}ms`,
+    bytes && sizeText(bytes),
+    score?.toFixed(3),
+    detail && `(${detail})`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

@@ -1,0 +1,93 @@
+import { clip, oneLine } from '../base/text';
+import { isoTime } from './export/report';
+import { outcomeOf } from '../network/request-fields';
+import type { Body, MessageRecord, ObservationRecord, RequestRecord, SourceFrame } from '../protocol/monitor';
+import { foldedStack, positionOf, topFrame } from '../sources/stack';
+
+/** Where something happened, as results give it. */
+export interface Place {
+  /** `src/cart.ts:42:7` */
+  location?: string;
+  code?: string;
+  /** The user's own frames that led there. */
+  callers?: string[];
+  /** Every frame, with those of libraries folded. */
+  stack?: string[];
+}
+
+export type Depth = 'position' | 'code' | 'stack';
+
+const MAX_CALLERS = 2;
+
+export function placeOf(frames: SourceFrame[], depth: Depth): Place {
+  const top = topFrame(frames);
+  if (!top) return {};
+  const location = positionOf(top);
+  if (depth === 'position') return { location };
+  if (depth === 'stack') return { location, code: top.code, stack: foldedStack(frames) };
+  const callers = frames.filter((frame) => !frame.library && frame !== top).slice(0, MAX_CALLERS);
+  return {
+    location,
+    code: top.library ? undefined : top.code,
+    callers: callers.length ? callers.map(positionOf) : undefined,
+  };
+}
+
+/** Lists show no times as text, and formatting them is much of their cost. */
+export function messageView(record: MessageRecord, place: Place, timed = true) {
+  const { id, time, level, type, text, count, context, requestId } = record;
+  return {
+    id,
+    time: timed ? isoTime(time) : undefined,
+    level,
+    type,
+    message: text,
+    count,
+    context,
+    request_id: requestId,
+    ...place,
+  };
+}
+export type MessageView = ReturnType<typeof messageView> & { body?: string };
+
+export function requestView(record: RequestRecord, timed = true) {
+  return {
+    id: record.id,
+    time: timed ? isoTime(record.time) : undefined,
+    method: record.method || undefined,
+    url: record.url,
+    resource_type: record.resourceType,
+    state: record.state,
+    status: record.status,
+    outcome: outcomeOf(record),
+    failed: record.failed,
+    mime_type: record.mimeType,
+    size: record.responseBytes,
+    duration_ms: record.durationMs,
+    redirect_url: record.redirectUrl,
+    served_by: record.servedBy,
+    message_count: record.messageCount,
+    partial: record.partial,
+    context: record.context,
+  };
+}
+export type RequestView = ReturnType<typeof requestView>;
+
+export function observationView({ id, time, kind, target, detail, ms, bytes, score }: ObservationRecord) {
+  return { id, time: isoTime(time), kind, target, detail, ms, bytes, score };
+}
+export type ObservationView = ReturnType<typeof observationView>;
+
+/** The start of a body on one line. An error page is reduced to its words. */
+export function excerptOf(body: Body | undefined, mask: (text: string) => string, max: number): string | undefined {
+  if (!body?.text || body.base64) return undefined;
+  let text = body.text.slice(0, 20_000);
+  if (/^\s*<(!doctype|html)/i.test(text)) {
+    text = text.replace(/<(style|script)\b[^]*?(<\/\1>|$)|<[^<>]*>|&nbsp;/gi, ' ');
+  }
+  return clip(oneLine(mask(text)), max) || undefined;
+}
+
+export function originOf(url: string): string {
+  return /^https?:\/\/[^/]+/.exec(url)?.[0] ?? '';
+}

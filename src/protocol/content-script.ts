@@ -1,0 +1,206 @@
+import type { OutlineNode, OutlineOptions } from './outline';
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Box extends Point {
+  width: number;
+  height: number;
+}
+
+export interface Query {
+  kind: 'css' | 'xpath' | 'text';
+  value: string;
+  containing?: string;
+}
+
+export interface Matches {
+  count: number;
+  ids: number[];
+  /** The visible match that a person would mean: one that can be seen, and is not behind a dialog. */
+  firstVisible?: number;
+  /** That match is not transparent, clipped away or off the page. */
+  seen?: boolean;
+}
+
+/** Enough to name an element in a result, and to find it again in another run. */
+export interface ElementSummary {
+  tag: string;
+  role?: string;
+  name: string;
+  /** `tag#id.class` */
+  label: string;
+  /** A selector that matches only this element in its document or shadow root, from its steadiest attributes. */
+  css: string;
+  /** The words of its row or card, where only those tell it from others. */
+  item?: string;
+  /** It is inside a closed shadow root. */
+  sealed?: true;
+  visible: boolean;
+  /** Visible, and not transparent, clipped away or off the page. */
+  seen: boolean;
+  href?: string;
+  /** It holds a password or the like. */
+  secret?: true;
+  /** An option of a select element, which has no box to click. */
+  nativeOption?: true;
+}
+
+export interface ElementDetail {
+  tag: string;
+  text: string;
+  inner_html: string;
+  outer_html: string;
+  /** In the viewport of the element's frame. */
+  position: Box;
+  visible: boolean;
+  value?: string;
+  states?: string;
+}
+
+/** Why an element cannot take the pointer. */
+export interface Obstacle {
+  kind: 'hidden' | 'disabled' | 'moving' | 'covered' | 'clipped' | 'offscreen' | 'no-pointer-events';
+  /** What covers it, or why it is hidden. */
+  detail?: string;
+}
+
+export type Aim = { points: Point[] } | { obstacle: Obstacle };
+export type ScrollAlignment = 'center' | 'end' | 'start';
+
+export interface ScrollPosition extends Point {
+  max_x: number;
+  max_y: number;
+}
+
+export type FieldValue = string | number | boolean | string[];
+
+/** How a field takes a value, worked out without changing anything. `id` is the control itself. */
+export type FieldPlan = { id: number; secret?: true } & (
+  | { kind: 'text' | 'rich' | 'direct'; text: string }
+  | { kind: 'toggle'; checked: boolean }
+  | { kind: 'select'; options: number[] }
+  | { kind: 'file'; multiple: boolean }
+);
+
+export interface FieldState {
+  /** As a person would read it. */
+  shown: string;
+  checked?: boolean;
+  options?: number[];
+}
+
+export interface PageStatus {
+  title: string;
+  /** Nothing in the body shows. */
+  blank: boolean;
+  /** The HTTP status of the document, where it has one. */
+  httpStatus?: number;
+}
+
+export interface Changes {
+  /** A few of the things that changed, such as `class of p#out` or `localStorage`. */
+  other: string[];
+  /** Messages that appeared and have gone again. */
+  transient: string[];
+  /** Fields that failed validation, each with the browser's message. */
+  invalid: string[];
+}
+
+export interface PageContent {
+  content: string;
+  title: string;
+  baseUrl: string;
+  metadata: Record<string, string>;
+}
+
+/** A failure that the page's code has put in the caller's terms. */
+export interface Refusal {
+  code: 'E_INVALID_ARGS' | 'E_STALE_REF' | 'E_NOT_INTERACTABLE';
+  problem: string;
+  remedy: string;
+  /** It may stop being so as the page goes on. */
+  passing?: true;
+}
+
+export type ScriptCall = [method: keyof ContentScript, args: unknown[]];
+/** `fault` is the stack of an error that nothing foresaw. */
+export type ScriptReply = { value?: unknown; refusal?: Refusal; fault?: string };
+
+/** What runs in each document's isolated world. Elements travel as numbers, which are never reused in a document. */
+export interface ContentScript {
+  outline(options: OutlineOptions): OutlineNode[];
+  /** Sets aside the elements that may hide a closed shadow root, and says whether there are any. */
+  noteHosts(): boolean;
+  /** Whether the pointer is in this document. */
+  isUnderPointer(): boolean;
+  isInItem(id: number, item: string): boolean;
+  /** Elements that the page's own world finds listeners on announce themselves with this event. False if none can. */
+  listenForHints(eventName: string): boolean;
+  select(query: Query, limit: number): Matches;
+  holdsText(id: number, text: string): boolean;
+  summarize(id: number): ElementSummary;
+  detail(ids: number[], options: { longest: number; showSecrets: boolean }): ElementDetail[];
+  extract(ids: number[], fields: Record<string, string>, showSecrets: boolean): Record<string, string | null>[];
+  content(format: 'html' | 'text' | 'visible-html', options: { root?: number; showSecrets: boolean }): PageContent;
+  status(): PageStatus;
+  viewport(): { width: number; height: number; pixelRatio: number };
+  /** The boxes in the viewport, or null for an element that shows none. */
+  boxes(ids: number[]): (Box | null)[];
+  /** The part of the element's box that the containers around it let show. */
+  shownBox(id: number): Box;
+  /** Draws labelled frames over the page, in document coordinates. An empty list removes them. */
+  annotate(marks: (Box & { label: string })[]): void;
+
+  aim(id: number, options: { scroll?: ScrollAlignment; allowDisabled?: boolean; many?: boolean }): Aim;
+  /** Which of the points reach this frame element. */
+  aimThrough(id: number, points: Point[]): Aim;
+  elementAt(point: Point): number | null;
+  /** Stops the next press unless it lands on the element. */
+  guardPress(id: number): void;
+  /** Ends the guard: `hit`, `none` if no press came, or what the stopped press would have hit. */
+  endGuard(): 'hit' | 'none' | { cover: string };
+  scrollIntoView(id: number, smooth: boolean): Promise<void>;
+  /** Scrolls the element or the nearest container that can move, or the page. Says where it was, and where it is. */
+  scrollBy(
+    id: number | null,
+    delta: Point,
+    smooth: boolean,
+  ): Promise<{ from: ScrollPosition; to: ScrollPosition; label: string }>;
+
+  planField(id: number, value: FieldValue): FieldPlan;
+  /** Focuses the element. `all` selects its text, and `end` puts the caret after it unless it had the focus. */
+  focus(id: number, selection: 'all' | 'end'): void;
+
+  focused(): { id: number; editable: boolean };
+  setField(plan: FieldPlan): void;
+  announceChange(id: number): void;
+  readField(id: number): FieldState;
+  /** Refuses if the field's form would not be sent. Otherwise watches it, so that `wasSubmitted` can tell. */
+  watchSubmit(id: number): void;
+  wasSubmitted(): boolean;
+  /** Submits the field's form as its button would. False if it has none. */
+  submitForm(id: number): boolean;
+  chooseOption(id: number): void;
+  /** Watches the next key press. `watchedKey` then says whether the page took it, and how much text is selected. */
+  watchKey(): void;
+  watchedKey(): { handled: boolean; selected: number; password: boolean };
+
+  /** Starts noting changes to the document. `takeChanges` ends that, and describes a few. */
+  watchChanges(): void;
+  takeChanges(): Changes;
+  /** Resolves at the next change, or after `ms`. False at once in a document that cannot be watched. */
+  nextChange(ms: number): Promise<boolean>;
+  nextFrames(count: number): Promise<void>;
+  isAnimating(): boolean;
+}
+
+/** What runs in the page's own world during an action, to learn what the action started. */
+export interface WorkTracker {
+  begin(): void;
+  /** Resolves when the timers, frames and animations begun since `begin` are over, or after `ms`. */
+  idle(ms: number, withStatus: boolean): Promise<{ download: boolean; laterTimerMs?: number; status?: PageStatus }>;
+  end(): void;
+}
