@@ -15,6 +15,8 @@ export default defineConfig({
     projects: [
       project('unit', { testTimeout: 30_000 }),
       project('browser', { testTimeout: 60_000, hookTimeout: 90_000 }),
+      // Development servers are heavy, so these run after the others and two at a time.
+      project('slow', { testTimeout: 60_000, hookTimeout: 90_000, maxWorkers: 2, sequence: { groupOrder: 1 } }),
     ],
   },
 });

@@ -15,7 +15,7 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -26,6 +26,7 @@ jobs:
         run: xvfb-run --auto-servernum --server-args='-screen 0 1600x1000x24' npm test
       - if: runner.os != 'Linux'
         run: npm test
+      - run: npm run test:slow
       - if: runner.os == 'Linux'
         uses: actions/upload-artifact@v4
         with:

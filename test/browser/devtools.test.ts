@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { buildSync } from 'esbuild';
-import { compile } from 'svelte/compiler';
 import { afterEach, describe, expect, it } from 'vitest';
 import { Approvals } from '../../src/tools/sites';
 import { useEngine } from '../support/engine';
@@ -73,22 +72,6 @@ describe('inspect', () => {
     expect(text).toContain('b { color: teal }');
     expect(text).toMatch(/click on document: route .*\/inner:3/);
     expect(text).toContain('covered by div#veil, outside its frame');
-  });
-
-  it("names a Svelte component's line", async () => {
-    const source = '<script>\n  let n = $state(0);\n</script>\n\n<button onclick={() => n++}>Count {n}</button>\n';
-    write('Counter.svelte', source);
-    const { js } = compile(source, { filename: 'Counter.svelte', dev: true });
-    const contents = `import { mount } from 'svelte';${js.code};mount(Counter, { target: document.body })`;
-    const options = {
-      stdin: { contents, resolveDir: import.meta.dirname },
-      bundle: true,
-      write: false,
-      conditions: ['development'],
-    };
-    web.site.routes['/svelte.js'] = buildSync(options).outputFiles[0].text;
-    await web.open('<body><script src=/svelte.js></script>');
-    expect(await inspect('button')).toMatch(/ {2}click: [^]*Svelte component: Counter Counter.svelte:5/);
   });
 });
 

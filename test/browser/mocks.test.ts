@@ -6,7 +6,6 @@ import { Approvals } from '../../src/tools/sites';
 import { useEngine } from '../support/engine';
 import { entryOnce, problemsOf, textOnceItHas } from '../support/monitors';
 
-const CORPUS = process.env.WEB_DEBUG_CORPUS;
 const seen = [];
 let counter = 0;
 const web = useEngine(
@@ -248,23 +247,5 @@ describe('in a page', () => {
     [{ command: 'unmock', url: '/never-added' }, 'no such rule'],
   ])('bad input is explained: %j', async (args, message) => {
     expect(await web.failure('page_monitor', args)).toContain(message);
-  });
-
-  test("other tools' HAR files answer with their recorded responses", async ({ skip }) => {
-    skip(!CORPUS, 'WEB_DEBUG_CORPUS is not set');
-    const names = fs.readdirSync(path.join(CORPUS, 'har'));
-    expect(names.length).toBeGreaterThan(0);
-    // Whatever a file leaves unanswered goes nowhere.
-    await monitor('block', { url: '*' });
-    for (const name of names) {
-      const text = fs.readFileSync(path.join(CORPUS, 'har', name), 'utf8');
-      fs.writeFileSync(path.join(web.workspace, name), text);
-      await monitor('mock', { har: name });
-      const { request, response } = JSON.parse(text.trim()).log.entries.find(
-        (entry) => entry.response.status === 200 || entry.response.status === 204,
-      );
-      const { text: body = '', encoding } = response.content;
-      expect(await get(request.url, { method: request.method }), name).toBe(Buffer.from(body, encoding).toString());
-    }
   });
 });

@@ -1,0 +1,8 @@
+import { ensureBrowser } from './setup/browser';
+import { runVitest } from './setup/processes';
+
+/** Runs the soak, corpus, scale and real-framework tests. Downloads happen here, outside the tests' time limits. */
+export async function main(vitestArgs: string[]): Promise<void> {
+  await ensureBrowser();
+  await runVitest('--project', 'slow', ...vitestArgs);
+}
