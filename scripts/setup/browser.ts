@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { browserLocations } from '../../src/browser/find';
-import { cachePath, isRoot } from './machine';
+import { ensureCached } from './cache';
+import { isRoot } from './machine';
 import { run } from './processes';
 
 /** Finds or installs a browser, and exports it as CHROME_PATH to everything started later. */
@@ -46,14 +47,15 @@ async function installWithApt(): Promise<string> {
 
 async function download(): Promise<string> {
   const browsers = await import('@puppeteer/browsers');
-  const cacheDir = cachePath('browsers');
-  const cached = (await browsers.getInstalledBrowsers({ cacheDir })).find((found) => existsSync(found.executablePath));
-  if (cached) return cached.executablePath;
-
-  const platform = browsers.detectBrowserPlatform();
-  if (!platform) throw new Error('Chrome for Testing has no build for this system.');
-  console.log(`Downloading Chrome for Testing to ${cacheDir}…`);
-  const browser = browsers.Browser.CHROME;
-  const buildId = await browsers.resolveBuildId(browser, platform, 'stable');
-  return (await browsers.install({ browser, buildId, cacheDir, downloadProgressCallback: 'default' })).executablePath;
+  const folder = await ensureCached('chrome-for-testing', async (cacheDir) => {
+    const platform = browsers.detectBrowserPlatform();
+    if (!platform) throw new Error('Chrome for Testing has no build for this system.');
+    console.log(`Downloading Chrome for Testing to ${cacheDir}…`);
+    const browser = browsers.Browser.CHROME;
+    const buildId = await browsers.resolveBuildId(browser, platform, 'stable');
+    await browsers.install({ browser, buildId, cacheDir, downloadProgressCallback: 'default' });
+  });
+  const [installed] = await browsers.getInstalledBrowsers({ cacheDir: folder });
+  if (!installed) throw new Error(`${folder} holds no browser. Delete it.`);
+  return installed.executablePath;
 }

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, realpathSync, rmdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { cachePath, which } from './machine';
+import { ensureCached, findCached } from './cache';
+import { which } from './machine';
 import { run, startService, type Command } from './processes';
 import { EDITOR_MINOR_VERSION, type Profile } from './profile';
 
@@ -12,21 +13,22 @@ const condaCommand = (prefix: string): [string, string] => [
   path.join(prefix, 'share/code-server/out/node/entry.js'),
 ];
 
+async function install(conda: string, prefix: string): Promise<void> {
+  console.log(`Installing code-server ${VERSION} in ${prefix}…`);
+  // Some versions of conda refuse a folder that exists.
+  rmdirSync(prefix);
+  const source = ['--override-channels', '-c', 'conda-forge', `code-server=${VERSION}`];
+  await run([conda, 'create', '-y', '-p', prefix, ...source], { quiet: true });
+}
+
 /** Finds or installs VS Code for the browser. */
 export async function ensureCodeServer(): Promise<Command> {
-  const prefix = cachePath(`code-server-${VERSION}`);
-  const complete = path.join(prefix, '.complete');
-  if (existsSync(complete)) return condaCommand(prefix);
+  const name = `code-server-${VERSION}`;
+  const cached = findCached(name);
+  if (cached) return condaCommand(cached);
 
   const conda = which('micromamba', 'mamba', 'conda');
-  if (conda) {
-    console.log(`Installing code-server ${VERSION} in ${prefix}…`);
-    rmSync(prefix, { recursive: true, force: true });
-    const source = ['--override-channels', '-c', 'conda-forge', `code-server=${VERSION}`];
-    await run([conda, 'create', '-y', '-p', prefix, ...source], { quiet: true });
-    writeFileSync(complete, '');
-    return condaCommand(prefix);
-  }
+  if (conda) return condaCommand(await ensureCached(name, (prefix) => install(conda, prefix)));
 
   const installed = which('code-server');
   if (!installed) {

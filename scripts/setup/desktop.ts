@@ -1,18 +1,15 @@
-import { mkdirSync } from 'node:fs';
-import { cachePath } from './machine';
+import { ensureCached } from './cache';
 import { startService, type Service } from './processes';
 import { EDITOR_MINOR_VERSION, type Profile } from './profile';
 
 /** Downloads desktop VS Code once, and gives the paths of its program and its command line. */
 export async function ensureDesktop(): Promise<{ program: string; cli: string }> {
   const electron = await import('@vscode/test-electron');
-  const folder = cachePath('vscode');
-  mkdirSync(folder, { recursive: true });
+  const version = `1.${EDITOR_MINOR_VERSION}.0`;
+  const download = (cachePath: string) => electron.downloadAndUnzipVSCode({ version, cachePath });
   try {
-    const program = await electron.downloadAndUnzipVSCode({
-      version: `1.${EDITOR_MINOR_VERSION}.0`,
-      cachePath: folder,
-    });
+    // In a folder that has the download, the same call only gives the program's path.
+    const program = await download(await ensureCached(`vscode-${version}`, download));
     return { program, cli: electron.resolveCliPathFromVSCodeExecutablePath(program) };
   } catch (error) {
     throw new Error(`Desktop VS Code could not be downloaded: ${(error as Error).message}`, { cause: error });
