@@ -1,7 +1,8 @@
-import { rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { createVSIX } from '@vscode/vsce';
 import { writeNotices } from './notices';
+import { withLock } from './setup/lock';
 import { root, vsixFile } from './setup/machine';
 import { runScript } from './setup/processes';
 
@@ -12,19 +13,23 @@ export async function buildClean(): Promise<void> {
   writeNotices();
 }
 
-/** `files` in package.json lists the contents, for npm and vsce alike; vsce refuses a .vscodeignore beside it. */
-export function writeVsix(): Promise<void> {
-  return createVSIX({
+/** Replaces the .vsix in one step, since another `npm start` may be installing it. */
+export async function writeVsix(): Promise<void> {
+  const draft = path.join(root, '.cache', path.basename(vsixFile));
+  await createVSIX({
     cwd: root,
-    packagePath: vsixFile,
+    packagePath: draft,
     dependencies: false,
     allowMissingRepository: true,
-    allowUnusedFilesPattern: true,
     rewriteRelativeLinks: false,
   });
+  renameSync(draft, vsixFile);
+  console.log(`Moved to ${vsixFile}`);
 }
 
-export async function main(): Promise<void> {
-  await buildClean();
-  await writeVsix();
+export function main(): Promise<void> {
+  return withLock(path.join(root, '.cache/package'), async () => {
+    await buildClean();
+    await writeVsix();
+  });
 }
