@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { recipeTools } from '../src/recipes';
-import { registry } from '../src/tools/registry';
+import { registry } from '../src/runtime/registry';
 import { manifestFields } from './manifest/contributions';
 import { reference } from './manifest/reference';
 import { ManifestStrings } from './manifest/strings';

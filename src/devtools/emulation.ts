@@ -4,7 +4,8 @@ import { clip } from '../base/text';
 import type { Tab, TabTarget } from '../browser/tab';
 import type { CdpSession } from '../cdp/session';
 import { Interceptor } from '../network/interceptor';
-import type { CallEvents } from './call-events';
+import type { Emitter } from '../base/events';
+import type { Caller } from '../browser/ownership';
 import { deviceNamed } from './devices';
 
 /** Latency in milliseconds, and kilobits a second down and up. */
@@ -181,7 +182,7 @@ function throttle(session: CdpSession, network: Emulated['network']): Promise<un
 export class EmulationOwners {
   private readonly owners = new Map<Tab, string>();
 
-  constructor({ calls }: { calls: CallEvents }) {
+  constructor({ calls }: { calls: { callerLeft: Emitter<Caller> } }) {
     calls.callerLeft.on(({ id }) => {
       for (const [tab, owner] of this.owners) if (owner === id) Emulation.of(tab).set({}).catch(ignore);
     });

@@ -1,22 +1,11 @@
 import * as z from 'zod';
 import { ToolError } from '../base/errors';
 import { readJson, firstIssue } from '../devtools/json-file';
+import { STEP_TOOLS, type ArgsOf, type ArgumentName, type StepTool } from './calls';
 
 export const FLOW_VERSION = 1;
 export const MAX_STEPS = 200;
 const MAX_FILE_SIZE = 4 * 1024 * 1024;
-
-export const STEP_TOOLS = [
-  'navigate',
-  'click',
-  'fill',
-  'keyboard_action',
-  'keyboard_shortcut',
-  'mouse_action',
-  'wait_for',
-  'handle_dialog',
-  'execute_js',
-] as const;
 
 /** How to find an element again in another run. */
 const locator = z.strictObject({
@@ -24,7 +13,7 @@ const locator = z.strictObject({
   name: z.string().optional(),
   tag: z.string().optional(),
   css: z.string().min(1),
-  /** The words of its row or card, where only those tell it from others. */
+  /** The text of its row or card, when only that distinguishes it from similar elements. */
   item: z.string().optional(),
   /** It is inside a closed shadow root. */
   sealed: z.boolean().optional(),
@@ -38,7 +27,7 @@ const problem = z.strictObject({
   at: z.string().optional(),
   /** A mock gave this answer, and not the server. */
   mocked: z.boolean().optional(),
-  /** How long after its step had ended it came. */
+  /** How long after the end of its step it occurred. */
   after_ms: z.number().min(0).optional(),
 });
 
@@ -64,9 +53,15 @@ const flow = z.strictObject({
 
 export type Locator = z.output<typeof locator>;
 export type Problem = z.output<typeof problem>;
-export type Step = z.output<typeof step>;
-export type Flow = z.output<typeof flow>;
+/** A step holds only some arguments: its locators replace selectors, and defaults are left out. */
+export type Step<T extends StepTool = StepTool> = T extends unknown
+  ? Omit<z.output<typeof step>, 'tool' | 'arguments'> & { tool: T; arguments?: Partial<ArgsOf<T>> }
+  : never;
+export type Flow = Omit<z.output<typeof flow>, 'steps'> & { steps: Step[] };
 
+const SUMMARY_ARGUMENTS: ArgumentName[] = ['action', 'url', 'key', 'shortcut', 'custom_shortcut', 'selector', 'code'];
+
+/** Checks the file's structure. The steps' arguments are checked against their tools before a replay. */
 export async function readFlow(file: string): Promise<Flow> {
   const json = await readJson(file, { largest: MAX_FILE_SIZE, version: FLOW_VERSION });
   const parsed = flow.safeParse(json);
@@ -90,7 +85,7 @@ export function locatorText({ role, name, css, item }: Locator): string {
 
 /** A step in a few words. */
 export function stepText({ tool, element, to, fields, arguments: args = {} }: Step): string {
-  const detail = ['action', 'url', 'key', 'shortcut', 'custom_shortcut', 'selector', 'code'].map((name) => args[name]);
+  const detail = SUMMARY_ARGUMENTS.map((name) => (args as Record<string, unknown>)[name]);
   const targets = [element, ...(fields?.map((field) => field.element) ?? [])].flatMap((one) =>
     one ? locatorText(one) : [],
   );

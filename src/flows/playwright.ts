@@ -49,20 +49,20 @@ function fieldCode({ element, value }: NonNullable<Step['fields']>[number]): str
 
 const chord = (keys: unknown[]) => literal(keys.join('+').replace(/\b(Ctrl|Cmd|Mod)\b/gi, 'ControlOrMeta'));
 
-function keyboardCode({ arguments: args = {} }: Step): string[] {
-  const held = [...((args.modifiers ?? []) as string[])];
+function keyboardCode({ arguments: args = {} }: Step<'keyboard_action'>): string[] {
+  const held: string[] = [...(args.modifiers ?? [])];
   if (args.action_type === 'type') return [`page.keyboard.type(${literal(args.text)})`];
   if (args.action_type === 'down' || args.action_type === 'up')
     return [`page.keyboard.${args.action_type}(${chord([args.key])})`];
   const pressed: string[] = [];
-  for (const key of (args.keys ?? [args.key]) as string[]) {
+  for (const key of args.keys ?? [args.key ?? '']) {
     if (args.keys && /^(Control|Shift|Alt|Meta)$/.test(key)) held.push(key);
     else pressed.push(`page.keyboard.press(${chord([...held, key])})`);
   }
   return pressed;
 }
 
-function mouseCode({ element, to, arguments: args = {} }: Step): string[] {
+function mouseCode({ element, to, arguments: args = {} }: Step<'mouse_action'>): string[] {
   const target = element && locatorCode(element);
   const point = target
     ? `${target}.hover()`
@@ -79,11 +79,10 @@ function mouseCode({ element, to, arguments: args = {} }: Step): string[] {
   return [point, scrolls && `page.mouse.wheel(${dx}, ${dy})`].filter((line) => typeof line === 'string');
 }
 
-function waitCode({ arguments: args = {} }: Step): string[] {
+function waitCode({ arguments: args = {} }: Step<'wait_for'>): string[] {
   const state = literal({ state: args.state ?? 'visible' });
   const selector =
-    typeof args.selector === 'string' &&
-    `${args.selector_type ? `${String(args.selector_type)}=` : ''}${args.selector}`;
+    typeof args.selector === 'string' && `${args.selector_type ? `${args.selector_type}=` : ''}${args.selector}`;
   const found = selector
     ? `locator(${literal(selector)}${args.text ? `, ${literal({ hasText: args.text })}` : ''})`
     : `getByText(${literal(args.text)})`;
@@ -96,15 +95,16 @@ function waitCode({ arguments: args = {} }: Step): string[] {
   ].filter((line) => typeof line === 'string');
 }
 
-/** Calls to await, or undefined for a step that Playwright has no like of. */
+/** Calls to await, or undefined for a step that Playwright has no equivalent for. */
 function callsOf(step: Step): string[] | undefined {
-  const { tool, element, fields = [], arguments: args = {} } = step;
+  const { element, fields = [] } = step;
   // Playwright's locators do not reach into a closed shadow root.
   if ([element, step.to, ...fields.map((field) => field.element)].some((one) => one?.sealed)) return undefined;
   const focus = element ? [`${locatorCode(element)}.focus()`] : [];
-  switch (tool) {
+  switch (step.tool) {
     case 'navigate': {
-      const cookies = Object.entries(args.cookies ?? {}).map(([name, value]: [string, unknown]) => ({
+      const args = step.arguments ?? {};
+      const cookies = Object.entries(args.cookies ?? {}).map(([name, value]) => ({
         name,
         value,
         url: args.url,
@@ -116,6 +116,7 @@ function callsOf(step: Step): string[] | undefined {
       ];
     }
     case 'click': {
+      const args = step.arguments ?? {};
       const options = literal({ button: args.button, clickCount: args.count, modifiers: args.modifiers }).replace(
         '{  }',
         '',
@@ -127,10 +128,11 @@ function callsOf(step: Step): string[] | undefined {
       ];
     }
     case 'fill':
-      return [...fields.map(fieldCode), ...(args.submit ? ['page.keyboard.press("Enter")'] : [])];
+      return [...fields.map(fieldCode), ...(step.arguments?.submit ? ['page.keyboard.press("Enter")'] : [])];
     case 'keyboard_action':
       return [...focus, ...keyboardCode(step)];
     case 'keyboard_shortcut': {
+      const args = step.arguments ?? {};
       if (args.shortcut === 'refresh') return ['page.reload()'];
       const letter = SHORTCUTS[String(args.shortcut)];
       const keys = args.custom_shortcut ?? (letter && `Mod+${letter}`);
@@ -142,6 +144,7 @@ function callsOf(step: Step): string[] | undefined {
     case 'wait_for':
       return waitCode(step);
     case 'execute_js': {
+      const args = step.arguments ?? {};
       const bound = args.selector ? `await page.locator(${literal(args.selector)}).first().elementHandle()` : 'null';
       return [`run(page, ${literal(prepareCode(String(args.code)).asFunction)}, ${bound})`];
     }
@@ -156,7 +159,8 @@ export function toPlaywright({ name, steps }: Flow): { code: string; skipped: st
   const body = steps.flatMap((step, at) => {
     const calls = callsOf(step);
     if (!calls) skipped.push(stepText(step));
-    const next = steps[at + 1]?.tool === 'handle_dialog' ? (steps[at + 1]?.arguments ?? {}) : undefined;
+    const following = steps[at + 1];
+    const next = following?.tool === 'handle_dialog' ? (following.arguments ?? {}) : undefined;
     const answer =
       next?.action === 'accept' ? `accept(${next.text === undefined ? '' : literal(next.text)})` : 'dismiss()';
     const late = Math.max(0, ...(step.problems ?? []).map(({ after_ms = 0 }) => after_ms));

@@ -5,18 +5,18 @@ import type { Tab } from '../browser/tab';
 import type { Monitors } from '../monitors/monitors';
 import { Traffic } from '../network/traffic';
 import type { PersonEvent } from '../protocol/devtools';
-import type { CallEvents, FinishedCall } from '../devtools/call-events';
+import type { CallLog, CompletedCall } from '../tools/call-log';
 import { perKey } from '../base/per-key';
 import { MAX_STEPS, type Step } from './format';
 import { listenToPerson, personStep } from './person';
 import { describeProblem, distinct, problemsSince, type ObservedProblem } from './problems';
 import { SecretVariables, mapStrings } from './secrets';
-import { stepOf, type RawStep } from './steps';
+import { stepOf, type RawStep, type Unrepeatable } from './steps';
 
 interface Action {
   /** Counts up in its tab. */
   number: number;
-  raw: RawStep | { unrepeatable: string };
+  raw: RawStep | Unrepeatable;
   /** The page's address before it, and when it ended. */
   startUrl: string;
   endedAt: number;
@@ -52,7 +52,7 @@ export class FlowRecorder {
   }));
   private readonly listeners = new Map<Tab, { holders: number; listening: Disposable }>();
 
-  constructor(private readonly engine: { calls: CallEvents; monitors: Monitors; secrets: Secrets }) {
+  constructor(private readonly engine: { calls: CallLog; monitors: Monitors; secrets: Secrets }) {
     engine.calls.completed.on((call) => call.op && this.noteCall(call, call.op.tab));
   }
 
@@ -126,13 +126,12 @@ export class FlowRecorder {
     return variables;
   }
 
-  private noteCall(call: FinishedCall, tab: Tab): void {
+  private noteCall(call: CompletedCall, tab: Tab): void {
     if ('effects' in call.data) this.recordingOf(tab).reportedAt = performance.now();
-    const opened = call.tool === 'navigate' && call.args.action === 'reload';
-    const raw = stepOf(opened ? { ...call, args: { ...call.args, action: undefined, url: tab.url } } : call, tab);
+    const raw = stepOf(call, tab);
     // What came before this call began to act belongs to the action before it.
     const sinceStart = performance.now() - Traffic.of(tab).actionStartedAt;
-    if (raw) this.add(tab, raw, call.tool === 'wait_for' || !('step' in raw) ? 0 : Date.now() - sinceStart - 1);
+    if (raw) this.add(tab, raw, !('step' in raw) || raw.step.tool === 'wait_for' ? 0 : Date.now() - sinceStart - 1);
   }
 
   private notePerson(event: PersonEvent, tab: Tab): void {
@@ -204,5 +203,5 @@ function hidden({ step, secrets }: RawStep, variables: SecretVariables): Step {
       value: mapStrings(value, hide, 'value'),
     })),
     arguments: mapStrings(step.arguments, hide),
-  };
+  } as Step;
 }

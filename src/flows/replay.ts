@@ -7,7 +7,7 @@ import { describeProblem, distinct, requestName, problemsSince, signatureOf, typ
 import { refFor } from './resolve';
 import { Traffic } from '../network/traffic';
 import type { PageContext } from '../tools/definition';
-import type { Effects } from '../actions/act';
+import { SELECTOR_ARGUMENT, type ArgsOf, type ResultOf, type StepTool } from './calls';
 
 export interface Verdict extends Problem {
   /** `unchecked`: the replay stopped before its step, a request never ended, or a mock answered, then or now. */
@@ -16,6 +16,7 @@ export interface Verdict extends Problem {
 }
 
 const LATE = { longest: 10_000, grace: 1000, recheck: 50 };
+const RELOAD: Step = { tool: 'navigate', arguments: { action: 'reload' } };
 const WORDS = { gone: 'Gone', remains: 'Still there', new: 'New', unchecked: 'Not checked' };
 
 const isIn = (list: Problem[], one: Problem) => list.some((other) => signatureOf(other) === signatureOf(one));
@@ -23,12 +24,12 @@ const isIn = (list: Problem[], one: Problem) => list.some((other) => signatureOf
 /** A step's arguments, with `target` standing for each of its elements. */
 async function argumentsOf(step: Step, target: (locator: NonNullable<Step['element']>) => Promise<string> | string) {
   const { tool, element, to, fields } = step;
-  const filled = [];
+  const filled: ArgsOf<'fill'>['fields'] = [];
   for (const field of fields ?? []) filled.push({ selector: await target(field.element), value: field.value });
   return {
     ...step.arguments,
-    ...(element && { [tool.startsWith('keyboard') ? 'target_selector' : 'selector']: await target(element) }),
-    ...(to && { to: await target(to) }),
+    ...(element && { [SELECTOR_ARGUMENT[tool] ?? 'selector']: await target(element) }),
+    ...(to && ({ to: await target(to) } satisfies Step<'mouse_action'>['arguments'])),
     ...(fields && { fields: filled }),
   };
 }
@@ -40,7 +41,7 @@ function callsOf(step: Step): Step[] {
     fields?.map((field, at) => ({
       ...step,
       fields: [field],
-      arguments: at === fields.length - 1 ? step.arguments : {},
+      ...(at < fields.length - 1 && { arguments: undefined }),
     })) ?? [step]
   );
 }
@@ -122,7 +123,8 @@ export class Replay {
     for (const call of callsOf(step)) {
       const args = await argumentsOf(call, (locator) => refFor(op, locator));
       const { document } = this.tab.frames.main;
-      const { effects } = (await callTool(call.tool, { ...args, tab_id: this.tab.id })).data as { effects?: Effects };
+      const result = (await callTool(call.tool, { ...args, tab_id: this.tab.id })).data as ResultOf<StepTool>;
+      const effects = 'effects' in result ? result.effects : undefined;
       if (effects?.pause)
         throw new ToolError(
           'E_PAUSED',
@@ -132,7 +134,7 @@ export class Replay {
       if (this.finished || call.tool !== 'navigate') continue;
       // An address with a fragment leaves the old code in place.
       if (document === this.tab.frames.main.document)
-        await callTool('navigate', { action: 'reload', tab_id: this.tab.id });
+        await callTool(RELOAD.tool, { ...RELOAD.arguments, tab_id: this.tab.id });
       // What the page being left still had to say is no part of the flow.
       this.mark = Math.max(this.mark, this.context.services.monitors.history(this.tab.id)?.pageStart ?? 0);
     }

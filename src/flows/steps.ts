@@ -2,8 +2,9 @@ import { isSecretName } from '../base/secrets';
 import type { Tab } from '../browser/tab';
 import { REF, elementByRef } from '../page/refs';
 import type { ElementSummary } from '../protocol/content-script';
-import type { FinishedCall } from '../devtools/call-events';
-import { STEP_TOOLS, type Locator, type Step } from './format';
+import type { CompletedCall } from '../tools/call-log';
+import { STEP_TOOLS, asCallOf, type ArgsOf, type ArgumentName, type Call } from './calls';
+import type { Locator, Step } from './format';
 
 type Described = Pick<ElementSummary, 'role' | 'name' | 'tag' | 'css' | 'item' | 'sealed' | 'secret'> & {
   ref?: string;
@@ -16,10 +17,22 @@ export interface RawStep {
   secrets: [value: string, label: string][];
 }
 
+export interface Unrepeatable {
+  unrepeatable: string;
+}
+
 // As in `setItem('token', '…')`.
 const NAMED_LITERAL = /['"`]([\w.-]{1,64})['"`] ?, ?['"`]([^'"`\n]{6,8192})['"`]/g;
-const TARGETING = ['selector', 'selector_type', 'index', 'target_selector', 'to'];
-const NOT_REPLAYED = ['tab_id', 'offset', 'max_chars', 'verify_before_click', 'fields'];
+const TARGETING = new Set<string>([
+  'selector',
+  'selector_type',
+  'index',
+  'target_selector',
+  'to',
+] satisfies ArgumentName[]);
+// The dispatcher adds these to the tools' own schemas.
+const COMMON_ARGUMENTS = ['tab_id', 'offset', 'max_chars'];
+const NOT_REPLAYED = new Set([...COMMON_ARGUMENTS, ...(['verify_before_click', 'fields'] satisfies ArgumentName[])]);
 const DEFAULTS: Record<string, unknown> = {
   button: 'left',
   count: 1,
@@ -28,7 +41,13 @@ const DEFAULTS: Record<string, unknown> = {
   state: 'visible',
   wait_until: 'domcontentloaded',
   wait_after_load: 0,
-};
+} satisfies Partial<
+  ArgsOf<'click'> &
+    ArgsOf<'keyboard_action'> &
+    Pick<ArgsOf<'mouse_action'>, 'smooth'> &
+    ArgsOf<'wait_for'> &
+    ArgsOf<'navigate'>
+>;
 
 export function locatorOf({ role, name, tag, css, item, sealed }: Described, frame?: string): Locator {
   return { role, name: name || undefined, tag, css, item, sealed, frame };
@@ -48,51 +67,78 @@ function locatorIn(tab: Tab, element: Described): Locator {
   }
 }
 
-/** The step that would repeat a call. None for a call that only reads, and a reason for one that cannot be repeated. */
-export function stepOf(
-  { tool: name, args, data }: FinishedCall,
-  tab: Tab,
-): RawStep | { unrepeatable: string } | undefined {
-  const tool = STEP_TOOLS.find((one) => one === name);
-  const result = data as { element?: Described; to?: Described; fields?: Described[]; secret?: true; effects?: object };
-  if (name === 'storage' && args.action !== 'get' && args.action !== 'save')
-    return { unrepeatable: `storage ${String(args.action)} is no step of a flow` };
-  if (!tool || args.new_tab || (tool === 'execute_js' && !Object.keys(result.effects ?? {}).length)) return undefined;
-  // A point is kept as a point: on a canvas, the element alone says nothing.
-  const targeted = (args.selector ?? args.target_selector) !== undefined;
-  const element = targeted && result.element ? locatorIn(tab, result.element) : undefined;
-  const to = result.to && locatorIn(tab, result.to);
-  const dropped = [...NOT_REPLAYED, ...(element ? TARGETING : to ? ['to'] : [])];
-  const kept = Object.entries(args).filter(
-    ([key, value]) => value !== undefined && !dropped.includes(key) && DEFAULTS[key] !== value,
-  );
-  if (kept.some(([key, value]) => TARGETING.includes(key) && REF.test(String(value))))
-    return tool === 'wait_for' ? undefined : { unrepeatable: `${tool} was given a ref, which lasts for one page only` };
+function targetsOf({ tool, args, data }: Call): { element?: Described; to?: Described } {
+  // A click at x, y stays a point: on a canvas, the element alone does not say where.
+  if (tool === 'click') return args.selector === undefined ? {} : { element: data.element };
+  if (tool === 'keyboard_action') return args.target_selector === undefined ? {} : { element: data.element };
+  if (tool === 'mouse_action') return { element: args.selector === undefined ? undefined : data.element, to: data.to };
+  return {};
+}
 
-  const given = (args.fields ?? []) as { value: NonNullable<Step['fields']>[number]['value'] }[];
-  const filled = (result.fields ?? []).map((field, at) => ({ field, value: given[at]?.value ?? '' }));
-  if (tool === 'fill' && !filled.length) return { unrepeatable: 'fill was interrupted' };
-  const secrets = filled.flatMap(({ field, value }): RawStep['secrets'] =>
-    field.secret ? [[String(value), field.name || 'password']] : [],
+function filledFields({ args, data }: Call<'fill'>) {
+  return data.fields.map((field, at) => ({ field, value: args.fields[at]?.value ?? '' }));
+}
+
+function secretsOf(call: Call): RawStep['secrets'] {
+  switch (call.tool) {
+    case 'fill':
+      return filledFields(call)
+        .filter(({ field }) => field.secret)
+        .map(({ field, value }) => [String(value), field.name || 'password']);
+    case 'keyboard_action':
+      return call.data.secret && call.args.text ? [[call.args.text, call.data.element.name || 'password']] : [];
+    case 'execute_js':
+      return [...call.args.code.matchAll(NAMED_LITERAL)]
+        .filter(([, key = '']) => isSecretName(key))
+        .map(([, key = '', value = '']) => [value, key]);
+    case 'navigate':
+      return Object.entries(call.args.cookies ?? {}).map(([key, value]) => [value, `cookie ${key}`]);
+    default:
+      return [];
+  }
+}
+
+/** Keys pressed one by one in a password field spell the password. */
+function spellsSecret({ args, data }: Call<'keyboard_action'>): boolean {
+  return Boolean(data.secret) && [args.key ?? '', ...(args.keys ?? [])].some((key) => [...key].length === 1);
+}
+
+function stepFor(call: Call, tab: Tab): RawStep | Unrepeatable | undefined {
+  const { tool } = call;
+  if (tool === 'click' && call.args.new_tab) return undefined;
+  if (tool === 'execute_js' && !Object.keys(call.data.effects).length) return undefined;
+  const targets = targetsOf(call);
+  const element = targets.element && locatorIn(tab, targets.element);
+  const to = targets.to && locatorIn(tab, targets.to);
+  const hasLocator = (key: string) => (element ? TARGETING.has(key) : to && key === ('to' satisfies ArgumentName));
+  const kept = Object.entries<unknown>(call.args).filter(
+    ([key, value]) => value !== undefined && !NOT_REPLAYED.has(key) && !hasLocator(key) && DEFAULTS[key] !== value,
   );
-  if (result.secret && typeof args.text === 'string') secrets.push([args.text, result.element?.name || 'password']);
-  for (const [, key = '', value = ''] of String(args.code ?? '').matchAll(NAMED_LITERAL))
-    if (isSecretName(key)) secrets.push([value, key]);
-  for (const [key, value] of Object.entries(args.cookies ?? {})) secrets.push([String(value), `cookie ${key}`]);
-  const fields = filled.map(({ field, value }) => ({
-    element: locatorIn(tab, field),
-    value: field.secret ? String(value) : value,
-  }));
-  const step = {
-    tool,
-    element,
-    to,
-    fields: fields.length ? fields : undefined,
-    arguments: kept.length ? Object.fromEntries(kept) : undefined,
-  };
-  // Keys pressed one by one in a password field spell the password.
-  const keys = [args.key, ...((args.keys ?? []) as unknown[])];
-  if (result.secret && keys.some((key) => typeof key === 'string' && [...key].length === 1))
+  if (kept.some(([key, value]) => TARGETING.has(key) && REF.test(String(value))))
+    return tool === 'wait_for' ? undefined : { unrepeatable: `${tool} was given a ref, which lasts for one page only` };
+  if (tool === 'keyboard_action' && spellsSecret(call))
     return { unrepeatable: 'keyboard_action pressed single keys in a password field' };
-  return { step, secrets };
+  if (tool === 'fill' && !call.data.fields.length) return { unrepeatable: 'fill was interrupted' };
+
+  const fields =
+    tool === 'fill'
+      ? filledFields(call).map(({ field, value }) => ({
+          element: locatorIn(tab, field),
+          value: field.secret ? String(value) : value,
+        }))
+      : undefined;
+  const step = { tool, element, to, fields, arguments: kept.length ? Object.fromEntries(kept) : undefined };
+  return { step, secrets: secretsOf(call) };
+}
+
+/** The step that would repeat a call. None for a call that only reads, and a reason for one that cannot be repeated. */
+export function stepOf(completed: CompletedCall, tab: Tab): RawStep | Unrepeatable | undefined {
+  const action = asCallOf(['storage'], completed)?.args.action;
+  if (action && action !== 'get' && action !== 'save')
+    return { unrepeatable: `storage ${action} is no step of a flow` };
+  const call = asCallOf(STEP_TOOLS, completed);
+  // A reload is recorded as opening its URL, so that a flow can start there.
+  if (call?.tool === 'navigate' && call.args.action === 'reload')
+    return stepFor({ ...call, args: { ...call.args, action: undefined, url: tab.url } }, tab);
+  return call && stepFor(call, tab);
 }

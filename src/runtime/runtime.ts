@@ -11,7 +11,7 @@ import { recipeTools } from '../recipes';
 import { CallLog } from '../tools/call-log';
 import type { Services } from '../tools/definition';
 import { Dispatcher } from '../tools/dispatcher';
-import { registry } from '../tools/registry';
+import { registry } from './registry';
 import type { Config } from './options';
 
 /** Builds and owns the engine. Making one starts no browser. */

@@ -125,17 +125,24 @@ export type Tool =
   | (Definition<z.ZodObject, object, ToolContext> & { tab?: undefined })
   | (Definition<z.ZodObject, object, PageContext> & TabRule<z.ZodObject>);
 
+/** A tool that keeps the types of its name, arguments and result, for code that calls it or reads its calls. */
+export type TypedTool<Name extends string, Schema extends z.ZodObject, Data> = Tool & {
+  name: Name;
+  /** Only for the compiler: never set. */
+  types?: { args: z.output<Schema>; data: Data };
+};
+
 /** A tool that needs no live tab. */
-export function defineTool<Schema extends z.ZodObject, Data extends object>(
-  definition: Definition<Schema, Data, ToolContext>,
-): Tool {
-  return definition as unknown as Tool;
+export function defineTool<Name extends string, Schema extends z.ZodObject, Data extends object>(
+  definition: Definition<Schema, Data, ToolContext> & { name: Name },
+): TypedTool<Name, Schema, Data> {
+  return definition as unknown as TypedTool<Name, Schema, Data>;
 }
 
 /** A tool that works in a tab, which the dispatcher finds, checks and queues for. */
-export function definePageTool<Schema extends z.ZodObject, Data extends object>(
-  definition: Definition<Schema, Data, PageContext> & { tab: TabUse | TabRule<Schema>['tab'] },
-): Tool {
+export function definePageTool<Name extends string, Schema extends z.ZodObject, Data extends object>(
+  definition: Definition<Schema, Data, PageContext> & { name: Name; tab: TabUse | TabRule<Schema>['tab'] },
+): TypedTool<Name, Schema, Data> {
   const { tab } = definition;
-  return { ...definition, tab: typeof tab === 'string' ? () => tab : tab } as unknown as Tool;
+  return { ...definition, tab: typeof tab === 'string' ? () => tab : tab } as unknown as TypedTool<Name, Schema, Data>;
 }

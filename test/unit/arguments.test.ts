@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ToolError } from '../../src/base/errors';
 import { parseArguments } from '../../src/tools/arguments';
-import { registry } from '../../src/tools/registry';
+import { registry } from '../../src/runtime/registry';
 
 const parse = (name, args) =>
   parseArguments(

@@ -1,6 +1,6 @@
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
 import { expect, test } from 'vitest';
-import { registry } from '../../src/tools/registry';
+import { registry } from '../../src/runtime/registry';
 import { listingOf } from '../../src/tools/schema';
 
 const KEYWORDS = ['type', 'description', 'enum', 'items', 'properties', 'required'];

@@ -7,7 +7,7 @@ import { channelVideosUrl, videoId } from '../../src/recipes/youtube/addresses';
 import { parseChannel } from '../../src/recipes/youtube/channel';
 import { continuationOf, videosIn } from '../../src/recipes/youtube/data';
 import { parseVideo } from '../../src/recipes/youtube/video';
-import { registry } from '../../src/tools/registry';
+import { registry } from '../../src/runtime/registry';
 import { playerData } from '../fixtures/sites/pages';
 import { startEngine } from '../support/engine';
 

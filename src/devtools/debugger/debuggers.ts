@@ -1,7 +1,8 @@
 import type { Caller } from '../../browser/ownership';
 import type { Tab } from '../../browser/tab';
 import type { Monitors } from '../../monitors/monitors';
-import type { CallEvents } from '../call-events';
+import type { Emitter } from '../../base/events';
+import type { Operation } from '../../page/operation';
 import { TabDebugger } from './tab-debugger';
 
 /** An agent in a chat never disconnects, so silence is the only sign that it has gone. */
@@ -19,7 +20,12 @@ interface Entry {
 export class Debuggers {
   private readonly entries = new Map<Tab, Entry>();
 
-  constructor(private readonly engine: { monitors: Monitors; calls: CallEvents }) {
+  constructor(
+    private readonly engine: {
+      monitors: Monitors;
+      calls: { callerLeft: Emitter<Caller>; completed: Pick<Emitter<{ op?: Operation }>, 'on'> };
+    },
+  ) {
     engine.calls.callerLeft.on(({ id }) => {
       for (const entry of this.entries.values()) if (entry.callerId === id) entry.debugger.stop();
     });

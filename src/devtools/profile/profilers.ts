@@ -1,6 +1,7 @@
 import type { FrameDocument } from '../../browser/frames';
 import type { Tab } from '../../browser/tab';
-import type { CallEvents } from '../call-events';
+import type { Emitter } from '../../base/events';
+import type { Caller } from '../../browser/ownership';
 import type { Coverage } from './coverage';
 import type { HeapSummary } from './heap-graph';
 import type { Recording } from './recording';
@@ -38,7 +39,7 @@ export class Measurements {
 export class Profilers {
   private readonly tabs = new Map<Tab, Measurements>();
 
-  constructor({ calls }: { calls: CallEvents }) {
+  constructor({ calls }: { calls: { callerLeft: Emitter<Caller> } }) {
     calls.callerLeft.on(({ id }) =>
       this.tabs.forEach((measurements) => measurements.callerId === id && measurements.dispose()),
     );

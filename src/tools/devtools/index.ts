@@ -2,9 +2,8 @@ import type { Tool } from '../definition';
 import { audit } from './audit';
 import { debug } from './debug';
 import { emulate } from './emulate';
-import { flow } from '../../flows/tool';
 import { inspect } from './inspect';
 import { profile } from './profile';
 import { storage } from './storage';
 
-export const devtoolsTools: Tool[] = [inspect, debug, emulate, storage, profile, audit, flow];
+export const devtoolsTools: Tool[] = [inspect, debug, emulate, storage, profile, audit];
