@@ -33,6 +33,8 @@ module.exports = {
     onlyImporter('mcp', '@modelcontextprotocol/sdk'),
     onlyImporter('cdp', 'chrome-remote-interface'),
     forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+    // In the hosts, type-only imports count too: a part is given what it needs, and never names what builds it.
+    forbid('no-type-cycles', { path: '^(src/(vscode|mcp|cli|companion|recipes)|webview)/' }, { circular: true }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

@@ -71,7 +71,7 @@ export function activate(context: vscode.ExtensionContext): void {
       });
     }),
     ...(Object.keys(COMMANDS) as CommandName[]).map((name) =>
-      vscode.commands.registerCommand(commandId(name), (argument?: unknown) => host().runCommand(name, argument)),
+      vscode.commands.registerCommand(commandId(name), (argument?: unknown) => host().commands.run(name, argument)),
     ),
     ...PANELS.map((kind) =>
       vscode.window.registerWebviewPanelSerializer(viewType(kind), {
@@ -83,8 +83,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const address = process.env.WEB_DEBUG_OPEN_URL;
   if (address) {
     void host()
-      .runCommand('showPanels')
-      .then(() => host().runCommand('openUrl', address));
+      .commands.run('showPanels')
+      .then(() => host().commands.run('openUrl', address));
   }
 }
 

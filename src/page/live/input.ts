@@ -3,21 +3,25 @@ import { ignore } from '../../base/errors';
 import type { Frame } from '../../browser/frames';
 import type { Tab } from '../../browser/tab';
 import type { LiveInput, SelectMenu } from '../../protocol/live';
-import { MODIFIER_BITS } from '../keys';
+import { MODIFIER_BITS, editingCommands, keyForCharacter } from '../keys';
 import { callHelper } from './helpers';
 
 const { Alt: ALT, Control: CONTROL, Meta: META, Shift: SHIFT } = MODIFIER_BITS;
-const REPLY_MS = 1000;
+const REPLY_TIMEOUT_MS = 1000;
 const MAX_FRAMES = 20;
-// Named outright, because the user's keyboard and the browser may belong to different systems.
-const EDITING_COMMANDS: Record<string, string> = { a: 'selectAll', x: 'cut', y: 'redo', z: 'undo', Z: 'redo' };
+
+/** Looked up by character, not by physical key, because the user's keyboard layout may not be the US one. */
+function commandsFor(character: string, modifiers: number): string[] {
+  const key = keyForCharacter(character);
+  // Live View copies and pastes through the editor's clipboard, not the browser's.
+  return key ? editingCommands(key, modifiers).filter((name) => name !== 'copy' && name !== 'paste') : [];
+}
 
 function sendKey(tab: Tab, { down, key, code, keyCode, modifiers }: Extract<LiveInput, { kind: 'key' }>) {
   // Control with Alt is how Windows reports AltGr, which types.
   const isShortcut = Boolean(modifiers & (CONTROL | META)) && !(modifiers & ALT);
   const typed = key === 'Enter' ? '\r' : [...key].length === 1 ? key : undefined;
   const text = down && !isShortcut ? typed : undefined;
-  const command = down && isShortcut && EDITING_COMMANDS[modifiers & SHIFT ? key.toUpperCase() : key.toLowerCase()];
   return tab.session.send('Input.dispatchKeyEvent', {
     type: !down ? 'keyUp' : text ? 'keyDown' : 'rawKeyDown',
     key,
@@ -25,7 +29,7 @@ function sendKey(tab: Tab, { down, key, code, keyCode, modifiers }: Extract<Live
     text,
     windowsVirtualKeyCode: keyCode,
     modifiers: typed && !isShortcut ? modifiers & SHIFT : modifiers,
-    commands: command ? [command] : undefined,
+    commands: down ? commandsFor(key, modifiers) : undefined,
   });
 }
 
@@ -51,7 +55,7 @@ export async function forwardInput(
 ): Promise<{ frame: Frame; menu: SelectMenu } | undefined> {
   if (isBlocked(tab)) return undefined;
   // A click that opens a dialog is not answered until the dialog closes.
-  await within(REPLY_MS, send(tab, input).catch(ignore));
+  await within(REPLY_TIMEOUT_MS, send(tab, input).catch(ignore));
   if (!tab.defaultViewport || !mayOpenMenu(input) || isBlocked(tab)) return undefined;
   const found = await Promise.all(
     framesOf(tab).map(async (frame) => {

@@ -3,9 +3,10 @@ import { Disposables } from '../../base/events';
 import { clip } from '../../base/text';
 import type { PageEntry } from '../../browser/browser';
 import type { PanelKind } from '../../protocol/panels';
+import type { Runtime } from '../../runtime/runtime';
 import { BROWSER_VIEW, COMMANDS, commandId, type CommandName } from '../ids';
 import { panelTitle } from '../panels/panels';
-import type { Host } from './host';
+import type { Focus } from './focus';
 import { activeMocks } from './mocks';
 
 const { t } = vscode.l10n;
@@ -33,12 +34,15 @@ export class BrowserView extends Disposables implements vscode.TreeDataProvider<
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
 
-  constructor(private readonly host: Host) {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly focus: Focus,
+  ) {
     super();
     this.add(
       this.changed,
-      host.focus.changed.on(() => this.changed.fire()),
-      host.runtime.monitors.rulesChanged.on(() => this.changed.fire()),
+      focus.changed.on(() => this.changed.fire()),
+      runtime.monitors.rulesChanged.on(() => this.changed.fire()),
       vscode.window.registerTreeDataProvider(BROWSER_VIEW, this),
     );
   }
@@ -49,7 +53,7 @@ export class BrowserView extends Disposables implements vscode.TreeDataProvider<
 
   getChildren(parent?: ViewItem): ViewItem[] {
     if (parent) return parent.children ?? [];
-    const { browser } = this.host.runtime.browsers;
+    const { browser } = this.runtime.browsers;
     if (!browser) return [];
     const { owned, headless } = browser.link;
     const tabs = browser.list().map((page) => this.tabItem(page));
@@ -58,7 +62,7 @@ export class BrowserView extends Disposables implements vscode.TreeDataProvider<
       iconPath: new vscode.ThemeIcon(COMMANDS[name].icon),
       command: { command: commandId(name), title: '' },
     }));
-    const mocks = activeMocks(this.host).map(({ id, pattern, answer }) => ({
+    const mocks = activeMocks(this.runtime).map(({ id, pattern, answer }) => ({
       target: id,
       label: pattern.replace(/^https?:\/\/[^/]+/, ''),
       description: answer ?? t('blocked'),
@@ -76,7 +80,7 @@ export class BrowserView extends Disposables implements vscode.TreeDataProvider<
   }
 
   private tabItem({ id, title, url, tab }: PageEntry): ViewItem {
-    const followed = tab !== undefined && tab === this.host.focus.followed;
+    const followed = tab !== undefined && tab === this.focus.followed;
     const icon = tab?.pause ? 'debug-pause' : tab?.takenOver ? 'person' : followed ? 'eye' : tab ? 'globe' : 'lock';
     return {
       id: `tab-${id}`,

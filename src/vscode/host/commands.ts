@@ -1,6 +1,11 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { ToolError, messageOf } from '../../base/errors';
+import type { Runtime } from '../../runtime/runtime';
 import type { CommandName } from '../ids';
+import type { McpListener } from '../mcp-listener';
+import type { Panels } from '../panels/panels';
+import type { Addresses } from './addresses';
 import type { ViewItem } from './browser-view';
 import { askChat } from './chat';
 import {
@@ -13,28 +18,41 @@ import {
 } from './connect';
 import { debugInEditor } from './editor-debugger';
 import { chooseFile } from './files';
-import type { Host } from './host';
+import { NoPageError, type Focus } from './focus';
 import { resumePage } from './paused-line';
+import type { Picker } from './picker';
+import type { UserTools } from './user-tools';
 
 const { t } = vscode.l10n;
+
+interface CommandServices {
+  runtime: Runtime;
+  focus: Focus;
+  tools: UserTools;
+  panels: Panels;
+  picker: Picker;
+  addresses: Addresses;
+  listener: McpListener;
+  log: vscode.LogOutputChannel;
+}
 
 /** A command's argument is whatever its caller had: an id, a row of the view, or nothing. */
 function idOf(argument: unknown): number | undefined {
   return typeof argument === 'number' ? argument : (argument as ViewItem | undefined)?.target;
 }
 
-async function openUrl(host: Host, address: unknown): Promise<void> {
-  const url = typeof address === 'string' ? address : await host.addresses.pick();
+async function openUrl({ runtime, tools, panels, addresses }: CommandServices, address: unknown): Promise<void> {
+  const url = typeof address === 'string' ? address : await addresses.pick();
   if (!url) return;
-  await whileConnecting(host, t('Opening the page'), () => host.navigate({ url }));
-  // Something has to show for it, and a headless browser has no window.
-  const headless = host.runtime.browsers.browser?.link.headless;
-  if (!host.panels.anyVisible) host.panels.show(headless ? 'live' : 'console', { preserveFocus: true });
+  await whileConnecting(runtime, t('Opening the page'), () => tools.navigate({ url }));
+  // Show the result in a panel: Live View if the browser is headless, since it has no window.
+  const headless = runtime.browsers.browser?.link.headless;
+  if (!panels.anyVisible) panels.show(headless ? 'live' : 'console', { preserveFocus: true });
 }
 
-async function exportLogs(host: Host, tab: unknown): Promise<void> {
+async function exportLogs({ tools, focus }: CommandServices, tab: unknown): Promise<void> {
   // A closed tab's logs can still be exported.
-  const tabId = idOf(tab) ?? (host.focus.followed ?? host.focus.requireTab()).id;
+  const tabId = idOf(tab) ?? (focus.followed ?? focus.requireTab()).id;
   const formats = [
     { label: 'HAR', description: t('Requests, for DevTools and other tools') },
     { label: 'HTML', description: t('A report to read or share') },
@@ -47,49 +65,73 @@ async function exportLogs(host: Host, tab: unknown): Promise<void> {
   const file = format && (await chooseFile('web-debug', format));
   if (!file) return;
   const args = { command: 'export', export_format: format, path: file.fsPath, tab_id: tabId };
-  await host.call('page_monitor', args, { roots: [path.dirname(file.fsPath)] });
+  await tools.call('page_monitor', args, { roots: [path.dirname(file.fsPath)] });
   void vscode.window.showInformationMessage(t('Saved {0}.', file.fsPath));
 }
 
-async function saveFlow(host: Host): Promise<void> {
-  const tab = host.focus.requireTab();
+async function saveFlow({ tools, focus }: CommandServices): Promise<void> {
+  const tab = focus.requireTab();
   const name = await vscode.window.showInputBox({
     title: t('Save as Flow'),
     ignoreFocusOut: true,
     prompt: t('A name for what was done since the page was opened. An agent can then replay it.'),
   });
   if (!name) return;
-  const { data } = await host.call('flow', { action: 'save', name, tab_id: tab.id });
+  const { data } = await tools.call('flow', { action: 'save', name, tab_id: tab.id });
   void vscode.window.showInformationMessage(t('Saved {0}.', String(data.path)));
 }
 
-export const COMMAND_ACTIONS: Record<CommandName, (host: Host, argument: unknown) => unknown> = {
+const ACTIONS: Record<CommandName, (services: CommandServices, argument: unknown) => unknown> = {
   openUrl,
-  launchBrowser,
-  attachBrowser,
-  installCompanion,
-  closeBrowser: (host) => host.runtime.browsers.close(),
-  showConsole: (host) => host.panels.show('console'),
-  showNetwork: (host) => host.panels.show('network'),
-  showLiveView: (host) => host.panels.show('live'),
-  showScreenshots: (host) => host.panels.show('screenshots'),
-  showActivity: (host) => host.panels.show('activity'),
-  showPanels: (host) => host.panels.showAll(),
-  showLog: (host) => host.shell.log.show(),
-  async takeScreenshot(host, tab) {
-    await host.call('screenshot', { tab_id: host.focus.requireTab(idOf(tab)).id });
-    host.panels.show('screenshots');
+  launchBrowser: ({ runtime, panels }) => launchBrowser(runtime, panels),
+  attachBrowser: ({ runtime, tools, panels }) => attachBrowser(runtime, tools, panels),
+  installCompanion: ({ runtime }) => installCompanion(runtime),
+  closeBrowser: ({ runtime }) => runtime.browsers.close(),
+  showConsole: ({ panels }) => panels.show('console'),
+  showNetwork: ({ panels }) => panels.show('network'),
+  showLiveView: ({ panels }) => panels.show('live'),
+  showScreenshots: ({ panels }) => panels.show('screenshots'),
+  showActivity: ({ panels }) => panels.show('activity'),
+  showPanels: ({ panels }) => panels.showAll(),
+  showLog: ({ log }) => log.show(),
+  async takeScreenshot({ tools, focus, panels }, tab) {
+    await tools.call('screenshot', { tab_id: focus.requireTab(idOf(tab)).id });
+    panels.show('screenshots');
   },
-  pickElement: (host, tab) => host.picker.toggle(host.focus.requireTab(idOf(tab))),
+  pickElement: ({ picker, focus }, tab) => picker.toggle(focus.requireTab(idOf(tab))),
   export: exportLogs,
   saveFlow,
-  debugInEditor: (host, tab) =>
-    debugInEditor(host.focus.requireTab(idOf(tab)), host.runtime.browsers.browser?.link.socketUrl),
-  resumePage: (host, tab) => resumePage(host, host.focus.requireTab(idOf(tab))),
-  copyMcpConfiguration,
-  checkHealth,
-  selectTab: (host, tab) => host.call('tabs', { action: 'select', tab_id: idOf(tab) }),
-  closeTab: (host, tab) => host.call('tabs', { action: 'close', tab_id: idOf(tab) }),
-  removeMock: (host, mock) => host.runtime.monitors.removeRule(idOf(mock) ?? 0),
-  askCopilot: (_host, question) => askChat(String(question)),
+  debugInEditor: ({ runtime, focus }, tab) =>
+    debugInEditor(focus.requireTab(idOf(tab)), runtime.browsers.browser?.link.socketUrl),
+  resumePage: ({ tools, focus }, tab) => resumePage(tools, focus.requireTab(idOf(tab))),
+  copyMcpConfiguration: ({ listener }) => copyMcpConfiguration(listener),
+  checkHealth: ({ runtime, tools, log }) => checkHealth(runtime, tools, log),
+  selectTab: ({ tools }, tab) => tools.call('tabs', { action: 'select', tab_id: idOf(tab) }),
+  closeTab: ({ tools }, tab) => tools.call('tabs', { action: 'close', tab_id: idOf(tab) }),
+  removeMock: ({ runtime }, mock) => runtime.monitors.removeRule(idOf(mock) ?? 0),
+  askCopilot: (_services, question) => askChat(String(question)),
 };
+
+/** Runs the extension's commands. A failure is shown to the user, never thrown. */
+export class Commands {
+  constructor(private readonly services: CommandServices) {}
+
+  async run(name: CommandName, argument?: unknown): Promise<void> {
+    try {
+      await ACTIONS[name](this.services, argument);
+    } catch (error) {
+      this.services.log.warn(`${name}: ${messageOf(error)}`);
+      void this.showFailure(error);
+    }
+  }
+
+  private async showFailure(error: unknown): Promise<void> {
+    const offers: Record<string, CommandName> = {};
+    if (error instanceof NoPageError) offers[t('Open URL…')] = 'openUrl';
+    else if (error instanceof ToolError && /CHROME|DRIVER/.test(error.code)) offers[t('Check Health')] = 'checkHealth';
+    // A notification turns [text](command:…) into a link, and a page can choose part of an error's text.
+    const message = messageOf(error).replaceAll('](', ']\u200b(');
+    const chosen = offers[(await vscode.window.showErrorMessage(message, ...Object.keys(offers))) ?? ''];
+    if (chosen) await this.run(chosen);
+  }
+}

@@ -1,59 +1,62 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import * as vscode from 'vscode';
-import { ToolError, messageOf } from '../../base/errors';
 import { Disposables } from '../../base/events';
+import { PageValues } from '../../devtools/page-values';
 import { McpHttpRoute } from '../../mcp/http';
 import { Runtime } from '../../runtime/runtime';
 import { TOOLSETS } from '../../tools/definition';
-import type { CallOptions } from '../../tools/dispatcher';
-import type { CommandName } from '../ids';
 import type { McpAudience } from '../mcp-listener';
+import { BACKENDS } from '../panels/backends';
+import { connectPanel } from '../panels/connection';
+import type { PanelServices } from '../panels/context';
 import { Panels } from '../panels/panels';
 import { toolsetsOverMcp } from '../settings';
 import type { Shell } from '../shell';
 import { Addresses } from './addresses';
 import { BrowserView } from './browser-view';
-import { CHAT, USER } from './callers';
+import { CHAT } from './callers';
 import { ChatTools } from './chat-tools';
-import { COMMAND_ACTIONS } from './commands';
+import { Commands } from './commands';
 import { currentConfig } from './config';
-import { Focus, NoPageError } from './focus';
-import { PageValues } from './page-values';
+import { Focus } from './focus';
 import { showPausedLine } from './paused-line';
 import { Picker } from './picker';
 import { Problems } from './problems';
 import { showStatus } from './status';
+import { UserTools } from './user-tools';
 
-const { t } = vscode.l10n;
-
-/** The engine inside one editor window, and the parts of the editor that show it. */
+/** Builds and owns one window's engine and the editor parts that show it. Each part is given what it needs. */
 export class Host {
-  readonly runtime: Runtime;
   readonly chatTools: ChatTools;
-  readonly focus: Focus;
-  readonly addresses: Addresses;
-  readonly values: PageValues;
-  readonly panels = new Panels(this);
-  readonly picker = new Picker(this);
+  readonly commands: Commands;
+  readonly panels: Panels;
+  private readonly runtime: Runtime;
   private readonly mcp: McpHttpRoute;
   private readonly owned = new Disposables();
 
-  constructor(readonly shell: Shell) {
-    const runtime = (this.runtime = new Runtime(currentConfig(), shell.log));
+  constructor({ context, log, status, listener }: Shell) {
+    const runtime = (this.runtime = new Runtime(currentConfig(), log));
+    const focus = new Focus(runtime);
+    const addresses = new Addresses(context.workspaceState);
+    const tools = new UserTools(runtime, addresses);
+    const values = new PageValues(runtime.browsers.tabAttached, runtime.monitors, runtime.secrets);
+    const panels = new Panels(context.extensionUri, (kind, panel) => connectPanel(services, panel, BACKENDS[kind]));
+    const picker = new Picker(runtime, focus, tools, panels);
+    const commands = new Commands({ runtime, focus, tools, panels, picker, addresses, listener, log });
+    const services: PanelServices = { runtime, focus, tools, panels, picker, values, commands, log };
+    this.panels = panels;
+    this.commands = commands;
     this.chatTools = new ChatTools(runtime.dispatcher);
-    this.focus = new Focus(runtime);
-    this.addresses = new Addresses(shell.context.workspaceState);
-    this.values = new PageValues(runtime);
     this.mcp = new McpHttpRoute(runtime);
     const reconfigure = () => {
       runtime.config = currentConfig(runtime.config);
       this.mcp.toolsChanged();
     };
     this.owned.add(
-      new BrowserView(this),
-      new Problems(this),
-      showPausedLine(this),
-      showStatus(this),
+      new BrowserView(runtime, focus),
+      new Problems(runtime, focus),
+      showPausedLine(focus, panels),
+      showStatus(status, runtime, focus),
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('webDebug') && reconfigure()),
       vscode.workspace.onDidChangeWorkspaceFolders(reconfigure),
     );
@@ -64,45 +67,8 @@ export class Host {
     return this.mcp.handle(request, response, audience === 'chat' ? { caller: CHAT, toolsets } : undefined);
   }
 
-  /** Runs a palette command. A failure is shown to the user, never thrown. */
-  async runCommand(name: CommandName, argument?: unknown): Promise<void> {
-    try {
-      await COMMAND_ACTIONS[name](this, argument);
-    } catch (error) {
-      this.shell.log.warn(`${name}: ${messageOf(error)}`);
-      void this.showFailure(error);
-    }
-  }
-
-  /** Calls a tool for the user, who needs nobody's approval. It throws the tool's error. */
-  async call(tool: string, args: object, options: Partial<CallOptions> = {}) {
-    const result = await this.runtime.dispatcher.dispatch(tool, args, { ...options, caller: USER });
-    if (result.isError) throw result.error;
-    return result;
-  }
-
-  async navigate(where: { url: string } | { action: string }, tabId?: number): Promise<void> {
-    await this.call('navigate', { ...where, tab_id: tabId });
-    if ('url' in where && this.runtime.secrets.maskText(where.url) === where.url) this.addresses.remember(where.url);
-  }
-
-  async copy(text: string): Promise<void> {
-    await vscode.env.clipboard.writeText(text);
-    vscode.window.setStatusBarMessage(t('Copied'), 2000);
-  }
-
   async dispose(): Promise<void> {
     this.owned.dispose();
     await Promise.all([this.mcp.close(), this.runtime.dispose()]);
-  }
-
-  private async showFailure(error: unknown): Promise<void> {
-    const offers: Record<string, CommandName> = {};
-    if (error instanceof NoPageError) offers[t('Open URL…')] = 'openUrl';
-    else if (error instanceof ToolError && /CHROME|DRIVER/.test(error.code)) offers[t('Check Health')] = 'checkHealth';
-    // A notification turns [text](command:…) into a link, and a page can choose part of an error's text.
-    const message = messageOf(error).replaceAll('](', ']\u200b(');
-    const chosen = offers[(await vscode.window.showErrorMessage(message, ...Object.keys(offers))) ?? ''];
-    if (chosen) await this.runCommand(chosen);
   }
 }

@@ -1,11 +1,12 @@
 import { clip } from '../../base/text';
+import type { Tab } from '../../browser/tab';
 import type { MockResponse } from '../../network/mocks';
 import type { RequestRecord } from '../../protocol/monitor';
 import type { MockInfo } from '../../protocol/panels';
-import type { Host } from './host';
+import type { Runtime } from '../../runtime/runtime';
 
 /** Everyone's mocks and blocks. */
-export function activeMocks({ runtime }: Host): MockInfo[] {
+export function activeMocks(runtime: Runtime): MockInfo[] {
   return runtime.monitors.rules().map(({ id, action, url, status, har }) => ({
     id,
     pattern: clip(url, 300),
@@ -13,13 +14,14 @@ export function activeMocks({ runtime }: Host): MockInfo[] {
   }));
 }
 
-/** In the request's own tab, mocks its address and method; without a response, blocks its address. */
+/** Mocks the request's URL and method in the tab. Without a response, blocks the URL. */
 export async function intercept(
-  { runtime, focus }: Host,
+  runtime: Runtime,
+  tab: Tab,
   request: RequestRecord,
   response?: MockResponse,
 ): Promise<void> {
-  const mocks = runtime.monitors.mocksOf(focus.requireTab(request.tabId));
+  const mocks = runtime.monitors.mocksOf(tab);
   const rule = { url: request.url, exact: true };
   await (response ? mocks.mock({ ...rule, method: request.method || undefined }, response) : mocks.block(rule));
 }

@@ -4,11 +4,13 @@ import { Disposables } from '../../base/events';
 import type { Tab } from '../../browser/tab';
 import { pausedAt } from '../../devtools/debugger/pause';
 import type { SourceFrame } from '../../protocol/monitor';
+import type { Panels } from '../panels/panels';
 import { openSource, workspaceFile } from './files';
-import type { Host } from './host';
+import type { Focus } from './focus';
+import type { UserTools } from './user-tools';
 
 /** Shows the line at which an agent's debugger has paused the followed tab, as the editor's own debugger would. */
-export function showPausedLine({ focus, panels }: Host): Disposables {
+export function showPausedLine(focus: Focus, panels: Panels): Disposables {
   const decoration = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: new vscode.ThemeColor('editor.stackFrameHighlightBackground'),
@@ -45,8 +47,8 @@ export function showPausedLine({ focus, panels }: Host): Disposables {
 }
 
 /** Lets a paused page run on, whichever debugger holds it. */
-export async function resumePage(host: Host, tab: Tab): Promise<void> {
+export async function resumePage(tools: UserTools, tab: Tab): Promise<void> {
   if (tab.pause && !pausedAt(tab) && vscode.debug.activeDebugSession) {
     await vscode.commands.executeCommand('workbench.action.debug.continue');
-  } else await host.call('debug', { action: 'resume', tab_id: tab.id });
+  } else await tools.call('debug', { action: 'resume', tab_id: tab.id });
 }

@@ -5,10 +5,13 @@ import { clip, lines } from '../../base/text';
 import type { Tab } from '../../browser/tab';
 import { pickElement } from '../../page/live/pick';
 import type { SourceFrame } from '../../protocol/monitor';
+import type { Runtime } from '../../runtime/runtime';
 import { positionOf } from '../../sources/stack';
+import type { Panels } from '../panels/panels';
 import { askChat } from './chat';
 import { openSource } from './files';
-import type { Host } from './host';
+import type { Focus } from './focus';
+import type { UserTools } from './user-tools';
 
 const SOURCE_TIMEOUT_MS = 10_000;
 
@@ -17,7 +20,12 @@ export class Picker {
   readonly changed = new Emitter();
   private active: { tab: Tab; abort: AbortController } | undefined;
 
-  constructor(private readonly host: Host) {}
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly focus: Focus,
+    private readonly tools: UserTools,
+    private readonly panels: Panels,
+  ) {}
 
   isPicking(tab: Tab): boolean {
     return this.active?.tab === tab;
@@ -26,7 +34,7 @@ export class Picker {
   /** Starts picking, or gives up the pick that is under way. */
   async toggle(tab: Tab): Promise<void> {
     if (this.active) return this.active.abort.abort();
-    const { panels, focus, runtime } = this.host;
+    const { panels, focus, runtime } = this;
     this.active = { tab, abort: new AbortController() };
     const picking = pickElement(tab, this.active.abort.signal);
     focus.follow(tab.id);
@@ -55,7 +63,7 @@ export class Picker {
   private async sourceOf(tab: Tab, selector: string): Promise<SourceFrame | undefined> {
     const target = { selector, tab_id: tab.id, timeout: SOURCE_TIMEOUT_MS };
     // Tools look into every frame and shadow root, where the selector may match another element.
-    if ((await this.host.call('query_dom', { ...target, limit: 1 })).data.count !== 1) return undefined;
-    return (await this.host.call('inspect', target)).data.source as SourceFrame | undefined;
+    if ((await this.tools.call('query_dom', { ...target, limit: 1 })).data.count !== 1) return undefined;
+    return (await this.tools.call('inspect', target)).data.source as SourceFrame | undefined;
   }
 }

@@ -3,10 +3,11 @@ import { SerialQueue } from '../../base/async';
 import { Disposables } from '../../base/events';
 import { clip } from '../../base/text';
 import type { MessageRecord, SourceFrame } from '../../protocol/monitor';
+import type { Runtime } from '../../runtime/runtime';
 import { commandId } from '../ids';
 import { setting } from '../settings';
 import { workspaceFile } from './files';
-import type { Host } from './host';
+import type { Focus } from './focus';
 import { questionAboutMessage } from './questions';
 import { throttled } from './throttle';
 
@@ -31,7 +32,10 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
   private shown: Problem[] = [];
   private queued = false;
 
-  constructor(private readonly host: Host) {
+  constructor(
+    private readonly runtime: Runtime,
+    focus: Focus,
+  ) {
     super();
     const update = throttled(250, () => {
       if (this.queued) return;
@@ -40,8 +44,8 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
     });
     this.add(
       this.collection,
-      host.runtime.monitors.changed.on(update),
-      host.focus.changed.on(update),
+      runtime.monitors.changed.on(update),
+      focus.changed.on(update),
       vscode.workspace.onDidChangeConfiguration(update),
       vscode.languages.registerCodeActionsProvider({ scheme: 'file' }, this, {
         providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
@@ -63,7 +67,7 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
 
   private async update(): Promise<void> {
     this.queued = false;
-    const { monitors } = this.host.runtime;
+    const { monitors } = this.runtime;
     const tabs = setting('problems.enabled') ? monitors.tabs().filter((tab) => !tab.closed) : [];
     const errors = tabs.flatMap(({ tabId }) => {
       const history = monitors.history(tabId);
@@ -81,7 +85,7 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
 
   private async describe(record: MessageRecord): Promise<Problem | undefined> {
     if (this.described.has(record)) return this.described.get(record);
-    const { monitors, secrets } = this.host.runtime;
+    const { monitors, secrets } = this.runtime;
     const [top, ...callers] = (await monitors.resolve(record)).flatMap((frame) => {
       const uri = frame.file && !frame.library && workspaceFile(frame.file);
       return uri ? [{ frame, uri }] : [];

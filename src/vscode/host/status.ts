@@ -2,14 +2,15 @@ import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../base/events';
 import { clip } from '../../base/text';
 import { problemCounts } from '../../actions/problems';
+import type { Runtime } from '../../runtime/runtime';
 import { CONNECTED_CONTEXT, commandId } from '../ids';
-import type { Host } from './host';
+import type { Focus } from './focus';
 import { throttled } from './throttle';
 
 const { t } = vscode.l10n;
 
 /** Keeps the status bar item current: the followed page, and what has gone wrong in it. */
-export function showStatus({ shell: { status }, runtime, focus }: Host): Disposable {
+export function showStatus(status: vscode.StatusBarItem, runtime: Runtime, focus: Focus): Disposable {
   let connected: boolean | undefined;
   const update = () => {
     const { state } = runtime.browsers;

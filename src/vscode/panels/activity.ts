@@ -1,13 +1,13 @@
 import { clip, oneLine } from '../../base/text';
 import type { CallRow } from '../../protocol/panels';
-import { kept, type PanelBackend } from './context';
+import { requireRecord, type PanelBackend } from './context';
 import { Feed } from './feed';
 import { ProtocolTrace } from './trace';
 
 const MAX_CELL_LENGTH = 300;
 
-export const activityBackend: PanelBackend = ({ host, owned, untilVisible }) => {
-  const { records, recorded } = host.runtime.calls;
+export const activityBackend: PanelBackend = ({ runtime, owned, untilVisible }) => {
+  const { records, recorded } = runtime.calls;
   const row = (id: number): CallRow | undefined => {
     const record = records.get(id);
     if (!record) return undefined;
@@ -19,7 +19,7 @@ export const activityBackend: PanelBackend = ({ host, owned, untilVisible }) => 
     };
   };
   const calls = new Feed({ ids: () => records.all().map(({ id }) => id), row }, untilVisible);
-  const trace = new ProtocolTrace(host.runtime);
+  const trace = new ProtocolTrace(runtime);
   const traced = new Feed(
     { ids: () => trace.rows.all().map(({ id }) => id), row: (id) => trace.rows.get(id) },
     untilVisible,
@@ -32,7 +32,7 @@ export const activityBackend: PanelBackend = ({ host, owned, untilVisible }) => 
 
   return {
     callRows: () => calls.next(),
-    callDetail: ({ id }) => kept(records.get(id)),
+    callDetail: ({ id }) => requireRecord(records.get(id)),
     traceRows: () => traced.next(),
     trace: ({ on }) => trace.switch(on),
   };

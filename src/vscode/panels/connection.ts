@@ -2,12 +2,13 @@ import * as vscode from 'vscode';
 import { messageOf } from '../../base/errors';
 import { Disposables, Emitter } from '../../base/events';
 import type { HostMessage } from '../../protocol/panels';
-import type { Host } from '../host/host';
-import type { PanelBackend, PanelContext } from './context';
+import { copyText } from '../host/clipboard';
+import type { PanelBackend, PanelContext, PanelServices } from './context';
 import { envelope, handle, type Handlers } from './requests';
 
 /** Answers one panel's requests. Each one gets a reply, whether it worked or not. */
-export function connectPanel(host: Host, panel: vscode.WebviewPanel, backend: PanelBackend): void {
+export function connectPanel(services: PanelServices, panel: vscode.WebviewPanel, backend: PanelBackend): void {
+  const { focus, commands, log } = services;
   const { webview } = panel;
   const owned = new Disposables();
   const visibilityChanged = new Emitter();
@@ -15,7 +16,7 @@ export function connectPanel(host: Host, panel: vscode.WebviewPanel, backend: Pa
   const send = (message: HostMessage) => void (disposed || webview.postMessage(message));
 
   const context: PanelContext = {
-    host,
+    ...services,
     owned,
     visibilityChanged,
     visible: () => visible,
@@ -28,21 +29,21 @@ export function connectPanel(host: Host, panel: vscode.WebviewPanel, backend: Pa
   };
 
   const common: Handlers = {
-    // A panel that is moved to another window loads again, so each greeting starts afresh.
+    // A panel that is moved to another window loads again, so each `hello` builds a new backend.
     hello() {
       owned.dispose();
-      owned.add(host.focus.changed.on(() => context.post('browser', host.focus.describe())));
+      owned.add(focus.changed.on(() => context.post('browser', focus.describe())));
       handlers = { ...common, ...backend(context) };
-      return { browser: host.focus.describe(), strings: vscode.l10n.bundle ?? {} };
+      return { browser: focus.describe(), strings: vscode.l10n.bundle ?? {} };
     },
-    command: ({ name, tabId }) => host.runCommand(name, tabId),
-    copy: ({ text }) => host.copy(text),
+    command: ({ name, tabId }) => commands.run(name, tabId),
+    copy: ({ text }) => copyText(text),
   };
   let handlers = common;
 
   webview.onDidReceiveMessage(async (message: unknown) => {
     const request = envelope.safeParse(message).data;
-    if (!request) return host.shell.log.warn('A panel sent a message that is not a request.');
+    if (!request) return log.warn('A panel sent a message that is not a request.');
     try {
       send({ id: request.id, result: await handle(handlers, request.method, request.params) });
     } catch (error) {

@@ -1,14 +1,17 @@
+import * as vscode from 'vscode';
 import { clip } from '../../base/text';
+import { MAX_PROPERTIES } from '../../devtools/page-values';
 import type { MessageRecord } from '../../protocol/monitor';
 import type { MessageRow } from '../../protocol/panels';
 import { questionAboutMessage } from '../host/questions';
 import type { PanelBackend } from './context';
 import { RecordList } from './records';
 
+const { t } = vscode.l10n;
 const MAX_ROW_LENGTH = 600;
 
 export const consoleBackend: PanelBackend = (context) => {
-  const { runtime, values, focus } = context.host;
+  const { runtime, values, focus } = context;
   const { secrets, monitors } = runtime;
   const messages = new RecordList<MessageRecord, MessageRow>(context, {
     monitor: 'console',
@@ -35,11 +38,17 @@ export const consoleBackend: PanelBackend = (context) => {
       text: secrets.maskText(messages.get(id).text),
       values: await values.ofMessage(id),
     }),
-    properties: ({ handle }) => values.properties(handle),
+    async properties({ handle }) {
+      const nodes = await values.properties(handle);
+      if (!nodes) throw new Error(t('The page no longer holds this value.'));
+      const note = t('Only the first {0} are shown.', MAX_PROPERTIES);
+      return nodes.map((node) => (node.type === 'note' ? { ...node, text: note } : node));
+    },
     async evaluate({ code }) {
       const tab = focus.requireTab(messages.tabId);
+      if (tab.dialog) throw new Error(t('A dialog blocks the page. Answer it in Live View.'));
       const mark = () => monitors.history(tab.id)?.mark() ?? 0;
-      // What the code logs must not be counted into an earlier line.
+      // Marking first keeps what the code logs from being grouped as a repeat of an earlier message.
       mark();
       return { ...(await values.evaluate(tab, code)), after: mark() };
     },

@@ -1,12 +1,29 @@
 import * as vscode from 'vscode';
 import type { Disposables, Emitter } from '../../base/events';
+import type { PageValues } from '../../devtools/page-values';
 import type { Events } from '../../protocol/panels';
-import type { Host } from '../host/host';
+import type { Runtime } from '../../runtime/runtime';
+import type { Commands } from '../host/commands';
+import type { Focus } from '../host/focus';
+import type { Picker } from '../host/picker';
+import type { UserTools } from '../host/user-tools';
+import type { Panels } from './panels';
 import type { Handlers } from './requests';
 
-/** One loaded panel, as the code behind it sees it. */
-export interface PanelContext {
-  host: Host;
+/** What all panel backends share. */
+export interface PanelServices {
+  runtime: Runtime;
+  focus: Focus;
+  tools: UserTools;
+  panels: Panels;
+  picker: Picker;
+  values: PageValues;
+  commands: Commands;
+  log: vscode.LogOutputChannel;
+}
+
+/** What a backend gets for one loaded panel. */
+export interface PanelContext extends PanelServices {
   /** Released when the panel closes or reloads. */
   owned: Disposables;
   visibilityChanged: Emitter;
@@ -17,7 +34,8 @@ export interface PanelContext {
 
 export type PanelBackend = (context: PanelContext) => Handlers;
 
-export function kept<T>(record: T | undefined): T {
+/** Throws if the record has been evicted from its buffer. */
+export function requireRecord<T>(record: T | undefined): T {
   if (record === undefined) throw new Error(vscode.l10n.t('This entry is no longer kept.'));
   return record;
 }

@@ -15,7 +15,7 @@ import type { ParamsOf } from '../../protocol/panels';
 import type { PanelBackend, PanelContext } from './context';
 
 /** Tells the panel about the tab's address, history and whatever blocks it. */
-function reportState(tab: Tab, { host, post }: PanelContext): Disposables {
+function reportState(tab: Tab, { picker, post }: PanelContext): Disposables {
   const history = { canGoBack: false, canGoForward: false };
   let [loading, following] = [false, true];
   const report = () => {
@@ -26,7 +26,7 @@ function reportState(tab: Tab, { host, post }: PanelContext): Disposables {
       default_text: clip(tab.dialog.default_text ?? '', 2000),
     };
     const { takenOver, crashed } = tab;
-    const [picking, paused] = [host.picker.isPicking(tab), Boolean(tab.pause)];
+    const [picking, paused] = [picker.isPicking(tab), Boolean(tab.pause)];
     post('live', { url: clip(tab.url, 8000), loading, ...history, takenOver, picking, paused, crashed, dialog });
   };
   const readHistory = () => {
@@ -46,7 +46,7 @@ function reportState(tab: Tab, { host, post }: PanelContext): Disposables {
   owned.add(
     { dispose: () => (following = false) },
     tab.changed.on(report),
-    host.picker.changed.on(report),
+    picker.changed.on(report),
     tab.frames.navigated.on(({ frame }) => frame.parent ?? readHistory()),
     tab.session.on('Page.frameStartedLoading', ({ frameId }) => setLoading(frameId, true)),
     tab.session.on('Page.frameStoppedLoading', ({ frameId }) => setLoading(frameId, false)),
@@ -66,7 +66,7 @@ function fitPage(tab: Tab, { width, height, scale }: ParamsOf<'resize'>): Dispos
 }
 
 export const liveBackend: PanelBackend = (context) => {
-  const { host, owned } = context;
+  const { runtime, focus, tools, owned } = context;
   const [following, fitting, streaming] = [new Disposables(), new Disposables(), new Disposables()];
   const takenOver = new Set<Tab>();
   let tab: Tab | undefined;
@@ -77,7 +77,7 @@ export const liveBackend: PanelBackend = (context) => {
   let newest: LiveFrame | undefined;
   let arrived = deferred();
 
-  const shown = () => host.focus.requireTab(tab?.id);
+  const shown = () => focus.requireTab(tab?.id);
   const stream = () => {
     streaming.dispose();
     if (!tab || !size || !context.visible()) return;
@@ -96,7 +96,7 @@ export const liveBackend: PanelBackend = (context) => {
   };
   const chooseFiles = async (canSelectMany: boolean) => {
     // One that an agent has opened is the agent's to fill.
-    if (host.runtime.calls.running > 0) return undefined;
+    if (runtime.calls.running > 0) return undefined;
     const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
     return (await vscode.window.showOpenDialog({ canSelectMany, defaultUri }))?.map(({ fsPath }) => fsPath);
   };
@@ -108,8 +108,8 @@ export const liveBackend: PanelBackend = (context) => {
     watch({ tabId }) {
       following.dispose();
       newest = undefined;
-      tab = tabId === undefined ? undefined : host.focus.openTab(tabId);
-      if (tab) following.add(reportState(tab, context), host.runtime.shared(FlowRecorder).recordPerson(tab));
+      tab = tabId === undefined ? undefined : focus.openTab(tabId);
+      if (tab) following.add(reportState(tab, context), runtime.shared(FlowRecorder).recordPerson(tab));
       chooser = tab?.defaultViewport && new FileChooser(tab, chooseFiles);
       if (chooser) following.add(chooser);
       layOut();
@@ -144,7 +144,7 @@ export const liveBackend: PanelBackend = (context) => {
       if (text) await vscode.env.clipboard.writeText(text);
     },
     async go(where) {
-      await host.navigate(where, tab?.isClosed ? undefined : tab?.id);
+      await tools.navigate(where, tab?.isClosed ? undefined : tab?.id);
     },
     takeOver({ on }) {
       takenOver.add(shown());

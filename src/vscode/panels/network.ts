@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import { MASK } from '../../base/secrets';
 import { clip, head } from '../../base/text';
+import type { MockResponse } from '../../network/mocks';
 import { outcomeOf } from '../../network/request-fields';
 import type { Body, RequestRecord } from '../../protocol/monitor';
 import type { RequestRow } from '../../protocol/panels';
+import { copyText } from '../host/clipboard';
 import { activeMocks, intercept } from '../host/mocks';
 import { questionAboutRequest } from '../host/questions';
 import type { PanelBackend } from './context';
@@ -18,13 +20,13 @@ const MAX_LENGTH = { text: 200_000, image: 4_000_000, binary: 4096, message: 200
 function bounded(body: Body | undefined, mimeType = ''): Body | undefined {
   if (body?.text === undefined) return body;
   const isWholeImage = mimeType.startsWith('image/') && body.text.length <= MAX_LENGTH.image;
-  const most = !body.base64 ? MAX_LENGTH.text : isWholeImage ? MAX_LENGTH.image : MAX_LENGTH.binary;
-  return body.text.length > most ? { ...body, text: head(body.text, most), cut: true } : body;
+  const limit = !body.base64 ? MAX_LENGTH.text : isWholeImage ? MAX_LENGTH.image : MAX_LENGTH.binary;
+  return body.text.length > limit ? { ...body, text: head(body.text, limit), cut: true } : body;
 }
 
 export const networkBackend: PanelBackend = (context) => {
-  const { host } = context;
-  const { secrets, monitors } = host.runtime;
+  const { runtime, focus } = context;
+  const { secrets, monitors } = runtime;
   const requests = new RecordList<RequestRecord, RequestRow>(context, {
     monitor: 'network',
     list: (history) => history.requests(),
@@ -43,7 +45,11 @@ export const networkBackend: PanelBackend = (context) => {
     question: questionAboutRequest,
   });
   const masked = (body: Body | undefined) => (body?.base64 ? body : secrets.mask(body));
-  const showMocks = () => context.post('mocks', activeMocks(host));
+  const interceptRequest = (id: number, response?: MockResponse) => {
+    const request = requests.get(id);
+    return intercept(runtime, focus.requireTab(request.tabId), request, response);
+  };
+  const showMocks = () => context.post('mocks', activeMocks(runtime));
   context.owned.add(monitors.rulesChanged.on(showMocks));
 
   return {
@@ -54,11 +60,11 @@ export const networkBackend: PanelBackend = (context) => {
     },
     resend({ id }) {
       const request = requests.get(id);
-      return resend(host.focus.requireTab(request.tabId), request, monitors.bodies.requestBytes(request));
+      return resend(focus.requireTab(request.tabId), request, monitors.bodies.requestBytes(request));
     },
-    block: ({ id }) => intercept(host, requests.get(id)),
+    block: ({ id }) => interceptRequest(id),
     mock: ({ id, contentType, ...response }) =>
-      intercept(host, requests.get(id), { ...response, headers: contentType ? { 'content-type': contentType } : {} }),
+      interceptRequest(id, { ...response, headers: contentType ? { 'content-type': contentType } : {} }),
     removeMock: ({ id }) => monitors.removeRule(id),
     requestRows: () => requests.next(),
     async requestDetail({ id }) {
@@ -77,7 +83,7 @@ export const networkBackend: PanelBackend = (context) => {
         throw new Error(t("This request's body is too large to copy, or was not kept."));
       }
       const text = as === 'url' ? request.url : (as === 'curl' ? asCurl : asFetch)(request, masked(body));
-      await host.copy(text);
+      await copyText(text);
       if (text.includes(MASK)) {
         void vscode.window.showInformationMessage(
           t('Copied with secrets masked. The webDebug.showSecrets setting shows them.'),

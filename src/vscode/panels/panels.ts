@@ -1,26 +1,10 @@
 import * as vscode from 'vscode';
 import { ignore } from '../../base/errors';
 import type { PanelKind } from '../../protocol/panels';
-import type { Host } from '../host/host';
 import { viewType } from '../ids';
-import { activityBackend } from './activity';
-import { connectPanel } from './connection';
-import { consoleBackend } from './console';
-import type { PanelBackend } from './context';
 import { panelHtml } from './html';
-import { liveBackend } from './live';
-import { networkBackend } from './network';
-import { screenshotsBackend } from './screenshots';
 
 const { t } = vscode.l10n;
-
-const BACKENDS: Record<PanelKind, PanelBackend> = {
-  console: consoleBackend,
-  network: networkBackend,
-  live: liveBackend,
-  screenshots: screenshotsBackend,
-  activity: activityBackend,
-};
 
 export const panelTitle = (kind: PanelKind): string =>
   ({
@@ -39,7 +23,11 @@ const LOGS: PanelKind[] = ['console', 'network', 'activity'];
 export class Panels {
   private readonly open = new Map<PanelKind, vscode.WebviewPanel>();
 
-  constructor(private readonly host: Host) {}
+  constructor(
+    private readonly extensionUri: vscode.Uri,
+    /** Connects a new or restored panel to its backend. */
+    private readonly connect: (kind: PanelKind, panel: vscode.WebviewPanel) => void,
+  ) {}
 
   get anyVisible(): boolean {
     return [...this.open.values()].some((panel) => panel.visible);
@@ -88,12 +76,12 @@ export class Panels {
     if (this.open.has(kind)) return void panel.dispose();
     this.open.set(kind, panel);
     panel.onDidDispose(() => this.open.delete(kind));
-    const { extensionUri } = this.host.shell.context;
+    const { extensionUri } = this;
     const assets = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
     panel.title = panelTitle(kind);
     panel.iconPath = vscode.Uri.joinPath(extensionUri, 'media', 'panel.svg');
     panel.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [assets] };
-    connectPanel(this.host, panel, BACKENDS[kind]);
+    this.connect(kind, panel);
     panel.webview.html = panelHtml(panel.webview, assets, kind, panel.title);
   }
 

@@ -6,7 +6,7 @@ import { topFrame } from '../../sources/stack';
 import { askChat } from '../host/chat';
 import { openSource } from '../host/files';
 import { throttled } from '../host/throttle';
-import { kept, type PanelContext } from './context';
+import { requireRecord, type PanelContext } from './context';
 import { Feed } from './feed';
 import type { Handlers } from './requests';
 
@@ -40,11 +40,11 @@ export class RecordList<Item extends MonitorRecord, Row> {
       return record && kind.row(record);
     };
     this.feed = new Feed({ ids: () => records.all().map(({ id }) => id), row }, context.untilVisible);
-    context.owned.add(context.host.runtime.monitors.changed.on(throttled(SCAN_MS, () => this.scan())));
+    context.owned.add(context.runtime.monitors.changed.on(throttled(SCAN_MS, () => this.scan())));
   }
 
   get(id: number): Item {
-    return kept(this.records.get(id));
+    return requireRecord(this.records.get(id));
   }
 
   async next(): Promise<Batch<Row>> {
@@ -58,14 +58,14 @@ export class RecordList<Item extends MonitorRecord, Row> {
 
   /** The requests that the Console and Network panels have in common. */
   handlers(): Handlers {
-    const { runtime, panels } = this.context.host;
+    const { runtime, panels } = this.context;
     const { secrets, monitors } = runtime;
     const stack = (id: number) => monitors.resolve(this.get(id));
     return {
       watch: ({ tabId }) => this.watch(tabId),
       stack: async ({ id }) => secrets.mask(await stack(id)),
       openFrame: async ({ id, index }) => {
-        const { file, path, line, column } = kept((await stack(id))[index]);
+        const { file, path, line, column } = requireRecord((await stack(id))[index]);
         await openSource({ file: file ?? path, line, column }, { viewColumn: panels.columnForCode() });
       },
       ask: async ({ id }) =>
@@ -74,7 +74,7 @@ export class RecordList<Item extends MonitorRecord, Row> {
   }
 
   private scan(afresh = false): void {
-    const { monitors } = this.context.host.runtime;
+    const { monitors } = this.context.runtime;
     // Of no tab: only the cursor is wanted. Masked copies of a whole flood would hold up the extension host.
     const { cursor, reset } = monitors.changes(this.cursor, { tabId: -1 });
     const history = monitors.history(this.tabId);

@@ -2,11 +2,11 @@ import * as vscode from 'vscode';
 import type { CaptureRow } from '../../protocol/panels';
 import { clip } from '../../base/text';
 import { chooseFile } from '../host/files';
-import { kept, type PanelBackend } from './context';
+import { requireRecord, type PanelBackend } from './context';
 import { Feed } from './feed';
 
-export const screenshotsBackend: PanelBackend = ({ host, owned, untilVisible }) => {
-  const { captures, added } = host.runtime.gallery;
+export const screenshotsBackend: PanelBackend = ({ runtime, owned, untilVisible }) => {
+  const { captures, added } = runtime.gallery;
   const row = (id: number): CaptureRow | undefined => {
     const capture = captures.get(id);
     if (!capture) return undefined;
@@ -19,13 +19,13 @@ export const screenshotsBackend: PanelBackend = ({ host, owned, untilVisible }) 
 
   return {
     captureRows: () => feed.next(),
-    captureImage: ({ id }) => kept(captures.get(id)).data,
+    captureImage: ({ id }) => requireRecord(captures.get(id)).data,
     deleteCapture({ id }) {
       captures.delete(id);
       feed.restart();
     },
     async saveCapture({ id }) {
-      const { data, mimeType } = kept(captures.get(id));
+      const { data, mimeType } = requireRecord(captures.get(id));
       const file = await chooseFile(`screenshot-${id}`, mimeType === 'image/png' ? 'png' : 'jpg');
       if (file) await vscode.workspace.fs.writeFile(file, Buffer.from(data, 'base64'));
     },
