@@ -5,6 +5,9 @@ const layers =
   );
 const inBrowser = ['src/injected', 'src/companion', 'webview'];
 
+// The one exception: a tab names the type of the state that the runtime builds for it.
+const TAB = '^src/browser/tab\\.ts$';
+
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
 const onlyImporter = (folder, module) =>
   forbid(
@@ -18,9 +21,14 @@ module.exports = {
     ...layers.map((layer, index) =>
       forbid(
         `layer-${layer}`,
-        { path: `^src/${layer}/` },
+        { path: `^src/${layer}/`, pathNot: TAB },
         { path: '^(src|webview)/', pathNot: `^src/(${layers.slice(0, index + 1).join('|')})/` },
       ),
+    ),
+    forbid(
+      'layer-browser-tab',
+      { path: TAB },
+      { path: '^(src|webview)/', pathNot: '^src/((base|protocol|cdp|browser)/|runtime/tab-state\\.ts$)' },
     ),
     ...inBrowser.map((folder) =>
       forbid(

@@ -63,7 +63,7 @@ export interface ActionSteps {
   unlessNavigating<T>(answer: Promise<T>): Promise<T | undefined>;
 }
 
-interface Baseline {
+export interface Baseline {
   url: string;
   document: FrameDocument;
   outline?: Line[];
@@ -76,8 +76,6 @@ const MAX_CHANGES = 10;
 const MAX_TEXT_LENGTH = 120;
 const MAX_PENDING = 3;
 const MAX_REPORT_MS = 5000;
-
-const interrupted = new WeakMap<Tab, Baseline>();
 
 /** One action, from the page before it to the report of what it caused. */
 export class ActionObserver {
@@ -95,11 +93,11 @@ export class ActionObserver {
     const tab = (this.tab = op.tab);
     const reached = [...(plan.frames ?? []), ...(plan.target ? [plan.target.doc.frame] : [])];
     this.frames = [...new Set([tab.frames.main, ...reached])];
-    this.baseline = (plan.kind === 'resumption' && interrupted.get(tab)) || {
+    this.baseline = (plan.kind === 'resumption' && tab.state.actionHistory.interrupted) || {
       url: tab.url,
       document: tab.frames.main.document,
     };
-    interrupted.delete(tab);
+    tab.state.actionHistory.interrupted = undefined;
     this.settling = new Settling(op, this.frames);
     this.browserEffects = new BrowserEffectsWatcher(op, browser, this.frames);
   }
@@ -128,7 +126,7 @@ export class ActionObserver {
       const closedItself = tab.isClosed && !tab.connection.root.closeReason && hasCode(error, 'E_SESSION_EXPIRED');
       if (!performing || !(closedItself || hasCode(error, 'E_DIALOG_OPEN', 'E_PAUSED'))) throw error;
       const [{ url, document }, { told }] = [tab.frames.main, this.baseline];
-      interrupted.set(tab, { ...this.baseline, told: { url, document } });
+      tab.state.actionHistory.interrupted = { ...this.baseline, told: { url, document } };
       effects = {
         closed: closedItself || undefined,
         navigation: told?.url === url && told.document === document ? undefined : this.navigation(),
@@ -136,9 +134,10 @@ export class ActionObserver {
         pause: await tab.pause?.describe(),
       };
     } finally {
-      settling.end({ keepTracking: interrupted.has(tab) });
+      const isInterrupted = tab.state.actionHistory.interrupted !== undefined;
+      settling.end({ keepTracking: isInterrupted });
       browserEffects.end();
-      if (!interrupted.has(tab) && this.baseline.outline) for (const doc of this.documents()) doc.tidy('takeChanges');
+      if (!isInterrupted && this.baseline.outline) for (const doc of this.documents()) doc.tidy('takeChanges');
     }
     op.signal.throwIfAborted();
     return { ...effects, ...(await browserEffects.report()) };

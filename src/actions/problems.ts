@@ -155,8 +155,10 @@ async function gather(services: Services, history: TabHistory, since: number, ms
   return Object.fromEntries(Object.entries(problems).filter(([, value]) => value));
 }
 
+export type ProblemWatch = (signal: AbortSignal) => Promise<Problems>;
+
 /** Call it before an action. The function returned gathers what has gone wrong since, and never takes long. */
-export function watchProblems(services: Services, tab: Tab): (signal: AbortSignal) => Promise<Problems> {
+export function watchProblems(services: Services, tab: Tab): ProblemWatch {
   const history = services.monitors.history(tab.id);
   const since = history?.mark() ?? 0;
   return async (signal) => {

@@ -14,15 +14,13 @@ const MAX_IDLE_MS = 1500;
 const NAVIGATION_START_MS = 400;
 const RECHECK_MS = 20;
 
-const trackers = new WeakMap<PageDocument, string>();
-
 async function askTracker<M extends keyof WorkTracker>(
   op: Operation,
   doc: PageDocument,
   method: M,
   ...args: Parameters<WorkTracker[M]>
 ) {
-  let objectId = trackers.get(doc);
+  let objectId = doc.workTrackerId;
   if (!objectId) {
     const { uniqueId } = await doc.mainContext(op);
     const request = {
@@ -31,7 +29,7 @@ async function askTracker<M extends keyof WorkTracker>(
       silent: true,
     };
     objectId = (await doc.guarded(op.send('Runtime.callFunctionOn', request, doc.session))).result.objectId ?? '';
-    trackers.set(doc, objectId);
+    doc.workTrackerId = objectId;
   }
   const request = {
     objectId,
@@ -69,7 +67,7 @@ export class Settling {
     private readonly op: Operation,
     private readonly frames: Frame[],
   ) {
-    this.traffic = Traffic.of(op.tab);
+    this.traffic = op.tab.state.traffic;
     this.traffic.beginAction();
     this.firstDocuments = new Set(frames.map((frame) => frame.document));
     for (const { session, id } of frames) {
@@ -145,7 +143,7 @@ export class Settling {
     this.listeners.dispose();
     this.traffic.endAction();
     for (const doc of keepTracking ? [] : this.documents()) {
-      const objectId = trackers.get(doc);
+      const objectId = doc.workTrackerId;
       if (objectId) doc.session.post('Runtime.callFunctionOn', { objectId, silent: true, ...forwardTo('end', []) });
     }
   }

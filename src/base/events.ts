@@ -2,6 +2,19 @@ export interface Disposable {
   dispose(): void;
 }
 
+const errorHandlers = new Set<(error: unknown) => void>();
+
+/** Receives what any listener or `dispose` throws. Without a handler, errors go to stderr. */
+export function onListenerError(handler: (error: unknown) => void): Disposable {
+  errorHandlers.add(handler);
+  return { dispose: () => errorHandlers.delete(handler) };
+}
+
+function report(error: unknown): void {
+  if (errorHandlers.size === 0) console.error(error);
+  for (const handler of errorHandlers) handler(error);
+}
+
 /** Owns listeners and other resources, and releases them together. */
 export class Disposables implements Disposable {
   private readonly owned: Disposable[] = [];
@@ -11,7 +24,13 @@ export class Disposables implements Disposable {
   }
 
   dispose(): void {
-    for (const item of this.owned.splice(0).reverse()) item.dispose();
+    for (const item of this.owned.splice(0).reverse()) {
+      try {
+        item.dispose();
+      } catch (error) {
+        report(error);
+      }
+    }
   }
 }
 
@@ -27,7 +46,14 @@ export class Emitter<T = void> {
     return { dispose: () => this.listeners.delete(listener) };
   }
 
+  /** Never throws: a failing listener is reported, and the others still run. */
   emit(value: T): void {
-    for (const listener of [...this.listeners]) listener(value);
+    for (const listener of [...this.listeners]) {
+      try {
+        listener(value);
+      } catch (error) {
+        report(error);
+      }
+    }
   }
 }

@@ -21,6 +21,10 @@ export interface PageEntry {
   tab?: Tab;
   /** It was taken from us, so it is not adopted again unasked. */
   released?: boolean;
+  /** In the user's browser: the controlled tab that opened it. */
+  opener?: Tab;
+  /** The id of the newest page when this one came under control. Popups that it had opened by then stay the user's. */
+  newestPageAtControl?: number;
 }
 
 /** One connected browser and its pages. In a browser that is not ours, a page is controlled only when asked for. */
@@ -29,10 +33,6 @@ export class Browser {
   readonly changed = new Emitter();
   private readonly pages = new Map<string, PageEntry>();
   private readonly attaching = new Map<string, Promise<unknown>>();
-  /** Pages that a controlled tab opened, and their openers. */
-  private readonly popups = new WeakMap<PageEntry, Tab>();
-  /** The newest page when each tab came under control. What it had opened by then stays the user's. */
-  private readonly newestPageAtControl = new WeakMap<Tab, number>();
   private readonly contexts = new Set<string>();
   private readonly root: CdpSession;
   private readonly windows: AgentWindows | undefined;
@@ -43,6 +43,7 @@ export class Browser {
   constructor(
     readonly link: BrowserLink,
     private readonly nextTabId: () => number,
+    private readonly createTabState: (tab: Tab) => Tab['state'],
   ) {
     this.root = link.connection.root;
     if (link.driver === 'attach') this.windows = new AgentWindows(link.connection);
@@ -160,10 +161,9 @@ export class Browser {
   private onAnnounced(info: Protocol.Target.TargetInfo): void {
     const page = this.note(info);
     if (this.link.owned) return;
-    const opener = this.pages.get(info.openerId ?? '')?.tab;
-    const isNewPopup =
-      page && opener && !this.popups.has(page) && page.id > (this.newestPageAtControl.get(opener) ?? 0);
-    if (isNewPopup) this.popups.set(page, opener);
+    const { tab: opener, newestPageAtControl = 0 } = this.pages.get(info.openerId ?? '') ?? {};
+    const isNewPopup = page && opener && !page.opener && page.id > newestPageAtControl;
+    if (isNewPopup) page.opener = opener;
     if (isNewPopup || this.workerHost(info)) this.attach(info.targetId).catch(ignore);
   }
 
@@ -197,15 +197,15 @@ export class Browser {
     const { type, url, targetId, openerId = '' } = targetInfo;
     const target = { session, type, url, targetId, contextId: this.isolatedContext(targetInfo.browserContextId) };
     const page = this.note(targetInfo);
-    const opener = this.link.owned ? this.pages.get(openerId)?.tab : page && this.popups.get(page);
+    const opener = this.link.owned ? this.pages.get(openerId)?.tab : page?.opener;
     const workerHost = this.workerHost(targetInfo);
 
     if (workerHost) void workerHost.adopt(target);
     else if (page && !page.tab && (this.link.owned || this.attaching.has(targetId))) {
       const viewport = this.link.headless ? HEADLESS_VIEWPORT : undefined;
-      const tab = new Tab(page.id, this.link.connection, target, opener, viewport, (created) => {
+      new Tab(page.id, this.link.connection, target, opener, viewport, this.createTabState, (created) => {
         page.tab = created;
-        this.newestPageAtControl.set(created, this.newestPage);
+        page.newestPageAtControl = this.newestPage;
         created.title = page.title;
         this.tabAttached.emit(created);
       });
@@ -214,7 +214,6 @@ export class Browser {
         page.released = reason.details.released === true;
         this.changed.emit();
       });
-      opener?.openedPopup.emit(tab);
       this.changed.emit();
     } else {
       session.post('Runtime.runIfWaitingForDebugger');

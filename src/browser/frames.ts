@@ -10,6 +10,10 @@ export interface FrameDocument {
   reached: Set<string>;
   /** The address that failed, when this is the browser's error page. */
   unreachableUrl?: string;
+  /** Modifier keys that are down, as CDP's bit mask. Kept here so that a key never released ends with the page. */
+  heldModifiers?: number;
+  /** Its `PageDocument`, which holds the content script and the refs. Read it with `PageDocument.of`. */
+  pageDocument?: object;
 }
 
 export class Frame {

@@ -15,6 +15,7 @@ export interface BrowserEnvironment {
   workspace(): string | undefined;
   /** How many calls have ended, or undefined while one is under way. */
   callsSoFar(): number | undefined;
+  createTabState: (tab: Tab) => Tab['state'];
   home: string;
   outputFolder: string;
   log: Logger;
@@ -95,7 +96,7 @@ export class BrowserManager {
   private async start(options: BrowserOptions, signal: AbortSignal): Promise<Browser> {
     await this.stopping;
     const link = await this.open(options, signal);
-    const browser = new Browser(link, () => ++this.lastTabId);
+    const browser = new Browser(link, () => ++this.lastTabId, this.environment.createTabState);
     browser.tabAttached.on((tab) => {
       // Tab by tab, so that the user's own tabs keep their checks.
       if (options.ignoreHttpsErrors)

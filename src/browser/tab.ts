@@ -4,6 +4,7 @@ import { ToolError, ignore } from '../base/errors';
 import { Emitter, type Disposable } from '../base/events';
 import type { Connection } from '../cdp/connection';
 import type { CdpSession } from '../cdp/session';
+import type { TabState } from '../runtime/tab-state';
 import { FrameTree } from './frames';
 
 /** The page itself, a cross-site frame or a worker, with its session. */
@@ -44,13 +45,14 @@ const UNRESPONSIVE_MS = 250;
 export class Tab {
   readonly session: CdpSession;
   readonly frames: FrameTree;
+  /** What the higher layers keep for this tab. */
+  readonly state: TabState;
   /** Actions on this tab run one at a time. */
   readonly actions = new SerialQueue();
   /** Resolves once the frames are known. */
   readonly ready: Promise<void>;
   /** The dialog, pause, crash, title or takeover changed. */
   readonly changed = new Emitter();
-  readonly openedPopup = new Emitter<Tab>();
   readonly startedDownload = new Emitter<Download>();
   title = '';
   dialog: Dialog | undefined;
@@ -73,6 +75,7 @@ export class Tab {
     readonly opener: Tab | undefined,
     /** The viewport when nothing is emulated. A browser with a window has none. */
     readonly defaultViewport: Viewport | undefined,
+    createState: (tab: Tab) => TabState,
     announce: (tab: Tab) => void,
   ) {
     this.session = page.session;
@@ -84,6 +87,8 @@ export class Tab {
     // A prerendered page would replace this target when it is shown.
     this.session.post('Page.setPrerenderingAllowed', { isAllowed: false });
     if (defaultViewport) this.setViewport(defaultViewport).catch(ignore);
+    this.state = createState(this);
+    this.session.closed.on(() => this.state.dispose());
     announce(this);
     this.ready = this.adopt(page);
   }

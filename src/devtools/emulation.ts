@@ -3,9 +3,6 @@ import { ignore } from '../base/errors';
 import { clip } from '../base/text';
 import type { Tab, TabTarget } from '../browser/tab';
 import type { CdpSession } from '../cdp/session';
-import { Interceptor } from '../network/interceptor';
-import type { Emitter } from '../base/events';
-import type { Caller } from '../browser/ownership';
 import { deviceNamed } from './devices';
 
 /** Latency in milliseconds, and kilobits a second down and up. */
@@ -33,33 +30,30 @@ export interface Emulated {
 type Setting = keyof Emulated;
 
 const CHILD_TIMEOUT_MS = 1000;
-const emulations = new WeakMap<Tab, Emulation>();
 
 /** One tab's overrides. Chrome cannot list them, so this record is the only way to show and undo them. */
 export class Emulation {
   state: Emulated = {};
+  /** Who set the overrides. They are undone when that caller disconnects. */
+  callerId: string | undefined;
   private readonly targets = new Set<TabTarget>();
   /** Origins that were allowed to read the position. */
   private readonly granted = new Set<string>();
   private product = '';
 
-  static of(tab: Tab): Emulation {
-    const emulation = emulations.get(tab) ?? new Emulation(tab);
-    emulations.set(tab, emulation);
-    return emulation;
-  }
-
-  private constructor(private readonly tab: Tab) {
+  constructor(private readonly tab: Tab) {
     tab.eachTarget((target) => {
       this.targets.add(target);
       target.session.closed.on(() => this.targets.delete(target));
       void Promise.allSettled(this.applyTo(target, Object.keys(this.state) as Setting[]));
     });
     tab.frames.navigated.on(({ frame }) => void (frame.parent ?? this.sharePosition().catch(ignore)));
-    tab.session.closed.on(() => {
-      this.state = {};
-      this.sharePosition().catch(ignore);
-    });
+  }
+
+  /** The location permission belongs to the browser context, so it would outlive the tab. */
+  dispose(): void {
+    this.state = {};
+    this.sharePosition().catch(ignore);
   }
 
   /** Makes these the overrides: all of them or, if the browser refuses one, none. */
@@ -96,7 +90,7 @@ export class Emulation {
         return target.session === tab.session ? Promise.all(sent) : within(CHILD_TIMEOUT_MS, Promise.allSettled(sent));
       }),
       (changed.includes('device') || changed.includes('viewport')) && tab.setViewport(metrics ?? tab.defaultViewport),
-      Interceptor.of(tab).disableCache(this, state.cache === false),
+      tab.state.interceptor.disableCache(this, state.cache === false),
       this.sharePosition(),
     ]);
   }
@@ -178,25 +172,9 @@ function throttle(session: CdpSession, network: Emulated['network']): Promise<un
   return session.send('Network.emulateNetworkConditions', conditions);
 }
 
-/** Undoes a caller's emulation when it disconnects. */
-export class EmulationOwners {
-  private readonly owners = new Map<Tab, string>();
-
-  constructor({ calls }: { calls: { callerLeft: Emitter<Caller> } }) {
-    calls.callerLeft.on(({ id }) => {
-      for (const [tab, owner] of this.owners) if (owner === id) Emulation.of(tab).set({}).catch(ignore);
-    });
-  }
-
-  claim(tab: Tab, callerId: string): void {
-    if (!this.owners.has(tab)) tab.session.closed.on(() => this.owners.delete(tab));
-    this.owners.set(tab, callerId);
-  }
-}
-
 /** What is emulated in a tab, in a few words, for the results that it could explain. Undefined if nothing is. */
 export function emulationOf(tab: Tab): string | undefined {
-  const state = emulations.get(tab)?.state ?? {};
+  const { state } = tab.state.emulation;
   const { geolocation: place } = state;
   const size = state.viewport ?? deviceNamed(state.device ?? '');
   const parts = [

@@ -5,20 +5,18 @@ import type { Disposable } from '../base/events';
 import type { CdpSession } from '../cdp/session';
 import type { Code } from '../sources/code';
 import type { TabSources } from '../sources/tab-sources';
-import { perKey } from '../base/per-key';
 
 export type SheetHeader = Protocol.CSS.CSSStyleSheetHeader;
 
 /** A session's CSS domain, which is on only while somebody holds it. */
 export class Stylesheets {
-  static readonly of = perKey((session: CdpSession) => new Stylesheets(session));
   readonly headers = new Map<string, SheetHeader>();
   /** Asking for the document renumbers its nodes, so readers take turns. */
   readonly turns = new SerialQueue();
   private holders = 0;
   private enabled: Promise<unknown> = Promise.resolve();
 
-  private constructor(private readonly session: CdpSession) {
+  constructor(private readonly session: CdpSession) {
     session.on('CSS.styleSheetAdded', ({ header }) => this.headers.set(header.styleSheetId, header));
     session.on('CSS.styleSheetRemoved', ({ styleSheetId }) => this.headers.delete(styleSheetId));
   }

@@ -3,10 +3,8 @@ import type { Disposable } from '../base/events';
 import type { Secrets } from '../base/secrets';
 import type { Tab } from '../browser/tab';
 import type { Monitors } from '../monitors/monitors';
-import { Traffic } from '../network/traffic';
 import type { PersonEvent } from '../protocol/devtools';
 import type { CallLog, CompletedCall } from '../tools/call-log';
-import { perKey } from '../base/per-key';
 import { MAX_STEPS, type Step } from './format';
 import { listenToPerson, personStep } from './person';
 import { describeProblem, distinct, problemsSince, type ObservedProblem } from './problems';
@@ -25,7 +23,7 @@ interface Action {
   serial?: number;
 }
 
-interface Recording {
+export interface Recording {
   actions: Action[];
   mark: number;
   url: string;
@@ -37,6 +35,9 @@ const MAX_PROBLEMS = 20;
 // Sooner than this after its step, a replay would see a problem anyway.
 const LATE_MS = 50;
 
+const recordingOf = (tab: Tab): Recording =>
+  (tab.state.recording ??= { actions: [], mark: 0, url: tab.url, reportedAt: 0 });
+
 const opensPage = ({ raw }: Action) =>
   'step' in raw && raw.step.tool === 'navigate' && raw.step.arguments?.url !== undefined;
 
@@ -44,12 +45,6 @@ const opensPage = ({ raw }: Action) =>
 export class FlowRecorder {
   /** The secrets of the flows saved in this run, by file, so that they replay without the environment. */
   readonly remembered = new Map<string, Map<string, string>>();
-  private readonly recordingOf = perKey((tab: Tab): Recording => ({
-    actions: [],
-    mark: 0,
-    url: tab.url,
-    reportedAt: 0,
-  }));
   private readonly listeners = new Map<Tab, { holders: number; listening: Disposable }>();
 
   constructor(private readonly engine: { calls: CallLog; monitors: Monitors; secrets: Secrets }) {
@@ -74,7 +69,7 @@ export class FlowRecorder {
 
   /** The actions that can still be saved, without their secrets. */
   recent(tab: Tab): { number: number; step?: Step }[] {
-    const { actions } = this.recordingOf(tab);
+    const { actions } = recordingOf(tab);
     const variables = this.variablesFor(actions);
     return actions.map(({ number, raw }) => ({ number, step: 'step' in raw ? hidden(raw, variables) : undefined }));
   }
@@ -127,19 +122,18 @@ export class FlowRecorder {
   }
 
   private noteCall(call: CompletedCall, tab: Tab): void {
-    if ('effects' in call.data) this.recordingOf(tab).reportedAt = performance.now();
+    if ('effects' in call.data) recordingOf(tab).reportedAt = performance.now();
     const raw = stepOf(call, tab);
     // What came before this call began to act belongs to the action before it.
-    const sinceStart = performance.now() - Traffic.of(tab).actionStartedAt;
+    const sinceStart = performance.now() - tab.state.traffic.actionStartedAt;
     if (raw) this.add(tab, raw, !('step' in raw) || raw.step.tool === 'wait_for' ? 0 : Date.now() - sinceStart - 1);
   }
 
   private notePerson(event: PersonEvent, tab: Tab): void {
     // An agent's input looks the same to the page. A call that only reads sends none.
-    const isActing =
-      this.engine.calls.running > 0 && Traffic.of(tab).actionStartedAt > this.recordingOf(tab).reportedAt;
+    const isActing = this.engine.calls.running > 0 && tab.state.traffic.actionStartedAt > recordingOf(tab).reportedAt;
     if (isActing && !tab.takenOver) return;
-    const { actions } = this.recordingOf(tab);
+    const { actions } = recordingOf(tab);
     const last = actions.at(-1);
     const raw = personStep(event);
     const continues =
@@ -154,12 +148,12 @@ export class FlowRecorder {
       Object.assign(last, { raw, endedAt: Date.now() });
       return;
     }
-    this.recordingOf(tab).url = tab.url;
+    recordingOf(tab).url = tab.url;
     this.add(tab, raw, Infinity).serial = event.serial;
   }
 
   private add(tab: Tab, raw: Action['raw'], startedAt: number): Action {
-    const recording = this.recordingOf(tab);
+    const recording = recordingOf(tab);
     const { actions } = recording;
     const previous = actions.at(-1);
     const action: Action = {
@@ -178,7 +172,7 @@ export class FlowRecorder {
 
   /** Gives what has gone wrong since the last look to the action that it belongs to. */
   private collect(tab: Tab, ownerOf?: (observation: ObservedProblem) => Action | undefined): Recording {
-    const recording = this.recordingOf(tab);
+    const recording = recordingOf(tab);
     const history = this.engine.monitors.history(tab.id);
     for (const observation of history ? problemsSince(history, recording.mark) : []) {
       const owner = ownerOf ? ownerOf(observation) : recording.actions.at(-1);

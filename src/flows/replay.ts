@@ -5,7 +5,6 @@ import type { Tab } from '../browser/tab';
 import { stepText, type Flow, type Problem, type Step } from './format';
 import { describeProblem, distinct, requestName, problemsSince, signatureOf, type ObservedProblem } from './problems';
 import { refFor } from './resolve';
-import { Traffic } from '../network/traffic';
 import type { PageContext } from '../tools/definition';
 import { SELECTOR_ARGUMENT, type ArgsOf, type ResultOf, type StepTool } from './calls';
 
@@ -150,7 +149,7 @@ export class Replay {
       const now = performance.now();
       const missing = step.problems?.filter((problem) => !isIn(this.seen, problem)) ?? [];
       if (!missing.length && !isLast) return;
-      const pending = Traffic.of(this.tab).awaited(this.startedAt);
+      const pending = this.tab.state.traffic.awaited(this.startedAt);
       if (pending.length) busyAt = now;
       const due = Math.max(busyAt, ...missing.map(({ after_ms = 0 }) => started + after_ms));
       if (now > due + LATE.grace) return;

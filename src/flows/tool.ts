@@ -8,13 +8,20 @@ import { isInside, writeFileAtomic } from '../base/files';
 import { clip, lines, plural, withoutBom } from '../base/text';
 import { FLOW_VERSION, readFlow, stepText, type Flow, type Step } from './format';
 import { toPlaywright } from './playwright';
-import { FlowRecorder } from './recorder';
+import type { FlowRecorder } from './recorder';
 import { withSecrets } from './secrets';
 import { defineTool, type Needs, type Services, type ToolContext } from '../tools/definition';
 import { PathGuard } from '../tools/paths';
 import { tabId, unlisted } from '../tools/schema';
 import { inTab, tabOrNew } from '../tools/devtools/operation';
 import { Replay, checkSteps, verdictLines } from './replay';
+
+// Declared here because `tools`, a lower layer, cannot import the recorder.
+declare module '../tools/definition' {
+  interface Services {
+    flows: FlowRecorder;
+  }
+}
 
 const FOLDER = '.web-debug/flows';
 const REPLAY_TIMEOUT_MS = 300_000;
@@ -81,7 +88,7 @@ async function list(args: Args, { services, caller, paths }: ToolContext): Promi
   };
   const flows = await Promise.all((await savedNames(paths)).map(describe));
   const tab = args.tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, args.tab_id);
-  const recent = (tab ? services.shared(FlowRecorder).recent(tab) : [])
+  const recent = (tab ? services.flows.recent(tab) : [])
     .slice(-MAX_LISTED)
     .map(({ number, step }) => ({ number, action: step ? clip(stepText(step), 160) : '(cannot be repeated)' }));
   const summary = lines(
@@ -95,7 +102,7 @@ async function list(args: Args, { services, caller, paths }: ToolContext): Promi
 
 async function save(args: Args, { services, caller, paths, sites }: ToolContext): Promise<Outcome> {
   const file = paths.writable(flowFile(args), ['.json'], args.path ? /"version"[^]*"steps"\s*:/ : undefined);
-  const recorder = services.shared(FlowRecorder);
+  const recorder = services.flows;
   const tab = services.tabs.resolve(caller, args.tab_id);
   sites.checkRead(tab.frames.main.siteUrl);
   const { steps, secrets, skipped } = await recorder.take(tab, args.from);
@@ -121,7 +128,7 @@ async function save(args: Args, { services, caller, paths, sites }: ToolContext)
 
 async function replay(args: Args, context: ToolContext): Promise<Outcome> {
   const { file, flow: written } = await open(args, context.paths);
-  const remembered = context.services.shared(FlowRecorder).remembered.get(file);
+  const remembered = context.services.flows.remembered.get(file);
   const flow = withSecrets(written, (name) => {
     const value = process.env[name] ?? remembered?.get(name);
     if (value) context.noteSecret(value);
@@ -178,7 +185,6 @@ export const flow = defineTool({
   description:
     'Prove a fix: save the actions since the last navigate, edit the code, then replay to see which errors are gone, remain or are new. export writes a Playwright test.',
   schema,
-  prepare: (services) => void services.shared(FlowRecorder),
   check({ action, name, path: given }) {
     if (action !== 'list' && name === undefined && (action === 'export' || given === undefined))
       throw invalidArgs(`${action} needs name`, 'Give one such as checkout.');

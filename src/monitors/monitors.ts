@@ -17,7 +17,6 @@ import { unmapped } from '../sources/code';
 import { Sources } from '../sources/sources';
 import { Bodies } from './bodies';
 import { Counters, TabHistory } from './history';
-import { Interceptor } from '../network/interceptor';
 import { learnFromHeaders } from './learn-secrets';
 import type { Mocks } from '../network/mocks';
 import { headersOf } from '../network/request-fields';
@@ -138,7 +137,7 @@ export class Monitors {
     if (!rule) return;
     const { origin, headers } = rule;
     learnFromHeaders(this.environment.secrets, headersOf(headers));
-    const added = (monitor.originHeaders = Interceptor.of(tab).add({
+    const added = (monitor.originHeaders = tab.state.interceptor.add({
       patterns: [`${origin}/*`],
       onRequest: ({ request }) => (request.url.startsWith(`${origin}/`) ? { headers } : undefined),
     }));
@@ -245,9 +244,9 @@ export class Monitors {
       this.counters.clearedAt = ++this.counters.revision;
     }
     const shared = { bodies: this.bodies, secrets: this.environment.secrets };
-    const monitor = new TabMonitor(tab, history, this.sources.of(tab), shared, earlier);
+    const monitor = new TabMonitor(tab, history, tab.state.sources, shared, earlier);
     this.monitors.set(tab.id, monitor);
-    if (this.environment.debugMode()) void Interceptor.of(tab).disableCache(this, true);
+    if (this.environment.debugMode()) void tab.state.interceptor.disableCache(this, true);
     tab.session.closed.on(() => this.noteClosed(monitor));
     return monitor;
   }

@@ -47,7 +47,7 @@ export class CallerScope {
   private async applyTo(tab: Tab): Promise<void> {
     const held = this.tabs.get(tab);
     if (!held) return;
-    const interceptor = Interceptor.of(tab);
+    const interceptor = tab.state.interceptor;
     const patterns = (held.interception.patterns = this.mocks.patterns());
     const earlier = held.added;
     held.added = patterns.length ? interceptor.add(held.interception) : undefined;

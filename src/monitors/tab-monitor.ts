@@ -9,7 +9,6 @@ import { pastRequests } from './backfill';
 import type { Bodies } from './bodies';
 import { ConsoleCapture } from './console-capture';
 import type { TabHistory } from './history';
-import { Interceptor } from '../network/interceptor';
 import { NetworkCapture } from './network-capture';
 import { Observers } from './observers';
 import { RateLimiter } from '../base/rate-limiter';
@@ -58,7 +57,7 @@ export class TabMonitor {
       network.watch(target.session, context);
       new ConsoleCapture(target.session, context, sink, this.marksOf(target.targetId));
     });
-    Interceptor.of(tab).answered.on((requestId) => requests.markMocked(requestId));
+    tab.state.interceptor.answered.on((requestId) => requests.markMocked(requestId));
     tab.frames.navigated.on(({ frame, newDocument }) => {
       if (frame.parent) return;
       history.url = frame.url;

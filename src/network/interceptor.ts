@@ -3,7 +3,6 @@ import { within } from '../base/async';
 import { ignore } from '../base/errors';
 import { Emitter, type Disposable } from '../base/events';
 import { isLoopback } from '../base/loopback';
-import { perKey } from '../base/per-key';
 import type { Tab } from '../browser/tab';
 import type { CdpSession } from '../cdp/session';
 
@@ -37,9 +36,7 @@ export class Interceptor {
   private readonly cacheOff = new Set<unknown>();
   private readonly workersBypassed = new Set<unknown>();
 
-  static readonly of = perKey((tab: Tab) => new Interceptor(tab));
-
-  private constructor(private readonly tab: Tab) {
+  constructor(private readonly tab: Tab) {
     tab.eachTarget(({ session }) => {
       this.sessions.add(session);
       session.closed.on(() => this.sessions.delete(session));

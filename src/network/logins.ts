@@ -1,7 +1,8 @@
+import type { Secrets } from '../base/secrets';
+import type { BrowserManager } from '../browser/manager';
 import { parseProxy, splitLogin, type Login } from '../browser/logins';
 import type { Tab } from '../browser/tab';
-import { Interceptor, type Interception } from './interceptor';
-import type { Services } from '../tools/definition';
+import type { Interception } from './interceptor';
 
 const REMEMBERED_TRIES = 200;
 
@@ -9,9 +10,8 @@ const REMEMBERED_TRIES = 200;
 export class Logins {
   /** From URLs that were opened, by browser context and origin. */
   private readonly given = new Map<string | undefined, Map<string, Login>>();
-  private readonly covered = new WeakMap<Tab, Interception>();
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly engine: { browsers: BrowserManager; secrets: Secrets }) {}
 
   async remember(tab: Tab, origin: string, login: Login): Promise<void> {
     const known = this.given.get(tab.contextId) ?? new Map<string, Login>();
@@ -23,16 +23,16 @@ export class Logins {
   async cover(tab: Tab): Promise<void> {
     const { proxy, servers } = this.known(tab);
     if (!proxy && !servers.size) return;
-    for (const login of [proxy, ...servers.values()]) if (login) this.services.secrets.remember(login.password);
+    for (const login of [proxy, ...servers.values()]) if (login) this.engine.secrets.remember(login.password);
     const patterns = proxy ? ['*'] : [...servers.keys()].map((origin) => `${origin}/*`);
-    const earlier = this.covered.get(tab);
+    const earlier = tab.state.loginInterception;
     const interception = Object.assign(earlier ?? this.interception(tab), { patterns });
-    this.covered.set(tab, interception);
-    await (earlier ? Interceptor.of(tab).refresh() : Interceptor.of(tab).add(interception).ready);
+    tab.state.loginInterception = interception;
+    await (earlier ? tab.state.interceptor.refresh() : tab.state.interceptor.add(interception).ready);
   }
 
   private known(tab: Tab): { proxy?: Login; servers: Map<string, Login> } {
-    const { proxy, httpAuth } = this.services.browsers.options;
+    const { proxy, httpAuth } = this.engine.browsers.options;
     const configured = httpAuth
       .map(splitLogin)
       .flatMap(({ url, login }) => (login ? [[new URL(url).origin, login] as const] : []));

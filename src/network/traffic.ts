@@ -40,8 +40,6 @@ const MAX_BODY_MS = 1000;
 const POLL = { memoryMs: 10_000, apartMs: 25, outsideActions: 2, withinAction: 4 };
 const MAX_KEPT = 500;
 
-const trackers = new WeakMap<Tab, Traffic>();
-
 function signatureOf({ request, initiator }: Protocol.Network.RequestWillBeSentEvent): string {
   const callers =
     initiator.stack?.callFrames.map((frame) => `${frame.url}:${frame.lineNumber}:${frame.columnNumber}`) ?? [];
@@ -63,13 +61,7 @@ export class Traffic {
   private readonly open = new Map<string, OpenExchange>();
   private readonly starts = new Map<string, { time: number; inAction: boolean }[]>();
 
-  static of(tab: Tab): Traffic {
-    const traffic = trackers.get(tab) ?? new Traffic(tab);
-    trackers.set(tab, traffic);
-    return traffic;
-  }
-
-  private constructor(tab: Tab) {
+  constructor(tab: Tab) {
     tab.eachTarget(({ session }) => {
       session.on('Network.requestWillBeSent', (event) => this.started(event));
       session.on('Network.responseReceived', ({ requestId, response }) => {

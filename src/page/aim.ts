@@ -5,7 +5,6 @@ import { mainDocument, type PageElement } from './document';
 import { ownerOf, projectionOf } from './frame-geometry';
 import { pick, retry, wasReplaced, type Located, type Target } from './locate';
 import type { Operation } from './operation';
-import { Traffic } from '../network/traffic';
 
 // Where it is first; then scrolled, which brings it out from under a fixed bar.
 const ALIGNMENTS = [undefined, 'center', 'end', 'start'] as const;
@@ -89,7 +88,7 @@ export async function freePoint(
 
 /** Waits up to `ms` for the element to exist and to be reachable, and says where. */
 export function aimAt(op: Operation, target: Target | Located, ms: number, options: AimOptions = {}): Promise<Aimed> {
-  const traffic = Traffic.of(op.tab);
+  const traffic = op.tab.state.traffic;
   let busyAt = performance.now();
   const attempt = async (): Promise<Aimed | ToolError> => {
     const element = 'doc' in target ? target : await pick(op, target);

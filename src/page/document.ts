@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import type { Protocol } from 'devtools-protocol';
 import { within } from '../base/async';
 import { ToolError, ignore } from '../base/errors';
-import { perKey } from '../base/per-key';
 import type { Frame, FrameDocument } from '../browser/frames';
 import { CdpError, type CdpSession } from '../cdp/session';
 import type { ScriptCall, ScriptReply, ContentScript } from '../protocol/content-script';
@@ -14,6 +13,11 @@ import { injectedScript } from '../base/injected';
 export interface PageElement {
   doc: PageDocument;
   id: number;
+}
+
+/** The `<iframe>` element that holds a frame. */
+export interface FrameOwner extends PageElement {
+  backendNodeId: number;
 }
 
 /** The document went while it was being asked something. */
@@ -31,28 +35,32 @@ const CONTEXT_LOST = /context|Could not find object|navigated or closed|No frame
 const AWAITED: Method[] = ['nextChange', 'nextFrames', 'scrollBy', 'scrollIntoView'];
 const MAX_CLOSED_ROOT_DEPTH = 8;
 const CHILD_FRAME_TIMEOUT_MS = 1500;
-const documents = new WeakMap<FrameDocument, PageDocument>();
 let lastSerial = 0;
 
 /** A frame's present document, and our agent in its isolated world. */
 export class PageDocument {
   readonly serial = ++lastSerial;
   readonly session: CdpSession;
+  /** The refs given out, by element id. */
+  readonly refs = new Map<number, string>();
+  readonly frameOwners = new Map<Frame, FrameOwner>();
+  /** The remote object that tracks timers and animations in the main world, once an action has installed it. */
+  workTrackerId: string | undefined;
   private readonly loaded: FrameDocument;
   private readonly hintEvent = randomUUID();
   private agent: Promise<{ objectId: string; contextId: number }> | undefined;
   private lost = false;
   private takesHints: boolean | undefined;
-  private readonly batchOf = perKey((op: Operation) => new CallBatch((calls) => this.sendCalls(op, calls)));
+  /** Each operation's calls that have yet to be sent. */
+  private readonly batches = new Map<Operation, CallBatch>();
   /** Each call's search for closed shadow roots, while it lasts. */
   private readonly searches = new Map<Operation, Promise<void>>();
   private closedRoots = 0;
 
   static of(frame: Frame): PageDocument {
-    const known = documents.get(frame.document);
-    const doc = known?.isCurrent ? known : new PageDocument(frame);
-    documents.set(frame.document, doc);
-    return doc;
+    const known = frame.document.pageDocument;
+    if (known instanceof PageDocument && known.isCurrent) return known;
+    return (frame.document.pageDocument = new PageDocument(frame));
   }
 
   private constructor(readonly frame: Frame) {
@@ -185,6 +193,17 @@ export class PageDocument {
       await Promise.all(roots.map((root) => this.passNode(op, 'adoptRoot', root)));
       this.closedRoots += roots.length;
     }
+  }
+
+  private batchOf(op: Operation): CallBatch {
+    const batch =
+      this.batches.get(op) ??
+      new CallBatch((calls) => {
+        this.batches.delete(op);
+        return this.sendCalls(op, calls);
+      });
+    this.batches.set(op, batch);
+    return batch;
   }
 
   private async sendCalls(op: Operation, calls: ScriptCall[], extras?: CallExtras): Promise<ScriptReply[]> {

@@ -1,11 +1,7 @@
 import type { Frame } from '../browser/frames';
 import type { Box, Point } from '../protocol/content-script';
-import { PageDocument, fromChildFrame, mainDocument, type PageElement } from './document';
+import { PageDocument, fromChildFrame, mainDocument, type FrameOwner, type PageElement } from './document';
 import type { Operation } from './operation';
-
-export interface FrameOwner extends PageElement {
-  backendNodeId: number;
-}
 
 /** Moves points between a frame's viewport and its parent's. */
 export interface Projection {
@@ -13,17 +9,17 @@ export interface Projection {
   inward(point: Point): Point;
 }
 
-const owners = new WeakMap<Frame, FrameOwner>();
-
 /** The `<iframe>` that holds a frame. */
 export async function ownerOf(op: Operation, frame: Frame, parent: Frame): Promise<FrameOwner> {
-  const known = owners.get(frame);
-  if (known?.doc.isCurrent) return known;
   const doc = PageDocument.of(parent);
+  const owners = doc.frameOwners;
+  const known = owners.get(frame);
+  if (known) return known;
   const { backendNodeId } = await doc.guarded(op.send('DOM.getFrameOwner', { frameId: frame.id }, doc.session), {
     fatal: false,
   });
   const owner = { ...(await doc.elementFor(op, backendNodeId)), backendNodeId };
+  for (const child of owners.keys()) if (!parent.children.has(child)) owners.delete(child);
   owners.set(frame, owner);
   return owner;
 }

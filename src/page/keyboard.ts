@@ -1,4 +1,3 @@
-import type { FrameDocument } from '../browser/frames';
 import type { Tab } from '../browser/tab';
 import { focusedElement } from './frame-geometry';
 import {
@@ -12,12 +11,9 @@ import {
 } from './keys';
 import type { Operation } from './operation';
 
-// By document, so that a key that was never released does not follow the caller to the next page.
-const held = new WeakMap<FrameDocument, number>();
-
 /** The modifiers that have been pressed and not released, as the protocol's bit mask. */
 export function heldModifiers(tab: Tab): number {
-  return held.get(tab.frames.main.document) ?? 0;
+  return tab.frames.main.document.heldModifiers ?? 0;
 }
 
 function keyEvent(tab: Tab, given: Key) {
@@ -34,7 +30,7 @@ async function checkFocus(op: Operation): Promise<void> {
 
 export async function keyDown(op: Operation, key: Key): Promise<void> {
   await checkFocus(op);
-  held.set(op.tab.frames.main.document, heldModifiers(op.tab) | modifierBit(key));
+  op.tab.frames.main.document.heldModifiers = heldModifiers(op.tab) | modifierBit(key);
   const event = keyEvent(op.tab, key);
   const type = event.text ? 'keyDown' : 'rawKeyDown';
   await op.send('Input.dispatchKeyEvent', {
@@ -46,7 +42,7 @@ export async function keyDown(op: Operation, key: Key): Promise<void> {
 }
 
 function release(tab: Tab, key: Key) {
-  held.set(tab.frames.main.document, heldModifiers(tab) & ~modifierBit(key));
+  tab.frames.main.document.heldModifiers = heldModifiers(tab) & ~modifierBit(key);
   return { ...keyEvent(tab, key), type: 'keyUp' as const, text: undefined };
 }
 

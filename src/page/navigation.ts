@@ -36,7 +36,7 @@ export class PageLoad {
     private readonly op: Operation,
     private readonly state: LoadState,
   ) {
-    this.traffic = Traffic.of(op.tab);
+    this.traffic = op.tab.state.traffic;
     this.earlier = op.tab.frames.main.document;
   }
 

@@ -1,18 +1,23 @@
 import path from 'node:path';
-import type { Disposable } from '../base/events';
+import { Disposables, onListenerError } from '../base/events';
 import type { Logger } from '../base/log';
 import { stateFolder } from '../base/product';
 import { Secrets } from '../base/secrets';
 import { BrowserManager } from '../browser/manager';
 import { TabOwnership, type Caller } from '../browser/ownership';
+import type { Tab } from '../browser/tab';
+import { FlowRecorder } from '../flows/recorder';
 import { Monitors } from '../monitors/monitors';
+import { Logins } from '../network/logins';
 import { Gallery } from '../page/gallery';
+import { MarkdownConverter } from '../page/markdown/converter';
 import { recipeTools } from '../recipes';
 import { CallLog } from '../tools/call-log';
 import type { Services } from '../tools/definition';
 import { Dispatcher } from '../tools/dispatcher';
 import { registry } from './registry';
 import type { Config } from './options';
+import { TabState } from './tab-state';
 
 /** Builds and owns the engine. Making one starts no browser. */
 export class Runtime implements Services {
@@ -20,12 +25,15 @@ export class Runtime implements Services {
   readonly outputFolder = path.join(this.home, 'output');
   readonly secrets = new Secrets(() => this.config.showSecrets);
   readonly gallery = new Gallery();
+  readonly markdown = new MarkdownConverter();
   readonly calls = new CallLog();
   readonly browsers: BrowserManager;
   readonly tabs: TabOwnership;
   readonly monitors: Monitors;
+  readonly logins: Logins;
+  readonly flows: FlowRecorder;
   readonly dispatcher: Dispatcher;
-  private readonly instances = new Map<unknown, unknown>();
+  private readonly listeners = new Disposables();
 
   constructor(
     /** A host may replace it at any time. Browser options apply from the next launch. */
@@ -34,11 +42,11 @@ export class Runtime implements Services {
   ) {
     const { home, outputFolder, secrets } = this;
     let callsEnded = 0;
-    this.calls.recorded.on(() => callsEnded++);
     this.browsers = new BrowserManager({
       options: () => this.config,
       workspace: () => this.roots()[0],
       callsSoFar: () => (this.calls.running ? undefined : callsEnded),
+      createTabState: (tab) => new TabState(tab, { sources: this.monitors.sources }),
       home,
       outputFolder,
       log,
@@ -52,8 +60,17 @@ export class Runtime implements Services {
       debugMode: () => this.config.debugMode,
       log,
     });
+    this.logins = new Logins(this);
+    this.flows = new FlowRecorder(this);
     this.dispatcher = new Dispatcher(this, () => [...registry, ...recipeTools]);
-    for (const tool of registry) tool.prepare?.(this);
+    this.listeners.add(
+      onListenerError((error) =>
+        log.error(`A listener failed: ${error instanceof Error ? error.stack : String(error)}`),
+      ),
+      this.browsers.tabAttached.on((tab) => void this.logins.cover(tab)),
+      this.calls.recorded.on(() => callsEnded++),
+      this.calls.completed.on(({ op }) => op?.tab.state.debugging.keepAlive()),
+    );
   }
 
   roots(): string[] {
@@ -64,20 +81,24 @@ export class Runtime implements Services {
     return this.config;
   }
 
-  shared<T>(type: new (services: Services) => T): T {
-    if (!this.instances.has(type)) this.instances.set(type, new type(this));
-    return this.instances.get(type) as T;
-  }
-
-  /** A caller has disconnected. */
+  /** Undoes what a caller that has disconnected set up. */
   release(caller: Caller): void {
     this.calls.callerLeft.emit(caller);
+    this.monitors.release(caller);
+    for (const tab of this.openTabs()) tab.state.release(caller);
     this.tabs.release(caller);
   }
 
   async dispose(): Promise<void> {
-    for (const instance of this.instances.values()) (instance as Partial<Disposable>).dispose?.();
+    // While still connected, so that a browser that is not ours is left neither paused nor profiling.
+    for (const tab of this.openTabs()) tab.state.dispose();
+    this.markdown.dispose();
     this.monitors.dispose();
     await this.browsers.dispose();
+    this.listeners.dispose();
+  }
+
+  private openTabs(): Tab[] {
+    return this.browsers.browser?.tabs() ?? [];
   }
 }

@@ -9,8 +9,6 @@ export interface DebuggerHold extends Disposable {
   ready: Promise<unknown>;
 }
 
-const debuggers = new WeakMap<CdpSession, SharedDebugger>();
-
 /** A session's Debugger domain, which slows the page, and so is on only while somebody holds it. */
 export class SharedDebugger {
   /** The scripts that have an address, by id, while the domain is on. */
@@ -18,13 +16,7 @@ export class SharedDebugger {
   private readonly holds = new Set<{ pauses: boolean }>();
   private enabled: Promise<unknown> | undefined;
 
-  static of(session: CdpSession): SharedDebugger {
-    const shared = debuggers.get(session) ?? new SharedDebugger(session);
-    debuggers.set(session, shared);
-    return shared;
-  }
-
-  private constructor(private readonly session: CdpSession) {
+  constructor(private readonly session: CdpSession) {
     const note = (script: ParsedScript) => this.enabled && script.url && this.scripts.set(script.scriptId, script);
     session.on('Debugger.scriptParsed', note);
     session.on('Debugger.scriptFailedToParse', note);

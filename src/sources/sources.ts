@@ -10,7 +10,6 @@ const CACHE = { count: 2000, bytes: 48 * 1024 * 1024 };
 export class Sources {
   readonly workspace: Workspace;
   private readonly store: SourceStore;
-  private readonly tabs = new WeakMap<Tab, TabSources>();
 
   constructor(roots: () => string[], moment: () => number, log: Logger) {
     let lastId = 0;
@@ -18,10 +17,8 @@ export class Sources {
     this.store = { workspace: this.workspace, codes: new BoundedBuffer(CACHE), nextId: () => ++lastId, moment, log };
   }
 
-  /** A tab's sources. They know the loads since the first call, which the monitors make as the tab is attached. */
-  of(tab: Tab): TabSources {
-    const sources = this.tabs.get(tab) ?? new TabSources(tab, this.store);
-    this.tabs.set(tab, sources);
-    return sources;
+  /** Called once, as the tab is attached. Others read `tab.state.sources`. */
+  createFor(tab: Tab): TabSources {
+    return new TabSources(tab, this.store);
   }
 }

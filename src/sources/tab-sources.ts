@@ -10,7 +10,6 @@ import type { SourceFrame, StackFrame } from '../protocol/monitor';
 import { Code, unmapped } from './code';
 import { fetchMap, mapUrlIn } from './fetch-map';
 import { isLibrary, isLoadable, isLocal } from './names';
-import { SharedDebugger } from './shared-debugger';
 import { MAX_MAP_SIZE, SourceMap } from './source-map';
 import { SourceText } from './source-text';
 import type { Workspace } from './workspace';
@@ -213,7 +212,7 @@ export class TabSources {
   }
 
   private async askDebugger(session: CdpSession, url: string, scriptId?: string): Promise<Served | undefined> {
-    const shared = SharedDebugger.of(session);
+    const shared = this.tab.state.session(session).debugger;
     const hold = shared.hold({ pauses: false });
     try {
       await hold.ready;

@@ -2,9 +2,11 @@ import type * as z from 'zod';
 import type { Logger } from '../base/log';
 import type { Secrets } from '../base/secrets';
 import type { BrowserManager } from '../browser/manager';
-import type { Caller, TabOwnership } from '../browser/ownership';
+import type { Arrival, Caller, TabOwnership } from '../browser/ownership';
 import type { Monitors } from '../monitors/monitors';
+import type { Logins } from '../network/logins';
 import type { Gallery } from '../page/gallery';
+import type { MarkdownConverter } from '../page/markdown/converter';
 import type { Operation } from '../page/operation';
 import type { Image } from '../protocol/capture';
 import type { CallLog } from './call-log';
@@ -25,15 +27,15 @@ export interface Services {
   browsers: BrowserManager;
   tabs: TabOwnership;
   monitors: Monitors;
+  logins: Logins;
   gallery: Gallery;
+  markdown: MarkdownConverter;
   secrets: Secrets;
   calls: CallLog;
   log: Logger;
   outputFolder: string;
   roots(): string[];
   settings(): ToolSettings;
-  /** The runtime's one instance of a class, made on first use and disposed with the runtime. */
-  shared<T>(type: new (services: Services) => T): T;
 }
 
 /** How much text a result may hold. */
@@ -65,6 +67,8 @@ export interface ToolContext {
 
 export interface PageContext extends ToolContext {
   op: Operation;
+  /** How a `navigate` call without a `tab_id` got its tab. */
+  arrival?: Arrival;
 }
 
 /**
@@ -90,8 +94,10 @@ interface Definition<Schema extends z.ZodObject, Data extends object, Context> {
   paged?: boolean;
   /** Top-level fields of the result that are never masked. */
   unmasked?: readonly string[];
-  /** Runs once with the runtime, for a tool that has to listen before its first call. */
-  prepare?(services: Services): void;
+  /** It runs the caller's own code, so a script that blocks the page is stopped at the timeout, however short. */
+  runsCallerScript?: boolean;
+  /** For a tool that opens a tab: the URL at which one of the user's tabs may be adopted instead. */
+  adoptableUrl?(args: z.output<Schema>, policy: Pick<ToolContext, 'sites'>): string | undefined;
   /** Refuses arguments that the schema alone cannot, before a browser starts or a batch's first step runs. */
   check?(args: z.output<Schema>, policy: Pick<ToolContext, 'sites' | 'paths'>): void;
   /** A line for the chat, such as `Clicking #save`. */

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { untilAborted } from '../base/async';
 import { ToolError } from '../base/errors';
 import { Disposables } from '../base/events';
-import type { Arrival, Caller } from '../browser/ownership';
+import type { Caller } from '../browser/ownership';
 import { crashError, type Tab } from '../browser/tab';
 import { Operation, dialogError, pausedError } from '../page/operation';
 import type { Arguments } from './arguments';
@@ -13,16 +13,6 @@ export const DEFAULT_TIMEOUT_MS = 30_000;
 const BUSY_SCRIPT_TIMEOUT_MS = 5000;
 
 type PageTool = Extract<Tool, { tab: unknown }>;
-
-/** How a call that may open a tab came by it. */
-export const arrivals = new WeakMap<Operation, Arrival>();
-
-/** The address at which `navigate` may adopt one of the user's tabs: one that needs no approval and no special request. */
-function adoptableUrl(tool: Tool, { url, headers, cookies }: Arguments, { sites }: ToolContext): string | undefined {
-  if (tool.name !== 'navigate' || typeof url !== 'string' || headers || cookies) return undefined;
-  const resolved = sites.resolveUrl(url);
-  return resolved === 'about:blank' || sites.unapproved(resolved) ? undefined : resolved;
-}
 
 function checkTabState(tab: Tab, use: TabUse, caller: Caller): void {
   if (use === 'immediate') return;
@@ -97,11 +87,10 @@ export class Execution {
     const opensTab = use === 'navigate' && args.tab_id === undefined;
     const attaching = args.tab_id === undefined ? undefined : services.browsers.browser?.attachmentOf(args.tab_id);
     if (attaching) await attaching;
-    const arrival = opensTab ? await services.tabs.arrive(caller, adoptableUrl(tool, args, context)) : undefined;
+    const arrival = opensTab ? await services.tabs.arrive(caller, tool.adoptableUrl?.(args, context)) : undefined;
     const tab = arrival?.tab ?? services.tabs.resolve(caller, args.tab_id);
     signal.throwIfAborted();
     const op = (this.op = new Operation(tab, { signal, deadline: this.deadline, sites }));
-    if (arrival) arrivals.set(op, arrival);
     const crashedBefore = tab.crashed;
     this.cleanup.add(tab.changed.on(() => tab.crashed && !crashedBefore && abort.abort(crashError(tab))));
     // An action may close its own tab, so the handler gets a turn to report that before the call is failed.
@@ -118,7 +107,7 @@ export class Execution {
       checkTabState(tab, use, caller);
       if (use !== 'immediate' && !tab.crashed) await op.wait(tab.ready);
       if (use !== 'navigate') sites.checkRead(tab.frames.main.siteUrl);
-      return tool.run(args, { ...context, op });
+      return tool.run(args, { ...context, op, arrival });
     };
     if (use === 'read' || use === 'immediate') return execute();
     this.acts = true;
@@ -128,9 +117,7 @@ export class Execution {
   private timeOut(): void {
     const { op, phase, timeout } = this;
     if (op && phase === 'executing') {
-      // The script that holds up execute_js is the caller's own.
-      if (timeout >= BUSY_SCRIPT_TIMEOUT_MS || this.tool.name === 'execute_js')
-        this.rescue = op.tab.stopRunawayScripts();
+      if (timeout >= BUSY_SCRIPT_TIMEOUT_MS || this.tool.runsCallerScript) this.rescue = op.tab.stopRunawayScripts();
       else if (this.acts) this.lateRescue = op.tab.stopRunawayScripts(BUSY_SCRIPT_TIMEOUT_MS - timeout);
     }
     const remedy =

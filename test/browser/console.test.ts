@@ -100,7 +100,7 @@ describe('in a page', () => {
   });
 
   test('a popup is heard from its first line, and its history outlasts it', async () => {
-    const opened = new Promise((resolve) => tab().openedPopup.on(resolve));
+    const opened = new Promise((resolve) => web.runtime.browsers.tabAttached.on(resolve));
     await tab().session.send('Runtime.evaluate', { expression: `void open('/popup')`, userGesture: true });
     const { id: tab_id } = await opened;
     await textOnceItHas(web, 'page_errors', 'TypeError', { tab_id });

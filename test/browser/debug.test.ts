@@ -3,7 +3,6 @@ import path from 'node:path';
 import CDP from 'chrome-remote-interface';
 import { afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { pausedAt } from '../../src/devtools/debugger/pause';
-import { SharedDebugger } from '../../src/sources/shared-debugger';
 import { Approvals } from '../../src/tools/sites';
 import { useEngine } from '../support/engine';
 
@@ -144,7 +143,7 @@ describe('plain scripts', () => {
   });
 
   it('is on only while in use', async () => {
-    const isOn = () => SharedDebugger.of(tab().session).scripts.size > 0;
+    const isOn = () => tab().state.session(tab().session).debugger.scripts.size > 0;
     await debug('break', { location: 'app.js:9' });
     expect(isOn()).toBe(true);
     await debug('remove');

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { FlowRecorder } from '../../src/flows/recorder';
 import { forwardInput } from '../../src/page/live/input';
 import { Approvals } from '../../src/tools/sites';
 import { useEngine } from '../support/engine';
@@ -65,7 +64,7 @@ describe('flows', () => {
       '<form onsubmit="document.title = this.pin.value; return false"><input name=pin type=password aria-label=PIN><button>Send</button></form><p>Text</p>',
     );
     const tab = web.runtime.tabs.current(web.caller);
-    const recording = web.runtime.shared(FlowRecorder).recordPerson(tab);
+    const recording = web.runtime.flows.recordPerson(tab);
     await web.text('click', { selector: 'p' });
     const clickOn = async (selector) => {
       const { box } = await web.data('inspect', { selector });

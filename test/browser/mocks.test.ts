@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { Interceptor } from '../../src/network/interceptor';
 import { Approvals } from '../../src/tools/sites';
 import { useEngine } from '../support/engine';
 import { entryOnce, problemsOf, textOnceItHas } from '../support/monitors';
@@ -151,7 +150,7 @@ describe('in a page', () => {
     const { monitors } = web.runtime;
     await mock('/api/count', 'mocked');
     await monitors.setOriginHeaders(tab(), { origin: web.site.url(''), headers: { 'X-Added': 'yes' } });
-    const auth = Interceptor.of(tab()).add({
+    const auth = tab().state.interceptor.add({
       onAuth: () => ({ response: 'ProvideCredentials', username: 'a', password: 'b' }),
     });
     await auth.ready;

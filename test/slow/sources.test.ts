@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterEach, describe, expect, test } from 'vitest';
-import { SharedDebugger } from '../../src/sources/shared-debugger';
 import { startEsbuild, startVite, startWebpack } from '../fixtures/apps';
 import { useEngine } from '../support/engine';
 import { problemsOf, textOnceItHas } from '../support/monitors';
@@ -46,7 +45,8 @@ describe('bundlers', () => {
     const text = await press('gift');
     // Without a map, only a line that the bundler left alone can be found again.
     expect(text).toMatch(name.includes('without maps') ? /at src\/cart\.js:5:\d+ {2}total \+=/ : FAULT);
-    expect(SharedDebugger.of(web.runtime.tabs.current(web.caller).session).scripts.size).toBe(0);
+    const tab = web.runtime.tabs.current(web.caller);
+    expect(tab.state.session(tab.session).debugger.scripts.size).toBe(0);
   });
 
   test('a console call is listed at its source line', async () => {
@@ -122,7 +122,7 @@ describe('bundlers', () => {
   test('a line of the source leads back to the generated code', async () => {
     app = await startEsbuild(web.workspace);
     await open(app.url);
-    const code = await web.runtime.monitors.sources.of(web.runtime.tabs.current(web.caller)).code(`${app.url}main.js`);
+    const code = await web.runtime.tabs.current(web.caller).state.sources.code(`${app.url}main.js`);
     const [position] = await code.generated('src/cart.js', 5);
     expect(await code.original(position)).toMatchObject({ path: 'src/cart.js', line: 5, column: 5 });
     expect(code.map.original(position).name).toBe('total');

@@ -166,7 +166,8 @@ export class TabDebugger {
         ? url
         : (this.tab.frames.get((context as { frameId?: string })?.frameId ?? '') ?? this.tab.frames.main).siteUrl;
     const target: DebugTarget = new DebugTarget(session, {
-      sources: this.sources.of(this.tab),
+      sources: this.tab.state.sources,
+      sharedDebugger: this.tab.state.session(session).debugger,
       breakpoints: () => this.breakpoints,
       exceptions: () => this.exceptions,
       mayDebug: (script) => this.mayDebug(siteOf(script)),

@@ -16,6 +16,7 @@ export type PausedEvent = Protocol.Debugger.PausedEvent;
 /** What a target needs of its tab's debugger. */
 export interface TargetOwner {
   sources: TabSources;
+  sharedDebugger: SharedDebugger;
   breakpoints(): Breakpoint[];
   exceptions(): ExceptionMode;
   /** Whether the caller may run code where this script does. */
@@ -48,7 +49,7 @@ export class DebugTarget {
     readonly session: CdpSession,
     private readonly owner: TargetOwner,
   ) {
-    this.shared = SharedDebugger.of(session);
+    this.shared = owner.sharedDebugger;
     this.owned.add(
       session.on('Debugger.scriptParsed', (parsed) => this.arrive(parsed)),
       session.on('Debugger.paused', (event) => {

@@ -6,7 +6,6 @@ import type { ComponentFacts, HandlerFacts } from '../../protocol/devtools';
 import type { SourceFrame } from '../../protocol/monitor';
 import { unmapped } from '../../sources/code';
 import { isLibrary, isLocal } from '../../sources/names';
-import { SharedDebugger } from '../../sources/shared-debugger';
 import type { Sources } from '../../sources/sources';
 import { parseStack } from '../../sources/stack';
 import { functionAt, positionFrom } from '../functions';
@@ -125,11 +124,11 @@ class Origins {
 
   private async written(location: Protocol.Debugger.Location, name?: string): Promise<SourceFrame | undefined> {
     const { scriptId } = location;
-    const url = SharedDebugger.of(this.doc.session).scripts.get(scriptId)?.url;
+    const url = this.op.tab.state.session(this.doc.session).debugger.scripts.get(scriptId)?.url;
     if (!url) return undefined;
     const at = { ...positionFrom(location), name };
     if (isLibrary(url)) return unmapped({ ...at, url });
-    const frame = await functionAt(await this.sources.of(this.op.tab).code(url, { scriptId }), at);
+    const frame = await functionAt(await this.op.tab.state.sources.code(url, { scriptId }), at);
     return { ...frame, name: frame.name === 'anonymous' ? undefined : frame.name };
   }
 
@@ -150,7 +149,7 @@ class Origins {
       };
       return { framework, names, props, source, file_only: line ? undefined : true };
     }
-    const { frames } = await this.sources.of(tab).resolve(parseStack(stack ?? '').frames.slice(0, 4));
+    const { frames } = await tab.state.sources.resolve(parseStack(stack ?? '').frames.slice(0, 4));
     const source = frames.find(({ library }) => !library) ?? (await this.locate(render));
     return { framework, names: names.length ? names : source?.name ? [source.name] : [], props, source };
   }
@@ -179,7 +178,7 @@ export async function originsOf(
   label: string,
 ) {
   // Only the debugger knows which script an id stands for.
-  const hold = SharedDebugger.of(doc.session).hold({ pauses: false });
+  const hold = op.tab.state.session(doc.session).debugger.hold({ pauses: false });
   try {
     await op.wait(hold.ready);
     return await doc.guarded(

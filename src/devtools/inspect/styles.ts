@@ -7,7 +7,7 @@ import type { Operation } from '../../page/operation';
 import type { SourceFrame } from '../../protocol/monitor';
 import type { Code } from '../../sources/code';
 import type { TabSources } from '../../sources/tab-sources';
-import { Stylesheets, isInMarkup, withoutScoping } from '../stylesheets';
+import { isInMarkup, withoutScoping } from '../stylesheets';
 import { cascade, physical, ruleOf, type Declaration, type Rule } from './cascade';
 
 export interface ShownRule {
@@ -49,7 +49,7 @@ export async function stylesOf(
   queries: StyleQuery[],
 ): Promise<{ rules: ShownRule[]; omitted: number }[] | undefined> {
   const { session } = doc;
-  const sheets = Stylesheets.of(session);
+  const sheets = op.tab.state.session(session).stylesheets;
   const codes = new Map<string, Promise<Code | undefined>>();
 
   const sourceOf = async ({ styleSheetId = '' }: Rule, range: Protocol.CSS.SourceRange | undefined) => {

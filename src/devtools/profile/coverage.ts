@@ -5,7 +5,6 @@ import type { FrameDocument } from '../../browser/frames';
 import type { Tab } from '../../browser/tab';
 import type { Operation } from '../../page/operation';
 import type { Code } from '../../sources/code';
-import { SharedDebugger } from '../../sources/shared-debugger';
 import type { TabSources } from '../../sources/tab-sources';
 import { LineIndex, packageOf } from '../functions';
 import { Stylesheets } from '../stylesheets';
@@ -79,7 +78,7 @@ export class Coverage {
   private document: FrameDocument | undefined;
 
   constructor(private readonly tab: Tab) {
-    this.sheets = Stylesheets.of(tab.session);
+    this.sheets = tab.state.session(tab.session).stylesheets;
     this.hold = this.sheets.hold();
   }
 
@@ -116,7 +115,7 @@ export class Coverage {
 
   private async scripts(op: Operation, sources: TabSources): Promise<FileCoverage[]> {
     const { result } = await op.send('Profiler.takePreciseCoverage');
-    const shared = SharedDebugger.of(this.tab.session);
+    const shared = this.tab.state.session(this.tab.session).debugger;
     const hold = shared.hold({ pauses: false });
     const measure = async ({
       scriptId,

@@ -3,7 +3,6 @@ import { ToolError, ignore } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
 import type { Operation } from '../../page/operation';
 import { isLibrary } from '../../sources/names';
-import { SharedDebugger } from '../../sources/shared-debugger';
 import type { TabSources } from '../../sources/tab-sources';
 import { Script } from '../debugger/script';
 import { functionAt, positionFrom } from '../functions';
@@ -58,7 +57,7 @@ export async function heapRanking(
     .filter(({ group, added }) => added > 0 && group.newBytes >= MIN_BYTES)
     .sort((a, b) => b.group.newBytes - a.group.newBytes)
     .slice(0, MAX_GROUPS);
-  const shared = SharedDebugger.of(op.tab.session);
+  const shared = op.tab.state.session(op.tab.session).debugger;
   const hold = shared.hold({ pauses: false });
   const describe = async ({ name, location, path }: HeapGroup) => {
     const parsed = location && shared.scripts.get(location.scriptId);

@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { ToolError, ignore } from '../../base/errors';
 import type { Browser } from '../../browser/browser';
 import type { Frame } from '../../browser/frames';
-import { Interceptor } from '../../network/interceptor';
 import { PageDocument } from '../../page/document';
 import { PageLoad } from '../../page/navigation';
 import { Operation } from '../../page/operation';
@@ -104,7 +103,7 @@ async function inBlankPage(
 ) {
   const tab = await browser.openTab({ background: true, browserContextId: op.tab.contextId });
   try {
-    const interceptor = Interceptor.of(tab);
+    const interceptor = tab.state.interceptor;
     const respond = {
       responseCode: 200,
       responseHeaders: [{ name: 'content-type', value: 'text/html' }],

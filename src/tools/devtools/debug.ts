@@ -3,7 +3,7 @@ import { ToolError, invalidArgs } from '../../base/errors';
 import { clip, lines, plural } from '../../base/text';
 import { crashError } from '../../browser/tab';
 import { parseLocation, type Breakpoint } from '../../devtools/debugger/breakpoints';
-import { Debuggers, UNATTENDED_MINUTES } from '../../devtools/debugger/debuggers';
+import { UNATTENDED_MINUTES } from '../../devtools/debugger/debugging';
 import { checkedExpression, logArguments } from '../../devtools/debugger/expressions';
 import type { DebugPause } from '../../devtools/debugger/pause';
 import type { StepKind } from '../../devtools/debugger/step';
@@ -207,7 +207,7 @@ export const debug = defineTool({
       ? await tabOrNew(given, args.tab_id)
       : services.tabs.resolve(caller, args.tab_id);
     const context = inTab(given, tab, args);
-    const { debugger: tabDebugger, timedOut } = services.shared(Debuggers).use(tab, caller);
+    const { debugger: tabDebugger, timedOut } = tab.state.debugging.use(caller);
     if (!TIDIES.includes(action)) {
       sites.checkAct(tab.frames.main.siteUrl);
       if (tab.takenOver && !caller.person && action !== 'state')

@@ -3,7 +3,7 @@ import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
 import { CdpError } from '../../cdp/session';
 import { DEVICES, deviceNamed } from '../../devtools/devices';
-import { Emulation, EmulationOwners, emulationOf, type Emulated } from '../../devtools/emulation';
+import { emulationOf, type Emulated } from '../../devtools/emulation';
 import { mainDocument } from '../../page/document';
 import { definePageTool } from '../definition';
 import { act, effectLines } from '../../actions/act';
@@ -105,13 +105,13 @@ export const emulate = definePageTool({
   announce: (args) => (args.reset ? 'Resetting emulation' : `Emulating ${Object.keys(changesOf(args)).join(', ')}`),
   needs: (args) => ({ actsInTab: !changesNothing(args) }),
   async run(args, context) {
-    const { op, services, caller } = context;
+    const { op, caller } = context;
     const { tab } = op;
-    const emulation = Emulation.of(tab);
+    const emulation = tab.state.emulation;
     const identity = ({ device, user_agent, locale }: Emulated) => [device, user_agent, locale].join();
     const before = identity(emulation.state);
     const apply = async () => {
-      services.shared(EmulationOwners).claim(tab, caller.id);
+      emulation.callerId = caller.id;
       await op
         .wait(emulation.set({ ...(args.reset ? {} : emulation.state), ...changesOf(args) }))
         .catch((error: unknown) => {

@@ -109,7 +109,7 @@ export const inspect = definePageTool({
     }
     const { sources } = services.monitors;
     const [styles, { listeners, component }] = await Promise.all([
-      stylesOf(op, doc, sources.of(op.tab), queries),
+      stylesOf(op, doc, op.tab.state.sources, queries),
       originsOf(op, doc, sources, backendNodeId, summary.label),
     ]);
     if (args.highlight) highlight(element, backendNodeId);

@@ -5,7 +5,7 @@ import { lines } from '../../base/text';
 import { emulationOf } from '../../devtools/emulation';
 import { Coverage, type FileCoverage } from '../../devtools/profile/coverage';
 import { heapRanking, readHeap } from '../../devtools/profile/heap';
-import { MAX_MEASUREMENT_MINUTES, Profilers, type Measurements } from '../../devtools/profile/profilers';
+import { MAX_MEASUREMENT_MINUTES, type Measurements } from '../../devtools/profile/measurements';
 import { Recording, isTracePath, type ProfileReport } from '../../devtools/profile/recording';
 import { writeFileAtomic } from '../../base/files';
 import { PageLoad } from '../../page/navigation';
@@ -41,7 +41,7 @@ const EXTENSIONS = {
 // Late content is what shifts a page, so a load is watched for a little longer than it takes.
 const AFTER_LOAD_MS = 500;
 
-const sourcesOf = ({ services, op }: PageContext) => services.monitors.sources.of(op.tab);
+const sourcesOf = ({ op }: PageContext) => op.tab.state.sources;
 const KEPT_FILES = 4;
 const written = new Map<string, number>();
 
@@ -166,15 +166,13 @@ export const profile = definePageTool({
   defaultTimeout: ({ action }) => (action === 'heap' ? 120_000 : 60_000),
   needs: ({ path: file }) => ({ writes: file ? [file] : [] }),
   async run(args, context) {
-    const { op, services, caller, paths, sites } = context;
+    const { op, caller, paths, sites } = context;
     sites.checkAct(op.tab.frames.main.siteUrl);
     const file =
       args.path && paths.writable(args.path, EXTENSIONS[args.action], isTracePath(args.path) ? OWN_JSON : undefined);
-    const outcome = await { start, stop, load, heap, coverage }[args.action](
-      services.shared(Profilers).of(op.tab, caller.id),
-      file,
-      context,
-    );
+    const { measurements } = op.tab.state;
+    measurements.touch(caller.id);
+    const outcome = await { start, stop, load, heap, coverage }[args.action](measurements, file, context);
     return { url: op.tab.url, action: args.action, emulation: emulationOf(op.tab), ...outcome };
   },
   render: ({ url, emulation, message, report, heap, coverage, effects = {} }) =>

@@ -96,7 +96,6 @@ export const pageMonitor = defineTool({
   paged: true,
   // Masked as it was written.
   unmasked: ['content'],
-  prepare: ({ calls, monitors }) => void calls.callerLeft.on((caller) => monitors.release(caller)),
   announce({ command, url, har }) {
     const special = {
       get: 'Reading the monitors',

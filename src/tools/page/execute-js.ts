@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { ToolError, hasCode } from '../../base/errors';
 import { lines } from '../../base/text';
-import { Debuggers } from '../../devtools/debugger/debuggers';
 import { prepareCode } from '../../page/code';
 import { DocumentGone, mainDocument } from '../../page/document';
 import { Evaluation } from '../../page/evaluate';
@@ -30,6 +29,7 @@ export const executeJs = definePageTool({
     'Run an expression, statements or a function in the page; await works. selector binds `element` and picks its frame.',
   schema: z.object({ code: z.string().min(1).max(MAX_CODE_LENGTH), ...optionalTarget, timeout }),
   tab: 'act',
+  runsCallerScript: true,
   paged: true,
   unmasked: ['result'],
   announce: ({ code }) => `Running ${code.replace(/\s+/g, ' ')}`,
@@ -42,7 +42,7 @@ export const executeJs = definePageTool({
     const evaluation = new Evaluation(op, doc);
     try {
       // The trial would run past breakpoints.
-      const mustRun = element ?? context.services.shared(Debuggers).isArmed(op.tab);
+      const mustRun = element ?? op.tab.state.debugging.isArmed;
       let returned = mustRun ? undefined : await evaluation.tryReading(prepared);
       let thrown: ToolError | undefined;
       const run = async () => {

@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { clip, lines, quote } from '../../base/text';
 import { acrossNavigation, mainDocument, readFrames } from '../../page/document';
 import { locate } from '../../page/locate';
-import { MarkdownConverter } from '../../page/markdown/converter';
 import { definePageTool } from '../definition';
 import { optionalTarget } from './arguments';
 
@@ -32,7 +31,7 @@ export const fetchPage = definePageTool({
     let { content } = page;
     if (format === 'markdown') {
       const job = { html: content, url: page.baseUrl, extractArticle: !full && !element };
-      content = await services.shared(MarkdownConverter).convert(job, op.signal);
+      content = await services.markdown.convert(job, op.signal);
     } else if (format === 'text' && !element) {
       const frames = await readFrames(op, async (doc) =>
         doc.frame.parent ? (await doc.call(op, 'content', format, options)).content.trim() : '',

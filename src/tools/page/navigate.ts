@@ -7,10 +7,8 @@ import { unsupported } from '../../browser/relay/refusals';
 import { CdpError } from '../../cdp/session';
 import { emulationOf } from '../../devtools/emulation';
 import { PageLoad } from '../../page/navigation';
-import { Traffic } from '../../network/traffic';
-import { Logins } from '../../network/logins';
 import { definePageTool, type PageContext } from '../definition';
-import { DEFAULT_TIMEOUT_MS, arrivals } from '../execution';
+import { DEFAULT_TIMEOUT_MS } from '../execution';
 import { timeout } from '../schema';
 import { act, describeNavigation, effectLines } from '../../actions/act';
 
@@ -96,12 +94,12 @@ export const navigate = definePageTool({
     'Open a URL, or go back, forward or reload. Starts the browser. Reports load errors at their source lines.',
   schema,
   tab: 'navigate',
-  prepare: (services) =>
-    services.browsers.tabAttached.on((tab) => {
-      // Polling that began before a first action must already be known as polling.
-      Traffic.of(tab);
-      void services.shared(Logins).cover(tab);
-    }),
+  // Only where that needs no approval and no special request.
+  adoptableUrl({ url, headers, cookies }, { sites }) {
+    if (url === undefined || headers || cookies) return undefined;
+    const resolved = sites.resolveUrl(url);
+    return resolved === 'about:blank' || sites.unapproved(resolved) ? undefined : resolved;
+  },
   check({ url, action }, { sites }) {
     if ((url === undefined) === (action === undefined))
       throw invalidArgs('navigate needs either url or action', 'Give one of them.');
@@ -115,12 +113,11 @@ export const navigate = definePageTool({
     return url === undefined ? { actsInTab: true } : { actsIn: [url] };
   },
   async run(args, context) {
-    const { op, sites, services } = context;
+    const { op, sites, services, arrival } = context;
     const { url, login } = args.url === undefined ? { url: op.tab.url } : splitLogin(sites.resolveUrl(args.url));
-    const arrival = arrivals.get(op);
     if (login) {
       context.noteSecret(login.password);
-      await op.wait(services.shared(Logins).remember(op.tab, new URL(url).origin, login));
+      await op.wait(services.logins.remember(op.tab, new URL(url).origin, login));
     }
     await prepareRequest(context, url, args, args.url !== undefined);
     const effects = await act(context, { kind: 'navigation' }, async () => {

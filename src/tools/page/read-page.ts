@@ -34,7 +34,10 @@ const MIN_ITEM_CHARS = 30;
 const FRAME = { chars: 600, tokens: 170 };
 const MAX_REMEMBERED_READS = 8;
 
-const lastReads = new WeakMap<Tab, Map<string, { doc: PageDocument; outline: Line[] }>>();
+export interface LastRead {
+  doc: PageDocument;
+  outline: Line[];
+}
 
 /** Takes the outline, and gives the caller's last one of the same part of the same document. */
 async function read(
@@ -46,7 +49,7 @@ async function read(
   const isHeading = element && (await element.doc.call(op, 'summarize', element.id)).role === 'heading';
   const whole = keywords !== undefined || budget.offset !== undefined || isHeading;
   const memory = JSON.stringify([caller.id, selector, args.index, includeHidden, whole]);
-  const reads = lastReads.get(op.tab) ?? new Map<string, { doc: PageDocument; outline: Line[] }>();
+  const reads = op.tab.state.lastReads;
   const last = reads.get(memory);
 
   let outline = await snapshot(op, {
@@ -61,10 +64,8 @@ async function read(
   });
   if (isHeading) outline = sectionOf(outline, element) ?? [];
   reads.delete(memory);
-  lastReads.set(
-    op.tab,
-    new Map([...reads.set(memory, { doc: mainDocument(op), outline })].slice(-MAX_REMEMBERED_READS)),
-  );
+  reads.set(memory, { doc: mainDocument(op), outline });
+  for (const old of [...reads.keys()].slice(0, -MAX_REMEMBERED_READS)) reads.delete(old);
   return { outline, earlier: last?.doc.isCurrent ? last.outline : undefined };
 }
 

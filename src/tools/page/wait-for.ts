@@ -5,7 +5,6 @@ import { clip, lines, quote } from '../../base/text';
 import { findAll, parseSelector, retry, wasReplaced, type Found, type Target } from '../../page/locate';
 import type { Operation } from '../../page/operation';
 import { refOf } from '../../page/refs';
-import { Traffic } from '../../network/traffic';
 import { definePageTool } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
 import { MAX_TIMEOUT_MS, timeout } from '../schema';
@@ -57,7 +56,7 @@ async function waitForUrl(op: Operation, pattern: string): Promise<void> {
 
 async function waitForRequest(op: Operation, pattern: string) {
   const matches = addressPattern(pattern, 'request');
-  const traffic = Traffic.of(op.tab);
+  const traffic = op.tab.state.traffic;
   const since = traffic.actionStartedAt;
   const answer = () => traffic.answered.findLast(({ url, startedAt }) => startedAt >= since && matches(url));
   op.explainTimeout = () => timedOut(`a request to ${quote(pattern)}`, 'none was answered');

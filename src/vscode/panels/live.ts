@@ -5,7 +5,6 @@ import { Disposables } from '../../base/events';
 import { clip } from '../../base/text';
 import type { Frame } from '../../browser/frames';
 import type { Tab, Viewport } from '../../browser/tab';
-import { FlowRecorder } from '../../flows/recorder';
 import { FileChooser } from '../../page/live/file-chooser';
 import { callHelper } from '../../page/live/helpers';
 import { forwardInput, selectedText } from '../../page/live/input';
@@ -109,7 +108,7 @@ export const liveBackend: PanelBackend = (context) => {
       following.dispose();
       newest = undefined;
       tab = tabId === undefined ? undefined : focus.openTab(tabId);
-      if (tab) following.add(reportState(tab, context), runtime.shared(FlowRecorder).recordPerson(tab));
+      if (tab) following.add(reportState(tab, context), runtime.flows.recordPerson(tab));
       chooser = tab?.defaultViewport && new FileChooser(tab, chooseFiles);
       if (chooser) following.add(chooser);
       layOut();

@@ -1,0 +1,96 @@
+import { ActionHistory } from '../actions/history';
+import { ignore } from '../base/errors';
+import { Disposables, type Disposable } from '../base/events';
+import type { Caller } from '../browser/ownership';
+import type { Tab } from '../browser/tab';
+import type { CdpSession } from '../cdp/session';
+import { Debugging } from '../devtools/debugger/debugging';
+import { Emulation } from '../devtools/emulation';
+import { Measurements } from '../devtools/profile/measurements';
+import { Stylesheets } from '../devtools/stylesheets';
+import type { Recording } from '../flows/recorder';
+import { Interceptor, type Interception } from '../network/interceptor';
+import { Traffic } from '../network/traffic';
+import type { PageDocument } from '../page/document';
+import { SharedDebugger } from '../sources/shared-debugger';
+import type { Sources } from '../sources/sources';
+import type { LastRead } from '../tools/page/read-page';
+
+/** The parts of the runtime that a tab's fields are built from. */
+interface Engine {
+  sources: Sources;
+}
+
+/** A base class, so that the field initializers of `TabState` can use the constructor's arguments. */
+abstract class TabScope implements Disposable {
+  private readonly owned = new Disposables();
+
+  constructor(
+    protected readonly tab: Tab,
+    protected readonly engine: Engine,
+  ) {}
+
+  /** Marks a field that holds something outside the tab's sessions, such as a timer or a browser permission. */
+  protected own<T extends Disposable>(part: T): T {
+    this.owned.add(part);
+    return part;
+  }
+
+  dispose(): void {
+    this.owned.dispose();
+  }
+}
+
+/**
+ * What the layers above `browser` keep for one tab, as `tab.state`. To add something, add a field.
+ *
+ * It is built when the tab is attached, before a new page runs, so a field's constructor can subscribe to events but
+ * cannot read `tab.state`. It is disposed when the tab closes or the runtime stops. Listeners on the tab's sessions
+ * end with those sessions. Logs are not here: they outlive their tab, so `Monitors` owns them.
+ */
+export class TabState extends TabScope {
+  readonly sources = this.engine.sources.createFor(this.tab);
+  readonly interceptor = new Interceptor(this.tab);
+  readonly traffic = new Traffic(this.tab);
+  readonly actionHistory = new ActionHistory();
+  readonly emulation = this.own(new Emulation(this.tab));
+  readonly debugging = this.own(new Debugging(this.tab, this.engine.sources));
+  readonly measurements = this.own(new Measurements());
+  /** The documents in which refs have been given out. */
+  readonly documentsWithRefs = new Set<PageDocument>();
+  /** The latest outlines from `read_page`, by caller and scope, for its `diff`. */
+  readonly lastReads = new Map<string, LastRead>();
+  /** Answers HTTP authentication challenges, once a login is known. */
+  loginInterception: Interception | undefined;
+  /** The actions that can be saved as a flow, from the first one on. */
+  recording: Recording | undefined;
+  private readonly sessions = new Map<CdpSession, SessionState>();
+
+  /** The state of one of the tab's CDP sessions, created on first use and dropped when that session closes. */
+  session(session: CdpSession): SessionState {
+    const state = this.sessions.get(session) ?? new SessionState(session);
+    if (!this.sessions.has(session) && !session.closeReason) {
+      this.sessions.set(session, state);
+      session.closed.on(() => this.sessions.delete(session));
+    }
+    return state;
+  }
+
+  /** Undoes what a caller that has disconnected left running in the tab. */
+  release({ id }: Caller): void {
+    if (this.debugging.callerId === id) this.debugging.debugger.stop();
+    if (this.measurements.callerId === id) this.measurements.dispose();
+    if (this.emulation.callerId === id) this.emulation.set({}).catch(ignore);
+  }
+}
+
+/** The CDP domains that several features share in one page, cross-site frame or worker. */
+class SessionState {
+  readonly debugger: SharedDebugger;
+  readonly stylesheets: Stylesheets;
+
+  constructor(session: CdpSession) {
+    this.debugger = new SharedDebugger(session);
+    this.stylesheets = new Stylesheets(session);
+  }
+}
