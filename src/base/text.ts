@@ -66,3 +66,9 @@ export function estimateTokens(text: string): number {
 export function charsWithinTokens(text: string, tokens: number): number {
   return scanTokens(text, tokens).chars;
 }
+
+/** At most `max` characters, in a string of its own: a mere slice would keep the whole text in memory. */
+export function truncate(text: string, max: number): string {
+  if (text.length <= max) return text;
+  return `${copyOf(text.slice(0, max))}… (${text.length - max} more characters)`;
+}

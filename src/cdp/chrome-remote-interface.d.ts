@@ -1,4 +1,3 @@
-// The client class itself. The package's entry point would also change the DNS order of the whole process.
 declare module 'chrome-remote-interface/lib/chrome.js' {
   import { EventEmitter } from 'node:events';
 
@@ -9,7 +8,7 @@ declare module 'chrome-remote-interface/lib/chrome.js' {
     protected _ws: { send(message: string, done: (error?: Error) => void): void };
     protected _connectToWebSocket(): Promise<void>;
     protected _handleMessage(message: unknown): void;
-    protected _enqueueCommand(
+    send(
       method: string,
       params: object | undefined,
       sessionId: string | undefined,

@@ -8,7 +8,15 @@ export interface Message {
   sessionId?: string;
 }
 
-/** chrome-remote-interface over our own transport. This overrides private members, so its version is pinned. */
+/**
+ * chrome-remote-interface over a `Transport`. Commands and events use its public `send` and `event`. That API lacks two
+ * things, for which this class uses private members, and so the package's version is pinned:
+ * - A custom transport. It always opens its own WebSocket, with no headers, handshake timeout or backpressure, and the
+ *   companion's relay is no socket that it could open (`_connectToWebSocket`, `_ws`, `_handleMessage`).
+ * - Cancelling a command. The callback of one whose target has closed would be kept for ever (`_nextCommandId`,
+ *   `_callbacks`).
+ * The class is imported directly because the package's entry point changes the DNS result order of the whole process.
+ */
 export class Client extends Chrome {
   static async over(transport: Transport, onError: (error: unknown) => void): Promise<Client> {
     const notifier = new EventEmitter();
@@ -34,10 +42,10 @@ export class Client extends Chrome {
     return Promise.resolve();
   }
 
-  /** Sends a command. The function returned forgets it, since a target that has gone never replies. */
+  /** Sends a command. The returned function cancels the wait for its reply. */
   request({ method, params, sessionId }: Message, onReply: (failed: boolean, reply: unknown) => void): () => void {
     const id = this._nextCommandId;
-    this._enqueueCommand(method, params as object, sessionId, (failed, reply) => onReply(Boolean(failed), reply));
+    this.send(method, params as object, sessionId, (failed, reply) => onReply(Boolean(failed), reply));
     return () => delete this._callbacks[id];
   }
 }

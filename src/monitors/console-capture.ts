@@ -2,12 +2,12 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
 import { injectedScript } from '../base/injected';
-import { copyOf, head } from '../base/text';
+import { copyOf, head, truncate } from '../base/text';
 import type { EventOf, CdpSession } from '../cdp/session';
 import type { Level, MessageRecord, ObjectParts, RequestRecord, StackFrame } from '../protocol/monitor';
 import { MAX_FRAMES, framesOf, parseStack } from '../sources/stack';
 import { MAX_MESSAGE_LENGTH, deepText, formatCall, isShallow, valueText } from './console-text';
-import { keep, type NewMessage, type TabHistory } from './history';
+import type { NewMessage, TabHistory } from './history';
 import { isApiCall } from '../network/request-fields';
 import { RateLimiter } from '../base/rate-limiter';
 import type { ReplayMark } from './replay';
@@ -37,7 +37,7 @@ export interface ConsoleSink {
 }
 
 const tidy = (text: string) => {
-  const kept = keep(text, MAX_MESSAGE_LENGTH);
+  const kept = truncate(text, MAX_MESSAGE_LENGTH);
   return kept.includes('\x1b') ? stripVTControlCharacters(kept) : kept;
 };
 

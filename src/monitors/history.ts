@@ -233,9 +233,3 @@ export class TabHistory {
     this.touch(record);
   }
 }
-
-/** At most `max` characters, in a string of its own: a mere slice would keep the whole text in memory. */
-export function keep(text: string, max: number): string {
-  if (text.length <= max) return text;
-  return `${copyOf(text.slice(0, max))}… (${text.length - max} more characters)`;
-}

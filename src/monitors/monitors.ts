@@ -5,23 +5,12 @@ import type { Secrets } from '../base/secrets';
 import type { BrowserManager } from '../browser/manager';
 import type { TabOwnership } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
-import type {
-  MockRule,
-  MonitorChanges,
-  MonitorRecord,
-  RequestDetail,
-  RequestRecord,
-  SourceFrame,
-} from '../protocol/monitor';
+import type { MonitorChanges, MonitorRecord, RequestDetail, RequestRecord, SourceFrame } from '../protocol/monitor';
 import { unmapped } from '../sources/code';
 import { Sources } from '../sources/sources';
 import { Bodies } from './bodies';
 import { Counters, TabHistory } from './history';
-import { learnFromHeaders } from './learn-secrets';
-import type { Mocks } from '../network/mocks';
-import { headersOf } from '../network/request-fields';
-import { CallerScope } from './scope';
-import type { MonitorName } from './settings';
+import { CaptureSettings, type MonitorName } from './settings';
 import { TabMonitor } from './tab-monitor';
 
 export interface MonitorEnvironment {
@@ -33,22 +22,19 @@ export interface MonitorEnvironment {
   log: Logger;
 }
 
-const CLOSED_TABS_KEPT = 5;
+const MAX_CLOSED_TABS = 5;
 const DETAIL_TIMEOUT_MS = 3000;
 
 /** Records what happens in every controlled tab, from its first line until well after it has closed. */
 export class Monitors {
   /** Something was recorded, changed or cleared. It fires for every event, so read on a timer. */
   readonly changed = new Emitter();
-  /** A mock or a block was added or removed. */
-  readonly rulesChanged = new Emitter();
   readonly bodies = new Bodies();
   readonly sources: Sources;
   private readonly monitors = new Map<number, TabMonitor>();
-  private readonly scopes = new Map<string, CallerScope>();
+  private readonly settings = new Map<string, CaptureSettings>();
   private readonly counters = new Counters();
   private readonly listeners = new Disposables();
-  private lastRuleId = 0;
 
   constructor(readonly environment: MonitorEnvironment) {
     const { browsers, tabs, log } = environment;
@@ -59,7 +45,7 @@ export class Monitors {
     );
     this.listeners.add(
       browsers.tabAttached.on((tab) => this.watch(tab)),
-      tabs.claimed.on(({ callerId, tab }) => void this.claim(this.scope({ id: callerId }), tab)),
+      tabs.claimed.on(({ callerId, tab }) => void this.claim(this.settingsOf({ id: callerId }), tab)),
     );
   }
 
@@ -72,76 +58,33 @@ export class Monitors {
     return tabId === undefined ? undefined : this.monitors.get(tabId);
   }
 
-  /** A caller's capture settings and mocks. */
-  scope({ id }: { id: string }): CallerScope {
-    const scope =
-      this.scopes.get(id) ??
-      new CallerScope(
-        () => ++this.lastRuleId,
-        () => this.rulesChanged.emit(),
-      );
-    this.scopes.set(id, scope);
-    return scope;
+  /** What is recorded in a caller's tabs. */
+  settingsOf({ id }: { id: string }): CaptureSettings {
+    const settings = this.settings.get(id) ?? new CaptureSettings();
+    this.settings.set(id, settings);
+    return settings;
   }
 
-  /** Puts a tab under a caller's settings and mocks. */
-  async claim(scope: CallerScope, tab: Tab): Promise<void> {
+  /** Puts a tab under a caller's settings. */
+  async claim(settings: CaptureSettings, tab: Tab): Promise<void> {
     const { history, observers } = this.watch(tab);
-    history.settings = scope.settings;
-    scope.cover(tab);
+    history.settings = settings;
     await observers.apply();
   }
 
-  /** Brings a caller's tabs in line with its settings, after they have changed. */
-  async reconfigure(scope: CallerScope): Promise<void> {
-    const own = [...this.monitors.values()].filter(
-      ({ history }) => history.settings === scope.settings && !history.closed,
-    );
-    await Promise.all([scope.apply(), ...own.map(({ observers }) => observers.apply())]);
+  /** Applies changed settings to the tabs that are under them. */
+  async reconfigure(settings: CaptureSettings): Promise<void> {
+    const own = [...this.monitors.values()].filter(({ history }) => history.settings === settings && !history.closed);
+    await Promise.all(own.map(({ observers }) => observers.apply()));
   }
 
-  /** Undoes what a caller that has disconnected set up. */
+  /** Resets the settings of a caller that has disconnected. */
   release(caller: { id: string }): void {
-    const scope = this.scopes.get(caller.id);
-    if (!scope) return;
-    this.scopes.delete(caller.id);
-    scope.settings.reset();
-    void scope.release().then(() => this.reconfigure(scope));
-  }
-
-  /** Mocks that hold in one tab, whoever works in it, and end with it. */
-  mocksOf(tab: Tab): Mocks {
-    const scope = this.scope({ id: `tab ${tab.id}` });
-    scope.cover(tab);
-    return scope.mocks;
-  }
-
-  /** Every caller's mocks and blocks. Masked. */
-  rules(): MockRule[] {
-    return this.environment.secrets.mask([...this.scopes.values()].flatMap(({ mocks }) => mocks.list()));
-  }
-
-  /** Removes a rule, whoever made it. */
-  async removeRule(id: number): Promise<void> {
-    await Promise.all([...this.scopes.values()].map(({ mocks }) => mocks.remove((rule) => rule.id === id)));
-  }
-
-  /** Adds headers to a tab's requests to one origin, in place of any added before. */
-  async setOriginHeaders(
-    tab: Tab,
-    rule: { origin: string; headers: Record<string, string> } | undefined,
-  ): Promise<void> {
-    const monitor = this.watch(tab);
-    monitor.originHeaders?.dispose();
-    monitor.originHeaders = undefined;
-    if (!rule) return;
-    const { origin, headers } = rule;
-    learnFromHeaders(this.environment.secrets, headersOf(headers));
-    const added = (monitor.originHeaders = tab.state.interceptor.add({
-      patterns: [`${origin}/*`],
-      onRequest: ({ request }) => (request.url.startsWith(`${origin}/`) ? { headers } : undefined),
-    }));
-    await added.ready;
+    const settings = this.settings.get(caller.id);
+    if (!settings) return;
+    this.settings.delete(caller.id);
+    settings.reset();
+    void this.reconfigure(settings);
   }
 
   /** The tabs that have a history. */
@@ -170,17 +113,6 @@ export class Monitors {
       requests: read((history) => history.requests()),
       dropped: { messages: dropped('console'), requests: dropped('network') },
     };
-  }
-
-  /** The stack of a message, or the initiator of a request, in the user's sources. Masked. */
-  async stack(id: number): Promise<SourceFrame[]> {
-    const record = this.find((history) => history.message(id) ?? history.request(id));
-    return record ? this.environment.secrets.mask(await this.resolve(record)) : [];
-  }
-
-  /** A request with its bodies and messages. Masked. */
-  async requestDetail(id: number): Promise<RequestDetail> {
-    return this.environment.secrets.mask(await this.detail(this.request(id)));
   }
 
   request(id: number): RequestRecord {
@@ -253,12 +185,11 @@ export class Monitors {
 
   private noteClosed(monitor: TabMonitor): void {
     monitor.history.closed = true;
-    this.release({ id: `tab ${monitor.tab.id}` });
     // The order of the map says which closed last.
     this.monitors.delete(monitor.tab.id);
     this.monitors.set(monitor.tab.id, monitor);
     const closed = this.select(undefined).filter((history) => history.closed);
-    for (const old of closed.slice(0, -CLOSED_TABS_KEPT)) {
+    for (const old of closed.slice(0, -MAX_CLOSED_TABS)) {
       this.bodies.forget(old.requests());
       this.monitors.delete(old.tabId);
     }

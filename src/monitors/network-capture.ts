@@ -1,14 +1,15 @@
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
 import type { Secrets } from '../base/secrets';
+import { truncate } from '../base/text';
 import type { EventOf, CdpSession } from '../cdp/session';
 import type { Headers, StreamMessage } from '../protocol/monitor';
+import { initiatorStack } from '../sources/stack';
 import { BROWSER_BUFFER, type Bodies } from './bodies';
 import { buildErrorsIn, isReloadChannel } from './build-errors';
 import { failureReason } from './failures';
-import { keep } from './history';
-import { learnFromHeaders } from './learn-secrets';
-import { headersOf, initiatorStack, inlineBody, isApiCall, responseFields, round } from '../network/request-fields';
+import { learnFromHeaders } from '../network/learn-secrets';
+import { headersOf, inlineBody, isApiCall, responseFields, round } from '../network/request-fields';
 import { MAX_URL_LENGTH, type Hop, type RequestLog } from './request-log';
 import { watchStreams } from './streams';
 
@@ -77,7 +78,7 @@ export class NetworkCapture {
     if (previous && !redirectResponse && previous.record.state === 'pending') return;
     if (previous && redirectResponse) {
       this.respond(previous, requestId, redirectResponse);
-      this.log.end(previous, timestamp, { redirectUrl: keep(request.url, MAX_URL_LENGTH) });
+      this.log.end(previous, timestamp, { redirectUrl: truncate(request.url, MAX_URL_LENGTH) });
     }
     const exchange = this.log.exchange(requestId);
     const body = inlineBody(request);
@@ -181,7 +182,7 @@ export class NetworkCapture {
     const hop = this.log.hop(requestId);
     if (hop && message.direction === 'received' && isReloadChannel(hop.record.url)) {
       for (const { text, at } of buildErrorsIn(message.data)) {
-        const error = { type: 'build', level: 'error', text: keep(text, MAX_STREAM_MESSAGE_LENGTH) } as const;
+        const error = { type: 'build', level: 'error', text: truncate(text, MAX_STREAM_MESSAGE_LENGTH) } as const;
         const record = this.log.history.addMessage({ ...error, time: Date.now(), stack: at ? [at] : [] });
         if (record) this.log.reported(record);
       }
@@ -193,7 +194,7 @@ export class NetworkCapture {
     this.bodies.keepMessage(hop.record, {
       ...message,
       time: Date.now(),
-      data: keep(message.data, MAX_STREAM_MESSAGE_LENGTH),
+      data: truncate(message.data, MAX_STREAM_MESSAGE_LENGTH),
     });
   }
 

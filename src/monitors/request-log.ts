@@ -1,9 +1,9 @@
 import { ignore } from '../base/errors';
-import { clip } from '../base/text';
+import { clip, truncate } from '../base/text';
 import type { EventOf, CdpSession } from '../cdp/session';
 import type { Headers, MessageRecord, RequestRecord } from '../protocol/monitor';
 import type { PastRequest } from './backfill';
-import { keep, type TabHistory } from './history';
+import type { TabHistory } from './history';
 import { isApiCall, outcomeOf, round } from '../network/request-fields';
 
 export const MAX_URL_LENGTH = 8000;
@@ -150,7 +150,7 @@ export class RequestLog {
       requestBytes: 0,
       responseBytes: 0,
       ...fields,
-      url: keep(fields.url, MAX_URL_LENGTH),
+      url: truncate(fields.url, MAX_URL_LENGTH),
     };
   }
 

@@ -1,5 +1,4 @@
 import { ignore } from '../base/errors';
-import type { Disposable } from '../base/events';
 import type { Secrets } from '../base/secrets';
 import type { Tab, TabTarget } from '../browser/tab';
 import type { MessageRecord, MonitorRecord, SourceFrame, StackFrame } from '../protocol/monitor';
@@ -27,7 +26,6 @@ function contextOf({ type, url }: TabTarget): string | undefined {
 /** Records one tab. When its page is attached again, a new monitor carries on from the `earlier` one. */
 export class TabMonitor {
   readonly observers: Observers;
-  originHeaders: Disposable | undefined;
   private readonly requests: RequestLog;
   private readonly marks: Map<string, Record<'runtime' | 'log', ReplayMark>>;
   private readonly resolved: WeakMap<StackFrame[], SourceFrame[]>;

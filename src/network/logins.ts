@@ -1,10 +1,10 @@
 import type { Secrets } from '../base/secrets';
-import type { BrowserManager } from '../browser/manager';
 import { parseProxy, splitLogin, type Login } from '../browser/logins';
+import type { BrowserManager } from '../browser/manager';
 import type { Tab } from '../browser/tab';
 import type { Interception } from './interceptor';
 
-const REMEMBERED_TRIES = 200;
+const MAX_REMEMBERED_ATTEMPTS = 200;
 
 /** Answers the challenges of servers and proxies. A login goes only to its own origin, in its own browser context. */
 export class Logins {
@@ -52,7 +52,7 @@ export class Logins {
         // A second challenge means that the login is wrong. Cancelling shows the server's own 401 or 407.
         const attempt = `${requestId} ${source} ${origin}`;
         if (tried.includes(attempt)) return { response: 'CancelAuth' };
-        tried = [...tried, attempt].slice(-REMEMBERED_TRIES);
+        tried = [...tried, attempt].slice(-MAX_REMEMBERED_ATTEMPTS);
         return { response: 'ProvideCredentials', ...login };
       },
     };

@@ -1,10 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
-import type { Headers, RequestRecord, StackFrame, Timings } from '../protocol/monitor';
-import { framesOf } from '../sources/stack';
-import { keep } from '../monitors/history';
+import { truncate } from '../base/text';
+import type { Headers, RequestRecord, Timings } from '../protocol/monitor';
 
 const MAX_HEADER_LENGTH = 8000;
-const FRAMES_OF_A_REQUEST = 16;
 
 export const round = (ms: number) => Math.round(ms * 10) / 10;
 
@@ -12,14 +10,8 @@ export const round = (ms: number) => Math.round(ms * 10) / 10;
 export function headersOf(headers: Protocol.Network.Headers): Headers {
   const entries = Object.entries(headers).filter(([name]) => !name.startsWith(':'));
   return Object.fromEntries(
-    entries.map(([name, value]) => [name.toLowerCase(), keep(String(value), MAX_HEADER_LENGTH)]),
+    entries.map(([name, value]) => [name.toLowerCase(), truncate(String(value), MAX_HEADER_LENGTH)]),
   );
-}
-
-export function initiatorStack(initiator: Protocol.Network.Initiator | undefined): StackFrame[] {
-  const { stack, url, lineNumber, columnNumber = 0 } = initiator ?? {};
-  if (stack) return framesOf(stack, FRAMES_OF_A_REQUEST);
-  return url && lineNumber !== undefined ? [{ url, line: lineNumber + 1, column: columnNumber + 1 }] : [];
 }
 
 /** The phases up to the response's headers. `started` is on the browser's monotonic clock, in seconds. */

@@ -36,7 +36,7 @@ export function defineRecipe<Schema extends z.ZodObject, Data extends object>(re
     const tab_id = op.tab.id;
     try {
       // As with navigate, headers given for an earlier address end here.
-      await op.wait(services.monitors.setOriginHeaders(op.tab, undefined));
+      await op.wait(services.network.setOriginHeaders(op.tab, undefined));
       const visit = await Visit.open(op, sites.resolveUrl(recipe.address(args)));
       return { tab_id, ...(await recipe.read(visit, args)) };
     } catch (error) {

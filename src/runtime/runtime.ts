@@ -9,6 +9,7 @@ import type { Tab } from '../browser/tab';
 import { FlowRecorder } from '../flows/recorder';
 import { Monitors } from '../monitors/monitors';
 import { Logins } from '../network/logins';
+import { NetworkRules } from '../network/rules';
 import { Gallery } from '../page/gallery';
 import { MarkdownConverter } from '../page/markdown/converter';
 import { recipeTools } from '../recipes';
@@ -32,6 +33,7 @@ export class Runtime implements Services {
   readonly monitors: Monitors;
   readonly logins: Logins;
   readonly flows: FlowRecorder;
+  readonly network: NetworkRules;
   readonly dispatcher: Dispatcher;
   private readonly listeners = new Disposables();
 
@@ -52,6 +54,7 @@ export class Runtime implements Services {
       log,
     });
     this.tabs = new TabOwnership(this.browsers);
+    this.network = new NetworkRules(this.tabs, secrets);
     this.monitors = new Monitors({
       browsers: this.browsers,
       tabs: this.tabs,
@@ -85,6 +88,7 @@ export class Runtime implements Services {
   release(caller: Caller): void {
     this.calls.callerLeft.emit(caller);
     this.monitors.release(caller);
+    this.network.release(caller);
     for (const tab of this.openTabs()) tab.state.release(caller);
     this.tabs.release(caller);
   }
@@ -94,6 +98,7 @@ export class Runtime implements Services {
     for (const tab of this.openTabs()) tab.state.dispose();
     this.markdown.dispose();
     this.monitors.dispose();
+    this.network.dispose();
     await this.browsers.dispose();
     this.listeners.dispose();
   }

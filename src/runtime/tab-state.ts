@@ -62,6 +62,8 @@ export class TabState extends TabScope {
   readonly lastReads = new Map<string, LastRead>();
   /** Answers HTTP authentication challenges, once a login is known. */
   loginInterception: Interception | undefined;
+  /** Adds the headers given to `navigate` to the requests for that origin. */
+  originHeaders: Disposable | undefined;
   /** The actions that can be saved as a flow, from the first one on. */
   recording: Recording | undefined;
   private readonly sessions = new Map<CdpSession, SessionState>();

@@ -1,7 +1,7 @@
+import { isLoopback } from '../base/loopback';
+
 const LIBRARY =
   /(?:^|\/)(?:node_modules|bower_components|\.yarn)\/|\/@(?:vite\/|react-refresh|id\/)|^webpack[\w-]*:.*\/webpack\/(?:bootstrap|runtime|startup|before-startup|after-startup)|\[turbopack\]|^(?:chrome-extension|node):/;
-const LOOPBACK =
-  /^(?:file:|https?:\/\/(?:localhost|[\w.-]+\.localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0)(?::\d+)?(?:\/|$))/;
 const SCHEME_AND_HOST = /^(?:[a-z][\w+.-]+:\/\/[^/]*)/i;
 // What bundlers put before a path: a Vite prefix, a webpack layer, a Turbopack root.
 const PREFIX = /^\/(?:@fs(?=\/)|\([\w-]+\)(?=\/\.\.?\/)|\[project\](?=\/))/;
@@ -11,8 +11,9 @@ export function isLibrary(name: string): boolean {
   return LIBRARY.test(name);
 }
 
+/** Whether a URL is a file, or is served from this machine. */
 export function isLocal(url: string): boolean {
-  return LOOPBACK.test(url);
+  return url.startsWith('file:') || (isLoadable(url) && URL.canParse(url) && isLoopback(new URL(url).hostname));
 }
 
 /** Whether a browser loads this address. Any other names code that was evaluated, as webpack's modules are in development. */

@@ -3,6 +3,7 @@ import { clip } from '../base/text';
 import type { SourceFrame, StackFrame } from '../protocol/monitor';
 
 export const MAX_FRAMES = 30;
+const MAX_INITIATOR_FRAMES = 16;
 const MAX_URL_LENGTH = 2000;
 const FRAME_LINE = /^\s+at /;
 
@@ -23,6 +24,13 @@ export function framesOf(trace: Protocol.Runtime.StackTrace | undefined, most = 
     for (const frame of part.callFrames) if (frame.url && frames.length < most) frames.push(frameOf(frame));
   }
   return frames;
+}
+
+/** Where a request was made: the calling code, or else the line of markup. */
+export function initiatorStack(initiator: Protocol.Network.Initiator | undefined): StackFrame[] {
+  const { stack, url, lineNumber, columnNumber = 0 } = initiator ?? {};
+  if (stack) return framesOf(stack, MAX_INITIATOR_FRAMES);
+  return url && lineNumber !== undefined ? [{ url, line: lineNumber + 1, column: columnNumber + 1 }] : [];
 }
 
 /** Reads `at name (url:1:2)` or `at url:1:2`. An address may hold brackets of its own. */

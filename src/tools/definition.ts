@@ -5,6 +5,7 @@ import type { BrowserManager } from '../browser/manager';
 import type { Arrival, Caller, TabOwnership } from '../browser/ownership';
 import type { Monitors } from '../monitors/monitors';
 import type { Logins } from '../network/logins';
+import type { NetworkRules } from '../network/rules';
 import type { Gallery } from '../page/gallery';
 import type { MarkdownConverter } from '../page/markdown/converter';
 import type { Operation } from '../page/operation';
@@ -28,6 +29,7 @@ export interface Services {
   tabs: TabOwnership;
   monitors: Monitors;
   logins: Logins;
+  network: NetworkRules;
   gallery: Gallery;
   markdown: MarkdownConverter;
   secrets: Secrets;

@@ -137,7 +137,7 @@ describe('in a page', () => {
   });
 
   test('a function can answer by the request body', async () => {
-    await web.runtime.monitors
+    await web.runtime.network
       .scope(web.caller)
       .mocks.mock({ url: '/api/items' }, ({ body }) => (body ? { body: `got ${body}` } : undefined));
     expect([await get('/api/items', { method: 'POST', body: 'this' }), await get('/api/items')]).toEqual([
@@ -147,9 +147,9 @@ describe('in a page', () => {
   });
 
   test('origin headers and an answer to a challenge share the interception with mocks', async () => {
-    const { monitors } = web.runtime;
+    const { network } = web.runtime;
     await mock('/api/count', 'mocked');
-    await monitors.setOriginHeaders(tab(), { origin: web.site.url(''), headers: { 'X-Added': 'yes' } });
+    await network.setOriginHeaders(tab(), { origin: web.site.url(''), headers: { 'X-Added': 'yes' } });
     const auth = tab().state.interceptor.add({
       onAuth: () => ({ response: 'ProvideCredentials', username: 'a', password: 'b' }),
     });
@@ -158,7 +158,7 @@ describe('in a page', () => {
     await get('/api/items');
     await get(web.site.crossUrl('/api/items'));
     auth.dispose();
-    await monitors.setOriginHeaders(tab(), undefined);
+    await network.setOriginHeaders(tab(), undefined);
     await get('/api/items');
     expect(seen).toEqual(['GET yes', 'GET', 'GET']);
   });

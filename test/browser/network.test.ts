@@ -185,7 +185,7 @@ test('panels read changes by cursor', async () => {
   const request = changes.requests.find(({ url }) => url.includes('/fail'));
   expect(request).toMatchObject({ url: web.site.url('/fail?token=[masked]'), failed: true });
   expect(changes).toMatchObject({ reset: false, messages: [{ type: 'network', requestId: request.id }] });
-  expect((await monitors.requestDetail(request.id)).responseBody.text).toContain('No stock');
+  expect((await monitors.detail(monitors.request(request.id))).responseBody.text).toContain('No stock');
   expect(monitors.changes(changes.cursor).messages).toEqual([]);
   monitors.clear('errors');
   expect(monitors.changes(changes.cursor).reset).toBe(true);

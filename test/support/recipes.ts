@@ -4,7 +4,7 @@ import { startEngine } from './engine';
 /** An engine with the recipes on, whose sites are answered by the product's own mocks. */
 export function useRecipes(options = {}) {
   const web = { requests: [] };
-  const mocksOf = (caller) => web.runtime.monitors.scope(caller).mocks;
+  const mocksOf = (caller) => web.runtime.network.scope(caller).mocks;
   beforeAll(() => {
     Object.assign(web, startEngine({ toolsets: ['core', 'recipes'], ...options }));
   });

@@ -1,5 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import { ToolError, ignore, invalidArgs } from '../../base/errors';
+import { ignore, invalidArgs } from '../../base/errors';
 import { quote } from '../../base/text';
 import { CdpError } from '../../cdp/session';
 import type { Operation } from '../../page/operation';
@@ -36,11 +36,14 @@ export async function deleteCookies(op: Operation, cookies: Cookie[]): Promise<v
 }
 
 /** The browser takes all of them or none. */
-export async function setCookies(op: Operation, cookies: Protocol.Network.CookieParam[]): Promise<void> {
+export async function setCookies(
+  op: Operation,
+  cookies: Protocol.Network.CookieParam[],
+  remedy = 'Check their names, domains and Secure flags. Nothing was changed.',
+): Promise<void> {
   await op.send('Network.setCookies', { cookies }).catch((error: unknown) => {
     if (!(error instanceof CdpError)) throw error;
-    const remedy = 'Check their names, domains and Secure flags. Nothing was changed.';
-    throw new ToolError('E_INVALID_ARGS', `The browser refused the cookies: ${error.reason}`, remedy);
+    throw invalidArgs(`The browser refused the cookies: ${error.reason}`, remedy);
   });
 }
 

@@ -14,9 +14,9 @@ import type { MonitorArguments } from './schemas';
 
 /** The state of each monitor, what is captured, and the rules. */
 export function statusOf(context: ToolContext, tabId: number | undefined) {
-  const scope = context.services.monitors.scope(context.caller);
+  const scope = context.services.network.scope(context.caller);
   const history = historyFor(context, tabId);
-  const settings = history?.settings ?? scope.settings;
+  const settings = history?.settings ?? context.services.monitors.settingsOf(context.caller);
   const stateOf = (name: MonitorName) => ({
     state: settings.states[name],
     count: history?.size(name) ?? 0,
@@ -52,9 +52,9 @@ function affected(
 /** `start`, `stop`, `pause`, `resume` and `config`. */
 export async function control(args: MonitorArguments, context: ToolContext): Promise<Status> {
   const { command, selector, tab_id } = args;
-  const { monitors, tabs } = context.services;
-  const scope = monitors.scope(context.caller);
-  const { settings } = scope;
+  const { monitors, network, tabs } = context.services;
+  const scope = network.scope(context.caller);
+  const settings = monitors.settingsOf(context.caller);
   const tab = tab_id === undefined ? tabs.current(context.caller) : tabs.resolve(context.caller, tab_id);
   if (tab) context.sites.checkRead(tab.url);
   if (selector !== undefined && /^(e\d+$|text=|\s*$)/.test(selector)) {
@@ -81,7 +81,8 @@ export async function control(args: MonitorArguments, context: ToolContext): Pro
   settings.captureBody = args.capture_body ?? settings.captureBody;
   settings.captureHeaders = args.capture_headers ?? settings.captureHeaders;
   scope.bypassServiceWorker = args.bypass_service_worker ?? scope.bypassServiceWorker;
-  await Promise.all([tab && monitors.claim(scope, tab), monitors.reconfigure(scope)]);
+  if (tab) scope.addTab(tab);
+  await Promise.all([tab && monitors.claim(settings, tab), monitors.reconfigure(settings), scope.apply()]);
   return { ...statusOf(context, tab_id), matched };
 }
 

@@ -15,7 +15,7 @@ const share = ({ chars, tokens }: Budget, parts: number): Budget => ({ chars: ch
 async function get(args: MonitorArguments, context: ToolContext) {
   const { monitors } = context.services;
   const history = historyFor(context, args.tab_id);
-  const { states } = history?.settings ?? monitors.scope(context.caller).settings;
+  const { states } = history?.settings ?? monitors.settingsOf(context.caller);
   const names = [
     ...new Set(args.monitors ?? MONITORS.filter((name) => !isObserved(name) || states[name] !== 'stopped')),
   ];

@@ -17,7 +17,7 @@ export interface RuleChange {
 }
 
 async function unmock({ url, method, id }: MonitorArguments, { services, caller }: ToolContext): Promise<RuleChange> {
-  const { mocks } = services.monitors.scope(caller);
+  const { mocks } = services.network.scope(caller);
   const isMeant = (rule: MockRule) =>
     (id ?? rule.id) === rule.id &&
     (url === undefined || url === rule.url || url === services.secrets.maskText(rule.url)) &&
@@ -42,7 +42,7 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
       'Give response as {status, headers, body, delay}, or the path of a HAR file.',
     );
   }
-  const scope = services.monitors.scope(caller);
+  const scope = services.network.scope(caller);
   const tab = tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, tab_id);
   // A mock can put code into a page, so it takes the same approval as running code there.
   if (tab) sites.checkAct(tab.url);
@@ -54,7 +54,7 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
   const recorded =
     command === 'mock' && har !== undefined ? await HarResponses.read(paths.existingFile(har)) : undefined;
   signal.throwIfAborted();
-  if (tab) scope.cover(tab);
+  if (tab) scope.addTab(tab);
   const { mocks } = scope;
   const added = await (recorded
     ? mocks.replay(options, recorded)

@@ -4,8 +4,8 @@ import { clip, lines, quote } from '../../base/text';
 import { splitLogin } from '../../browser/logins';
 import type { Arrival } from '../../browser/ownership';
 import { unsupported } from '../../browser/relay/refusals';
-import { CdpError } from '../../cdp/session';
 import { emulationOf } from '../../devtools/emulation';
+import { setCookies } from '../../devtools/storage/cookies';
 import { PageLoad } from '../../page/navigation';
 import { definePageTool, type PageContext } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
@@ -35,18 +35,6 @@ function checkHeaders(headers: Record<string, string>): void {
   }
 }
 
-async function setCookies({ op }: PageContext, url: string, cookies: Record<string, string>): Promise<void> {
-  const list = Object.entries(cookies).map(([name, value]) => ({ name, value, url, path: '/' }));
-  await op.send('Network.setCookies', { cookies: list }).catch((error: unknown) => {
-    throw error instanceof CdpError
-      ? invalidArgs(
-          `The browser refused the cookies: ${error.reason}`,
-          'Give names and values without semicolons or line breaks, for an http: or https: URL.',
-        )
-      : error;
-  });
-}
-
 async function prepareRequest(
   context: PageContext,
   url: string,
@@ -56,14 +44,14 @@ async function prepareRequest(
   const { op, services } = context;
   if (hasAny(headers) || hasAny(cookies)) op.sites.checkAct(url);
   checkHeaders(headers);
-  if (hasAny(cookies)) await setCookies(context, url, cookies);
+  if (hasAny(cookies)) {
+    const list = Object.entries(cookies).map(([name, value]) => ({ name, value, url, path: '/' }));
+    await setCookies(op, list, 'Give names and values without semicolons or line breaks, for an http: or https: URL.');
+  }
   // Headers last through reloads and links, until the caller opens another URL.
   if (isNew || hasAny(headers)) {
     await op.wait(
-      services.monitors.setOriginHeaders(
-        op.tab,
-        hasAny(headers) ? { origin: new URL(url).origin, headers } : undefined,
-      ),
+      services.network.setOriginHeaders(op.tab, hasAny(headers) ? { origin: new URL(url).origin, headers } : undefined),
     );
   }
 }

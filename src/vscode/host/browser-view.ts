@@ -42,7 +42,7 @@ export class BrowserView extends Disposables implements vscode.TreeDataProvider<
     this.add(
       this.changed,
       focus.changed.on(() => this.changed.fire()),
-      runtime.monitors.rulesChanged.on(() => this.changed.fire()),
+      runtime.network.changed.on(() => this.changed.fire()),
       vscode.window.registerTreeDataProvider(BROWSER_VIEW, this),
     );
   }

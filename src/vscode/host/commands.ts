@@ -108,7 +108,7 @@ const ACTIONS: Record<CommandName, (services: CommandServices, argument: unknown
   checkHealth: ({ runtime, tools, log }) => checkHealth(runtime, tools, log),
   selectTab: ({ tools }, tab) => tools.call('tabs', { action: 'select', tab_id: idOf(tab) }),
   closeTab: ({ tools }, tab) => tools.call('tabs', { action: 'close', tab_id: idOf(tab) }),
-  removeMock: ({ runtime }, mock) => runtime.monitors.removeRule(idOf(mock) ?? 0),
+  removeMock: ({ runtime }, mock) => runtime.network.remove(idOf(mock) ?? 0),
   askCopilot: (_services, question) => askChat(String(question)),
 };
 

@@ -7,7 +7,7 @@ import type { Runtime } from '../../runtime/runtime';
 
 /** Everyone's mocks and blocks. */
 export function activeMocks(runtime: Runtime): MockInfo[] {
-  return runtime.monitors.rules().map(({ id, action, url, status, har }) => ({
+  return runtime.network.list().map(({ id, action, url, status, har }) => ({
     id,
     pattern: clip(url, 300),
     answer: action === 'block' ? undefined : String(status ?? har ?? action),
@@ -21,7 +21,7 @@ export async function intercept(
   request: RequestRecord,
   response?: MockResponse,
 ): Promise<void> {
-  const mocks = runtime.monitors.mocksOf(tab);
+  const mocks = runtime.network.mocksOf(tab);
   const rule = { url: request.url, exact: true };
   await (response ? mocks.mock({ ...rule, method: request.method || undefined }, response) : mocks.block(rule));
 }

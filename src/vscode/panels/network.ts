@@ -26,7 +26,7 @@ function bounded(body: Body | undefined, mimeType = ''): Body | undefined {
 
 export const networkBackend: PanelBackend = (context) => {
   const { runtime, focus } = context;
-  const { secrets, monitors } = runtime;
+  const { secrets, monitors, network } = runtime;
   const requests = new RecordList<RequestRecord, RequestRow>(context, {
     monitor: 'network',
     list: (history) => history.requests(),
@@ -50,7 +50,7 @@ export const networkBackend: PanelBackend = (context) => {
     return intercept(runtime, focus.requireTab(request.tabId), request, response);
   };
   const showMocks = () => context.post('mocks', activeMocks(runtime));
-  context.owned.add(monitors.rulesChanged.on(showMocks));
+  context.owned.add(network.changed.on(showMocks));
 
   return {
     ...requests.handlers(),
@@ -65,7 +65,7 @@ export const networkBackend: PanelBackend = (context) => {
     block: ({ id }) => interceptRequest(id),
     mock: ({ id, contentType, ...response }) =>
       interceptRequest(id, { ...response, headers: contentType ? { 'content-type': contentType } : {} }),
-    removeMock: ({ id }) => monitors.removeRule(id),
+    removeMock: ({ id }) => network.remove(id),
     requestRows: () => requests.next(),
     async requestDetail({ id }) {
       const { request, initiator, requestBody, responseBody, messages } = await monitors.detail(requests.get(id));

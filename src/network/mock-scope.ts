@@ -1,11 +1,9 @@
 import type { Tab } from '../browser/tab';
-import { Interceptor, type Interception } from '../network/interceptor';
-import { Mocks } from '../network/mocks';
-import { CaptureSettings } from './settings';
+import { Interceptor, type Interception } from './interceptor';
+import { Mocks } from './mocks';
 
-/** What one caller has set up: what is recorded and what is mocked, in its present and future tabs. */
-export class CallerScope {
-  readonly settings = new CaptureSettings();
+/** One caller's mocks, and the tabs that they apply to. */
+export class MockScope {
   readonly mocks: Mocks;
   /** Service workers answer before any mock can, unless they are bypassed. */
   bypassServiceWorker = false;
@@ -13,13 +11,13 @@ export class CallerScope {
 
   constructor(
     nextRuleId: () => number,
-    private readonly announce: () => void,
+    private readonly onChange: () => void,
   ) {
     this.mocks = new Mocks(nextRuleId, () => this.apply());
   }
 
-  /** Makes the rules hold in a tab. */
-  cover(tab: Tab): void {
+  /** Applies the rules to a tab, from now until it closes. */
+  addTab(tab: Tab): void {
     if (this.tabs.has(tab) || tab.isClosed) return;
     const interception: Interception = {
       onRequest: (paused) => {
@@ -36,7 +34,7 @@ export class CallerScope {
   /** Puts the rules in force. Without any, nothing is intercepted. */
   async apply(): Promise<void> {
     await Promise.all([...this.tabs.keys()].map((tab) => this.applyTo(tab)));
-    this.announce();
+    this.onChange();
   }
 
   async release(): Promise<void> {
@@ -45,16 +43,16 @@ export class CallerScope {
   }
 
   private async applyTo(tab: Tab): Promise<void> {
-    const held = this.tabs.get(tab);
-    if (!held) return;
+    const state = this.tabs.get(tab);
+    if (!state) return;
     const interceptor = tab.state.interceptor;
-    const patterns = (held.interception.patterns = this.mocks.patterns());
-    const earlier = held.added;
-    held.added = patterns.length ? interceptor.add(held.interception) : undefined;
-    if (!held.added) earlier?.dispose();
+    const patterns = (state.interception.patterns = this.mocks.patterns());
+    const earlier = state.added;
+    state.added = patterns.length ? interceptor.add(state.interception) : undefined;
+    if (!state.added) earlier?.dispose();
     await Promise.all([
-      held.added?.ready ?? (earlier && interceptor.refresh()),
-      // What the page has in memory would never reach the interceptor.
+      state.added?.ready ?? (earlier && interceptor.refresh()),
+      // A response from the memory cache would never reach the interceptor.
       interceptor.disableCache(this, patterns.length > 0),
       interceptor.bypassServiceWorkers(this, this.bypassServiceWorker),
     ]);
