@@ -4,14 +4,14 @@ import { clip, quote } from '../base/text';
 import type { Browser } from '../browser/browser';
 import type { Frame, FrameDocument } from '../browser/frames';
 import type { Dialog, Tab } from '../browser/tab';
-import { PageDocument, type PageElement } from '../page/document';
+import type { ActionSteps } from '../page/action-steps';
+import { PageDocument, unlessGone, type PageElement } from '../page/document';
 import { BrowserEffectsWatcher, type BrowserEffects } from './browser-effects';
 import type { Operation } from '../page/operation';
 import { diffOutlines, formatDiff, formatOrder } from '../page/outline/diff';
-
 import { snapshot, type Line } from '../page/outline/snapshot';
 import { refOf } from '../page/refs';
-import { SETTLE_MS, Settling, unlessGone } from './settle';
+import { SETTLE_MS, Settling } from './settle';
 
 export interface Navigation {
   url: string;
@@ -52,15 +52,6 @@ export interface ActionPlan {
   target?: PageElement;
   /** Elements whose change the result already tells. */
   told?: PageElement[];
-}
-
-export interface ActionSteps {
-  /** Waits for what the action has started so far. With `final`, it will start nothing more. */
-  settle(options?: { final: boolean }): Promise<void>;
-  /** Says that a navigation is about to start, of which the page itself gives no sign. */
-  expectNavigation(): void;
-  /** The answer, or undefined once the page has begun to navigate. */
-  unlessNavigating<T>(answer: Promise<T>): Promise<T | undefined>;
 }
 
 export interface Baseline {

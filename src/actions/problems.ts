@@ -1,14 +1,13 @@
 import { untilAborted } from '../base/async';
-import { clip, oneLine, plural } from '../base/text';
+import { clip, oneLine } from '../base/text';
 import type { Tab } from '../browser/tab';
 import { isReloadChannel } from '../monitors/build-errors';
 import { reportsRequest, type TabHistory } from '../monitors/history';
 import { isApiCall, outcomeOf } from '../network/request-fields';
 import { DEFAULT_MONITORS, type MonitorName } from '../monitors/settings';
 import type { Level, MessageRecord, MessageType, RequestRecord } from '../protocol/monitor';
-import type { Services } from '../tools/definition';
-import { indented, placeLines, repeats, shortUrl } from '../monitors/lines';
 import { excerptOf, originOf, placeOf, type Place } from '../monitors/views';
+import type { ActionServices } from './context';
 
 interface ThrownError extends Place {
   id: number;
@@ -18,7 +17,7 @@ interface ThrownError extends Place {
   context?: string;
 }
 
-interface BriefRequest {
+export interface BriefRequest {
   id: number;
   method: string;
   url: string;
@@ -54,9 +53,9 @@ export interface Problems {
 const MAX_SHOWN = { errors: 4, failed_requests: 4, requests: 3, console: 3 };
 /** How long a result waits for source maps and bodies: less when the page may not answer at all. */
 const DETAIL_TIMEOUT_MS = { free: 2000, blocked: 300 };
-const TOOL_CHATTER = /^(\[(vite|HMR|webpack-dev-server)\] (conn|Waiting|Server started)|Download the (React|Vue) Dev)/i;
+const DEV_TOOL_LOG = /^(\[(vite|HMR|webpack-dev-server)\] (conn|Waiting|Server started)|Download the (React|Vue) Dev)/i;
 
-const TOOL_REQUEST = /\/__nextjs_|\/_next\/static\/development\/|\.hot-update\.json$/;
+const DEV_TOOL_REQUEST = /\/__nextjs_|\/_next\/static\/development\/|\.hot-update\.json$/;
 
 const several = (count: number) => (count > 1 ? count : undefined);
 const some = <T>(items: T[]) => (items.length ? items : undefined);
@@ -67,7 +66,7 @@ function brief(record: RequestRecord): BriefRequest {
 }
 
 /** Leaves out an error that only repeats another, as when a framework logs an exception and throws it again. */
-function withoutEchoes(errors: MessageRecord[]): MessageRecord[] {
+function withoutDuplicates(errors: MessageRecord[]): MessageRecord[] {
   const placeKey = ({ stack: [top] }: MessageRecord) => top && `${top.url}:${top.line}:${top.column}`;
   const thrown = new Map(errors.filter(({ type }) => type !== 'console').map((error) => [placeKey(error), error]));
   const builds = errors.flatMap(({ type, text }) =>
@@ -80,7 +79,7 @@ function withoutEchoes(errors: MessageRecord[]): MessageRecord[] {
   });
 }
 
-async function gather(services: Services, history: TabHistory, since: number, ms: number): Promise<Problems> {
+async function gather(services: ActionServices, history: TabHistory, since: number, ms: number): Promise<Problems> {
   const { monitors, secrets } = services;
   const mask = (text: string) => secrets.maskText(text);
   const messages = history.messages(since);
@@ -94,7 +93,7 @@ async function gather(services: Services, history: TabHistory, since: number, ms
   });
   const errors = [
     // What was thrown comes before what was only logged.
-    ...withoutEchoes(thrown.filter((error) => !error.requestId || !failedIds.has(error.requestId))).sort(
+    ...withoutDuplicates(thrown.filter((error) => !error.requestId || !failedIds.has(error.requestId))).sort(
       (a, b) => Number(a.type === 'console') - Number(b.type === 'console'),
     ),
     ...reports.filter((report) => !history.request(report.requestId ?? 0)),
@@ -103,9 +102,9 @@ async function gather(services: Services, history: TabHistory, since: number, ms
   const requests = history
     .requests(since)
     .filter((one) => !one.failed && (isApiCall(one) || (one.resourceType === 'document' && one.method === 'POST')))
-    .filter((one) => !isReloadChannel(one.url) && !TOOL_REQUEST.test(one.url));
+    .filter((one) => !isReloadChannel(one.url) && !DEV_TOOL_REQUEST.test(one.url));
   const logs = messages
-    .filter(({ level, text }) => level !== 'error' && level !== 'debug' && !TOOL_CHATTER.test(text))
+    .filter(({ level, text }) => level !== 'error' && level !== 'debug' && !DEV_TOOL_LOG.test(text))
     .sort((a, b) => Number(b.level === 'warn') - Number(a.level === 'warn'));
   const found = { errors, failed_requests: failures, requests, console: logs };
   if (Object.values(found).every((items) => items.length === 0)) return {};
@@ -134,7 +133,7 @@ async function gather(services: Services, history: TabHistory, since: number, ms
     Promise.all(failures.slice(0, MAX_SHOWN.failed_requests).map(describeFailure)),
   ]);
   const omitted = Object.entries(MAX_SHOWN)
-    .map(([kind, most]) => [kind, found[kind as keyof typeof MAX_SHOWN].length - most] as const)
+    .map(([kind, max]) => [kind, found[kind as keyof typeof MAX_SHOWN].length - max] as const)
     .filter(([, count]) => count > 0);
   const shownLogs = logs.slice(0, MAX_SHOWN.console).sort((a, b) => a.id - b.id);
   const problems: Problems = {
@@ -158,7 +157,7 @@ async function gather(services: Services, history: TabHistory, since: number, ms
 export type ProblemWatch = (signal: AbortSignal) => Promise<Problems>;
 
 /** Call it before an action. The function returned gathers what has gone wrong since, and never takes long. */
-export function watchProblems(services: Services, tab: Tab): ProblemWatch {
+export function watchProblems(services: ActionServices, tab: Tab): ProblemWatch {
   const history = services.monitors.history(tab.id);
   const since = history?.mark() ?? 0;
   return async (signal) => {
@@ -171,42 +170,8 @@ export function watchProblems(services: Services, tab: Tab): ProblemWatch {
   };
 }
 
-/** Lines for an action's result. None if nothing went wrong. */
-export function renderProblems(problems: Problems): string[] {
-  const { errors = [], failed_requests = [], requests = [], console: logs = [], omitted = {}, origin = '' } = problems;
-  const requestText = ({ id, method, url, outcome, mocked }: BriefRequest) =>
-    `#${id} ${method} ${shortUrl(url, origin)} ${outcome}${mocked ? ' (mock)' : ''}`;
-  const more = (count: number | undefined, noun: string, tool: string) =>
-    count ? [`${plural(count, `more ${noun}`)}: see ${tool}`] : [];
-  return [
-    ...errors.flatMap((error) => {
-      const label = error.type === 'console' ? 'console.error' : error.type === 'build' ? 'Build error' : 'Error';
-      const context = error.context ? `[${error.context}] ` : '';
-      return [
-        `${label} #${error.id}: ${context}${indented(error.message)}${repeats(error.count)}`,
-        ...placeLines(error, origin),
-      ];
-    }),
-    ...more(omitted.errors, 'error', 'page_errors'),
-    ...failed_requests.flatMap((request) => [
-      `Failed request ${requestText(request)}${repeats(request.count)}${request.uncaught ? ' (not caught)' : ''}`,
-      ...(request.body ? [`  body: ${request.body}`] : []),
-      ...placeLines(request, origin),
-    ]),
-    ...more(omitted.failed_requests, 'failed request', 'page_errors'),
-    ...(requests.length
-      ? [`Requests: ${requests.map(requestText).join(', ')}${omitted.requests ? `, and ${omitted.requests} more` : ''}`]
-      : []),
-    ...logs.map(({ level, message, count }) => `console.${level}: ${message}${repeats(count)}`),
-    ...more(omitted.console, 'console line', 'page_log'),
-    ...(problems.not_recording
-      ? [`Not recorded, since page_monitor has them off: ${problems.not_recording.join(', ')}.`]
-      : []),
-  ];
-}
-
 /** How much has gone wrong since the tab's page loaded. */
-export function problemCounts(services: Services, tab: Tab): { errors: number; failed_requests: number } {
+export function problemCounts(services: ActionServices, tab: Tab): { errors: number; failed_requests: number } {
   const history = services.monitors.history(tab.id);
   const errors = history?.errors(history.pageStart) ?? [];
   const failed = errors.filter(reportsRequest).length;

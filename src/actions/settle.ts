@@ -1,7 +1,7 @@
 import { Disposables } from '../base/events';
 import type { Frame } from '../browser/frames';
 import type { PageStatus, WorkTracker } from '../protocol/content-script';
-import { DocumentGone, PageDocument, forwardTo } from '../page/document';
+import { PageDocument, forwardTo, unlessGone } from '../page/document';
 import type { Operation } from '../page/operation';
 import { injectedScript } from '../base/injected';
 import { Traffic } from '../network/traffic';
@@ -43,11 +43,6 @@ async function askTracker<M extends keyof WorkTracker>(
   };
   const { result } = await doc.guarded(op.send('Runtime.callFunctionOn', request, doc.session));
   return result.value as Awaited<ReturnType<WorkTracker[M]>> | undefined;
-}
-
-export function unlessGone(error: unknown): undefined {
-  if (error instanceof DocumentGone) return undefined;
-  throw error;
 }
 
 /** Waits for what one action started: navigation, requests, short timers and animations. Never for a fixed time. */

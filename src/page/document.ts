@@ -260,6 +260,12 @@ export function mainDocument(op: Operation): PageDocument {
   return PageDocument.of(op.tab.frames.main);
 }
 
+/** For a `catch`: undefined if the document has navigated away. */
+export function unlessGone(error: unknown): undefined {
+  if (error instanceof DocumentGone) return undefined;
+  throw error;
+}
+
 /** Repeats a read that a navigation interrupted. */
 export async function acrossNavigation<T>(read: () => Promise<T>, tries = 4): Promise<T> {
   try {

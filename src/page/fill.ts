@@ -1,9 +1,9 @@
 import { ToolError } from '../base/errors';
 import { oneLine, quote } from '../base/text';
 import type { ElementSummary, FieldPlan, FieldState, FieldValue } from '../protocol/content-script';
+import type { ActionSteps } from './action-steps';
 import { aimAt, nameOf } from './aim';
 import type { PageElement } from './document';
-import type { ActionSteps } from '../actions/observer';
 import { insertText, pressKeys } from './keyboard';
 import { parseChord } from './keys';
 import { FIND_TIMEOUT_MS, pick, retry, wasReplaced, type Target } from './locate';

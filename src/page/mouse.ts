@@ -1,14 +1,13 @@
 import type { Protocol } from 'devtools-protocol';
 import { ToolError } from '../base/errors';
 import type { Point } from '../protocol/content-script';
+import type { ActionSteps } from './action-steps';
 import { aimAt, nameOf, obstacleError, type Aimed } from './aim';
-import { mainDocument, type PageElement } from './document';
-import type { ActionSteps } from '../actions/observer';
+import { mainDocument, unlessGone, type PageElement } from './document';
 import { elementAtPoint } from './frame-geometry';
 import { heldModifiers } from './keyboard';
 import type { Target } from './locate';
 import type { Operation } from './operation';
-import { unlessGone } from '../actions/settle';
 
 export type Button = 'left' | 'middle' | 'right';
 

@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test } from 'vitest';
-import { estimateTokens } from '../../src/base/text';
 import { problemCounts, watchProblems } from '../../src/actions/problems';
+import { estimateTokens } from '../../src/base/text';
 import { useEngine } from '../support/engine';
 import { entryOnce, problemsOf, textOnceItHas } from '../support/monitors';
 

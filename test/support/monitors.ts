@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { renderProblems, watchProblems } from '../../src/actions/problems';
+import { renderProblems } from '../../src/actions/problem-lines';
+import { watchProblems } from '../../src/actions/problems';
 
 const POLL = { timeout: 30_000, interval: 25 };
 

@@ -1,4 +1,7 @@
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import type { Effects } from '../../actions/effects';
+import { effectLines } from '../../actions/report';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { clip, lines, plural } from '../../base/text';
 import { crashError } from '../../browser/tab';
@@ -11,7 +14,6 @@ import type { TabDebugger } from '../../devtools/debugger/tab-debugger';
 import { EXCEPTION_MODES } from '../../devtools/debugger/target';
 import { dialogError, pausedError } from '../../page/operation';
 import { defineTool, type PageContext } from '../definition';
-import { act, effectLines, type Effects } from '../../actions/act';
 import { tabId } from '../schema';
 import { inTab, tabOrNew } from './operation';
 

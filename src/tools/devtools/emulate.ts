@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import { effectLines } from '../../actions/report';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
 import { CdpError } from '../../cdp/session';
@@ -6,7 +8,6 @@ import { DEVICES, deviceNamed } from '../../devtools/devices';
 import { emulationOf, type Emulated } from '../../devtools/emulation';
 import { mainDocument } from '../../page/document';
 import { definePageTool } from '../definition';
-import { act, effectLines } from '../../actions/act';
 
 const OFF = /^(none|default|)$/i;
 const MAX_SIDE = 10_000;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { elementInfo, renderElement } from '../../actions/element-info';
 import { invalidArgs } from '../../base/errors';
 import { clip, lines, plural } from '../../base/text';
 import { askPage, nameElement } from '../../devtools/in-page';
@@ -12,7 +13,6 @@ import type { Operation } from '../../page/operation';
 import type { Appearance, Obstruction } from '../../protocol/devtools';
 import type { SourceFrame } from '../../protocol/monitor';
 import { definePageTool } from '../definition';
-import { elementInfo, renderElement } from '../../actions/act';
 import { optionalTarget, selector } from '../page/arguments';
 
 const HIGHLIGHT_MS = 3000;

@@ -1,17 +1,19 @@
 import path from 'node:path';
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import type { Effects } from '../../actions/effects';
+import { effectLines } from '../../actions/report';
 import { ToolError, invalidArgs } from '../../base/errors';
+import { writeFileAtomic } from '../../base/files';
 import { lines } from '../../base/text';
 import { emulationOf } from '../../devtools/emulation';
 import { Coverage, type FileCoverage } from '../../devtools/profile/coverage';
 import { heapRanking, readHeap } from '../../devtools/profile/heap';
 import { MAX_MEASUREMENT_MINUTES, type Measurements } from '../../devtools/profile/measurements';
 import { Recording, isTracePath, type ProfileReport } from '../../devtools/profile/recording';
-import { writeFileAtomic } from '../../base/files';
+import { originOf } from '../../monitors/views';
 import { PageLoad } from '../../page/navigation';
 import { definePageTool, type PageContext } from '../definition';
-import { originOf } from '../../monitors/views';
-import { act, effectLines, type Effects } from '../../actions/act';
 import { coverageText, heapText, reportText, type HeapReport } from './profile-text';
 
 const schema = z.object({

@@ -1,4 +1,9 @@
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import type { Effects } from '../../actions/effects';
+import { elementInfo, renderElement } from '../../actions/element-info';
+import { effectLines, renderAction } from '../../actions/report';
+import { SETTLE_MS } from '../../actions/settle';
 import { ToolError } from '../../base/errors';
 import { lines } from '../../base/text';
 import { nameOf, type Aimed } from '../../page/aim';
@@ -6,10 +11,8 @@ import { MODIFIER_BITS } from '../../page/keys';
 import { parseSelector } from '../../page/locate';
 import { clickElement, pressAt } from '../../page/mouse';
 import type { Operation } from '../../page/operation';
-import { SETTLE_MS } from '../../actions/settle';
 import { definePageTool, type PageContext } from '../definition';
 import { timeout, unlisted } from '../schema';
-import { act, effectLines, elementInfo, renderAction, renderElement, type Effects } from '../../actions/act';
 import { index, modifiers, selector, selectorType } from './arguments';
 import { aimPointer } from './pointing';
 

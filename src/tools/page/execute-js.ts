@@ -1,4 +1,7 @@
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import type { Effects } from '../../actions/effects';
+import { effectLines } from '../../actions/report';
 import { ToolError, hasCode } from '../../base/errors';
 import { lines } from '../../base/text';
 import { prepareCode } from '../../page/code';
@@ -8,7 +11,6 @@ import { locate } from '../../page/locate';
 import { toJson } from '../budget';
 import { definePageTool } from '../definition';
 import { timeout } from '../schema';
-import { act, effectLines, type Effects } from '../../actions/act';
 import { optionalTarget } from './arguments';
 
 const MAX_CODE_LENGTH = 1_000_000;

@@ -1,8 +1,12 @@
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import { elementInfo, renderElement } from '../../actions/element-info';
+import { effectLines } from '../../actions/report';
 import { ToolError, hasCode } from '../../base/errors';
 import { MASK } from '../../base/secrets';
 import { lines, plural, quote } from '../../base/text';
-import type { ActionSteps } from '../../actions/observer';
+import type { ActionSteps } from '../../page/action-steps';
+import { unlessGone } from '../../page/document';
 import {
   applyField,
   didNotHold,
@@ -17,10 +21,8 @@ import {
 import { pressKeys } from '../../page/keyboard';
 import { parseChord } from '../../page/keys';
 import type { Operation } from '../../page/operation';
-import { unlessGone } from '../../actions/settle';
 import { definePageTool } from '../definition';
 import { unlisted } from '../schema';
-import { act, effectLines, elementInfo, renderElement } from '../../actions/act';
 import { index, selector, selectorType } from './arguments';
 
 const MAX_VALUE_LENGTH = 1_000_000;

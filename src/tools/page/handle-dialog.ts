@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import { effectLines } from '../../actions/report';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
 import { CdpError } from '../../cdp/session';
 import { definePageTool } from '../definition';
-import { act, effectLines } from '../../actions/act';
 
 export const handleDialog = definePageTool({
   name: 'handle_dialog',

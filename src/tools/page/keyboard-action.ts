@@ -1,16 +1,18 @@
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import { elementInfo, renderElement, type ElementInfo } from '../../actions/element-info';
+import { renderAction } from '../../actions/report';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { plural } from '../../base/text';
 import { nameOf } from '../../page/aim';
+import { unlessGone } from '../../page/document';
 import { focusedElement } from '../../page/frame-geometry';
 import { keyDown, keyUp, pressKeys, typeText } from '../../page/keyboard';
 import { graphemes, keyNamed, parseChord, type Key } from '../../page/keys';
 import type { Operation } from '../../page/operation';
-import { unlessGone } from '../../actions/settle';
 import { definePageTool } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
 import { MAX_TIMEOUT_MS } from '../schema';
-import { act, elementInfo, renderAction, renderElement, type ElementInfo } from '../../actions/act';
 import { modifiers, selector } from './arguments';
 import { keyTarget } from './typing';
 

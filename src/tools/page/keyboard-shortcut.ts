@@ -1,12 +1,13 @@
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import { effectLines, renderAction } from '../../actions/report';
 import { invalidArgs } from '../../base/errors';
 import { lines } from '../../base/text';
+import { unlessGone } from '../../page/document';
 import { pressKeys } from '../../page/keyboard';
 import { parseChord } from '../../page/keys';
 import { PageLoad } from '../../page/navigation';
-import { unlessGone } from '../../actions/settle';
 import { definePageTool, type PageContext } from '../definition';
-import { act, effectLines, renderAction } from '../../actions/act';
 import { selector } from './arguments';
 import { keyTarget } from './typing';
 

@@ -1,4 +1,8 @@
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import type { Effects } from '../../actions/effects';
+import { elementInfo, renderElement, type ElementInfo } from '../../actions/element-info';
+import { effectLines, renderAction } from '../../actions/report';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines } from '../../base/text';
 import { aimAt, freePoint, nameOf, type Aimed } from '../../page/aim';
@@ -9,15 +13,6 @@ import { drag, enterFrame, moveTo } from '../../page/mouse';
 import type { Operation } from '../../page/operation';
 import type { Point, ScrollPosition } from '../../protocol/content-script';
 import { definePageTool, type PageContext } from '../definition';
-import {
-  act,
-  effectLines,
-  elementInfo,
-  renderAction,
-  renderElement,
-  type Effects,
-  type ElementInfo,
-} from '../../actions/act';
 import { optionalTarget, pointOf, selector } from './arguments';
 import { aimPointer } from './pointing';
 

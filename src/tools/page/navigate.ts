@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { act } from '../../actions/act';
+import { describeNavigation, effectLines } from '../../actions/report';
 import { hasCode, invalidArgs } from '../../base/errors';
 import { clip, lines, quote } from '../../base/text';
 import { splitLogin } from '../../browser/logins';
@@ -10,7 +12,6 @@ import { PageLoad } from '../../page/navigation';
 import { definePageTool, type PageContext } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
 import { timeout } from '../schema';
-import { act, describeNavigation, effectLines } from '../../actions/act';
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const MAX_WAIT_MS = 120_000;

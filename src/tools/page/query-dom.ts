@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { clip, lines, oneLine, plural, quote } from '../../base/text';
-import { acrossNavigation, type PageDocument, type PageElement } from '../../page/document';
+import { acrossNavigation, unlessGone, type PageDocument, type PageElement } from '../../page/document';
 import { toPageBox } from '../../page/frame-geometry';
 import { findAll, parseSelector } from '../../page/locate';
 import { refOf } from '../../page/refs';
-import { unlessGone } from '../../actions/settle';
 import type { Box } from '../../protocol/content-script';
 import { toJson } from '../budget';
 import { definePageTool, type PageContext } from '../definition';

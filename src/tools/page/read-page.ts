@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { problemCounts } from '../../actions/problems';
 import { clip, lines, plural, quote } from '../../base/text';
 import type { Tab } from '../../browser/tab';
 import { emulationOf } from '../../devtools/emulation';
@@ -12,7 +13,6 @@ import { flatten, snapshot, type Line } from '../../page/outline/snapshot';
 import { refOf, sampleRef } from '../../page/refs';
 import { fits } from '../budget';
 import { definePageTool, type Budget, type PageContext } from '../definition';
-import { problemCounts } from '../../actions/problems';
 import { optionalTarget } from './arguments';
 
 const schema = z.object({

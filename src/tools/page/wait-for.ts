@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { renderUnreported } from '../../actions/problem-lines';
+import { takeUnreported } from '../../actions/unreported';
 import { ToolError, hasCode, invalidArgs } from '../../base/errors';
 import { addressPattern } from '../../base/pattern';
 import { clip, lines, quote } from '../../base/text';
@@ -9,7 +11,6 @@ import { definePageTool } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
 import { MAX_TIMEOUT_MS, timeout } from '../schema';
 import { selector, selectorType } from './arguments';
-import { renderUnreported, takeUnreported } from '../../actions/unreported';
 
 const part = z.string().min(1).max(1000).optional();
 const schema = z.object({

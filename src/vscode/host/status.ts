@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import { problemCounts } from '../../actions/problems';
 import { Disposables, type Disposable } from '../../base/events';
 import { clip } from '../../base/text';
-import { problemCounts } from '../../actions/problems';
 import type { Runtime } from '../../runtime/runtime';
 import { CONNECTED_CONTEXT, commandId } from '../ids';
 import type { Focus } from './focus';

@@ -1,0 +1,28 @@
+import type { ActionContext } from './context';
+import type { PageEffects } from './observer';
+import { watchProblems, type Problems } from './problems';
+
+/** The data of an action's report, which a JSON result has as `effects`. `report.ts` renders it. */
+export interface Effects extends PageEffects, Problems {
+  /** What went wrong after the last report was made, and before this action. */
+  earlier?: Problems;
+}
+
+/**
+ * Called before the input, to note where things stand. The function that it returns is called after the page has
+ * settled, and gives its fields of the report. That needs a short timeout: the page may be paused, or show a dialog.
+ */
+type Watcher = (context: ActionContext) => () => Promise<Effects>;
+
+const problems: Watcher = ({ services, op, signal }) => {
+  const gather = watchProblems(services, op.tab);
+  return () => gather(signal);
+};
+
+/** The sources of a report, beside the page changes from `ActionObserver`. A new section adds its watcher here. */
+const WATCHERS: Watcher[] = [problems];
+
+export function watchEffects(context: ActionContext): () => Promise<Effects> {
+  const watches = WATCHERS.map((watch) => watch(context));
+  return async () => Object.assign({}, ...(await Promise.all(watches.map((gather) => gather())))) as Effects;
+}

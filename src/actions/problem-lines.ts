@@ -1,0 +1,41 @@
+import { plural } from '../base/text';
+import { indented, placeLines, repeats, shortUrl } from '../monitors/lines';
+import type { BriefRequest, Problems } from './problems';
+
+/** Lines for an action's result. None if nothing went wrong. */
+export function renderProblems(problems: Problems): string[] {
+  const { errors = [], failed_requests = [], requests = [], console: logs = [], omitted = {}, origin = '' } = problems;
+  const requestText = ({ id, method, url, outcome, mocked }: BriefRequest) =>
+    `#${id} ${method} ${shortUrl(url, origin)} ${outcome}${mocked ? ' (mock)' : ''}`;
+  const more = (count: number | undefined, noun: string, tool: string) =>
+    count ? [`${plural(count, `more ${noun}`)}: see ${tool}`] : [];
+  return [
+    ...errors.flatMap((error) => {
+      const label = error.type === 'console' ? 'console.error' : error.type === 'build' ? 'Build error' : 'Error';
+      const context = error.context ? `[${error.context}] ` : '';
+      return [
+        `${label} #${error.id}: ${context}${indented(error.message)}${repeats(error.count)}`,
+        ...placeLines(error, origin),
+      ];
+    }),
+    ...more(omitted.errors, 'error', 'page_errors'),
+    ...failed_requests.flatMap((request) => [
+      `Failed request ${requestText(request)}${repeats(request.count)}${request.uncaught ? ' (not caught)' : ''}`,
+      ...(request.body ? [`  body: ${request.body}`] : []),
+      ...placeLines(request, origin),
+    ]),
+    ...more(omitted.failed_requests, 'failed request', 'page_errors'),
+    ...(requests.length
+      ? [`Requests: ${requests.map(requestText).join(', ')}${omitted.requests ? `, and ${omitted.requests} more` : ''}`]
+      : []),
+    ...logs.map(({ level, message, count }) => `console.${level}: ${message}${repeats(count)}`),
+    ...more(omitted.console, 'console line', 'page_log'),
+    ...(problems.not_recording
+      ? [`Not recorded, since page_monitor has them off: ${problems.not_recording.join(', ')}.`]
+      : []),
+  ];
+}
+
+export function renderUnreported(problems: Problems | undefined): string[] {
+  return problems ? ['Since the last report:', ...renderProblems(problems)] : [];
+}

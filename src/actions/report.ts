@@ -1,0 +1,66 @@
+import { clip, lines, quote } from '../base/text';
+import type { Effects } from './effects';
+import type { Navigation } from './observer';
+import { renderProblems, renderUnreported } from './problem-lines';
+
+/** The lines for some fields of the effects. Whatever is not a string is left out. */
+type Section = (effects: Effects) => (string | 0 | undefined)[];
+
+const navigationLines: Section = ({ navigation, loading }) => [
+  navigation && `${navigation.same_document ? 'The URL is now' : 'Navigated to'} ${describeNavigation(navigation)}`,
+  loading && `Still loading ${clip(loading, 300)}`,
+];
+
+const changeLines: Section = ({ changes = [], dom_changes: dom, not_followed: url }) => [
+  ...changes,
+  dom && `The outline is the same. Changed: ${dom.join(', ')}`,
+  url && `The page asked to open ${clip(url, 200)}, and stayed where it was.`,
+];
+
+const pendingLines: Section = ({ pending_requests: requests = [], pending_timer_ms: ms }) => [
+  ...requests.map((request) => `Still waiting for ${request}`),
+  ms && `Nothing shows yet, but it set a ${ms} ms timer: call wait_for.`,
+];
+
+const browserLines: Section = ({ new_tabs: tabs = [], downloads = [], file_chooser: chooser }) => [
+  ...tabs.map(({ tab_id, url }) => `Opened tab ${tab_id}: ${clip(url, 300)}`),
+  ...downloads.map(
+    ({ name, state, path }) =>
+      `Download ${quote(name, 100)} ${state === 'inProgress' ? 'is under way' : state}${path ? `: ${path}` : ''}`,
+  ),
+  chooser && `A file chooser opened. Call fill with ${chooser.ref ?? 'the file input'} and a path.`,
+];
+
+const interruptionLines: Section = ({ dialog, pause, closed }) => [
+  dialog && `A dialog is open: ${dialog.type} ${quote(dialog.message, 300)}. Call handle_dialog.`,
+  pause,
+  closed && 'The tab closed. Call tabs to see where you are.',
+];
+
+/** The sections of a report, in order. A new one is added here, and its data in `effects.ts`. */
+const SECTIONS: Section[] = [
+  navigationLines,
+  renderProblems,
+  changeLines,
+  pendingLines,
+  browserLines,
+  interruptionLines,
+  ({ earlier }) => renderUnreported(earlier),
+];
+
+export function describeNavigation({ url, title, http_status = 200, failed, blank }: Navigation): string {
+  const status = failed ? ', which failed to load' : http_status >= 400 ? `, HTTP ${http_status}` : '';
+  return `${clip(url, 300)}${title ? ` ${quote(title, 100)}` : ''}${status}${blank ? '. The page shows nothing' : ''}`;
+}
+
+/** Lines for what an action caused. None if it caused nothing. */
+export function effectLines(effects: Effects): string[] {
+  return SECTIONS.flatMap((section) => section(effects)).filter((line) => typeof line === 'string');
+}
+
+/** An action's result: what was done, then what came of it. */
+export function renderAction(done: string, effects: Effects): string {
+  const caused = effectLines(effects);
+  const causedNothing = caused.length === renderUnreported(effects.earlier).length;
+  return lines(causedNothing ? `${done} Nothing changed.` : done, ...caused);
+}
