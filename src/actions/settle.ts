@@ -1,9 +1,10 @@
+import { ignore } from '../base/errors';
 import { Disposables } from '../base/events';
 import type { Frame } from '../browser/frames';
-import type { PageStatus, WorkTracker } from '../protocol/content-script';
-import { PageDocument, forwardTo, unlessGone } from '../page/document';
+import { callScript, ignoreScriptError, installScript, type ScriptArgs, type ScriptFunction } from '../cdp/injected';
+import type { PageStatus } from '../protocol/content-script';
+import { PageDocument, unlessGone } from '../page/document';
 import type { Operation } from '../page/operation';
-import { injectedScript } from '../base/injected';
 import { Traffic } from '../network/traffic';
 
 export const SETTLE_MS = { action: 3000, load: 1500, navigation: 10_000 };
@@ -14,35 +15,23 @@ const MAX_IDLE_MS = 1500;
 const NAVIGATION_START_MS = 400;
 const RECHECK_MS = 20;
 
-async function askTracker<M extends keyof WorkTracker>(
+/** Undefined if the tracker throws: it runs in the main world, where the page can break it. */
+async function askTracker<F extends ScriptFunction<'tracker'>>(
   op: Operation,
   doc: PageDocument,
-  method: M,
-  ...args: Parameters<WorkTracker[M]>
+  name: F,
+  ...args: ScriptArgs<F>
 ) {
-  let objectId = doc.workTrackerId;
-  if (!objectId) {
-    const { uniqueId } = await doc.mainContext(op);
-    const request = {
-      functionDeclaration: `()=>${injectedScript('tracker')}`,
-      uniqueContextId: uniqueId,
-      silent: true,
-    };
-    objectId = (await doc.guarded(op.send('Runtime.callFunctionOn', request, doc.session))).result.objectId ?? '';
-    doc.workTrackerId = objectId;
+  try {
+    doc.workTracker ??= await installScript(
+      doc.sender(op),
+      { uniqueContextId: (await doc.mainContext(op)).uniqueId },
+      'tracker',
+    );
+    return await callScript(doc.sender(op), doc.workTracker, name, args, { awaitPromise: name === 'tracker.idle' });
+  } catch (error) {
+    return ignoreScriptError(error);
   }
-  const request = {
-    objectId,
-    silent: true,
-    awaitPromise: method === 'idle',
-    returnByValue: true,
-    ...forwardTo(
-      method,
-      args.map((value) => ({ value })),
-    ),
-  };
-  const { result } = await doc.guarded(op.send('Runtime.callFunctionOn', request, doc.session));
-  return result.value as Awaited<ReturnType<WorkTracker[M]>> | undefined;
 }
 
 /** Waits for what one action started: navigation, requests, short timers and animations. Never for a fixed time. */
@@ -51,7 +40,7 @@ export class Settling {
   expectsDownload = false;
   /** A timer that the input set and that was too long to wait for. */
   laterTimerMs: number | undefined;
-  /** A new page's status, if it came to rest. Asking for it here spares a navigation the cost of installing the agent. */
+  /** A new page's status, if it came to rest. Asking for it here spares a navigation the cost of installing the content script. */
   status: { doc: PageDocument; value: PageStatus } | undefined;
   readonly traffic: Traffic;
   private readonly listeners = new Disposables();
@@ -79,7 +68,7 @@ export class Settling {
 
   /** Starts noting the page's timers and animations. */
   async begin(): Promise<void> {
-    await Promise.all(this.documents().map((doc) => askTracker(this.op, doc, 'begin').catch(unlessGone)));
+    await Promise.all(this.documents().map((doc) => askTracker(this.op, doc, 'tracker.begin').catch(unlessGone)));
   }
 
   expectNavigation(): void {
@@ -107,7 +96,7 @@ export class Settling {
       const docs = this.documents();
       const idleMs = Math.min(left(), MAX_IDLE_MS);
       const idle = Promise.all(
-        docs.map((doc) => askTracker(op, doc, 'idle', idleMs, this.isNewPage(doc)).catch(unlessGone)),
+        docs.map((doc) => askTracker(op, doc, 'tracker.idle', idleMs, this.isNewPage(doc)).catch(unlessGone)),
       );
       // A busy script is waited for: until it returns, nobody knows what the action did.
       const reports = await this.unlessNavigating(idle);
@@ -138,8 +127,7 @@ export class Settling {
     this.listeners.dispose();
     this.traffic.endAction();
     for (const doc of keepTracking ? [] : this.documents()) {
-      const objectId = doc.workTrackerId;
-      if (objectId) doc.session.post('Runtime.callFunctionOn', { objectId, silent: true, ...forwardTo('end', []) });
+      if (doc.workTracker) callScript(doc.session, doc.workTracker, 'tracker.end', []).catch(ignore);
     }
   }
 

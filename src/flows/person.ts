@@ -1,7 +1,7 @@
 import { ignore } from '../base/errors';
 import { Disposables, type Disposable } from '../base/events';
-import { injectedScript } from '../base/injected';
 import type { Tab } from '../browser/tab';
+import { callScript, callSource } from '../cdp/injected';
 import type { CdpSession } from '../cdp/session';
 import type { PersonEvent } from '../protocol/devtools';
 import { locatorOf, type RawStep } from './steps';
@@ -9,11 +9,11 @@ import { locatorOf, type RawStep } from './steps';
 const worldName = 'web-debug-recorder';
 const BINDING = 'webDebugRecord';
 
-function listenIn(session: CdpSession, heard: (event: PersonEvent) => void): Disposable {
+function listenIn(session: CdpSession, onEvent: (event: PersonEvent) => void): Disposable {
   const contexts = new Set<number>();
   const owned = new Disposables();
   session.post('Runtime.addBinding', { name: BINDING, executionContextName: worldName });
-  const source = `${injectedScript('recorder')}.start("${BINDING}")`;
+  const source = callSource('recorder.start', [BINDING]);
   const added = session
     .send('Page.addScriptToEvaluateOnNewDocument', { source, worldName, runImmediately: true })
     .catch(ignore);
@@ -25,25 +25,25 @@ function listenIn(session: CdpSession, heard: (event: PersonEvent) => void): Dis
     session.on('Runtime.executionContextDestroyed', ({ executionContextId }) => contexts.delete(executionContextId)),
     session.on(
       'Runtime.bindingCalled',
-      ({ name, payload }) => name === BINDING && heard(JSON.parse(payload) as PersonEvent),
+      ({ name, payload }) => name === BINDING && onEvent(JSON.parse(payload) as PersonEvent),
     ),
     {
       dispose() {
         void added.then((script) => script && session.post('Page.removeScriptToEvaluateOnNewDocument', script));
-        for (const contextId of contexts)
-          session.post('Runtime.evaluate', { expression: `${injectedScript('recorder')}.stop()`, contextId });
+        for (const executionContextId of contexts)
+          callScript(session, { executionContextId }, 'recorder.stop', []).catch(ignore);
       },
     },
   );
   return owned;
 }
 
-/** Hears the clicks, edits and keys in a tab. It listens in an isolated world, out of the page's reach. */
-export function listenToPerson(tab: Tab, heard: (event: PersonEvent) => void): Disposable {
+/** Reports the clicks, edits and keys in a tab. It listens in an isolated world, out of the page's reach. */
+export function listenToPerson(tab: Tab, onEvent: (event: PersonEvent) => void): Disposable {
   const owned = new Disposables();
   owned.add(
     tab.eachTarget(
-      ({ session, type }) => (type === 'page' || type === 'iframe') && owned.add(listenIn(session, heard)),
+      ({ session, type }) => (type === 'page' || type === 'iframe') && owned.add(listenIn(session, onEvent)),
     ),
   );
   return owned;

@@ -76,7 +76,7 @@ function resourceOf(entry: PerformanceResourceTiming): Seen {
 }
 
 /** The elements that a selector matches now. It throws if the selector is not valid. */
-export function matches(selector: string): Node[] {
+function matches(selector: string): Node[] {
   if (!/^[/(]/.test(selector)) return [...document.querySelectorAll(selector)];
   const found = document.evaluate(selector, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
   return Array.from({ length: found.snapshotLength }, (_, index) => found.snapshotItem(index) as Node);
@@ -202,3 +202,5 @@ export function observe({ binding, performance: wantsMetrics, resources, element
 export function flush(): void {
   state.flush?.();
 }
+
+export const count = (selector: string): number => matches(selector).length;

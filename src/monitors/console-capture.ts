@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
-import { injectedScript } from '../base/injected';
 import { copyOf, head, truncate } from '../base/text';
+import { Handle, callScript } from '../cdp/injected';
 import type { EventOf, CdpSession } from '../cdp/session';
-import type { Level, MessageRecord, ObjectParts, RequestRecord, StackFrame } from '../protocol/monitor';
+import type { Level, MessageRecord, RequestRecord, StackFrame } from '../protocol/monitor';
 import { MAX_FRAMES, framesOf, parseStack } from '../sources/stack';
 import { MAX_MESSAGE_LENGTH, deepText, formatCall, isShallow, valueText } from './console-text';
 import type { NewMessage, TabHistory } from './history';
@@ -204,10 +204,9 @@ export class ConsoleCapture {
   }
 
   private async readDeeply(value: Value): Promise<string> {
-    const functionDeclaration = `function () { return ${injectedScript('preview')}.partsOf(this); }`;
-    const call = { objectId: value.objectId, functionDeclaration, returnByValue: true, silent: true };
+    const object = new Handle(value.objectId);
     try {
-      return deepText(value, (await this.session.send('Runtime.callFunctionOn', call)).result.value as ObjectParts);
+      return deepText(value, await callScript(this.session, object, 'preview.partsOf', [object]));
     } catch {
       return valueText(value);
     }

@@ -1,8 +1,15 @@
 import { within } from '../base/async';
 import { ignore, invalidArgs } from '../base/errors';
-import { injectedScript } from '../base/injected';
 import { quote } from '../base/text';
 import type { Tab } from '../browser/tab';
+import {
+  ScriptError,
+  callScript,
+  callSource,
+  ignoreScriptError,
+  type ScriptArgs,
+  type ScriptFunction,
+} from '../cdp/injected';
 import type { Observation, ObserverOptions } from '../protocol/monitor';
 import type { TabHistory } from './history';
 
@@ -47,7 +54,7 @@ export class Observers {
       script && session.post('Page.removeScriptToEvaluateOnNewDocument', script);
     void this.script?.then(remove);
     session.post('Runtime.addBinding', { name: BINDING, executionContextName: WORLD });
-    const source = `${injectedScript('observer')}.observe(${wanted})`;
+    const source = callSource('observer.observe', [options]);
     this.script = session
       .send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: WORLD, runImmediately: true })
       .catch(ignore);
@@ -57,14 +64,14 @@ export class Observers {
 
   /** Collects what the page has seen and not yet sent. */
   async flush(): Promise<void> {
-    if (this.script) await this.call('flush()');
+    if (this.script) await this.call('observer.flush', []).catch(ignoreScriptError);
   }
 
   /** How many elements a selector matches. Nothing if the page cannot answer now. */
   async count(selector: string): Promise<number | undefined> {
-    const reply = await this.call(`matches(${JSON.stringify(selector)}).length`);
-    if (!reply?.exceptionDetails) return reply?.result.value as number | undefined;
-    throw invalidArgs(`selector ${quote(selector, 80)} is not valid`, 'Give CSS, or XPath that starts with / or (.');
+    return this.call('observer.count', [selector]).catch(() => {
+      throw invalidArgs(`selector ${quote(selector, 80)} is not valid`, 'Give CSS, or XPath that starts with / or (.');
+    });
   }
 
   /** The size of the page at this moment. */
@@ -77,15 +84,14 @@ export class Observers {
     return reply && Object.fromEntries(Object.entries(METRICS).map(([name, field]) => [field, valueOf(name)]));
   }
 
-  private async call(code: string) {
+  /** Rejects only if the script throws. */
+  private async call<F extends ScriptFunction<'observer'>>(name: F, args: ScriptArgs<F>) {
     const { session, frames, dialog } = this.tab;
     if (dialog) return undefined;
-    const expression = `${injectedScript('observer')}.${code}`;
-    const evaluated = session
+    const result = session
       .send('Page.createIsolatedWorld', { frameId: frames.main.id, worldName: WORLD })
-      .then(({ executionContextId: contextId }) =>
-        session.send('Runtime.evaluate', { expression, contextId, silent: true }),
-      );
-    return within(OBSERVER_TIMEOUT_MS, evaluated.catch(ignore));
+      .then((world) => callScript(session, world, name, args))
+      .catch((error: unknown) => (error instanceof ScriptError ? Promise.reject(error) : undefined));
+    return within(OBSERVER_TIMEOUT_MS, result);
   }
 }

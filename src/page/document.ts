@@ -1,13 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import type { Protocol } from 'devtools-protocol';
 import { within } from '../base/async';
 import { ToolError, ignore } from '../base/errors';
 import type { Frame, FrameDocument } from '../browser/frames';
+import {
+  Handle,
+  ScriptError,
+  callForRemote,
+  callScript,
+  callSource,
+  installScript,
+  type CallOptions,
+  type InstalledScript,
+  type ScriptArgs,
+  type ScriptFunction,
+  type Sender,
+} from '../cdp/injected';
 import { CdpError, type CdpSession } from '../cdp/session';
 import type { ScriptCall, ScriptReply, ContentScript } from '../protocol/content-script';
 import { CallBatch } from './call-batch';
 import type { Operation } from './operation';
-import { injectedScript } from '../base/injected';
 
 /** An element of one document. It never comes to mean another. */
 export interface PageElement {
@@ -28,27 +39,28 @@ export class DocumentGone extends ToolError {
 }
 
 type Method = keyof ContentScript;
-type CallExtras = Partial<Protocol.Runtime.CallFunctionOnRequest>;
+type Installation = { script: InstalledScript<'content-script'>; contextId: number };
 type SerializedHost = { value?: { shadowRoot?: { value?: { backendNodeId: number } } | null } };
 
+export const ISOLATED_WORLD = 'web-debug';
 const CONTEXT_LOST = /context|Could not find object|navigated or closed|No frame/i;
 const AWAITED: Method[] = ['nextChange', 'nextFrames', 'scrollBy', 'scrollIntoView'];
 const MAX_CLOSED_ROOT_DEPTH = 8;
 const CHILD_FRAME_TIMEOUT_MS = 1500;
 let lastSerial = 0;
 
-/** A frame's present document, and our agent in its isolated world. */
+/** A frame's present document, and our content script in its isolated world. */
 export class PageDocument {
   readonly serial = ++lastSerial;
   readonly session: CdpSession;
   /** The refs given out, by element id. */
   readonly refs = new Map<number, string>();
   readonly frameOwners = new Map<Frame, FrameOwner>();
-  /** The remote object that tracks timers and animations in the main world, once an action has installed it. */
-  workTrackerId: string | undefined;
+  /** The script that tracks timers and animations in the main world, once an action has installed it. */
+  workTracker: InstalledScript<'tracker'> | undefined;
   private readonly loaded: FrameDocument;
   private readonly hintEvent = randomUUID();
-  private agent: Promise<{ objectId: string; contextId: number }> | undefined;
+  private installation: Promise<Installation> | undefined;
   private lost = false;
   private takesHints: boolean | undefined;
   /** Each operation's calls that have yet to be sent. */
@@ -90,17 +102,18 @@ export class PageDocument {
 
   /** Undoes something in the page, even after the call has ended. */
   tidy<M extends Method>(method: M, ...args: Parameters<ContentScript[M]>): void {
-    this.agent?.then(
-      ({ objectId }) =>
-        this.session.post('Runtime.callFunctionOn', {
-          objectId,
-          ...forwardTo('call', [{ value: JSON.stringify([[method, args]]) }]),
-        }),
-      ignore,
-    );
+    const json = JSON.stringify([[method, args]]);
+    this.installation
+      ?.then(({ script }) => callScript(this.session, script, 'content-script.call', [json]))
+      .catch(ignore);
   }
 
-  /** Hands the agent the closed shadow roots, which no script can reach by itself. */
+  /** Sends calls to injected scripts within the operation's deadline. */
+  sender(op: Operation): Sender {
+    return (request) => this.guarded(op.send('Runtime.callFunctionOn', request, this.session));
+  }
+
+  /** Hands the content script the closed shadow roots, which no script can reach by itself. */
   async discoverClosedRoots(op: Operation): Promise<void> {
     const search = this.searches.get(op) ?? this.searchForRoots(op).finally(() => this.searches.delete(op));
     this.searches.set(op, search);
@@ -122,7 +135,7 @@ export class PageDocument {
     this.takesHints ??= await this.call(op, 'listenForHints', this.hintEvent);
     const contextId = this.frame.context?.id;
     if (!this.takesHints || !contextId) return read();
-    const expression = `${injectedScript('hints')}.announceClickables("${this.hintEvent}", getEventListeners)`;
+    const expression = callSource('hints.announceClickables', [this.hintEvent]);
     const request = { expression, contextId, includeCommandLineAPI: true, silent: true, disableBreaks: true };
     // The page runs commands in the order that they are sent.
     const [, answer] = await Promise.all([this.guarded(op.send('Runtime.evaluate', request, this.session)), read()]);
@@ -131,12 +144,12 @@ export class PageDocument {
 
   /** The element that the protocol knows by this id. */
   async elementFor(op: Operation, backendNodeId: number): Promise<PageElement> {
-    return { doc: this, id: (await this.passNode(op, 'adopt', backendNodeId)).value as number };
+    return { doc: this, id: (await this.passNode(op, 'content-script.adopt', backendNodeId)).value as number };
   }
 
   /** The protocol's id for an element, for the DOM, CSS and other domains. */
   async backendNodeId(op: Operation, id: number): Promise<number> {
-    const { objectId } = await this.invoke(op, 'findElement', [{ value: id }]);
+    const { objectId } = await this.invoke(op, 'content-script.findElement', [id]);
     if (!objectId)
       throw new ToolError(
         'E_STALE_REF',
@@ -184,13 +197,13 @@ export class PageDocument {
       additionalParameters: { maxNodeDepth: 0, includeShadowTree: 'all' },
     };
     for (let depth = 0; depth < MAX_CLOSED_ROOT_DEPTH && (await this.call(op, 'noteHosts')); depth++) {
-      const hosts = await this.invoke(op, 'takeHosts', [], { serializationOptions });
+      const hosts = await this.invoke(op, 'content-script.takeHosts', [], { serializationOptions });
       this.release(hosts.objectId);
       const roots = ((hosts.deepSerializedValue?.value ?? []) as SerializedHost[]).flatMap(
         (host) => host.value?.shadowRoot?.value?.backendNodeId ?? [],
       );
       if (!roots.length) return;
-      await Promise.all(roots.map((root) => this.passNode(op, 'adoptRoot', root)));
+      await Promise.all(roots.map((root) => this.passNode(op, 'content-script.adoptRoot', root)));
       this.closedRoots += roots.length;
     }
   }
@@ -206,53 +219,52 @@ export class PageDocument {
     return batch;
   }
 
-  private async sendCalls(op: Operation, calls: ScriptCall[], extras?: CallExtras): Promise<ScriptReply[]> {
-    const { value } = await this.invoke(op, 'call', [{ value: JSON.stringify(calls) }], extras);
+  private async sendCalls(op: Operation, calls: ScriptCall[], options?: CallOptions): Promise<ScriptReply[]> {
+    const { value } = await this.invoke(op, 'content-script.call', [JSON.stringify(calls)], options);
     return JSON.parse(value as string) as ScriptReply[];
   }
 
-  private async passNode(op: Operation, name: string, backendNodeId: number): Promise<Protocol.Runtime.RemoteObject> {
+  private async passNode(
+    op: Operation,
+    name: 'content-script.adopt' | 'content-script.adoptRoot',
+    backendNodeId: number,
+  ) {
     const { contextId } = await this.install(op);
     const { object } = await this.guarded(
       op.send('DOM.resolveNode', { backendNodeId, executionContextId: contextId }, this.session),
     );
-    return this.invoke(op, name, [{ objectId: object.objectId }]).finally(() => this.release(object.objectId));
+    return this.invoke(op, name, [new Handle(object.objectId)]).finally(() => this.release(object.objectId));
   }
 
-  private async invoke(op: Operation, name: string, args: Protocol.Runtime.CallArgument[], extras?: CallExtras) {
-    const { objectId } = await this.install(op);
+  private async invoke<F extends ScriptFunction<'content-script'>>(
+    op: Operation,
+    name: F,
+    args: ScriptArgs<F>,
+    options?: CallOptions,
+  ) {
+    const { script } = await this.install(op);
     if (!this.isCurrent) throw new DocumentGone();
-    const request = { objectId, silent: true, ...forwardTo(name, args), ...extras };
-    const { result, exceptionDetails } = await this.guarded(op.send('Runtime.callFunctionOn', request, this.session));
-    if (exceptionDetails)
-      throw new Error(`Reading the page failed: ${exceptionDetails.exception?.description ?? exceptionDetails.text}`);
-    return result;
+    return callForRemote(this.sender(op), script, name, args, options).catch(explainScriptError);
   }
 
   // Calls share the installation, so it must not end with the one that began it.
-  private install(op: Operation): Promise<{ objectId: string; contextId: number }> {
+  private install(op: Operation): Promise<Installation> {
     const { session, frame } = this;
     const create = async () => {
-      const world = await session.send('Page.createIsolatedWorld', { frameId: frame.id, worldName: 'web-debug' });
-      const expression = injectedScript('content-script');
-      const { result, exceptionDetails } = await session.send('Runtime.evaluate', {
-        expression,
-        contextId: world.executionContextId,
-        silent: true,
-      });
-      if (exceptionDetails || !result.objectId) throw new Error(`The page could not be read: ${result.description}`);
-      return { objectId: result.objectId, contextId: world.executionContextId };
+      const world = await session.send('Page.createIsolatedWorld', { frameId: frame.id, worldName: ISOLATED_WORLD });
+      const script = await installScript(session, world, 'content-script').catch(explainScriptError);
+      return { script, contextId: world.executionContextId };
     };
-    this.agent ??= create().catch((error: unknown) => {
-      this.agent = undefined;
+    this.installation ??= create().catch((error: unknown) => {
+      this.installation = undefined;
       throw error;
     });
-    return this.guarded(op.wait(this.agent));
+    return this.guarded(op.wait(this.installation));
   }
 }
 
-export function forwardTo(name: string, args: Protocol.Runtime.CallArgument[]) {
-  return { functionDeclaration: `function(...args){return this.${name}(...args)}`, arguments: args };
+function explainScriptError(error: unknown): never {
+  throw error instanceof ScriptError ? new Error(`Reading the page failed: ${error.message}`) : error;
 }
 
 export function mainDocument(op: Operation): PageDocument {

@@ -1,11 +1,11 @@
 import type { Protocol } from 'devtools-protocol';
 import { ToolError } from '../base/errors';
 import { clip } from '../base/text';
+import { Handle, callScript, ignoreScriptError } from '../cdp/injected';
 import { CdpError } from '../cdp/session';
 import type { PreparedCode } from './code';
 import type { PageDocument } from './document';
 import type { Operation } from './operation';
-import { injectedScript } from '../base/injected';
 
 type Remote = Protocol.Runtime.RemoteObject;
 type Evaluated = { result: Remote; exceptionDetails?: Protocol.Runtime.ExceptionDetails };
@@ -107,10 +107,8 @@ export class Evaluation {
     const { op, doc } = this;
     if (type === 'symbol') return description;
     if (!objectId) return unserializableValue === '-0' ? 0 : (unserializableValue ?? value);
-    const functionDeclaration = `function(){return ${injectedScript('serialize')}.serialize(this)}`;
-    const reply = await doc.guarded(
-      op.send('Runtime.callFunctionOn', { objectId, functionDeclaration, silent: true }, doc.session),
-    );
-    return reply.exceptionDetails ? description : JSON.parse(reply.result.value as string);
+    const object = new Handle(objectId);
+    const json = await callScript(doc.sender(op), object, 'serialize.serialize', [object]).catch(ignoreScriptError);
+    return json === undefined ? description : JSON.parse(json);
   }
 }

@@ -1,9 +1,9 @@
 import type { Protocol } from 'devtools-protocol';
 import { within } from '../../base/async';
 import { ToolError, ignore, invalidArgs } from '../../base/errors';
-import { injectedScript } from '../../base/injected';
 import { clip, lines, plural } from '../../base/text';
 import type { Pause, Tab } from '../../browser/tab';
+import { Handle, ScriptError, callScript, type ScriptArgs, type ScriptFunction } from '../../cdp/injected';
 import type { Operation } from '../../page/operation';
 import type { SourceFrame } from '../../protocol/monitor';
 import { unmapped } from '../../sources/code';
@@ -113,7 +113,7 @@ export class DebugPause implements Pause {
       const isLocal = isTopLevel || depth <= ownScope;
       if (type === 'global' || (!isLocal && (type === 'module' || type === 'script'))) return [];
       const start = startLocation ? await script.offset(positionFrom(startLocation)) : 0;
-      const values = (await this.callOn(object, 'variablesOf', MAX_LENGTH.variable)) as Variable[];
+      const values = await this.callOn(object, 'values.variablesOf', MAX_LENGTH.variable);
       return values.flatMap(([name, value]) => {
         // Of the variables that a minifier gave this name, the outermost inside the scope is the scope's own.
         const named = bindings.filter(({ generated }) => generated === name);
@@ -189,16 +189,21 @@ export class DebugPause implements Pause {
 
   private async show(remote: Protocol.Runtime.RemoteObject, longest: number): Promise<string> {
     const { type, value, description, objectId } = remote;
-    if (type === 'object' && objectId) return (await this.callOn(remote, 'valueText', longest)) as string;
+    if (type === 'object' && objectId) return this.callOn(remote, 'values.valueText', longest);
     return clip(description ?? JSON.stringify(value) ?? type, longest);
   }
 
-  private async callOn({ objectId }: Protocol.Runtime.RemoteObject, name: string, longest: number): Promise<unknown> {
-    const functionDeclaration = `function(){return ${injectedScript('values')}.${name}(this,${longest})}`;
-    const request = { objectId, functionDeclaration, returnByValue: true, silent: true };
-    const { result, exceptionDetails } = await this.target.session.send('Runtime.callFunctionOn', request);
-    if (exceptionDetails) throw new Error(`The value could not be read: ${result.description}`);
-    return result.value;
+  private async callOn<F extends ScriptFunction<'values'>>(
+    { objectId }: Protocol.Runtime.RemoteObject,
+    name: F,
+    maxLength: number,
+  ) {
+    const object = new Handle(objectId);
+    return callScript(this.target.session, object, name, [object, maxLength] as ScriptArgs<F>).catch(
+      (error: unknown) => {
+        throw error instanceof ScriptError ? new Error(`The value could not be read: ${error.message}`) : error;
+      },
+    );
   }
 }
 

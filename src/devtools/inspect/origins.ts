@@ -1,7 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
-import { injectedScript } from '../../base/injected';
+import { Handle, callForRemote, ignoreScriptError, type ScriptFunction } from '../../cdp/injected';
 import type { PageDocument } from '../../page/document';
 import type { Operation } from '../../page/operation';
+import { withHandles } from '../../page/scripts';
 import type { ComponentFacts, HandlerFacts } from '../../protocol/devtools';
 import type { SourceFrame } from '../../protocol/monitor';
 import { unmapped } from '../../sources/code';
@@ -9,7 +10,6 @@ import { isLibrary, isLocal } from '../../sources/names';
 import type { Sources } from '../../sources/sources';
 import { parseStack } from '../../sources/stack';
 import { functionAt, positionFrom } from '../functions';
-import { withHandles } from '../in-page';
 
 export interface Listener extends HandlerFacts {
   source: SourceFrame;
@@ -45,7 +45,10 @@ class Origins {
       { backendNodeId, executionContextId, objectGroup },
       doc.session,
     );
-    const [facts, path] = await Promise.all([this.ask(object, 'factsOf'), this.ask(object, 'pathOf')]);
+    const [facts, path] = await Promise.all([
+      this.ask(object, 'component.factsOf'),
+      this.ask(object, 'component.pathOf'),
+    ]);
     const { component, handlers = [] } = (facts.json ?? {}) as {
       component?: ComponentFacts;
       handlers?: HandlerFacts[];
@@ -75,17 +78,15 @@ class Origins {
 
   private async ask(
     { objectId }: Remote,
-    method: string,
+    name: ScriptFunction<'component'>,
   ): Promise<{ json?: unknown; objects: (Remote | undefined)[] }> {
     const { op, doc, objectGroup } = this;
-    const functionDeclaration = `function(){return ${injectedScript('component')}.${method}(this)}`;
-    const reply = await op.send(
-      'Runtime.callFunctionOn',
-      { objectId, functionDeclaration, objectGroup, silent: true },
-      doc.session,
+    const element = new Handle(objectId);
+    const array = await callForRemote(doc.sender(op), element, name, [element], { objectGroup }).catch(
+      ignoreScriptError,
     );
-    if (reply.exceptionDetails) return { objects: [] };
-    const { result } = await this.properties(reply.result);
+    if (!array) return { objects: [] };
+    const { result } = await this.properties(array);
     const [json, ...objects] = result.filter(({ name }) => /^\d+$/.test(name)).map(({ value }) => value);
     return { json: JSON.parse(String(json?.value)), objects };
   }

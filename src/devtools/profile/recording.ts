@@ -2,14 +2,15 @@ import type { Protocol } from 'devtools-protocol';
 import { deferred } from '../../base/async';
 import { ToolError, hasCode, ignore } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
-import { injectedScript } from '../../base/injected';
 import type { Tab } from '../../browser/tab';
+import { callScript, callSource } from '../../cdp/injected';
 import { CdpError } from '../../cdp/session';
-import { mainDocument, type PageDocument } from '../../page/document';
+import { ISOLATED_WORLD, mainDocument, type PageDocument } from '../../page/document';
 import type { Operation } from '../../page/operation';
-import type { ElementReference, Vitals } from '../../protocol/devtools';
+import { callInDocument } from '../../page/scripts';
+import type { ElementReference } from '../../protocol/devtools';
 import type { TabSources } from '../../sources/tab-sources';
-import { askPage, nameElement } from '../in-page';
+import { nameElement } from '../elements';
 import { CpuProfile, type HotFunction } from './cpu';
 
 const SAMPLE_MICROSECONDS = 500;
@@ -46,9 +47,9 @@ export class Recording {
 
   async start(op: Operation): Promise<void> {
     const doc = mainDocument(op);
-    this.began = { doc, at: await askPage<number>(op, doc, 'vitals.start', []) };
-    const source = `window === top && ${injectedScript('vitals')}.start()`;
-    this.onNewPages = await op.send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: 'web-debug' });
+    this.began = { doc, at: await callInDocument(op, doc, 'vitals.start', []) };
+    const source = callSource('vitals.startAtLoad', []);
+    this.onNewPages = await op.send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: ISOLATED_WORLD });
     if (isTracePath(this.path)) {
       const traceConfig = { includedCategories: TRACE_CATEGORIES, excludedCategories: ['*'] };
       await op.send('Tracing.start', { traceConfig, transferMode: 'ReturnAsStream' }).catch((error: unknown) => {
@@ -83,10 +84,10 @@ export class Recording {
   cancel(): void {
     const { session } = this.tab;
     if (this.onNewPages) session.post('Page.removeScriptToEvaluateOnNewDocument', this.onNewPages);
-    const expression = `${injectedScript('vitals')}.stop()`;
     session
-      .send('Page.createIsolatedWorld', { frameId: this.tab.frames.main.id, worldName: 'web-debug' })
-      .then(({ executionContextId: contextId }) => session.post('Runtime.evaluate', { expression, contextId }), ignore);
+      .send('Page.createIsolatedWorld', { frameId: this.tab.frames.main.id, worldName: ISOLATED_WORLD })
+      .then((world) => callScript(session, world, 'vitals.stop', []))
+      .catch(ignore);
     if (this.samples) session.post('Profiler.stop');
     if (this.traces) session.post('Tracing.end');
     this.samples = this.traces = false;
@@ -95,7 +96,7 @@ export class Recording {
   async finish(op: Operation, sources: TabSources, file: string) {
     const doc = mainDocument(op);
     const since = doc === this.began?.doc ? this.began.at : 0;
-    const vitals = await askPage<Vitals<number>>(op, doc, 'vitals.read', [since], { waits: true });
+    const vitals = await callInDocument(op, doc, 'vitals.read', [since], { awaitPromise: true });
     const { profile } = this.samples ? await op.send('Profiler.stop') : {};
     this.samples = false;
     if (isTracePath(file)) await this.saveTrace(op, file);
@@ -109,7 +110,8 @@ export class Recording {
       const [hottest] = during(start, duration)?.functions ?? [];
       return hottest && hottest.ms >= duration / 10 ? rounded(hottest) : undefined;
     };
-    const name = async (mention: ElementReference<number> | undefined) => mention && nameElement(op, doc, mention);
+    const name = async (reference: ElementReference<number> | undefined) =>
+      reference && nameElement(op, doc, reference);
 
     const { lcp, inp, shifts, blocking } = vitals;
     // Reading the page for an action's report can itself be a long task.

@@ -5,8 +5,8 @@ import type { Frame } from '../../browser/frames';
 import { PageDocument } from '../../page/document';
 import { PageLoad } from '../../page/navigation';
 import { Operation } from '../../page/operation';
+import { callInDocument } from '../../page/scripts';
 import type { StorageEntry } from '../../protocol/devtools';
-import { askPage } from '../in-page';
 import { firstIssue, readJson } from '../json-file';
 import { cookiesOf, setCookies } from './cookies';
 
@@ -81,8 +81,8 @@ export async function captureState(op: Operation, urls: string[]): Promise<Requi
   const frames = new Map(ownFrames(op).map((frame) => [originOf(frame) ?? '', frame]));
   const read = async ([origin, frame]: [string, Frame]) => {
     op.sites.checkAct(origin);
-    const entries = await askPage<StorageEntry[]>(op, PageDocument.of(frame), 'storage.get', ['local'], {
-      waits: true,
+    const entries = await callInDocument(op, PageDocument.of(frame), 'storage.get', ['local'], {
+      awaitPromise: true,
     });
     return { origin, localStorage: entries.map(([name, value]) => ({ name, value })) };
   };
@@ -140,8 +140,9 @@ export async function restoreState(
       live.map((one) => ({ ...one, expires: one.expires < 0 ? undefined : one.expires })),
     );
   for (const { origin, localStorage } of origins.filter((one) => one.localStorage.length)) {
-    const entries = localStorage.map(({ name, value }) => [name, value]);
-    const write = (own: Operation, frame: Frame) => askPage(own, PageDocument.of(frame), 'storage.setLocal', [entries]);
+    const entries = localStorage.map(({ name, value }): StorageEntry => [name, value]);
+    const write = (own: Operation, frame: Frame) =>
+      callInDocument(own, PageDocument.of(frame), 'storage.setLocal', [entries]);
     const open = ownFrames(op).find((frame) => originOf(frame) === origin);
     await (open ? write(op, open) : inBlankPage(op, browser, origin, write));
   }

@@ -19,7 +19,7 @@ import { noteHosts } from './tree';
 export { adopt, findElement } from './ids';
 export { adoptRoot, takeHosts } from './tree';
 
-const agent: ContentScript = {
+const methods: ContentScript = {
   ...changes,
   ...fields,
   ...scroll,
@@ -56,7 +56,7 @@ function failure(error: unknown): ScriptReply {
 function answer([method, args]: ScriptCall): ScriptReply | Promise<ScriptReply> {
   forgetLabels();
   try {
-    const value = (agent[method] as (...args: unknown[]) => unknown)(...args);
+    const value = (methods[method] as (...args: unknown[]) => unknown)(...args);
     return value instanceof Promise ? value.then((settled: unknown) => ({ value: settled }), failure) : { value };
   } catch (error) {
     return failure(error);

@@ -1,9 +1,7 @@
 import type { Appearance, Obstruction } from '../../protocol/devtools';
 import { elementAt, lineage } from '../content-script/tree';
 import { isDisabled, isVisible, labelOf, rectsOf, whyHidden } from '../content-script/visibility';
-import { mention } from './reply';
-
-export { reply } from './reply';
+import { referenceTo } from './reference';
 
 const PLACEMENT = ['position', 'inset', 'z-index', 'opacity', 'width', 'height', 'pointer-events', 'background-color'];
 const SIZE = ['width', 'height', 'max-width', 'max-height', 'overflow', 'transform', 'scale'];
@@ -11,7 +9,7 @@ const SIZE = ['width', 'height', 'max-width', 'max-height', 'overflow', 'transfo
 const styleOf = (element: Element) => getComputedStyle(element);
 
 function blame(kind: Obstruction<Element>['kind'], detail: string, culprit?: Element, properties: string[] = []) {
-  return { kind, detail, culprit: mention(culprit), properties };
+  return { kind, detail, culprit: referenceTo(culprit), properties };
 }
 
 /** The outermost of the unbroken run of ancestors that share an inherited value, which is where it was set. */

@@ -2,8 +2,6 @@ import type Axe from 'axe-core';
 import type { Violation } from '../../protocol/devtools';
 import { labelOf, squash } from '../content-script/visibility';
 
-export { reply } from './reply';
-
 const MAX_ELEMENTS = 5;
 // These ask for what only a whole page has.
 const PAGE_RULES = ['region', 'landmark-one-main', 'page-has-heading-one', 'bypass', 'document-title', 'html-has-lang'];
@@ -12,8 +10,12 @@ const world = globalThis as { axe?: typeof Axe };
 
 export const hasAxe = (): boolean => typeof world.axe?.run === 'function';
 
+export function useAxe(module: { default: typeof Axe }): void {
+  world.axe = module.default;
+}
+
 export async function audit(
-  root: Element | null,
+  root?: Element,
 ): Promise<{ violations: Violation<Element>[]; passed: number; unsure: number }> {
   if (!world.axe) throw new Error('axe-core is not loaded');
   const off = root || window !== top ? PAGE_RULES : [];

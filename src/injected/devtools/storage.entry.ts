@@ -1,8 +1,6 @@
 import type { PageArea, StorageEntry } from '../../protocol/devtools';
 import { serialize } from '../main-world/serialize.entry';
 
-export { reply } from './reply';
-
 interface Area {
   /** All entries, or those that a key names. */
   get(key?: string): Promise<StorageEntry[]>;
@@ -180,7 +178,7 @@ const AREAS: Record<PageArea, Area> = {
   cache: responses,
 };
 
-export const get = (area: PageArea, key: string | null) => AREAS[area].get(key ?? undefined);
+export const get = (area: PageArea, key?: string) => AREAS[area].get(key);
 export const set = (area: PageArea, key: string, value: string) => AREAS[area].set(key, value).then(() => true);
 export const remove = (area: PageArea, key: string) => AREAS[area].delete(key);
 export const clear = (area: PageArea) => AREAS[area].clear().then(() => true);

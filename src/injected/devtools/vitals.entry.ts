@@ -1,8 +1,6 @@
 import type { Vitals } from '../../protocol/devtools';
 import { lineage } from '../content-script/tree';
-import { mention } from './reply';
-
-export { reply } from './reply';
+import { referenceTo } from './reference';
 
 interface Shift extends PerformanceEntry {
   value: number;
@@ -36,7 +34,7 @@ const INTERACTIONS_PER_OUTLIER = 50;
 const world = globalThis as { vitalsWatch?: Watch };
 
 /** Starts listening. The browser also hands over what it has kept since the page began to load. */
-export function watch(): Watch {
+function watch(): Watch {
   if (world.vitalsWatch) return world.vitalsWatch;
   const observer = new PerformanceObserver((list) => {
     for (const entry of watching.entries.length < MAX_ENTRIES ? list.getEntries() : []) {
@@ -84,7 +82,7 @@ function timeInteraction({ type, timeStamp: start, target }: Event, watching: Wa
       duration: now - start,
       delay: began - start,
       processing: now - began,
-      element: mention(target as Node),
+      element: referenceTo(target as Node),
     };
   });
 }
@@ -105,6 +103,10 @@ function newcomerAt(moment: number, { arrivals }: Watch): Element | undefined {
 export function start(): number {
   watch();
   return performance.now();
+}
+
+export function startAtLoad(): void {
+  if (window === top) watch();
 }
 
 export function stop(): void {
@@ -137,7 +139,7 @@ function pusherOf(moved: Element, distance: number): Element | undefined {
 
 function describeShift(shift: Shift, { newcomers }: Watch): Vitals<Element>['shifts'][number] {
   const moves = shift.sources.map(({ node, currentRect: to, previousRect: from }) => ({
-    moved: mention(node),
+    moved: referenceTo(node),
     dx: Math.round(to.x - from.x),
     dy: Math.round(to.y - from.y),
   }));
@@ -151,7 +153,7 @@ function describeShift(shift: Shift, { newcomers }: Watch): Vitals<Element>['shi
     moved,
     dx,
     dy,
-    cause: mention(cause),
+    cause: referenceTo(cause),
   };
 }
 
@@ -171,7 +173,7 @@ function slowestInteraction(events: Interaction[], { targets, slowest }: Watch):
     duration: longest(group),
     delay: busiest.processingStart - busiest.startTime,
     processing: work(busiest),
-    element: mention(group.map((event) => targets.get(event) ?? event.target).find(Boolean)),
+    element: referenceTo(group.map((event) => targets.get(event) ?? event.target).find(Boolean)),
   };
 }
 
@@ -200,7 +202,7 @@ export async function read(since: number): Promise<Vitals<Element>> {
     fcp: ofType('paint').find(({ name }) => name === 'first-contentful-paint')?.startTime,
     lcp: paint && {
       time: paint.startTime,
-      element: mention(paint.element),
+      element: referenceTo(paint.element),
       url: paint.url.slice(0, 300) || undefined,
       requested: image?.startTime,
       loaded: image?.responseEnd,

@@ -1,35 +1,24 @@
 import { ignore } from '../../base/errors';
-import { injectedScript } from '../../base/injected';
 import type { Frame } from '../../browser/frames';
+import {
+  callScript,
+  type Handle,
+  type ScriptArgs,
+  type ScriptFunction,
+  type ScriptResult,
+  type Sender,
+} from '../../cdp/injected';
 import type { CdpSession } from '../../cdp/session';
-import type { PickedElement, SelectMenu } from '../../protocol/live';
 
 const TIMEOUT_MS = 1500;
 
-interface Helpers {
-  takeSelectMenu: SelectMenu;
-  chooseOption: void;
-  selectedText: string;
-  describeElement: PickedElement;
-}
-
-/** Runs a function of the injected `live` script in a frame, or on an object. A page that does not answer gives nothing. */
-export async function callHelper<Name extends keyof Helpers>(
-  on: Frame | { session: CdpSession; objectId: string },
-  name: Name,
-  value?: number,
-): Promise<Helpers[Name] | undefined> {
-  const target =
-    'objectId' in on
-      ? { objectId: on.objectId, arguments: [{ objectId: on.objectId }] }
-      : { uniqueContextId: on.context?.uniqueId, arguments: [{ value }] };
-  const functionDeclaration = `(value) => ${injectedScript('live')}.${name}(value)`;
-  const reply = await on.session
-    .send(
-      'Runtime.callFunctionOn',
-      { ...target, functionDeclaration, returnByValue: true, silent: true },
-      { timeout: TIMEOUT_MS },
-    )
-    .catch(ignore);
-  return reply?.result.value as Helpers[Name] | undefined;
+/** Calls the `live` script in a frame, or in an object's world. Undefined if the page throws or does not answer. */
+export function callHelper<F extends ScriptFunction<'live'>>(
+  on: Frame | { session: CdpSession; object: Handle },
+  name: F,
+  ...args: ScriptArgs<F>
+): Promise<ScriptResult<F> | undefined> {
+  const world = 'object' in on ? on.object : { uniqueContextId: on.context?.uniqueId };
+  const send: Sender = (request) => on.session.send('Runtime.callFunctionOn', request, { timeout: TIMEOUT_MS });
+  return callScript(send, world, name, args).catch(ignore);
 }

@@ -59,7 +59,7 @@ export async function forwardInput(
   if (!tab.defaultViewport || !mayOpenMenu(input) || isBlocked(tab)) return undefined;
   const found = await Promise.all(
     framesOf(tab).map(async (frame) => {
-      const menu = await callHelper(frame, 'takeSelectMenu');
+      const menu = await callHelper(frame, 'live.takeSelectMenu');
       return menu && { frame, menu };
     }),
   );
@@ -68,5 +68,5 @@ export async function forwardInput(
 
 export async function selectedText(tab: Tab): Promise<string | undefined> {
   if (isBlocked(tab)) return undefined;
-  return (await Promise.all(framesOf(tab).map((frame) => callHelper(frame, 'selectedText')))).find(Boolean);
+  return (await Promise.all(framesOf(tab).map((frame) => callHelper(frame, 'live.selectedText')))).find(Boolean);
 }

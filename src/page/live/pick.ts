@@ -1,6 +1,7 @@
 import { deferred } from '../../base/async';
 import { Disposables } from '../../base/events';
 import type { Tab } from '../../browser/tab';
+import { Handle } from '../../cdp/injected';
 import type { CdpSession } from '../../cdp/session';
 import type { PickedElement } from '../../protocol/live';
 import { callHelper } from './helpers';
@@ -44,7 +45,8 @@ export async function pickElement(tab: Tab, signal: AbortSignal): Promise<Picked
 
   const { session, backendNodeId } = node;
   const { objectId = '' } = (await session.send('DOM.resolveNode', { backendNodeId })).object;
-  const element = await callHelper({ session, objectId }, 'describeElement');
+  const object = new Handle(objectId);
+  const element = await callHelper({ session, object }, 'live.describeElement', object);
   session.post('Runtime.releaseObject', { objectId });
   return element;
 }

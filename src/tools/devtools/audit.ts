@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { injectedScript } from '../../base/injected';
 import { lines, plural } from '../../base/text';
-import { askPage, elementText, isolatedContext, nameElement } from '../../devtools/in-page';
+import { installScript } from '../../cdp/injected';
+import { elementText, nameElement } from '../../devtools/elements';
 import { PageDocument, fromChildFrame, mainDocument, type PageElement } from '../../page/document';
 import { locate } from '../../page/locate';
 import { pausedError, type Operation } from '../../page/operation';
-import type { Violation } from '../../protocol/devtools';
+import { callInDocument, isolatedContext } from '../../page/scripts';
 import { definePageTool } from '../definition';
 import { optionalTarget } from '../page/arguments';
 
@@ -13,15 +13,11 @@ const IMPACTS = ['critical', 'serious', 'moderate', 'minor'];
 const FRAME_TIMEOUT_MS = 15_000;
 
 async function auditDocument(op: Operation, doc: PageDocument, root?: PageElement) {
-  if (!(await askPage<boolean>(op, doc, 'audit.hasAxe', []))) {
-    const request = {
-      expression: `void (globalThis.axe = ${injectedScript('axe')}.default)`,
-      contextId: await isolatedContext(op, doc),
-    };
-    await doc.guarded(op.send('Runtime.evaluate', request, doc.session));
+  if (!(await callInDocument(op, doc, 'audit.hasAxe', []))) {
+    const world = { executionContextId: await isolatedContext(op, doc) };
+    await callInDocument(op, doc, 'audit.useAxe', [await installScript(doc.sender(op), world, 'axe')]);
   }
-  type Answer = { violations: Violation<number>[]; passed: number; unsure: number };
-  const answer = await askPage<Answer>(op, doc, 'audit.audit', [root], { waits: true });
+  const answer = await callInDocument(op, doc, 'audit.audit', [root], { awaitPromise: true });
   const named = answer.violations.map(async (violation) => ({
     ...violation,
     frame: doc.frame.parent && doc.frame.url,

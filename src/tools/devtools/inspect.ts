@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { elementInfo, renderElement } from '../../actions/element-info';
 import { invalidArgs } from '../../base/errors';
 import { clip, lines, plural } from '../../base/text';
-import { askPage, nameElement } from '../../devtools/in-page';
+import { nameElement } from '../../devtools/elements';
 import { originsOf, type Component, type Listener } from '../../devtools/inspect/origins';
 import { stylesOf, type ShownRule } from '../../devtools/inspect/styles';
 import { freePoint } from '../../page/aim';
@@ -10,6 +10,7 @@ import type { PageElement } from '../../page/document';
 import { toPageBox } from '../../page/frame-geometry';
 import { locate } from '../../page/locate';
 import type { Operation } from '../../page/operation';
+import { callInDocument } from '../../page/scripts';
 import type { Appearance, Obstruction } from '../../protocol/devtools';
 import type { SourceFrame } from '../../protocol/monitor';
 import { definePageTool } from '../definition';
@@ -95,13 +96,13 @@ export const inspect = definePageTool({
     const [summary, backendNodeId, appearance, toPage] = await Promise.all([
       doc.call(op, 'summarize', element.id),
       doc.backendNodeId(op, element.id),
-      askPage<Appearance<number>>(op, doc, 'appearance.appearanceOf', [element, asked ?? USUAL_PROPERTIES]),
+      callInDocument(op, doc, 'appearance.appearanceOf', [element, asked ?? USUAL_PROPERTIES]),
       toPageBox(op, doc.frame).catch(() => undefined),
     ]);
     const unknown = asked?.find((name) => !(name in appearance.computed));
     if (unknown) throw invalidArgs(`${unknown} is not a CSS property`, 'Give names such as color or margin-top.');
     const hindrance = appearance.hindrance ?? (await coverOutside(op, element));
-    const longhandsOf = (names: string[]) => askPage<string[]>(op, doc, 'appearance.longhandsOf', [names]);
+    const longhandsOf = (names: string[]) => callInDocument(op, doc, 'appearance.longhandsOf', [names]);
     const queries = [{ backendNodeId, longhands: asked && (await longhandsOf(asked)), withPseudo: false }];
     if (hindrance?.culprit) {
       const longhands = await longhandsOf(hindrance.properties);

@@ -1,6 +1,6 @@
 import { lines, plural } from '../../base/text';
 import { namedPosition } from '../../devtools/functions';
-import { elementText } from '../../devtools/in-page';
+import { elementText } from '../../devtools/elements';
 import type { FileCoverage } from '../../devtools/profile/coverage';
 import type { HotFunction } from '../../devtools/profile/cpu';
 import type { heapRanking } from '../../devtools/profile/heap';

@@ -4,12 +4,12 @@ import { ToolError, invalidArgs } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
 import { MASK, isSecretName } from '../../base/secrets';
 import { clip, lines, plural, quote } from '../../base/text';
-import { askPage } from '../../devtools/in-page';
+import { type ScriptArgs, type ScriptFunction } from '../../cdp/injected';
 import { attributesOf, cookiesOf, deleteCookies, parseCookie, setCookies } from '../../devtools/storage/cookies';
 import { captureState, readState, restoreState, sitesIn } from '../../devtools/storage/state';
-import { mainDocument } from '../../page/document';
+import { mainDocument, type PageElement } from '../../page/document';
 import { pausedError } from '../../page/operation';
-import type { PageArea, StorageEntry } from '../../protocol/devtools';
+import { callInDocument } from '../../page/scripts';
 import { definePageTool, type PageContext } from '../definition';
 
 const AREAS = ['cookies', 'local', 'session', 'indexeddb', 'cache'] as const;
@@ -46,8 +46,11 @@ const STATE_START = /^\W*(version\W+\d+\W+)?(cookies|origins)"\s*:\s*\[/;
 const DEFAULT_FILE = 'storage-state.json';
 
 const fileOf = (args: Args, { paths }: PageContext) => args.path ?? path.join(paths.outputFolder, DEFAULT_FILE);
-const inPage = <T>({ op }: PageContext, method: string, area: PageArea, ...rest: unknown[]) =>
-  askPage<T>(op, mainDocument(op), `storage.${method}`, [area, ...rest], { waits: true });
+const inPage = <F extends ScriptFunction<'storage'>>(
+  { op }: PageContext,
+  name: F,
+  ...args: ScriptArgs<F, PageElement>
+) => callInDocument(op, mainDocument(op), name, args, { awaitPromise: true });
 const cookiesNamed = async ({ op }: PageContext, key?: string) =>
   (await cookiesOf(op, [op.tab.url])).filter(({ name }) => (key ?? name) === name);
 
@@ -59,7 +62,7 @@ async function entriesOf(area: Area, key: string | undefined, context: PageConte
       return { area, key: cookie.name, value, attributes: attributesOf(cookie) };
     });
   }
-  return (await inPage<StorageEntry[]>(context, 'get', area, key)).map(([name, stored]) => {
+  return (await inPage(context, 'storage.get', area, key)).map(([name, stored]) => {
     // It is masked before it is cut, since half a token would no longer look like one.
     const value = isSecretName(name) && !secrets.shown ? MASK : secrets.maskText(stored);
     return { area, key: name, value: name === key ? value : clip(value, MAX_LISTED_VALUE_LENGTH) };
@@ -88,14 +91,14 @@ async function set({ area = 'local', key = '', value = '' }: Args, context: Page
         `The browser did not keep the cookie ${quote(key, 100)}`,
         'Check its expiry. SameSite=None needs Secure.',
       );
-  } else await inPage(context, 'set', area, key, value);
+  } else await inPage(context, 'storage.set', area, key, value);
   return { message: `Set ${quote(key, 100)} in ${area}.` };
 }
 
 async function remove({ area = 'local', key = '' }: Args, context: PageContext): Promise<Outcome> {
   const cookies = area === 'cookies' ? await cookiesNamed(context, key) : [];
   await deleteCookies(context.op, cookies);
-  if (area === 'cookies' ? !cookies.length : !(await inPage<boolean>(context, 'remove', area, key)))
+  if (area === 'cookies' ? !cookies.length : !(await inPage(context, 'storage.remove', area, key)))
     throw new ToolError(
       'E_NOT_FOUND',
       `There is no ${quote(key, 100)} in ${area}`,
@@ -107,7 +110,9 @@ async function remove({ area = 'local', key = '' }: Args, context: PageContext):
 async function clear({ area }: Args, context: PageContext): Promise<Outcome> {
   const areas = area ? [area] : AREAS;
   for (const one of areas)
-    await (one === 'cookies' ? deleteCookies(context.op, await cookiesNamed(context)) : inPage(context, 'clear', one));
+    await (one === 'cookies'
+      ? deleteCookies(context.op, await cookiesNamed(context))
+      : inPage(context, 'storage.clear', one));
   return { message: `Cleared this site's ${areas.join(', ')}.` };
 }
 

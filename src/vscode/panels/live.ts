@@ -136,7 +136,7 @@ export const liveBackend: PanelBackend = (context) => {
       return opened?.menu;
     },
     async choose({ index }) {
-      if (menuFrame && index !== undefined) await callHelper(menuFrame, 'chooseOption', index);
+      if (menuFrame && index !== undefined) await callHelper(menuFrame, 'live.chooseOption', index);
     },
     async copySelection() {
       const text = await selectedText(shown());

@@ -1,0 +1,40 @@
+import type { InjectedScripts } from '../protocol/injected';
+import type * as appearance from './devtools/appearance.entry';
+import type * as audit from './devtools/audit.entry';
+import type * as axe from './devtools/axe.entry';
+import type * as component from './devtools/component.entry';
+import type * as contentScript from './content-script/content-script.entry';
+import type * as hints from './main-world/hints.entry';
+import type * as live from './live.entry';
+import type * as observer from './observer.entry';
+import type * as preview from './preview.entry';
+import type * as recorder from './devtools/recorder.entry';
+import type * as result from './result.entry';
+import type * as serialize from './main-world/serialize.entry';
+import type * as storage from './devtools/storage.entry';
+import type * as tracker from './main-world/tracker.entry';
+import type * as values from './devtools/values.entry';
+import type * as vitals from './devtools/vitals.entry';
+
+// Each script says for itself what kind of object it takes.
+type Implements<T extends InjectedScripts<{ element: Element; node: Element; object: never }>> = T;
+
+/** Fails to compile when a script's exports differ from what the host expects. */
+export type Scripts = Implements<{
+  appearance: typeof appearance;
+  audit: typeof audit;
+  axe: typeof axe;
+  component: typeof component;
+  'content-script': typeof contentScript;
+  hints: typeof hints;
+  live: typeof live;
+  observer: typeof observer;
+  preview: typeof preview;
+  recorder: typeof recorder;
+  result: typeof result;
+  serialize: typeof serialize;
+  storage: typeof storage;
+  tracker: typeof tracker;
+  values: typeof values;
+  vitals: typeof vitals;
+}>;

@@ -1,0 +1,77 @@
+import type { WorkTracker } from './content-script';
+import type { Appearance, PageArea, StorageEntry, Violation, Vitals } from './devtools';
+import type { PickedElement, SelectMenu } from './live';
+import type { ObjectParts, ObserverOptions } from './monitor';
+
+/** How each side represents the values that are not JSON. In the page they are the values themselves. */
+export interface Representation {
+  /** An element as an argument. */
+  element: unknown;
+  /** An element in a result. */
+  node: unknown;
+  /** Any other object of the page. */
+  object: unknown;
+}
+
+/**
+ * What each `<name>.entry.ts` in `src/injected` exports. The compiler checks the scripts against it in
+ * `injected/contracts.ts`, and their callers in `cdp/injected.ts`.
+ */
+export interface InjectedScripts<R extends Representation> {
+  appearance: {
+    appearanceOf: (element: R['element'], properties: string[]) => Appearance<R['node']>;
+    longhandsOf: (properties: string[]) => string[];
+  };
+  audit: {
+    hasAxe: () => boolean;
+    useAxe: (module: R['object']) => void;
+    audit: (root?: R['element']) => Promise<{ violations: Violation<R['node']>[]; passed: number; unsure: number }>;
+  };
+  axe: object;
+  component: {
+    factsOf: (element: R['element']) => unknown[];
+    pathOf: (element: R['element']) => unknown[];
+  };
+  'content-script': {
+    /** Runs a batch of `ContentScript` methods. */
+    call: (json: string) => string | Promise<string>;
+    adopt: (element: R['element']) => number;
+    adoptRoot: (root: R['object']) => void;
+    findElement: (id: number) => R['node'] | undefined;
+    takeHosts: () => R['node'][];
+  };
+  hints: { announceClickables: (eventName: string) => void };
+  live: {
+    takeSelectMenu: () => SelectMenu | undefined;
+    chooseOption: (index: number) => void;
+    selectedText: () => string | undefined;
+    describeElement: (node: R['element']) => PickedElement | undefined;
+  };
+  observer: {
+    observe: (options: ObserverOptions) => void;
+    count: (selector: string) => number;
+    flush: () => void;
+  };
+  preview: { partsOf: (value: R['object']) => ObjectParts };
+  recorder: { start: (binding: string) => void; stop: () => void };
+  result: { encode: (value: unknown) => [json: string, ...elements: R['node'][]] };
+  serialize: { serialize: (value: R['object']) => string };
+  storage: {
+    get: (area: PageArea, key?: string) => Promise<StorageEntry[]>;
+    set: (area: PageArea, key: string, value: string) => Promise<unknown>;
+    remove: (area: PageArea, key: string) => Promise<boolean>;
+    clear: (area: PageArea) => Promise<unknown>;
+    setLocal: (entries: StorageEntry[]) => void;
+  };
+  tracker: WorkTracker;
+  values: {
+    valueText: (value: R['object'], maxLength: number) => string;
+    variablesOf: (scope: R['object'], maxLength: number) => [name: string, value: string][];
+  };
+  vitals: {
+    start: () => number;
+    startAtLoad: () => void;
+    read: (since: number) => Promise<Vitals<R['node']>>;
+    stop: () => void;
+  };
+}
