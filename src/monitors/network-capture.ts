@@ -2,200 +2,200 @@ import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
 import type { Secrets } from '../base/secrets';
 import { truncate } from '../base/text';
-import type { EventOf, CdpSession } from '../cdp/session';
+import type { TabTarget } from '../browser/tab';
+import type { CdpSession, EventOf } from '../cdp/session';
+import { learnFromHeaders } from '../network/learn-secrets';
+import { headersOf, inlineBody, isApiCall, responseFields, round } from '../network/request-fields';
+import type { Hop, RequestTracker } from '../network/request-tracker';
 import type { Headers, StreamMessage } from '../protocol/monitor';
 import { initiatorStack } from '../sources/stack';
 import { BROWSER_BUFFER, type Bodies } from './bodies';
 import { buildErrorsIn, isReloadChannel } from './build-errors';
 import { failureReason } from './failures';
-import { learnFromHeaders } from '../network/learn-secrets';
-import { headersOf, inlineBody, isApiCall, responseFields, round } from '../network/request-fields';
-import { MAX_URL_LENGTH, type Hop, type RequestLog } from './request-log';
+import { MAX_URL_LENGTH, type LogEntry, type RequestLog } from './request-log';
 import { watchStreams } from './streams';
 
 const MAX_STREAM_MESSAGE_LENGTH = 16_000;
-const MAX_EARLY_BODY_SIZE = 1024 * 1024;
+const MAX_PREFETCHED_BODY_SIZE = 1024 * 1024;
+const BROWSER_URL = /^chrome[\w-]*:/;
 
-/** Follows the network events of one tab. A request can begin in one of its sessions and end in another. */
+/** How records name a frame or a worker. The page itself has no name. */
+export function contextOf({ type, url }: TabTarget): string | undefined {
+  if (type === 'page') return undefined;
+  if (type === 'iframe') return 'frame';
+  const name = URL.canParse(url) ? new URL(url).pathname.split('/').at(-1)?.slice(0, 60) : '';
+  return `${type.replace('_', ' ')} ${name}`.trim();
+}
+
+/** Records the requests that a tab's tracker reports, with their headers, bodies and stream messages. */
 export class NetworkCapture {
   constructor(
+    private readonly tracker: RequestTracker,
     private readonly log: RequestLog,
     private readonly bodies: Bodies,
     private readonly secrets: Secrets,
-  ) {}
+  ) {
+    tracker.requested.on(({ hop, target, event }) => this.onRequest(hop, target, event));
+    tracker.responded.on(({ hop, target, event }) => this.onResponse(hop, target, event));
+    tracker.redirected.on(({ hop, response, url, timestamp }) =>
+      this.withEntry(hop, (entry) => {
+        this.setResponse(entry, hop, response);
+        log.end(entry, timestamp, { redirectUrl: truncate(url, MAX_URL_LENGTH) });
+      }),
+    );
+    tracker.extraInfoChanged.on((hop) => this.withEntry(hop, (entry) => this.onExtraInfo(entry, hop)));
+    tracker.servedFromCache.on((hop) => this.withEntry(hop, (entry) => log.save(entry, { servedBy: 'cache' })));
+    tracker.dataReceived.on(({ hop, bytes }) => this.withEntry(hop, ({ record }) => (record.responseBytes += bytes)));
+    tracker.finished.on(({ hop, session, event }) =>
+      this.withEntry(hop, (entry) => this.onFinished(entry, hop, session, event)),
+    );
+    tracker.failed.on(({ hop, event }) => this.withEntry(hop, (entry) => this.onFailed(entry, hop, event)));
+    tracker.abandoned.on((hop) =>
+      this.withEntry(hop, (entry) =>
+        log.save(entry, { state: 'done', partial: entry.record.state === 'pending' || entry.record.partial }),
+      ),
+    );
+    this.recordSockets();
+  }
 
-  watch(session: CdpSession, context: string | undefined): void {
-    session.on('Network.requestWillBeSent', (event) => this.onRequest(session, context, event));
-    session.on('Network.responseReceived', (event) => this.onResponse(session, context, event));
-    session.on('Network.requestWillBeSentExtraInfo', (event) => this.onExactRequest(event));
-    session.on('Network.responseReceivedExtraInfo', (event) => this.onExactResponse(event));
-    session.on('Network.requestServedFromCache', ({ requestId }) => this.log.change(requestId, { servedBy: 'cache' }));
-    session.on('Network.dataReceived', ({ requestId, dataLength }) => {
-      const record = this.log.record(requestId);
-      if (record) record.responseBytes += dataLength;
-    });
-    session.on('Network.loadingFinished', (event) => this.onFinished(session, event));
-    session.on('Network.loadingFailed', (event) => this.onFailed(event));
-    watchStreams(session, (requestId, message) => this.onMessage(requestId, message));
-    this.watchSockets(session, context);
-    session.closed.on(() => this.log.abandon((hop) => hop.session === session));
+  /** Has a session keep response bodies, and reads its stream messages. */
+  watch(session: CdpSession): void {
+    watchStreams(session, (requestId, message) =>
+      this.withEntry(this.tracker.lastHop(requestId), (entry) => this.onMessage(entry, message)),
+    );
     // Network.configureDurableMessages would also keep bodies, but it loses the start of every open stream.
     session.post('Network.enable', { ...BROWSER_BUFFER, enableDurableMessages: true });
   }
 
-  private watchSockets(session: CdpSession, context: string | undefined): void {
-    session.on('Network.webSocketCreated', ({ requestId, url, initiator }) => {
-      const fields = { method: 'GET', url, resourceType: 'websocket', time: Date.now(), context };
-      this.log.begin(session, requestId, 0, { ...fields, stack: initiatorStack(initiator) });
-    });
-    session.on('Network.webSocketWillSendHandshakeRequest', ({ requestId, request, timestamp }) => {
-      const hop = this.log.hop(requestId);
-      if (hop) hop.started = timestamp;
-      this.log.change(requestId, { requestHeaders: this.headers(request.headers) });
-    });
-    session.on(
-      'Network.webSocketHandshakeResponseReceived',
-      ({ requestId, response: { status, statusText, headers } }) =>
-        this.log.change(requestId, { state: 'open', status, statusText, responseHeaders: this.headers(headers) }),
-    );
-    session.on('Network.webSocketFrameError', ({ requestId, errorMessage }) =>
-      this.log.change(requestId, { failure: errorMessage || 'the connection failed' }),
-    );
-    session.on('Network.webSocketClosed', ({ requestId, timestamp }) => {
-      const hop = this.log.hop(requestId);
-      if (hop) this.log.end(hop, timestamp, {});
-    });
+  private withEntry(hop: Hop | undefined, use: (entry: LogEntry) => void): void {
+    const entry = this.log.entry(hop);
+    if (entry) use(entry);
   }
 
-  private onRequest(
-    session: CdpSession,
-    context: string | undefined,
-    event: EventOf<'Network.requestWillBeSent'>,
-  ): void {
-    const { requestId, request, redirectResponse, timestamp, type = 'Other' } = event;
-    if (/^(data|chrome[\w-]*):/.test(request.url)) return;
-    const previous = this.log.hop(requestId);
-    if (previous && !redirectResponse && previous.record.state === 'pending') return;
-    if (previous && redirectResponse) {
-      this.respond(previous, requestId, redirectResponse);
-      this.log.end(previous, timestamp, { redirectUrl: truncate(request.url, MAX_URL_LENGTH) });
-    }
-    const exchange = this.log.exchange(requestId);
+  private recordSockets(): void {
+    const { tracker, log } = this;
+    tracker.socketCreated.on(({ hop, target, event: { url, initiator } }) => {
+      const fields = { method: 'GET', url, resourceType: 'websocket', time: Date.now(), context: contextOf(target) };
+      log.begin(hop, 0, { ...fields, stack: initiatorStack(initiator) });
+    });
+    tracker.socketRequested.on(({ hop, timestamp }) =>
+      this.withEntry(hop, (entry) => {
+        entry.started = timestamp;
+        log.save(entry, { requestHeaders: this.requestHeaders(hop) });
+      }),
+    );
+    tracker.socketOpened.on(({ hop, response: { status, statusText } }) =>
+      this.withEntry(hop, (entry) =>
+        log.save(entry, { state: 'open', status, statusText, responseHeaders: this.responseHeaders(hop) }),
+      ),
+    );
+    tracker.socketFailed.on(({ hop, message }) =>
+      this.withEntry(hop, (entry) => log.save(entry, { failure: message || 'the connection failed' })),
+    );
+    tracker.socketClosed.on(({ hop, timestamp }) => this.withEntry(hop, (entry) => log.end(entry, timestamp, {})));
+  }
+
+  private onRequest(hop: Hop, target: TabTarget, event: EventOf<'Network.requestWillBeSent'>): void {
+    const { requestId, request, timestamp, type = 'Other' } = event;
+    if (BROWSER_URL.test(request.url)) return;
     const body = inlineBody(request);
-    const hop = this.log.begin(session, requestId, timestamp, {
+    const { record } = this.log.begin(hop, timestamp, {
       method: request.method,
       url: request.url,
       resourceType: event.initiator.type === 'preflight' ? 'preflight' : type.toLowerCase(),
       time: event.wallTime * 1000,
-      context,
+      context: contextOf(target),
       stack: initiatorStack(event.initiator),
-      requestHeaders: exchange.earlyRequest ?? this.headers(request.headers),
+      requestHeaders: this.requestHeaders(hop),
       requestBytes: body?.length ?? 0,
     });
-    hop.exact.request = exchange.earlyRequest !== undefined;
-    exchange.earlyRequest = undefined;
-    this.secrets.noticeIn(hop.record.url);
+    this.secrets.noticeIn(record.url);
     if (body) this.secrets.noticeIn(body.toString('utf8', 0, 10_000));
     if (!request.hasPostData || !this.log.history.settings.captureBody) return;
-    if (body) return this.bodies.keepRequest(hop.record, body);
-    session.send('Network.getRequestPostData', { requestId }).then(({ postData, base64Encoded }) => {
+    if (body) return this.bodies.keepRequest(record, body);
+    hop.session.send('Network.getRequestPostData', { requestId }).then(({ postData, base64Encoded }) => {
       const bytes = Buffer.from(postData, base64Encoded ? 'base64' : 'utf8');
-      hop.record.requestBytes = bytes.length;
-      this.bodies.keepRequest(hop.record, bytes);
+      record.requestBytes = bytes.length;
+      this.bodies.keepRequest(record, bytes);
     }, ignore);
   }
 
-  private onResponse(
-    session: CdpSession,
-    context: string | undefined,
-    event: EventOf<'Network.responseReceived'>,
-  ): void {
+  private onResponse(hop: Hop, target: TabTarget, event: EventOf<'Network.responseReceived'>): void {
     const { requestId, response, timestamp, type } = event;
-    if (/^(data|chrome[\w-]*):/.test(response.url)) return;
-    // The browser rereads its cache like this when it is asked for a page's sources.
-    if (type === 'Other' && response.fromDiskCache && !this.log.hop(requestId)) return;
-    const seenLate = { method: '', url: response.url, resourceType: type.toLowerCase(), time: Date.now(), context };
-    const started = response.timing?.requestTime ?? timestamp;
-    const hop = this.log.hop(requestId) ?? this.log.begin(session, requestId, started, { ...seenLate, partial: true });
-    hop.session = session;
-    if (this.log.history.settings.captureBody) this.bodies.locate(hop.record, session, requestId);
-    this.respond(hop, requestId, response);
-    hop.record.partial = !hop.record.method || undefined;
-    this.log.save(hop, { state: 'open', durationMs: round(Math.max(0, timestamp - hop.started) * 1000) });
+    if (BROWSER_URL.test(response.url)) return;
+    const entry =
+      this.log.entry(hop) ??
+      this.log.begin(hop, response.timing?.requestTime ?? timestamp, {
+        method: '',
+        url: response.url,
+        resourceType: type.toLowerCase(),
+        time: Date.now(),
+        context: contextOf(target),
+        partial: true,
+      });
+    if (this.log.history.settings.captureBody) this.bodies.locate(entry.record, hop.session, requestId);
+    this.setResponse(entry, hop, response);
+    entry.record.partial = !entry.record.method || undefined;
+    this.log.save(entry, { state: 'open', durationMs: round(Math.max(0, timestamp - entry.started) * 1000) });
   }
 
-  private respond(hop: Hop, requestId: string, response: Protocol.Network.Response): void {
-    const exchange = this.log.exchange(requestId);
-    Object.assign(hop.record, responseFields(response, hop.started), exchange.mocked && { servedBy: 'mock' });
-    exchange.mocked = false;
-    if (!hop.exact.response) hop.record.responseHeaders = this.headers(response.headers);
-    const early = exchange.earlyResponse;
-    exchange.earlyResponse = undefined;
-    if (early) this.onExactResponse(early);
+  private setResponse({ record, started }: LogEntry, hop: Hop, response: Protocol.Network.Response): void {
+    Object.assign(record, responseFields(response, started), hop.mocked && { servedBy: 'mock' });
+    record.responseHeaders = this.responseHeaders(hop);
   }
 
-  private onExactRequest({ requestId, headers }: EventOf<'Network.requestWillBeSentExtraInfo'>): void {
-    const exchange = this.log.exchange(requestId);
-    const hop = exchange.hops.find(({ exact, record }) => !exact.request && !record.servedBy);
-    if (!hop) return void (exchange.earlyRequest = this.headers(headers));
-    hop.exact.request = true;
-    this.log.save(hop, { requestHeaders: this.headers(headers) });
+  private onExtraInfo(entry: LogEntry, hop: Hop): void {
+    const { failure, status } = entry.record;
+    this.log.save(entry, {
+      requestHeaders: this.requestHeaders(hop),
+      responseHeaders: this.responseHeaders(hop),
+      ...(failure && { status: status ?? hop.responseExtra?.statusCode }),
+    });
   }
 
-  private onExactResponse(event: EventOf<'Network.responseReceivedExtraInfo'>): void {
-    const exchange = this.log.exchange(event.requestId);
-    const hop = exchange.hops.find(({ exact, record }) => !exact.response && !record.servedBy);
-    if (!hop) return void (exchange.earlyResponse = event);
-    hop.exact.response = true;
-    hop.record.responseHeaders = { ...hop.record.responseHeaders, ...this.headers(event.headers) };
-    // Only this event has the status of a response that CORS kept from the page.
-    hop.hiddenStatus = event.statusCode;
-    this.log.save(hop, hop.record.failure ? { status: hop.record.status ?? event.statusCode } : {});
-  }
-
-  private onFinished(
-    session: CdpSession,
-    { requestId, timestamp, encodedDataLength }: EventOf<'Network.loadingFinished'>,
-  ) {
-    const hop = this.log.hop(requestId);
-    if (!hop) return;
-    const { record } = hop;
-    this.log.end(hop, timestamp, { transferBytes: encodedDataLength });
+  private onFinished(entry: LogEntry, hop: Hop, session: CdpSession, event: EventOf<'Network.loadingFinished'>): void {
+    const { record } = entry;
+    this.log.end(entry, event.timestamp, { transferBytes: event.encodedDataLength });
     if (!this.log.history.settings.captureBody) return;
-    if (session !== hop.session) this.bodies.locate(record, session, requestId);
-    // These outlast their tab. The browser holds the rest until they are asked for.
-    const matters = record.failed || (isApiCall(record) && hop.listed);
-    if (matters && record.responseBytes <= MAX_EARLY_BODY_SIZE) void this.bodies.fetch(record);
+    if (session !== hop.session) this.bodies.locate(record, session, hop.requestId);
+    // These bodies are fetched now, to be readable after the tab closes. The rest stay in the browser until asked for.
+    const matters = record.failed || (isApiCall(record) && entry.listed);
+    if (matters && record.responseBytes <= MAX_PREFETCHED_BODY_SIZE) void this.bodies.fetch(record);
   }
 
-  private onFailed(event: EventOf<'Network.loadingFailed'>): void {
-    const hop = this.log.hop(event.requestId);
-    if (!hop) return;
-    const { status } = hop.record;
-    const gaveUp = event.canceled && !event.blockedReason && !event.corsErrorStatus;
-    if (gaveUp || event.errorText === 'net::ERR_HTTP_RESPONSE_CODE_FAILURE') {
-      this.log.end(hop, event.timestamp, { cancelled: status === undefined || undefined });
-    } else this.log.end(hop, event.timestamp, { failure: failureReason(event), status: status ?? hop.hiddenStatus });
+  private onFailed(entry: LogEntry, hop: Hop, event: EventOf<'Network.loadingFailed'>): void {
+    const { status } = entry.record;
+    const cancelled = event.canceled && !event.blockedReason && !event.corsErrorStatus;
+    const outcome =
+      cancelled || event.errorText === 'net::ERR_HTTP_RESPONSE_CODE_FAILURE'
+        ? { cancelled: status === undefined || undefined }
+        : { failure: failureReason(event), status: status ?? hop.responseExtra?.statusCode };
+    this.log.end(entry, event.timestamp, outcome);
   }
 
-  private onMessage(requestId: string, message: Omit<StreamMessage, 'time'>): void {
-    const hop = this.log.hop(requestId);
-    if (hop && message.direction === 'received' && isReloadChannel(hop.record.url)) {
+  private onMessage({ record, listed }: LogEntry, message: Omit<StreamMessage, 'time'>): void {
+    const { history } = this.log;
+    if (message.direction === 'received' && isReloadChannel(record.url)) {
       for (const { text, at } of buildErrorsIn(message.data)) {
         const error = { type: 'build', level: 'error', text: truncate(text, MAX_STREAM_MESSAGE_LENGTH) } as const;
-        const record = this.log.history.addMessage({ ...error, time: Date.now(), stack: at ? [at] : [] });
-        if (record) this.log.reported(record);
+        const added = history.addMessage({ ...error, time: Date.now(), stack: at ? [at] : [] });
+        if (added) this.log.reported(added);
       }
     }
-    if (!hop?.listed || !this.log.history.settings.records('network')) return;
-    hop.record.messageCount = (hop.record.messageCount ?? 0) + 1;
-    this.log.history.touch(hop.record);
-    if (!this.log.history.settings.captureBody) return;
-    this.bodies.keepMessage(hop.record, {
-      ...message,
-      time: Date.now(),
-      data: truncate(message.data, MAX_STREAM_MESSAGE_LENGTH),
-    });
+    if (!listed || !history.settings.records('network')) return;
+    record.messageCount = (record.messageCount ?? 0) + 1;
+    history.touch(record);
+    if (!history.settings.captureBody) return;
+    const data = truncate(message.data, MAX_STREAM_MESSAGE_LENGTH);
+    this.bodies.keepMessage(record, { ...message, time: Date.now(), data });
+  }
+
+  private requestHeaders({ requestExtra, requestHeaders }: Hop): Headers {
+    return this.headers(requestExtra?.headers ?? requestHeaders);
+  }
+
+  private responseHeaders({ responseExtra, responseHeaders }: Hop): Headers {
+    return this.headers({ ...responseHeaders, ...responseExtra?.headers });
   }
 
   private headers(headers: Protocol.Network.Headers): Headers {

@@ -1,6 +1,6 @@
 import { ignore } from '../base/errors';
 import type { Secrets } from '../base/secrets';
-import type { Tab, TabTarget } from '../browser/tab';
+import type { Tab } from '../browser/tab';
 import type { MessageRecord, MonitorRecord, SourceFrame, StackFrame } from '../protocol/monitor';
 import { isLibrary, isLoadable, isLocal } from '../sources/names';
 import type { TabSources } from '../sources/tab-sources';
@@ -8,20 +8,13 @@ import { pastRequests } from './backfill';
 import type { Bodies } from './bodies';
 import { ConsoleCapture } from './console-capture';
 import type { TabHistory } from './history';
-import { NetworkCapture } from './network-capture';
+import { NetworkCapture, contextOf } from './network-capture';
 import { Observers } from './observers';
 import { RateLimiter } from '../base/rate-limiter';
 import { ReplayMark } from './replay';
 import { RequestLog } from './request-log';
 
 const MAX_MARKS = 500;
-
-function contextOf({ type, url }: TabTarget): string | undefined {
-  if (type === 'page') return undefined;
-  if (type === 'iframe') return 'frame';
-  const name = URL.canParse(url) ? new URL(url).pathname.split('/').at(-1)?.slice(0, 60) : '';
-  return `${type.replace('_', ' ')} ${name}`.trim();
-}
 
 /** Records one tab. When its page is attached again, a new monitor carries on from the `earlier` one. */
 export class TabMonitor {
@@ -41,7 +34,9 @@ export class TabMonitor {
   ) {
     const recorded = (record: MessageRecord) => this.mapEarly(record);
     const requests = (this.requests = earlier?.requests ?? new RequestLog(history));
-    const network = new NetworkCapture(requests, shared.bodies, shared.secrets);
+    const tracker = tab.state.requests;
+    if (earlier) tracker.inherit(earlier.tab.state.requests);
+    const network = new NetworkCapture(tracker, requests, shared.bodies, shared.secrets);
     requests.reported = recorded;
     this.marks = earlier?.marks ?? new Map();
     this.resolved = earlier?.resolved ?? new WeakMap();
@@ -49,21 +44,24 @@ export class TabMonitor {
     this.observers = new Observers(tab, history);
     history.url = tab.url;
 
-    const sink = { history, recorded, requestId: (id: string) => requests.record(id)?.id };
+    const sink = { history, recorded, requestId: (id: string) => requests.entry(tracker.lastHop(id))?.record.id };
     tab.eachTarget((target) => {
       const context = contextOf(target);
-      network.watch(target.session, context);
+      network.watch(target.session);
       new ConsoleCapture(target.session, context, sink, this.marksOf(target.targetId));
     });
-    tab.state.interceptor.answered.on((requestId) => requests.markMocked(requestId));
+    tab.state.interceptor.answered.on((requestId) => tracker.markMocked(requestId));
     tab.frames.navigated.on(({ frame, newDocument }) => {
       if (frame.parent) return;
       history.url = frame.url;
-      if (newDocument) requests.notePage(frame.document.loaderId);
+      if (!newDocument) return;
+      // A document's request has its loader's id.
+      requests.startPage(tracker.hops(frame.document.loaderId));
+      tracker.abandon((hop) => requests.isFromEarlierPage(hop));
     });
     tab.session.on('Inspector.targetCrashed', () => {
       history.addMessage({ type: 'crash', level: 'error', text: 'The page crashed', time: Date.now(), stack: [] });
-      requests.abandon(() => true);
+      tracker.abandon(() => true);
     });
     if (isLoadable(tab.url) && !tab.opener) {
       // Asked only once Network is on, so that no request falls between the two.

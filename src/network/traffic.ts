@@ -1,6 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
 import { Emitter } from '../base/events';
 import type { Tab } from '../browser/tab';
+import type { RequestTracker } from './request-tracker';
 
 export interface Exchange {
   method: string;
@@ -17,7 +18,7 @@ interface OpenExchange extends Exchange {
   /** The same for requests that one piece of code makes again and again. */
   signature: string;
   answeredAt?: number;
-  heardAt?: number;
+  lastDataAt?: number;
   endless?: boolean;
 }
 
@@ -31,14 +32,15 @@ const NEVER_AWAITED = new Set([
   'CSPViolationReport',
   'Preflight',
 ]);
-const DECORATION = new Set(['Image', 'Font', 'Other', 'TextTrack']);
-const READ_BY_THE_PAGE = new Set(['Fetch', 'XHR']);
-const DECORATION_MS = 300;
+/** No script waits for these, so they are awaited only briefly. */
+const PASSIVE_TYPES = new Set(['Image', 'Font', 'Other', 'TextTrack']);
+const FETCH_TYPES = new Set(['Fetch', 'XHR']);
+const PASSIVE_TIMEOUT_MS = 300;
 // Chrome never reports the end of a body that the page does not read, so silence after the headers has to count as the end.
-const SILENCE_MS = { success: 250, failure: 60 };
-const MAX_BODY_MS = 1000;
-const POLL = { memoryMs: 10_000, apartMs: 25, outsideActions: 2, withinAction: 4 };
-const MAX_KEPT = 500;
+const BODY_IDLE_MS = { success: 250, failure: 60 };
+const BODY_TIMEOUT_MS = 1000;
+const POLL = { windowMs: 10_000, minIntervalMs: 25, outsideActions: 2, withinAction: 4 };
+const MAX_REQUESTS = 500;
 
 function signatureOf({ request, initiator }: Protocol.Network.RequestWillBeSentEvent): string {
   const callers =
@@ -47,10 +49,10 @@ function signatureOf({ request, initiator }: Protocol.Network.RequestWillBeSentE
 }
 
 function capSize(map: Map<string, unknown>): void {
-  if (map.size > MAX_KEPT) map.delete(map.keys().next().value ?? '');
+  if (map.size > MAX_REQUESTS) map.delete(map.keys().next().value ?? '');
 }
 
-/** The requests of a tab, as far as waiting needs them: which are still out, and which are only the page's own polling. */
+/** Decides which of a tab's requests are worth waiting for: those in flight, other than streams and polling. */
 export class Traffic {
   readonly changed = new Emitter();
   /** The latest requests that were answered or failed. */
@@ -61,28 +63,26 @@ export class Traffic {
   private readonly open = new Map<string, OpenExchange>();
   private readonly starts = new Map<string, { time: number; inAction: boolean }[]>();
 
-  constructor(tab: Tab) {
-    tab.eachTarget(({ session }) => {
-      session.on('Network.requestWillBeSent', (event) => this.started(event));
-      session.on('Network.responseReceived', ({ requestId, response }) => {
-        const now = performance.now();
-        this.answer(requestId, {
-          status: response.status,
-          answeredAt: now,
-          heardAt: now,
-          endless: response.mimeType === 'text/event-stream',
-        });
-      });
-      session.on('Network.dataReceived', ({ requestId }) =>
-        Object.assign(this.open.get(requestId) ?? {}, { heardAt: performance.now() }),
-      );
-      session.on('Network.loadingFinished', ({ requestId }) => this.ended(requestId));
-      session.on('Network.loadingFailed', ({ requestId, errorText }) => {
-        if (!this.open.get(requestId)?.answeredAt) this.answer(requestId, { failure: errorText });
-        this.ended(requestId);
+  constructor(tab: Pick<Tab, 'frames'>, tracker: RequestTracker) {
+    tracker.requested.on(({ event }) => this.started(event));
+    tracker.responded.on(({ event: { requestId, response } }) => {
+      const now = performance.now();
+      this.answer(requestId, {
+        status: response.status,
+        answeredAt: now,
+        lastDataAt: now,
+        endless: response.mimeType === 'text/event-stream',
       });
     });
-    // The requests of a document that has gone are never heard of again.
+    tracker.dataReceived.on(({ hop }) =>
+      Object.assign(this.open.get(hop.requestId) ?? {}, { lastDataAt: performance.now() }),
+    );
+    tracker.finished.on(({ hop }) => this.ended(hop.requestId));
+    tracker.failed.on(({ event: { requestId, errorText } }) => {
+      if (!this.open.get(requestId)?.answeredAt) this.answer(requestId, { failure: errorText });
+      this.ended(requestId);
+    });
+    // Chrome sends no more events for the requests of a replaced document.
     tab.frames.navigated.on(({ frame, newDocument }) => {
       for (const [id, { loaderId, frameId }] of newDocument ? this.open : []) {
         if ((!frame.parent || frameId === frame.id) && loaderId !== frame.document.loaderId) this.open.delete(id);
@@ -103,19 +103,20 @@ export class Traffic {
   awaited(since: number): Exchange[] {
     const now = performance.now();
     return [...this.open.values()].filter((exchange) => {
-      const { startedAt, type, answeredAt, heardAt = now, status = 0 } = exchange;
+      const { startedAt, type, answeredAt, lastDataAt = now, status = 0 } = exchange;
       if (startedAt < since || exchange.endless || this.isPolling(exchange.signature)) return false;
-      if (DECORATION.has(type)) return now - startedAt < DECORATION_MS;
-      if (answeredAt === undefined || !READ_BY_THE_PAGE.has(type)) return true;
+      if (PASSIVE_TYPES.has(type)) return now - startedAt < PASSIVE_TIMEOUT_MS;
+      if (answeredAt === undefined || !FETCH_TYPES.has(type)) return true;
       return (
-        now - answeredAt < MAX_BODY_MS && now - heardAt < (status >= 400 ? SILENCE_MS.failure : SILENCE_MS.success)
+        now - answeredAt < BODY_TIMEOUT_MS &&
+        now - lastDataAt < (status >= 400 ? BODY_IDLE_MS.failure : BODY_IDLE_MS.success)
       );
     });
   }
 
   private isPolling(signature: string): boolean {
     const starts = this.starts.get(signature) ?? [];
-    const recent = starts.filter(({ time, inAction }) => !inAction && performance.now() - time < POLL.memoryMs);
+    const recent = starts.filter(({ time, inAction }) => !inAction && performance.now() - time < POLL.windowMs);
     return (
       recent.length >= POLL.outsideActions ||
       starts.filter(({ time }) => time >= this.actionStartedAt).length >= POLL.withinAction
@@ -124,12 +125,12 @@ export class Traffic {
 
   private started(event: Protocol.Network.RequestWillBeSentEvent): void {
     const { requestId, request, type = 'Other', loaderId, frameId } = event;
-    if (request.url.startsWith('data:') || request.url.endsWith('/favicon.ico')) return;
+    if (request.url.endsWith('/favicon.ico')) return;
     const time = performance.now();
     const signature = signatureOf(event);
     const starts = this.starts.get(signature) ?? [];
     // A burst of requests is one step of the page's work, not a loop.
-    if (READ_BY_THE_PAGE.has(type) && time - (starts.at(-1)?.time ?? -Infinity) >= POLL.apartMs) {
+    if (FETCH_TYPES.has(type) && time - (starts.at(-1)?.time ?? -Infinity) >= POLL.minIntervalMs) {
       this.starts.delete(signature);
       this.starts.set(signature, [...starts.slice(-2 * POLL.withinAction), { time, inAction: this.acting }]);
       capSize(this.starts);
@@ -154,7 +155,7 @@ export class Traffic {
     const exchange = this.open.get(id);
     if (!exchange) return;
     Object.assign(exchange, outcome, { endless: exchange.endless || outcome.endless });
-    if (this.answered.push(exchange) > MAX_KEPT) this.answered.shift();
+    if (this.answered.push(exchange) > MAX_REQUESTS) this.answered.shift();
     this.changed.emit();
   }
 

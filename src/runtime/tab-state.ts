@@ -10,6 +10,7 @@ import { Measurements } from '../devtools/profile/measurements';
 import { Stylesheets } from '../devtools/stylesheets';
 import type { Recording } from '../flows/recorder';
 import { Interceptor, type Interception } from '../network/interceptor';
+import { RequestTracker } from '../network/request-tracker';
 import { Traffic } from '../network/traffic';
 import type { PageDocument } from '../page/document';
 import { SharedDebugger } from '../sources/shared-debugger';
@@ -51,7 +52,8 @@ abstract class TabScope implements Disposable {
 export class TabState extends TabScope {
   readonly sources = this.engine.sources.createFor(this.tab);
   readonly interceptor = new Interceptor(this.tab);
-  readonly traffic = new Traffic(this.tab);
+  readonly requests = new RequestTracker(this.tab);
+  readonly traffic = new Traffic(this.tab, this.requests);
   readonly actionHistory = new ActionHistory();
   readonly emulation = this.own(new Emulation(this.tab));
   readonly debugging = this.own(new Debugging(this.tab, this.engine.sources));
