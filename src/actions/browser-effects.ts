@@ -7,8 +7,8 @@ import { PageDocument } from '../page/document';
 import type { Operation } from '../page/operation';
 import { refOf } from '../page/refs';
 
-// The page asks, and the browser announces the result a moment later.
-const ANNOUNCEMENT_MS = 1000;
+// The browser's event for a new tab or a download comes a moment after the page requests it.
+const EVENT_TIMEOUT_MS = 1000;
 const SMALL_DOWNLOAD_MS = 500;
 
 export interface BrowserEffects {
@@ -67,26 +67,26 @@ export class BrowserEffectsWatcher {
     );
   }
 
-  /** Gives the browser a moment to announce what the page has asked for. */
-  async awaitAnnouncements(expectsDownload: boolean, allowance: (ms: number) => number): Promise<void> {
+  /** Waits briefly for the browser's events about the tabs and downloads that the page requested. */
+  async waitForEvents(expectsDownload: boolean, timeoutFor: (ms: number) => number): Promise<void> {
     const { op, browser, downloads } = this;
     if (browser)
       await op.until(
         () => this.newPages().length >= this.askedUrls.length,
         [browser.changed],
-        allowance(ANNOUNCEMENT_MS),
+        timeoutFor(EVENT_TIMEOUT_MS),
       );
     if (expectsDownload || this.abandonedNavigation) {
       await op.until(
         () => downloads.length,
         [this.noted],
-        allowance(expectsDownload ? ANNOUNCEMENT_MS : ANNOUNCEMENT_MS / 4),
+        timeoutFor(expectsDownload ? EVENT_TIMEOUT_MS : EVENT_TIMEOUT_MS / 4),
       );
     }
     await op.until(
       () => downloads.every(({ state }) => state !== 'inProgress'),
       [op.tab.changed],
-      allowance(SMALL_DOWNLOAD_MS),
+      timeoutFor(SMALL_DOWNLOAD_MS),
     );
   }
 

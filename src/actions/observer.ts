@@ -50,8 +50,8 @@ export interface ActionPlan {
   /** The frames that the action reaches, beside the main one. */
   frames?: Frame[];
   target?: PageElement;
-  /** Elements whose change the result already tells. */
-  told?: PageElement[];
+  /** Elements whose change the tool's own result already reports. */
+  reported?: PageElement[];
 }
 
 export interface Baseline {
@@ -59,14 +59,14 @@ export interface Baseline {
   document: FrameDocument;
   outline?: Line[];
   /** Where the page was in the last report that a pause or a dialog cut short. */
-  told?: { url: string; document: FrameDocument };
+  reported?: { url: string; document: FrameDocument };
 }
 
-const SAMPLE = { runLimit: 100, memory: 'effects', behindOverlays: true, frameTimeout: 500 };
+const OUTLINE_OPTIONS = { runLimit: 100, memory: 'effects', behindOverlays: true, frameTimeout: 500 };
 const MAX_CHANGES = 10;
 const MAX_TEXT_LENGTH = 120;
-const MAX_PENDING = 3;
-const MAX_REPORT_MS = 5000;
+const MAX_PENDING_REQUESTS = 3;
+const REPORT_TIMEOUT_MS = 5000;
 
 /** One action, from the page before it to the report of what it caused. */
 export class ActionObserver {
@@ -111,16 +111,16 @@ export class ActionObserver {
         unlessNavigating: (answer) => settling.unlessNavigating(answer),
       });
       if (!settled) await settling.settle(limit);
-      await browserEffects.awaitAnnouncements(settling.expectsDownload, (ms) => settling.allowance(ms));
+      await browserEffects.waitForEvents(settling.expectsDownload, (ms) => settling.timeoutFor(ms));
       effects = await this.describePage();
     } catch (error) {
       const closedItself = tab.isClosed && !tab.connection.root.closeReason && hasCode(error, 'E_SESSION_EXPIRED');
       if (!performing || !(closedItself || hasCode(error, 'E_DIALOG_OPEN', 'E_PAUSED'))) throw error;
-      const [{ url, document }, { told }] = [tab.frames.main, this.baseline];
-      tab.state.actionHistory.interrupted = { ...this.baseline, told: { url, document } };
+      const [{ url, document }, { reported }] = [tab.frames.main, this.baseline];
+      tab.state.actionHistory.interrupted = { ...this.baseline, reported: { url, document } };
       effects = {
         closed: closedItself || undefined,
-        navigation: told?.url === url && told.document === document ? undefined : this.navigation(),
+        navigation: reported?.url === url && reported.document === document ? undefined : this.navigation(),
         dialog: tab.dialog,
         pause: await tab.pause?.describe(),
       };
@@ -128,7 +128,7 @@ export class ActionObserver {
       const isInterrupted = tab.state.actionHistory.interrupted !== undefined;
       settling.end({ keepTracking: isInterrupted });
       browserEffects.end();
-      if (!isInterrupted && this.baseline.outline) for (const doc of this.documents()) doc.tidy('takeChanges');
+      if (!isInterrupted && this.baseline.outline) for (const doc of this.documents()) doc.cleanUp('takeChanges');
     }
     op.signal.throwIfAborted();
     return { ...effects, ...(await browserEffects.report()) };
@@ -141,7 +141,7 @@ export class ActionObserver {
   private async prepare(): Promise<void> {
     const { op } = this;
     [this.baseline.outline] = await Promise.all([
-      snapshot(op, { ...SAMPLE, keep: this.plan.target }),
+      snapshot(op, { ...OUTLINE_OPTIONS, keep: this.plan.target }),
       this.settling.begin(),
       ...this.documents().map((doc) => doc.call(op, 'watchChanges').catch(unlessGone)),
     ]);
@@ -150,7 +150,7 @@ export class ActionObserver {
   private navigation(): Navigation | undefined {
     const { url, document } = this.tab.frames.main;
     if (document !== this.baseline.document) return { url, failed: document.unreachableUrl ? true : undefined };
-    return url === (this.baseline.told ?? this.baseline).url ? undefined : { url, same_document: true };
+    return url === (this.baseline.reported ?? this.baseline).url ? undefined : { url, same_document: true };
   }
 
   private async describePage(): Promise<PageEffects> {
@@ -159,14 +159,14 @@ export class ActionObserver {
     const pending = traffic.awaited(traffic.actionStartedAt).filter(({ url }) => url !== tab.frames.main.pending?.url);
     const readable = this.op.sites.mayRead(tab.frames.main.siteUrl);
     const reading = readable ? settling.unlessNavigating(this.readPage().catch(unlessGone)) : Promise.resolve({});
-    const read = await within(settling.allowance(MAX_REPORT_MS), reading);
+    const read = await within(settling.timeoutFor(REPORT_TIMEOUT_MS), reading);
     const loading = tab.frames.main.pending?.url;
     return {
       navigation: this.navigation(),
       ...(read ?? (!loading && { changes: ['The page was too busy to be compared. Call read_page.'] })),
       loading,
       pending_requests: pending.length
-        ? pending.slice(0, MAX_PENDING).map(({ method, url }) => `${method} ${clip(url, 200)}`)
+        ? pending.slice(0, MAX_PENDING_REQUESTS).map(({ method, url }) => `${method} ${clip(url, 200)}`)
         : undefined,
     };
   }
@@ -187,28 +187,28 @@ export class ActionObserver {
     }
     if (!baseline.outline) return {};
     const [after, ...mutations] = await Promise.all([
-      snapshot(op, { ...SAMPLE, compare: true }),
+      snapshot(op, { ...OUTLINE_OPTIONS, compare: true }),
       ...this.documents().map((doc) => doc.call(op, 'takeChanges').catch(unlessGone)),
     ]);
     const diff = diffOutlines(baseline.outline, after);
-    const isTold = (line: Line) => plan.told?.some(({ doc, id }) => line.doc === doc && line.id === id);
-    const untold = diff.changed.filter(({ to }) => !isTold(to) || /invalid/.test(to.states ?? ''));
-    const style = { ref: (line: Line) => refOf(tab, line), longest: MAX_TEXT_LENGTH };
-    const changes = formatDiff({ ...diff, changed: untold }, style, MAX_CHANGES);
+    const isReported = (line: Line) => plan.reported?.some(({ doc, id }) => line.doc === doc && line.id === id);
+    const unreported = diff.changed.filter(({ to }) => !isReported(to) || /invalid/.test(to.states ?? ''));
+    const style = { ref: (line: Line) => refOf(tab, line), maxLength: MAX_TEXT_LENGTH };
+    const changes = formatDiff({ ...diff, changed: unreported }, style, MAX_CHANGES);
     changes.push(...formatOrder(diff));
     if (baseline.outline.length && !after.length) changes.unshift('The page now shows nothing.');
     changes.push(
       ...mutations.flatMap((seen) => seen?.transient ?? []).map((text) => `Shown for a moment: ${quote(text)}`),
     );
     const invalid = mutations.flatMap((seen) => seen?.invalid ?? []);
-    // The outline tells of an invalid field only the first time.
+    // The outline diff shows an invalid field only the first time.
     if (!changes.some((change) => change.includes('invalid=')))
       changes.push(...invalid.map((text) => `Failed validation: ${text}`));
     const dom = mutations.flatMap((seen) => seen?.other ?? []);
     return changes.length
       ? { changes }
       : {
-          dom_changes: dom.length && !plan.told?.length ? dom : undefined,
+          dom_changes: dom.length && !plan.reported?.length ? dom : undefined,
           pending_timer_ms: this.settling.laterTimerMs,
         };
   }

@@ -10,7 +10,7 @@ import { Traffic } from '../network/traffic';
 export const SETTLE_MS = { action: 3000, load: 1500, navigation: 10_000 };
 // Left of the deadline for making the report.
 const REPORT_RESERVE_MS = 150;
-const MAX_IDLE_MS = 1500;
+const IDLE_TIMEOUT_MS = 1500;
 // A page can ask for a navigation that the browser never starts.
 const NAVIGATION_START_MS = 400;
 const RECHECK_MS = 20;
@@ -40,7 +40,7 @@ export class Settling {
   expectsDownload = false;
   /** A timer that the input set and that was too long to wait for. */
   laterTimerMs: number | undefined;
-  /** A new page's status, if it came to rest. Asking for it here spares a navigation the cost of installing the content script. */
+  /** A new page's status, if it settled. Reading it here saves a navigation from installing the content script. */
   status: { doc: PageDocument; value: PageStatus } | undefined;
   readonly traffic: Traffic;
   private readonly listeners = new Disposables();
@@ -77,7 +77,7 @@ export class Settling {
   }
 
   /** How long a step may take and still leave time for the report. */
-  allowance(ms: number): number {
+  timeoutFor(ms: number): number {
     return Math.min(ms, Math.max(this.op.remaining() - REPORT_RESERVE_MS, this.op.remaining() / 2));
   }
 
@@ -85,16 +85,19 @@ export class Settling {
     const { op, traffic } = this;
     const started = performance.now();
     let end = started + limit;
-    const left = () => this.allowance(end - performance.now());
+    const left = () => this.timeoutFor(end - performance.now());
     const busy = () => traffic.awaited(traffic.actionStartedAt).length > 0;
     while (left() > 1 && op.remaining() > RECHECK_MS) {
       if (this.isNavigating()) {
-        await this.poll(() => !this.isNavigating(), this.allowance(started + SETTLE_MS.navigation - performance.now()));
+        await this.poll(
+          () => !this.isNavigating(),
+          this.timeoutFor(started + SETTLE_MS.navigation - performance.now()),
+        );
         if (this.isNavigating()) return;
         end = performance.now() + SETTLE_MS.load;
       }
       const docs = this.documents();
-      const idleMs = Math.min(left(), MAX_IDLE_MS);
+      const idleMs = Math.min(left(), IDLE_TIMEOUT_MS);
       const idle = Promise.all(
         docs.map((doc) => askTracker(op, doc, 'tracker.idle', idleMs, this.isNewPage(doc)).catch(unlessGone)),
       );
@@ -122,7 +125,7 @@ export class Settling {
     return Promise.race([answer, navigating]).finally(() => watch.dispose());
   }
 
-  /** With `keepTracking`, the page goes on being watched, for whoever lets it run again. */
+  /** With `keepTracking`, the tracker stays active for the call that resumes the page. */
   end({ keepTracking = false } = {}): void {
     this.listeners.dispose();
     this.traffic.endAction();

@@ -8,7 +8,7 @@ export class BoundedBuffer<T extends { id: number }> {
   dropped = 0;
   private bytes = 0;
   private readonly entries = new Map<number, { entry: T; bytes: number }>();
-  // A lasting iterator finds the oldest entry without stepping over the deleted ones again.
+  // Reusing one iterator finds the oldest entry without stepping over the deleted ones again.
   private oldest = this.entries.values();
 
   constructor(

@@ -71,7 +71,7 @@ export function toToolError(error: unknown): ToolError {
   return new ToolError('E_INTERNAL', messageOf(error), 'Check the state of the page, then try again.');
 }
 
-/** For a `catch` whose failure changes nothing, such as tidying a page that may be gone. */
+/** For a `catch` where failure does not matter, such as cleaning up a page that may be gone. */
 export function ignore(): undefined {
   return undefined;
 }

@@ -21,7 +21,7 @@ async function renameWhenFree(from: string, to: string, waits = [20, 100, 400]):
   }
 }
 
-/** Writes the file whole or not at all, making its folders. */
+/** Writes the file atomically, creating its folders. */
 export async function writeFileAtomic(
   file: string,
   content: Parameters<typeof fs.writeFile>[1],

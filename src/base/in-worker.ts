@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { assetPath } from './product';
 
-/** The one message of `<name>.worker.ts`. Heavy parsing goes here, so that it never blocks the editor. */
+/** Runs `<name>.worker.ts` and returns its one message. Heavy parsing goes here, so that it never blocks the editor. */
 export async function inWorker<T>(name: string, workerData: unknown, signal: AbortSignal, heapMb = 4096): Promise<T> {
   const resourceLimits = { maxOldGenerationSizeMb: heapMb };
   const worker = new Worker(assetPath(`${name}.worker.js`), { workerData, resourceLimits });

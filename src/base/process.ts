@@ -1,4 +1,4 @@
-/** Whether a process has this id. It may no longer be the one that had it. */
+/** Whether a process with this id exists. The id may have been reused. */
 export function isAlive(pid: number): boolean {
   if (!Number.isInteger(pid) || pid <= 0) return false;
   try {

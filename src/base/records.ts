@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 
-/** The JSON files of a folder that are of this version. Any other, or a damaged one, is passed over. */
+/** The JSON files in a folder that have this version. Other versions and corrupt files are skipped. */
 export async function readRecords<T extends { version: number }>(
   folder: string,
   version: T['version'],

@@ -6,21 +6,21 @@ const SECRET_NAME = new RegExp(
   `(?:${SECRET_WORD}|(?:^|[^a-z])pass)(?:_?(?:confirm|confirmation|repeat|hash|\\d))?(?:\\]|%5d)?$`,
 );
 /** Names that only sometimes hold a secret. Their values must look like one. */
-const DOUBTFUL_NAME = /^(?:key|code|sig|sid|auth|session)$/i;
+const AMBIGUOUS_NAME = /^(?:key|code|sig|sid|auth|session)$/i;
 const NOT_SECRET =
   /^(?:true|false|null|undefined|include|omit|same-origin|(?:Bearer|Basic|Token) ?|\*+|•+)$|^(?:\$\{|\[masked\]|%5Bmasked)/;
-// What a server says about a field is often the very diagnosis.
-const REMARK =
+// A validation message such as `password: "is required"` is a diagnosis, not a secret.
+const VALIDATION_MESSAGE =
   /^(?:required|invalid|missing|expired)\.?$|(?:^| )(?:must|required|invalid|incorrect|missing|expired|should|cannot|can't|too) | (?:required|invalid|incorrect|missing|expired|match)\.?$/i;
 const COMMON_WORD = /^(?:password|passwd|secret|administrator|testing|example|default|welcome|changeme|postgres)$/i;
 
-// Each starts at the end of a name, so that most text is passed over in one scan.
+// These patterns match from the end of a field name, so that one scan skips most text.
 const NAME_END = `(?:${SECRET_WORD}|pass|(?:key|code|sig|sid|auth|session)(?==))(?:[_-]?(?:confirm|confirmation|repeat|hash|\\d))?(?:\\]|%5d)?`;
 const FIELD = new RegExp(
   `${NAME_END}(?:=(?!=)|\\\\?["']?[ \\t]{0,2}(?::|=>)\\s{0,8}|"\\r?\\n\\r?\\n|" (?:value|content)=| )`,
   'gi',
 );
-/** Most strings fail this one test, and need no other. */
+/** A quick pre-check: most strings do not match, and are not scanned further. */
 const HINT = new RegExp(`${NAME_END}|@|Bearer|Basic|eyJ`, 'i');
 const NAME_CHARACTER = /[\w.%[\]-]/;
 const QUOTED_VALUE = /"([^"\\\n]*(?:\\.[^"\\\n]*){0,8192})(?:"|\\?$)|'([^'\n]*)(?:'|$)|\\"([^"\n]*)\\"/y;
@@ -29,9 +29,9 @@ const REST_OF_LINE = /[^\r\n"']+/y;
 const URL_PASSWORD = /(:\/\/[^\s/:@]{1,128}:)[^\s/@]{1,256}@/g;
 const CREDENTIAL = /\b(?:Bearer|Basic) ([\w.~+/=-]{8,})|(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)/g;
 
-const JUDGED_LENGTH = 100;
+const CHECKED_PREFIX_LENGTH = 100;
 const MIN_SECRET_LENGTH = 6;
-const MAX_REMEMBERED = 100;
+const MAX_REMEMBERED_SECRETS = 100;
 const names = new Map<string, boolean>();
 
 export function isSecretName(name: string): boolean {
@@ -48,7 +48,7 @@ export function isSecretName(name: string): boolean {
   return known;
 }
 
-/** Random-looking: no word, name or expression of code is. */
+/** Whether it looks like a random token, as opposed to a word, a name or code. */
 function looksRandom(value: string, shortest = 8): boolean {
   return value.length >= shortest && /^[\w.~+/=%-]+$/.test(value) && /\d/.test(value) && /[a-z]/i.test(value);
 }
@@ -56,11 +56,12 @@ function looksRandom(value: string, shortest = 8): boolean {
 interface Found {
   start: number;
   value: string;
-  /** What stands in its place, if not the bare mask. */
+  /** The replacement, if it is not the plain mask. */
   mask?: string;
 }
 
-const isHarmless = (value: string) => !value || NOT_SECRET.test(value) || (value.length < 200 && REMARK.test(value));
+const isHarmless = (value: string) =>
+  !value || NOT_SECRET.test(value) || (value.length < 200 && VALIDATION_MESSAGE.test(value));
 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
   pattern.lastIndex = index;
@@ -75,7 +76,7 @@ function valueOfField(text: string, field: RegExpExecArray, code: boolean): Foun
   const [, name = '', link = ''] = /^([\w.%[\]-]*)(.*)/s.exec(text.slice(nameStart, start)) ?? [];
   const before = text[nameStart - 1] ?? '';
   const inQuery = link === '=' && (before === '?' || before === '&' || before === '#');
-  if (!isSecretName(name) && !(inQuery && DOUBTFUL_NAME.test(name))) return undefined;
+  if (!isSecretName(name) && !(inQuery && AMBIGUOUS_NAME.test(name))) return undefined;
 
   const quoted = link === ' ' ? null : matchAt(QUOTED_VALUE, text, start);
   if (quoted) {
@@ -88,14 +89,14 @@ function valueOfField(text: string, field: RegExpExecArray, code: boolean): Foun
   const isHeader = link.startsWith(':') && /(?:cookie|authorization)$/i.test(name);
   const isFormPart = link.endsWith('\n') && link.startsWith('"') && !link.includes(':');
   const pattern = isHeader || isFormPart ? REST_OF_LINE : BARE_VALUE;
-  // Judged by its start, since a value that is let through is read again for the next field.
-  const value = matchAt(pattern, text.slice(start, start + JUDGED_LENGTH), 0)?.[0] ?? '';
+  // Only a prefix is checked: an unmasked value is scanned again for the next field, which would be quadratic.
+  const value = matchAt(pattern, text.slice(start, start + CHECKED_PREFIX_LENGTH), 0)?.[0] ?? '';
   if (isHarmless(value) || value.startsWith('{')) return undefined;
   if (!code && link.startsWith('":') && /^\d{4,30}(?:[}\]]|$)/.test(value)) {
     return { start, value: value.replace(/\D.*/, ''), mask: `"${MASK}"` };
   }
   const inForm = link === '=' && !code && (inQuery || nameStart === 0 || text[start + value.length] === '&');
-  const isSecret = DOUBTFUL_NAME.test(name)
+  const isSecret = AMBIGUOUS_NAME.test(name)
     ? looksRandom(value, 16)
     : isHeader
       ? !code && /^[\w.-]+=[^\s[]/.test(value)
@@ -103,7 +104,7 @@ function valueOfField(text: string, field: RegExpExecArray, code: boolean): Foun
   return isSecret && !(code && !inQuery) ? { start, value: matchAt(pattern, text, start)?.[0] ?? value } : undefined;
 }
 
-/** Where the text has secrets by the look of their fields, in order. */
+/** The positions of secrets that their field names give away, in order. */
 function* secretsIn(text: string, code: boolean): Generator<Found> {
   for (let field = matchAt(FIELD, text, 0); field;) {
     const found = valueOfField(text, field, code);
@@ -112,14 +113,14 @@ function* secretsIn(text: string, code: boolean): Generator<Found> {
   }
 }
 
-/** A header keeps what explains it: the scheme of a credential, and the names and attributes of cookies. */
+/** Masking a header keeps the authorization scheme, and the names and attributes of cookies. */
 function maskField(name: string, value: string): string {
   if (/^set-cookie$/i.test(name)) return value.replace(/^([^=;\n]*=)?[^;\n]+/gm, `$1${MASK}`);
   if (/^cookie$/i.test(name)) return value.replace(/([^=;]*=)?[^;]+/g, `$1${MASK}`);
   return `${/^(?:Bearer|Basic|Digest|Token) /.exec(value)?.[0] ?? ''}${MASK}`;
 }
 
-function maskByLook(text: string, code: boolean): string {
+function maskByPattern(text: string, code: boolean): string {
   let masked = '';
   let copied = 0;
   for (const { start, value, mask = MASK } of secretsIn(text, code)) {
@@ -139,15 +140,15 @@ function maskByLook(text: string, code: boolean): string {
 
 function keepNewest(values: Set<string>, value: string): void {
   if (values.has(value)) return;
-  // A copy, since a part of a long text would keep all of it in memory.
+  // Copied, because a V8 substring keeps its whole parent string in memory.
   values.add(structuredClone(value));
-  if (values.size > MAX_REMEMBERED) values.delete(values.values().next().value ?? '');
+  if (values.size > MAX_REMEMBERED_SECRETS) values.delete(values.values().next().value ?? '');
 }
 
 /** Masks what looks like a secret, and values that are known to be one. */
 export class Secrets {
   private readonly known = new Set<string>();
-  /** Kept apart, so that a page's stream of tokens never pushes out a typed password. */
+  /** A separate set, so that a page's stream of tokens never evicts a typed password. */
   private readonly noticed = new Set<string>();
 
   constructor(private readonly revealed: () => boolean) {}
@@ -182,7 +183,7 @@ export class Secrets {
   /** `code` is source code, whose names and expressions are left alone. */
   maskText(text: string, code = false): string {
     if (text.length < MIN_SECRET_LENGTH || this.shown) return text;
-    let masked = HINT.test(text) ? maskByLook(text, code) : text;
+    let masked = HINT.test(text) ? maskByPattern(text, code) : text;
     if (this.known.size + this.noticed.size === 0) return masked;
     for (const values of [this.known, this.noticed]) {
       for (const value of values) if (value.length <= masked.length) masked = masked.replaceAll(value, MASK);

@@ -28,12 +28,12 @@ export function lines(...parts: (string | false | undefined | null)[]): string {
   return parts.filter(Boolean).join('\n');
 }
 
-/** Windows tools often save UTF-16, with a mark that says so. */
+/** Windows tools often save UTF-16, with a byte order mark. */
 export function encodingOf(bytes: Buffer): string {
   return { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
 }
 
-/** A string of its own: a mere part of a text would keep all of it in memory. */
+/** A copy, because a V8 substring keeps its whole parent string in memory. */
 export function copyOf(text: string): string {
   return Buffer.from(text).toString();
 }
@@ -47,9 +47,9 @@ export function withoutBom(text: string): string {
 const TOKEN =
   / ?(?<![A-Za-z\d])[A-Z]?[a-z]{1,7}|[A-Z][a-z]{3,7}|[a-z]{1,2}| ?[A-Z]{1,2}|\d{1,3}| ?[!-/:-@[-`{-~]{1,2}|\s{1,8}|[^]/g;
 
-function scanTokens(text: string, most: number): { tokens: number; chars: number } {
+function scanTokens(text: string, maxTokens: number): { tokens: number; chars: number } {
   let tokens = 0;
-  for (TOKEN.lastIndex = 0; tokens < most;) {
+  for (TOKEN.lastIndex = 0; tokens < maxTokens;) {
     if (!TOKEN.test(text)) return { tokens, chars: text.length };
     // An emoji or a rare character takes up to three tokens for its two halves.
     tokens += text.charCodeAt(TOKEN.lastIndex - 1) >> 10 === 0x36 ? 2 : 1;

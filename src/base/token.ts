@@ -7,7 +7,7 @@ import { writeFileAtomic } from './files';
 export const newToken = () => randomBytes(24).toString('base64url');
 export const tokenFile = (home: string) => path.join(home, 'token');
 
-/** The user's lasting token: WEB_DEBUG_TOKEN, or one that is made once and kept where only the user can read it. */
+/** The user's persistent token: WEB_DEBUG_TOKEN, or one generated once and stored where only the user can read it. */
 export async function userToken(home: string): Promise<string> {
   const given = process.env.WEB_DEBUG_TOKEN?.trim();
   if (given) return checked(given, 'WEB_DEBUG_TOKEN', 'Set it to one word of ASCII.');

@@ -65,7 +65,7 @@ export class AgentWindows {
       this.closeIfEmpty(window);
       return targetId;
     });
-    // The user may have taken the cover elsewhere.
+    // The user may have navigated the cover tab elsewhere.
     return opened ?? newWindow('about:blank');
   }
 

@@ -49,7 +49,7 @@ function socketsOnThisMachine({ options }: Attempt): Promise<URL[]> {
   return announcedSockets(chosen ? [chosen] : dataFolders());
 }
 
-/** Each new socket would put another question to the user, so this one waits for as long as they may need. */
+/** Chrome shows a consent prompt for each new socket, so there is one attempt with a long timeout. */
 async function openWithConsent(url: URL, attempt: Attempt): Promise<Opened> {
   attempt.waitFor(
     unavailable(
@@ -91,7 +91,7 @@ async function openEndpoint(endpoint: URL, attempt: Attempt): Promise<Opened> {
   const timeout = isLocal(url) ? CONNECT_TIMEOUT_MS : START_TIMEOUT_MS;
   if (url.protocol.startsWith('ws')) {
     const socket = await openSocket(url.href, { headers, timeout: START_TIMEOUT_MS, signal });
-    // A browser's own socket has a list beside it. A hosted service's does not.
+    // A browser's own port also serves `/json/list`. A hosted service does not.
     return { url: endpoint, transport: socket, listsTargets: /^ws:.*\/devtools\/browser\/./.test(url.href) };
   }
   const discovery = Object.assign(new URL(url), {
@@ -111,7 +111,7 @@ async function openEndpoint(endpoint: URL, attempt: Attempt): Promise<Opened> {
   }
   const notBrowser = new Error(`what answers there (HTTP ${response.status}) is not a browser debugging port`);
   if (response.status !== 404) throw notBrowser;
-  // The port that the consent switch opens has no discovery.
+  // The port that `chrome://inspect` opens has no `/json/version`.
   const announced = (await socketsOnThisMachine(attempt)).find(({ port }) => isLocal(url) && port === url.port);
   return openWithConsent(socketAt(announced ?? new URL('/devtools/browser', url)), attempt).catch((error: unknown) => {
     throw error instanceof ToolError ? error : notBrowser;
@@ -151,7 +151,7 @@ async function open(attempt: Attempt): Promise<Opened> {
   });
 }
 
-/** A network that goes away closes no socket. Asking now and then also keeps a proxy from closing an idle one. */
+/** A heartbeat, since a lost network closes no socket. It also keeps a proxy from closing an idle connection. */
 function watchSilence(transport: Transport, connection: Connection): void {
   let silentBeats = 0;
   transport.received.on(() => (silentBeats = 0));

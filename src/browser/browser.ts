@@ -19,7 +19,7 @@ export interface PageEntry {
   url: string;
   title: string;
   tab?: Tab;
-  /** It was taken from us, so it is not adopted again unasked. */
+  /** The user or the browser detached our debugger, so it is not adopted again automatically. */
   released?: boolean;
   /** In the user's browser: the controlled tab that opened it. */
   opener?: Tab;
@@ -103,7 +103,7 @@ export class Browser {
     return this.attaching.get(this.list().find((page) => page.id === id)?.targetId ?? '')?.catch(ignore);
   }
 
-  /** Cookies and storage of their own, which go when our connection does. */
+  /** Creates a browser context with its own cookies and storage. Chrome disposes of it when we disconnect. */
   async createContext(): Promise<string> {
     if (this.link.driver === 'extension') throw unsupported('isolated sessions');
     const { browserContextId } = await this.root.send('Target.createBrowserContext', { disposeOnDetach: true });
@@ -157,7 +157,7 @@ export class Browser {
     return attached;
   }
 
-  /** In the user's browser, what our tabs open is ours too. It is attached once it runs, not before. */
+  /** In the user's browser there is no auto-attach, so popups of our tabs are attached here, after they have started. */
   private onAnnounced(info: Protocol.Target.TargetInfo): void {
     const page = this.note(info);
     if (this.link.owned) return;

@@ -65,7 +65,7 @@ export function chosenDataFolder(args: string[]): string | undefined {
   return folder ? path.resolve(folder) : undefined;
 }
 
-/** Chrome would start, open no port and say nothing, so this is found out beforehand. */
+/** Checked before launch, because Chrome would start without a debugging port and print no error. */
 export async function refuseUndebuggable(folder: string, defaults = dataFolders()): Promise<void> {
   if (!defaults.some((known) => /google.chrome[^/\\]*([/\\]User Data)?$/i.test(known) && !path.relative(known, folder)))
     return;
@@ -78,7 +78,7 @@ export async function refuseUndebuggable(folder: string, defaults = dataFolders(
   );
 }
 
-/** The sockets that browsers have announced, newest first. The file outlives its browser. */
+/** The WebSocket URLs in `DevToolsActivePort` files, newest first. Such a file outlives its browser. */
 export async function announcedSockets(folders: string[]): Promise<URL[]> {
   const read = async (folder: string) => {
     const file = path.join(folder, 'DevToolsActivePort');

@@ -34,7 +34,7 @@ export function directDownloads(root: CdpSession, folder: string | undefined, br
   });
 }
 
-/** Reports downloads to their tabs. It returns those under way. */
+/** Reports downloads to their tabs, and returns a live map of those in progress. */
 export function watchDownloads(
   root: CdpSession,
   folder: string | undefined,

@@ -28,7 +28,7 @@ const WINDOWS_FILES = [
 /** Where a browser may be installed, most preferred first. */
 export function browserLocations(platform = process.platform, env = process.env, home = os.homedir()): string[] {
   if (platform === 'win32') {
-    // Edge is in this one, whose variable MCP clients do not pass on.
+    // Edge installs here, and MCP clients do not pass PROGRAMFILES(X86) to their servers.
     const x86 = env['PROGRAMFILES(X86)'] ?? `${env.SYSTEMDRIVE ?? 'C:'}\\Program Files (x86)`;
     const folders = [env.LOCALAPPDATA, env.PROGRAMFILES, x86];
     return WINDOWS_FILES.flatMap((file) => folders.flatMap((folder) => (folder ? path.win32.join(folder, file) : [])));

@@ -33,7 +33,7 @@ export class Frame {
     private readonly openerUrl?: string,
   ) {}
 
-  /** The address that decides which site this frame belongs to. Blank and inline frames belong to their maker. */
+  /** The URL that decides this frame's site. `about:` and `data:` frames inherit it from their parent or opener. */
   get siteUrl(): string {
     const inherits = /^(about|data):/.test(this.url);
     return (inherits ? (this.parent?.siteUrl ?? this.openerUrl) : undefined) ?? this.url;

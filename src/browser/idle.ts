@@ -6,8 +6,8 @@ const CHECKS_PER_TIMEOUT = 4;
 // Changes with each real key, click or mouse movement between elements, and with each new document.
 const INPUT_SO_FAR = 'performance.timeOrigin + ":" + [...performance.eventCounts.values()].reduce((a, b) => a + b, 0)';
 
-/** What a person has done in the browser's window so far, as text that changes when they do more. */
-async function personsInput(browser: Browser): Promise<string> {
+/** A fingerprint of the user's input in the browser's window, which changes with each new input. */
+async function inputFingerprint(browser: Browser): Promise<string> {
   if (browser.link.headless) return '';
   const counts = browser.tabs().map(async ({ session }) => {
     const reply = await within(1000, session.send('Runtime.evaluate', { expression: INPUT_SO_FAR }).catch(ignore));
@@ -26,7 +26,7 @@ export function watchIdle(
   let earlier: string | undefined;
   let quietChecks = 0;
   const check = async () => {
-    const input = await personsInput(browser);
+    const input = await inputFingerprint(browser);
     const calls = callsSoFar();
     const held = browser.tabs().some((tab) => tab.streaming || tab.takenOver || tab.pause);
     const now = held || calls === undefined || browser.downloading ? undefined : `${calls} ${input}`;

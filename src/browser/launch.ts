@@ -11,12 +11,12 @@ import { chosenDataFolder, refuseUndebuggable, sandboxFolder } from './data-fold
 import { browserEnvironment, findBrowser, hasDisplay } from './find';
 import type { Attempt, BrowserLink, BrowserOptions } from './link';
 import { parseProxy } from './logins';
-import { chosenProfile, sweepProfiles, throwawayProfile, workspaceProfile, type Profile } from './profile';
+import { chosenProfile, sweepProfiles, temporaryProfile, workspaceProfile, type Profile } from './profile';
 
 const START_TIMEOUT_MS = 25_000;
 const EXIT_TIMEOUT_MS = 3000;
 const EXIT_STATUS_TIMEOUT_MS = 200;
-const LASTING_PROFILES = 4;
+const MAX_PERSISTENT_PROFILES = 4;
 
 const FLAGS = [
   '--remote-debugging-port=0',
@@ -40,7 +40,7 @@ const FLAGS = [
   '--disable-dev-shm-usage',
   '--password-store=basic',
   '--use-mock-keychain',
-  // On Windows, a browser that started itself afresh would be out of our reach.
+  // On Windows the browser may relaunch itself, as a process that we have no handle on.
   '--edge-skip-compat-layer-relaunch',
   '--do-not-de-elevate',
   // Lets a background tab be captured.
@@ -77,7 +77,7 @@ function announcedSocket(child: ChildProcess): Promise<string> {
   });
 }
 
-/** Lets calls in flight say how the browser ended, which is known a moment after its socket closes. */
+/** Makes pending calls fail with the exit status, which is known a moment after the socket closes. */
 function withExitCause(socket: Transport, child: ChildProcess, exited: Promise<unknown>): Transport {
   const closed = new Emitter<ToolError | undefined>();
   const explain = () => {
@@ -155,7 +155,7 @@ function isLocked(error: unknown): boolean {
   return hasCode(error, 'E_DRIVER_UNAVAILABLE') && /ProcessSingleton|status (0|21)\b/.test(error.problem);
 }
 
-/** Starts a browser on the first of the workspace's profiles that no other holds. */
+/** Launches a browser on the first of the workspace's profiles that is not in use. */
 export async function launch(attempt: Attempt): Promise<BrowserLink> {
   const { options, workspace } = attempt;
   const program = findBrowser(options.executablePath);
@@ -166,7 +166,7 @@ export async function launch(attempt: Attempt): Promise<BrowserLink> {
   }
   const sandboxHome = sandboxHomeOf(program);
   void sweepProfiles(sandboxHome);
-  if (options.isolated) return start(program, await throwawayProfile(sandboxHome), attempt);
+  if (options.isolated) return start(program, await temporaryProfile(sandboxHome), attempt);
 
   const displaced = (link: BrowserLink, profile: string): BrowserLink => ({
     ...link,
@@ -175,7 +175,7 @@ export async function launch(attempt: Attempt): Promise<BrowserLink> {
       `Another browser holds this workspace's profile, so this one has ${profile}, with other logins.`,
     ),
   });
-  for (let number = 1; number <= LASTING_PROFILES; number++) {
+  for (let number = 1; number <= MAX_PERSISTENT_PROFILES; number++) {
     try {
       const link = await start(
         program,
@@ -187,5 +187,5 @@ export async function launch(attempt: Attempt): Promise<BrowserLink> {
       if (!isLocked(error)) throw error;
     }
   }
-  return displaced(await start(program, await throwawayProfile(sandboxHome), attempt), 'a throwaway profile');
+  return displaced(await start(program, await temporaryProfile(sandboxHome), attempt), 'a throwaway profile');
 }

@@ -32,7 +32,7 @@ export function driverOf({ driver, endpoint }: BrowserOptions): Driver {
   return driver ?? (endpoint ? 'attach' : 'launch');
 }
 
-/** One try at reaching a browser. */
+/** One connection attempt. */
 export interface Attempt {
   options: BrowserOptions;
   home: string;
@@ -40,11 +40,11 @@ export interface Attempt {
   log: Logger;
   /** Aborts when nobody wants the browser any more. */
   signal: AbortSignal;
-  /** Says what the try is waiting for, as the error of a call whose time runs out meanwhile. */
+  /** Sets the error that a call gets if it times out during this attempt. */
   waitFor(cause: ToolError): void;
 }
 
-/** A way to a running browser. */
+/** A connection to a running browser, and how it was made. */
 export interface BrowserLink {
   driver: Driver;
   connection: Connection;
@@ -53,9 +53,9 @@ export interface BrowserLink {
   headless: boolean;
   /** How it was reached, for a health report. */
   description: string;
-  /** What the first caller would not expect of this browser. */
+  /** A warning about this browser, shown to the first caller. */
   notice?: string;
-  /** The debugging socket, for the editor's debugger. The companion, the consent switch and hosted browsers have none. */
+  /** The WebSocket URL for the editor's debugger. Unset for the companion, `chrome://inspect` consent and hosted browsers. */
   socketUrl?: string;
   /** Where downloads go, for a browser that cannot write in the output folder. */
   downloadFolder?: string;

@@ -19,7 +19,7 @@ export function splitLogin(address: string): { url: string; login?: Login } {
   return { url: Object.assign(url, { username: '', password: '' }).href, login };
 }
 
-/** A proxy as Chrome's flag wants it, and its login, which the flag cannot carry. */
+/** Splits a proxy URL into the value of `--proxy-server` and the login, which that flag cannot carry. */
 export function parseProxy(proxy: string): { server: string; login?: Login } {
   const { url, login } = splitLogin(proxy.includes('://') ? proxy : `http://${proxy}`);
   const { protocol, host } = new URL(url);

@@ -30,11 +30,11 @@ export class BrowserManager {
   /** The browser has gone, for this reason. */
   readonly lost = new Emitter<ToolError>();
   browser: Browser | undefined;
-  /** What holds up the connection that is being made, if that is known. */
+  /** What the current connection attempt is waiting for, if known. */
   waitingFor: ToolError | undefined;
   private readonly relay = new Relay();
   private attempt = new AbortController();
-  /** Those of the last connection, which hold for one more if it drops. */
+  /** The last connection's overrides, reused for one reconnect. */
   private lastOverrides: Partial<BrowserOptions> | undefined;
   private connecting: Promise<Browser> | undefined;
   private stopping: Promise<void> = Promise.resolve();
@@ -70,7 +70,7 @@ export class BrowserManager {
     return this.connecting;
   }
 
-  /** What is unexpected about the browser, for the first who asks. */
+  /** Returns the warning about this browser, once. */
   takeNotice(): string | undefined {
     const link = this.browser?.link;
     const notice = link?.notice;
@@ -78,7 +78,7 @@ export class BrowserManager {
     return notice;
   }
 
-  /** Ends a browser that we started, and only lets go of any other. */
+  /** Closes a browser that we launched, and only disconnects from any other. */
   async close(): Promise<void> {
     const reason = closed('The browser was closed');
     this.attempt.abort(reason);
@@ -98,7 +98,7 @@ export class BrowserManager {
     const link = await this.open(options, signal);
     const browser = new Browser(link, () => ++this.lastTabId, this.environment.createTabState);
     browser.tabAttached.on((tab) => {
-      // Tab by tab, so that the user's own tabs keep their checks.
+      // Per tab, so that the user's own tabs still check certificates.
       if (options.ignoreHttpsErrors)
         tab.eachTarget(({ session }) => session.post('Security.setIgnoreCertificateErrors', { ignore: true }));
       this.tabAttached.emit(tab);

@@ -17,7 +17,7 @@ const remove = (folder: string) => fs.rm(folder, { recursive: true, force: true,
 
 export const chosenProfile = (folder: string): Profile => ({ folder, release: keep });
 
-/** A lasting profile of a workspace, so that logins survive. A browser that runs beside the first gets number 2. */
+/** A persistent profile for a workspace, so that logins survive. A second browser at the same time gets number 2. */
 export async function workspaceProfile(home: string, workspace = '', number = 1): Promise<Profile> {
   const key = createHash('sha256').update(workspace).digest('hex').slice(0, 12);
   const name = `${path.basename(workspace) || 'default'}-${key}${number > 1 ? `-${number}` : ''}`;
@@ -26,13 +26,13 @@ export async function workspaceProfile(home: string, workspace = '', number = 1)
   return { folder, release: keep };
 }
 
-export async function throwawayProfile(parent = os.tmpdir()): Promise<Profile> {
+export async function temporaryProfile(parent = os.tmpdir()): Promise<Profile> {
   await fs.mkdir(parent, { recursive: true });
   const folder = await fs.mkdtemp(path.join(parent, `${THROWAWAY}${process.pid}-`));
   return { folder, release: () => remove(folder) };
 }
 
-/** Removes the throwaway profiles of hosts that were killed before they could. */
+/** Removes the temporary profiles that killed hosts left behind. */
 export async function sweepProfiles(parent = os.tmpdir()): Promise<void> {
   for (const name of await fs.readdir(parent).catch(() => [])) {
     const host = Number(new RegExp(`^${THROWAWAY}(\\d+)-`).exec(name)?.[1]);

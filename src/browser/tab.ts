@@ -14,7 +14,7 @@ export interface TabTarget {
   type: string;
   url: string;
   targetId: string;
-  /** The browser context of an isolated session. */
+  /** The browser context, for a tab in an isolated `TabSet`. */
   contextId?: string;
 }
 
@@ -67,7 +67,7 @@ export class Tab {
   private readonly targets = new Set<TabTarget>();
   private readonly attachedTarget = new Emitter<TabTarget>();
 
-  /** `announce` runs while the page still waits, so that listeners miss nothing of it. */
+  /** `createState` and `announce` run while a new page waits for the debugger, so that listeners miss no event. */
   constructor(
     readonly id: number,
     readonly connection: Connection,
@@ -97,7 +97,7 @@ export class Tab {
     return this.page.targetId;
   }
 
-  /** Its browser context, if it belongs to an isolated session. */
+  /** Its browser context, if it belongs to an isolated `TabSet`. */
   get contextId(): string | undefined {
     return this.page.contextId;
   }
@@ -130,16 +130,16 @@ export class Tab {
     else await this.session.send('Emulation.clearDeviceMetricsOverride');
   }
 
-  /** Stops scripts that hold the page's threads, such as `while (true)`. Says whether there was one after `timeoutMs`. */
+  /** Terminates scripts that block the page for `timeoutMs`, such as `while (true)`. Returns whether there was one. */
   async stopRunawayScripts(timeoutMs = 0): Promise<boolean> {
     // While a navigation is pending, Chrome holds commands back for the next document.
-    const isExcused = () => this.dialog ?? this.pause ?? (this.crashed || this.frames.main.pending);
-    if (isExcused()) return false;
+    const isBlockedOtherwise = () => this.dialog ?? this.pause ?? (this.crashed || this.frames.main.pending);
+    if (isBlockedOtherwise()) return false;
     const sessions = new Set(this.frames.main.subtree().map((frame) => frame.session));
     const stopped = await Promise.all(
       [...sessions].map(async (session) => {
         const answer = session.send('Runtime.evaluate', { expression: '0' }).catch(() => true);
-        if ((await within(Math.max(timeoutMs, UNRESPONSIVE_MS), answer)) || isExcused()) return false;
+        if ((await within(Math.max(timeoutMs, UNRESPONSIVE_MS), answer)) || isBlockedOtherwise()) return false;
         session.post('Runtime.terminateExecution');
         return Boolean(await within(UNRESPONSIVE_MS, answer));
       }),

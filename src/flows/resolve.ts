@@ -73,7 +73,7 @@ export function refFor(op: Operation, locator: Locator): Promise<string> {
         ];
     const candidates = [...new Set(alike)]
       .slice(0, MAX_CANDIDATES)
-      .map((line) => formatLine(line, { ref: (one) => refOf(op.tab, one), longest: 80 }));
+      .map((line) => formatLine(line, { ref: (one) => refOf(op.tab, one), maxLength: 80 }));
     return new ToolError(
       'E_SELECTOR_NOT_FOUND',
       `${clip(locatorText(locator), 200)} ${found.rivals.length ? `now fits ${found.rivals.length} elements` : 'is gone'}`,

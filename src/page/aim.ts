@@ -6,9 +6,9 @@ import { ownerOf, projectionOf } from './frame-geometry';
 import { pick, retry, wasReplaced, type Located, type Target } from './locate';
 import type { Operation } from './operation';
 
-// Where it is first; then scrolled, which brings it out from under a fixed bar.
+// First without scrolling, then at each alignment, which can move it out from under a fixed header.
 const ALIGNMENTS = [undefined, 'center', 'end', 'start'] as const;
-// With no request or animation under way, whatever is in the way is not about to leave.
+// With no request or animation in progress, an element that covers the target is unlikely to go away.
 const QUIET_MS = 500;
 
 export interface Aimed {
@@ -20,7 +20,7 @@ export interface Aimed {
 
 export interface AimOptions {
   allowDisabled?: boolean;
-  /** The page must stay where it is. */
+  /** The page must not be scrolled. */
   noScroll?: boolean;
 }
 
@@ -58,7 +58,7 @@ async function aimOnce(
 ): Promise<Aim> {
   let frame = doc.frame;
   let aim = await doc.call(op, 'aim', id, { scroll, allowDisabled, many: frame.parent !== undefined });
-  // Other processes learn of a scroll, and the browser of where frames now are, only as the page is drawn.
+  // Out-of-process frames and the browser's hit testing see a scroll only after the next paint.
   if (scroll && op.tab.frames.main.children.size) await mainDocument(op).call(op, 'nextFrames', 3);
   for (; frame.parent && 'points' in aim; frame = frame.parent) {
     const [owner, { outward }] = await Promise.all([

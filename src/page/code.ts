@@ -4,7 +4,7 @@ import { parse, type AnyNode, type Program } from 'acorn';
 export interface PreparedCode {
   /** An async function of `element` that runs it and returns its value. */
   asFunction: string;
-  /** The same as a console would take it, where top-level declarations last. Absent if it needs to be a function. */
+  /** The same for REPL mode, where top-level declarations persist. Absent if the code must run as a function. */
   asScript?: string;
   /** It is one expression that awaits nothing, so it may be free of side effects. */
   mayOnlyRead: boolean;
@@ -50,7 +50,7 @@ export function prepareCode(code: string): PreparedCode {
   const last = program?.body.at(-1);
   const body =
     last?.type === 'ExpressionStatement' ? `${code.slice(0, last.start)};return ${code.slice(last.start)}` : code;
-  // Code that does not parse goes to the browser as it is, whose error message the caller will know.
+  // Code that does not parse is sent as it is, so that the caller gets Chrome's own syntax error.
   return {
     asFunction: wrap(body),
     asScript: atTopLevel(program, 'ReturnStatement') ? undefined : code,

@@ -20,7 +20,7 @@ import type { ScriptCall, ScriptReply, ContentScript } from '../protocol/content
 import { CallBatch } from './call-batch';
 import type { Operation } from './operation';
 
-/** An element of one document. It never comes to mean another. */
+/** An element of one document. Its id is never reused. */
 export interface PageElement {
   doc: PageDocument;
   id: number;
@@ -31,7 +31,7 @@ export interface FrameOwner extends PageElement {
   backendNodeId: number;
 }
 
-/** The document went while it was being asked something. */
+/** The document was replaced during a call. */
 export class DocumentGone extends ToolError {
   constructor() {
     super('E_STALE_REF', 'The page navigated, and its elements went with it', 'Call read_page or find for fresh refs.');
@@ -49,7 +49,7 @@ const MAX_CLOSED_ROOT_DEPTH = 8;
 const CHILD_FRAME_TIMEOUT_MS = 1500;
 let lastSerial = 0;
 
-/** A frame's present document, and our content script in its isolated world. */
+/** A frame's current document, and the content script in its isolated world. */
 export class PageDocument {
   readonly serial = ++lastSerial;
   readonly session: CdpSession;
@@ -91,7 +91,7 @@ export class PageDocument {
     method: M,
     ...args: Parameters<ContentScript[M]>
   ): Promise<Awaited<ReturnType<ContentScript[M]>>> {
-    // A paused page answers only calls that do not wait for a promise, so those that do go alone.
+    // A paused page never resolves a promise, so calls that await one are not batched with the others.
     const [{ value, refusal, fault } = {}] = AWAITED.includes(method)
       ? await this.sendCalls(op, [[method, args]], { awaitPromise: true })
       : [await this.batchOf(op).add([method, args])];
@@ -100,8 +100,8 @@ export class PageDocument {
     return value as Awaited<ReturnType<ContentScript[M]>>;
   }
 
-  /** Undoes something in the page, even after the call has ended. */
-  tidy<M extends Method>(method: M, ...args: Parameters<ContentScript[M]>): void {
+  /** Sends a cleanup call without waiting, even after the operation has ended. */
+  cleanUp<M extends Method>(method: M, ...args: Parameters<ContentScript[M]>): void {
     const json = JSON.stringify([[method, args]]);
     this.installation
       ?.then(({ script }) => callScript(this.session, script, 'content-script.call', [json]))
@@ -113,12 +113,12 @@ export class PageDocument {
     return (request) => this.guarded(op.send('Runtime.callFunctionOn', request, this.session));
   }
 
-  /** Hands the content script the closed shadow roots, which no script can reach by itself. */
+  /** Passes closed shadow roots to the content script, which cannot reach them by itself. */
   async discoverClosedRoots(op: Operation): Promise<void> {
     const search = this.searches.get(op) ?? this.searchForRoots(op).finally(() => this.searches.delete(op));
     this.searches.set(op, search);
     await search;
-    // Another call's search may have taken the very hosts that this one needs.
+    // A concurrent search may have claimed the shadow hosts that this call needs.
     if (this.searches.size) await op.wait(Promise.allSettled(this.searches.values()));
   }
 
@@ -247,7 +247,7 @@ export class PageDocument {
     return callForRemote(this.sender(op), script, name, args, options).catch(explainScriptError);
   }
 
-  // Calls share the installation, so it must not end with the one that began it.
+  // Operations share one installation, so it does not use the signal of the one that started it.
   private install(op: Operation): Promise<Installation> {
     const { session, frame } = this;
     const create = async () => {

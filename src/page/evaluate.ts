@@ -37,7 +37,7 @@ export class Evaluation {
     private readonly doc: PageDocument,
   ) {}
 
-  /** The value of code that proves to have no side effect. Other code is stopped before its first one. */
+  /** Evaluates with `throwOnSideEffect`, which aborts code before its first side effect. */
   async tryReading({ asScript, mayOnlyRead }: PreparedCode): Promise<{ value: unknown } | undefined> {
     if (!mayOnlyRead || !asScript) return undefined;
     const trial = await this.evaluate(asScript, { throwOnSideEffect: true, timeout: READ_ONLY_TRIAL_MS }).catch(

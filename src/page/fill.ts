@@ -42,7 +42,7 @@ export async function planField(op: Operation, field: Field, checkFile: FileChec
   if (found instanceof ToolError) return found;
   const { doc, matches } = found;
   op.sites.checkAct(doc.frame.siteUrl);
-  // A list arrives as JSON text from models that take the schema at its word.
+  // The listed schema says string, so some models send a list as JSON text.
   const list = asList(field.value);
   const isSelect = Array.isArray(list) && (await doc.call(op, 'summarize', found.id)).tag === 'select';
   const plan = await doc.call(op, 'planField', found.id, isSelect ? list : field.value);
@@ -54,25 +54,24 @@ export async function planField(op: Operation, field: Field, checkFile: FileChec
   return { doc, id: plan.id, field, plan, summary, matches, files: paths.map(checkFile) };
 }
 
-const mayComeRight = (problem: ToolError) =>
-  problem.code === 'E_SELECTOR_NOT_FOUND' || problem.details.passing === true;
+const isTransient = (problem: ToolError) => problem.code === 'E_SELECTOR_NOT_FOUND' || problem.details.passing === true;
 
 /** Whether filling the fields before it could still make this one appear, or give it the option that it lacks. */
 export function mayDependOn(earlier: (PlannedField | undefined)[], problem: ToolError): boolean {
   const followsChoice = earlier.some((field) => !field || field.plan.kind === 'select' || field.plan.kind === 'toggle');
-  return followsChoice && mayComeRight(problem);
+  return followsChoice && isTransient(problem);
 }
 
-/** Waits for the field to exist. When `patient`, also for it to show and to have the option. */
+/** Waits for the field to exist. With `untilUsable`, also for it to be visible and to have the option. */
 export function planWhenReady(
   op: Operation,
   field: Field,
   checkFile: FileCheck,
-  { patient = false } = {},
+  { untilUsable = false } = {},
 ): Promise<PlannedField> {
   return retry(op, FIND_TIMEOUT_MS, () =>
     planField(op, field, checkFile).catch((error: unknown) => {
-      if (wasReplaced(error, field) || (patient && error instanceof ToolError && mayComeRight(error))) return error;
+      if (wasReplaced(error, field) || (untilUsable && error instanceof ToolError && isTransient(error))) return error;
       throw error;
     }),
   );
@@ -80,7 +79,7 @@ export function planWhenReady(
 
 async function replaceText(op: Operation, { doc, id }: PageElement, text: string, rich: boolean): Promise<void> {
   await doc.call(op, 'focus', id, 'all');
-  // An editor keeps a selection of its own, which follows keys and not the DOM.
+  // A rich-text editor keeps its own selection, which follows key presses and not the DOM selection.
   if (rich) await pressKeys(op, parseChord('Mod+A'));
   if (text === '' || rich) await pressKeys(op, parseChord('Backspace'));
   // Line breaks are inserted, not typed: Enter would send the message in a chat box.
@@ -109,7 +108,7 @@ function amountOf(text: string): number {
   return Number(`${whole.replace(/[^\d-]/g, '')}.${fraction}0`);
 }
 
-/** Whether a page has only formatted the text. Digits that stay the same can still make another amount. */
+/** Whether the page only reformatted the text. Amounts are compared as numbers, since 1.50 and 150 share digits. */
 export function meansTheSame(given: string, shown: string): boolean {
   if (oneLine(shown) === oneLine(given)) return true;
   if (AMOUNT.test(given) || AMOUNT.test(shown))

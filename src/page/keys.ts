@@ -100,7 +100,7 @@ for (const letter of 'ABCDEFGHIJKLMNOPQRSTUVWXYZ')
 for (const [pair, code, keyCode] of PUNCTUATION) addCharacters(pair, code, keyCode);
 addCharacters(' ', 'Space', 32);
 
-// Making one takes 10 ms, too long for every start.
+// Created on first use: the constructor takes 10 ms.
 let segmenter: Intl.Segmenter | undefined;
 export const graphemes = (text: string): string[] =>
   Array.from((segmenter ??= new Intl.Segmenter()).segment(text), ({ segment }) => segment);
@@ -157,7 +157,7 @@ const EDITING_COMMANDS: Record<string, string> = {
   KeyY: 'redo',
 };
 
-/** On macOS editing shortcuts belong to the application's menu, which injected keys never reach, so they are named. */
+/** On macOS the application menu handles editing shortcuts, and CDP keys bypass it, so they are sent as `commands`. */
 export function editingCommands({ code }: Key, modifiers: number): string[] {
   const { Control, Meta, Shift } = MODIFIER_BITS;
   if (code === 'KeyZ' && (modifiers === (Control | Shift) || modifiers === (Meta | Shift))) return ['redo'];

@@ -7,9 +7,9 @@ import type { Operation } from './operation';
 import { REF, elementByRef, staleRef } from './refs';
 
 export const FIND_TIMEOUT_MS = 5000;
-// Some changes make no mutation, such as a stylesheet arriving, so a wait looks again after this long anyway.
-const MAX_UNCHECKED_MS = 150;
-const MIN_UNCHECKED_MS = 8;
+// Some changes cause no DOM mutation, such as a stylesheet loading, so a wait also polls at this interval.
+const MAX_POLL_INTERVAL_MS = 150;
+const MIN_POLL_INTERVAL_MS = 8;
 
 const HAS_TEXT = /^(.*):(?:has-text|contains)\((["'])(.+)\2\)$/s;
 
@@ -98,7 +98,7 @@ export async function pick(op: Operation, target: Target): Promise<Located | Too
       );
 }
 
-/** Whether the error only means that the element was rendered afresh between two steps, and can be looked for again. */
+/** Whether the error only means that the element was re-rendered between two steps, and can be located again. */
 export function wasReplaced(error: unknown, target: Target): error is ToolError {
   return hasCode(error, 'E_STALE_REF') && parseSelector(target).kind !== 'ref';
 }
@@ -107,11 +107,11 @@ export function wasReplaced(error: unknown, target: Target): error is ToolError 
 export async function nextPageChange(op: Operation): Promise<void> {
   const changes = op.readableFrames().map((frame) =>
     PageDocument.of(frame)
-      .call(op, 'nextChange', MAX_UNCHECKED_MS)
-      .then((watched) => (watched ? undefined : op.sleep(MAX_UNCHECKED_MS)))
+      .call(op, 'nextChange', MAX_POLL_INTERVAL_MS)
+      .then((watched) => (watched ? undefined : op.sleep(MAX_POLL_INTERVAL_MS)))
       .catch(ignore),
   );
-  await Promise.all([within(MAX_UNCHECKED_MS, Promise.race(changes)), op.sleep(MIN_UNCHECKED_MS)]);
+  await Promise.all([within(MAX_POLL_INTERVAL_MS, Promise.race(changes)), op.sleep(MIN_POLL_INTERVAL_MS)]);
 }
 
 /** Tries again on each change to the page, until the attempt gives something other than an error or `ms` have passed. */

@@ -78,7 +78,7 @@ export async function clickElement(
     const { element, summary, point } = aimed;
     const { doc, id } = element;
     if (!point) return doc.call(op, 'chooseOption', id);
-    // A press on a frame goes to the document inside it, out of the guard's sight.
+    // A press on an iframe goes to its document, where the guard's listener does not see it.
     if (['iframe', 'frame', 'embed', 'object'].includes(summary.tag)) {
       await checkPoint(op, point);
       return pressAt(op, point, press);
@@ -90,10 +90,10 @@ export async function clickElement(
       await pressAt(op, point, press);
       verdict = await steps.unlessNavigating(doc.call(op, 'endGuard').catch(unlessGone));
     } finally {
-      if (!verdict) doc.tidy('endGuard');
+      if (!verdict) doc.cleanUp('endGuard');
     }
     if (verdict === undefined || verdict === 'hit') return;
-    // A press that nobody saw may have landed somewhere, so it is not repeated.
+    // A press that the guard did not see may still have hit something, so it is not retried.
     if (verdict === 'none') {
       throw new ToolError(
         'E_NOT_INTERACTABLE',

@@ -48,9 +48,9 @@ export class PageLoad {
           throw error instanceof CdpError ? navigationFailed(url, error.reason) : error;
         });
       if (isDownload) return false;
-      // The fragment that is already shown may bring no event at all.
+      // Navigating to the current fragment may fire no event.
       if (!errorText) return loaderId !== undefined || this.op.tab.url !== url || this.until(() => this.moved, IDLE_MS);
-      // The error page commits a moment later, and the next call must not meet it half way.
+      // The error page commits a moment later. Wait for it, so that the next call does not race with it.
       if (!errorText.includes('ABORTED')) await this.until(() => this.moved, IDLE_MS);
       const status = this.traffic.answered.findLast(
         (exchange) => exchange.startedAt >= this.traffic.actionStartedAt,

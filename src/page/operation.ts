@@ -97,12 +97,12 @@ export class Operation {
     session: CdpSession = this.tab.session,
   ): Promise<Reply<C>> {
     this.signal.throwIfAborted();
-    // Chrome would hold the command, and run it by surprise once the dialog has closed.
+    // Chrome would queue the command, and run it unexpectedly once the dialog has closed.
     if (this.tab.dialog) throw dialogError(this.tab.dialog);
     try {
       return await this.wait(session.send(method, params, { timeout: this.remaining() + 1000 }));
     } catch (error) {
-      // For a moment after a document commits, the browser turns commands away without running them.
+      // For a moment after a document commits, Chrome rejects commands without running them.
       if (!(error instanceof CdpError && error.reason === 'Not attached to an active page')) throw error;
       await this.sleep(10);
       return this.send(method, params, session);

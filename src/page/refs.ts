@@ -24,7 +24,7 @@ export function existingRef({ doc, id }: PageElement): string | undefined {
   return doc.refs.get(id);
 }
 
-/** As long as any ref that one result is likely to be given, for measuring text before refs are spent on it. */
+/** A placeholder at least as long as the next refs, for measuring text without allocating any. */
 export function sampleRef(): string {
   return `e${lastRef + 500}`;
 }

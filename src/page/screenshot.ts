@@ -75,7 +75,7 @@ export async function regionOf(op: Operation, part: 'page' | PageElement | Box |
   };
 }
 
-/** A tab in the background of the user's browser draws nothing until something watches it. */
+/** A background tab in the user's browser paints no frames until a screencast is running. */
 async function captureEvenIfHidden(op: Operation, request: Protocol.Page.CaptureScreenshotRequest): Promise<string> {
   const { session } = op.tab;
   const capture = op.send('Page.captureScreenshot', request);
@@ -169,6 +169,6 @@ export async function withRefsDrawn<T>(op: Operation, region: Region, step: () =
     await main.call(op, 'annotate', marks);
     return await step();
   } finally {
-    main.tidy('annotate', []);
+    main.cleanUp('annotate', []);
   }
 }

@@ -44,10 +44,10 @@ function shorten(value: unknown, limit: number): unknown {
   );
 }
 
-/** The JSON of the largest `attempt(n)`, for n up to `most`, that fits. */
-function largestFitting(most: number, chars: number, attempt: (n: number) => object): string | undefined {
+/** The JSON of the largest `attempt(n)`, for n up to `max`, that fits. */
+function largestFitting(max: number, chars: number, attempt: (n: number) => object): string | undefined {
   let best: string | undefined;
-  for (let low = 1, high = most; low <= high;) {
+  for (let low = 1, high = max; low <= high;) {
     const middle = (low + high) >> 1;
     const text = toJson(attempt(middle));
     if (text.length > chars) high = middle - 1;

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { Logger } from '../base/log';
 import type { Secrets } from '../base/secrets';
 import type { BrowserManager } from '../browser/manager';
-import type { Arrival, Caller, TabOwnership } from '../browser/ownership';
+import type { AcquiredTab, Caller, TabOwnership } from '../browser/ownership';
 import type { Monitors } from '../monitors/monitors';
 import type { Logins } from '../network/logins';
 import type { NetworkRules } from '../network/rules';
@@ -70,7 +70,7 @@ export interface ToolContext {
 export interface PageContext extends ToolContext {
   op: Operation;
   /** How a `navigate` call without a `tab_id` got its tab. */
-  arrival?: Arrival;
+  acquired?: AcquiredTab;
 }
 
 /**

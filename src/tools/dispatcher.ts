@@ -54,7 +54,7 @@ const MAX_IMAGES = 8;
 
 /** The one way into the tools, for every host. It never throws and never hangs. */
 export class Dispatcher {
-  /** Each caller's last result that was cut, so that its later pages agree with it and nothing runs twice. */
+  /** Each caller's last truncated result, so that its later pages are consistent and nothing runs twice. */
   private readonly unfinished = new Map<string, { key: string; outcome: Outcome }>();
 
   constructor(

@@ -29,7 +29,7 @@ function checkTabState(tab: Tab, use: TabUse, caller: Caller): void {
   }
 }
 
-/** Runs one handler under its deadline, in its tab and in its turn. */
+/** Runs one handler: sets its deadline, finds its tab, and queues it behind the tab's other actions. */
 export class Execution {
   op: Operation | undefined;
   private phase: 'queued' | 'executing' = 'queued';
@@ -38,10 +38,10 @@ export class Execution {
   private readonly timeout: number;
   private readonly deadline: number;
   private readonly context: ToolContext;
-  /** After a timeout: whether a script that held the page had to be stopped. */
-  private rescue: Promise<boolean> | undefined;
-  /** The same, for an action whose deadline was too short to tell. It holds the tab's queue, but not the result. */
-  private lateRescue: Promise<boolean> | undefined;
+  /** After a timeout: whether a script that blocked the page had to be terminated. */
+  private termination: Promise<boolean> | undefined;
+  /** The same, when the timeout was too short to tell a busy script from an endless one. It delays only the next action. */
+  private lateTermination: Promise<boolean> | undefined;
   private acts = false;
 
   constructor(
@@ -66,7 +66,7 @@ export class Execution {
       const running = tool.tab ? this.runInTab(tool) : Promise.resolve(tool.run(this.args, this.context));
       return await untilAborted(running, abort.signal);
     } catch (error) {
-      if (!(await this.rescue)) throw error;
+      if (!(await this.termination)) throw error;
       const problem = `${tool.name} timed out after ${this.timeout} ms while executing: a script never returned, and was stopped`;
       throw new ToolError('E_TIMEOUT', problem, 'The tab is usable again. Look for an endless loop.', {
         phase: this.phase,
@@ -87,8 +87,8 @@ export class Execution {
     const opensTab = use === 'navigate' && args.tab_id === undefined;
     const attaching = args.tab_id === undefined ? undefined : services.browsers.browser?.attachmentOf(args.tab_id);
     if (attaching) await attaching;
-    const arrival = opensTab ? await services.tabs.arrive(caller, tool.adoptableUrl?.(args, context)) : undefined;
-    const tab = arrival?.tab ?? services.tabs.resolve(caller, args.tab_id);
+    const acquired = opensTab ? await services.tabs.acquire(caller, tool.adoptableUrl?.(args, context)) : undefined;
+    const tab = acquired?.tab ?? services.tabs.resolve(caller, args.tab_id);
     signal.throwIfAborted();
     const op = (this.op = new Operation(tab, { signal, deadline: this.deadline, sites }));
     const crashedBefore = tab.crashed;
@@ -107,18 +107,22 @@ export class Execution {
       checkTabState(tab, use, caller);
       if (use !== 'immediate' && !tab.crashed) await op.wait(tab.ready);
       if (use !== 'navigate') sites.checkRead(tab.frames.main.siteUrl);
-      return tool.run(args, { ...context, op, arrival });
+      return tool.run(args, { ...context, op, acquired });
     };
     if (use === 'read' || use === 'immediate') return execute();
     this.acts = true;
-    return tab.actions.run(() => untilAborted(execute(), signal).finally(() => this.rescue ?? this.lateRescue), signal);
+    return tab.actions.run(
+      () => untilAborted(execute(), signal).finally(() => this.termination ?? this.lateTermination),
+      signal,
+    );
   }
 
   private timeOut(): void {
     const { op, phase, timeout } = this;
     if (op && phase === 'executing') {
-      if (timeout >= BUSY_SCRIPT_TIMEOUT_MS || this.tool.runsCallerScript) this.rescue = op.tab.stopRunawayScripts();
-      else if (this.acts) this.lateRescue = op.tab.stopRunawayScripts(BUSY_SCRIPT_TIMEOUT_MS - timeout);
+      if (timeout >= BUSY_SCRIPT_TIMEOUT_MS || this.tool.runsCallerScript)
+        this.termination = op.tab.stopRunawayScripts();
+      else if (this.acts) this.lateTermination = op.tab.stopRunawayScripts(BUSY_SCRIPT_TIMEOUT_MS - timeout);
     }
     const remedy =
       phase === 'executing'

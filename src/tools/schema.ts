@@ -80,7 +80,7 @@ export interface ToolListing {
   annotations: { readOnlyHint: boolean };
 }
 
-/** A tool as a client sees it. MCP's other hints default to the cautious value, which is the honest one here. */
+/** A tool as a client sees it. MCP's other hints default to destructive and open-world, which is correct here. */
 export function listingOf(tool: Tool): ToolListing {
   return {
     name: tool.name,

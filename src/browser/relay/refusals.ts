@@ -2,7 +2,7 @@ import { ToolError } from '../../base/errors';
 
 const OTHER_DRIVERS = 'It works with --driver launch, or in your own browser with --driver attach --endpoint auto.';
 
-/** What Chrome's answer means, when it is a limit that it puts on extensions. */
+/** Explains a CDP error that comes from Chrome's limits on extensions. */
 export function explainRefusal(method: string, reason: string): ToolError | undefined {
   if (/chrome-extension:\/\/ URL of different extension/.test(reason)) {
     return new ToolError(

@@ -12,12 +12,12 @@ import { RelayServer } from './server';
 import { RelayTransport } from './transport';
 
 // Longer than the 30 s after which Chrome wakes a stopped worker.
-const CALL_IN_TIMEOUT_MS = 40_000;
-// Longer than the companion's longest pause between tries.
+const CONNECT_TIMEOUT_MS = 40_000;
+// Longer than the companion's maximum reconnect delay.
 const RETRY_MS = 3000;
 const INSTALL = 'Install it with "web-debug companion" or Web Debug: Install Companion Extension, and check its popup.';
 
-/** The extension driver. It listens from its first use, so that the companion is back by the next call after a drop. */
+/** The extension driver. Its server stays up after first use, so that the companion reconnects before the next call. */
 export class Relay {
   private server: RelayServer | undefined;
   private settings = '';
@@ -59,7 +59,7 @@ export class Relay {
       server.connected.on(arrived.resolve),
       server.refused.on((reason) => {
         const problem = `The companion called on port ${server.port} and was refused: ${reason}`;
-        // The companion of another browser may still be about to call.
+        // Wait before failing: another browser's companion may still connect.
         setTimeout(() => arrived.reject(new ToolError('E_DRIVER_UNAVAILABLE', problem, INSTALL)), RETRY_MS).unref();
       }),
     );
@@ -68,9 +68,9 @@ export class Relay {
       // Without a display here, the browser is on the other side of a forwarded port.
       const browser = options.headless || hasDisplay() ? localBrowser(options) : undefined;
       const mayStart = browser && !(await browser.isRunning());
-      // Another browser than the one that we would start may have the companion.
+      // Wait before launching: the companion may be in another browser that is already running.
       if (mayStart && !(await wait(options.executablePath ? 0 : RETRY_MS))) await browser.start([], log);
-      const socket = await wait(CALL_IN_TIMEOUT_MS);
+      const socket = await wait(CONNECT_TIMEOUT_MS);
       if (!socket) throw missing;
       return socket;
     } finally {

@@ -20,10 +20,10 @@ const WRONG_TOKEN: Refused = { status: 401, message: 'The token is wrong. Pair t
 const WRONG_VERSION: Refused = { status: 426, message: 'The companion is of another version. Install it again.' };
 const TAKEN: Refused = { status: 409, message: 'The companion of another browser is connected.' };
 
-/** Where the companion calls in. It admits one at a time. */
+/** The WebSocket server that the companion connects to. It accepts one connection at a time. */
 export class RelayServer {
   readonly connected = new Emitter<WebSocket>();
-  /** A companion called and was turned away, for this reason. */
+  /** A companion's connection was refused, for this reason. */
   readonly refused = new Emitter<string>();
   port = 0;
   private current: WebSocket | undefined;

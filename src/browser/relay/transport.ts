@@ -24,13 +24,13 @@ const DETACHING = /^(Detached while handling|Debugger is not attached|No tab wit
 
 type OnReply = (error: string | undefined, result: unknown) => void;
 
-/** Makes the companion look like a browser's own socket, by answering the browser-wide commands that Chrome keeps from it. */
+/** Makes the companion look like a CDP socket, by emulating the browser-level commands that `chrome.debugger` lacks. */
 export class RelayTransport implements Transport {
   readonly received = new Emitter<string>();
   readonly closed = new Emitter<ToolError | undefined>();
   readonly explain = explainRefusal;
   private pages = new Map<number, RelayPage>();
-  /** A tab's own session has an id of our making. Its frames and workers keep Chrome's. */
+  /** We generate the id of a tab's own session. Its frames and workers keep Chrome's ids. */
   private readonly sessions = new Map<string, { tabId: number; isTab: boolean }>();
   private readonly downloads = new Map<string, string>();
   private readonly waiting = new Map<number, OnReply>();
@@ -55,7 +55,7 @@ export class RelayTransport implements Transport {
       this.deliver(error === undefined ? { id, result: result ?? {} } : { id, error: { message: reasonOf(error) } });
     const session = this.sessions.get(sessionId ?? '');
     if (session) {
-      // No promise here: the reply must keep its place among the events.
+      // A callback, not a promise, so that the reply stays in order with the events.
       this.request(
         'send',
         { tabId: session.tabId, sessionId: session.isTab ? undefined : sessionId, method, params },
@@ -98,7 +98,7 @@ export class RelayTransport implements Transport {
       case 'Target.detachFromTarget':
         return this.call('detach', { tabId: this.sessions.get(params.sessionId ?? '')?.tabId ?? -1 });
       case 'Target.closeTarget':
-        // It replies only once the tab has gone, which a page can put off with a dialog.
+        // Not awaited: the companion replies once the tab has closed, which a beforeunload dialog can delay.
         return void this.call('close', { tabId: this.page(params.targetId).tabId }).catch(ignore);
       default:
         throw new Error('Not allowed');
@@ -189,7 +189,7 @@ export class RelayTransport implements Transport {
   }
 }
 
-/** `chrome.debugger` hands on a protocol error as its JSON. */
+/** `chrome.debugger` reports a protocol error as a JSON string. */
 function reasonOf(error: string): string {
   try {
     return (JSON.parse(error) as { message?: string }).message ?? error;

@@ -31,7 +31,7 @@ export function streamPage(
     session.closed.on(stop),
     session.on('Page.screencastFrame', ({ data, metadata, sessionId }) => {
       awaitsFrame = false;
-      // At once: Chrome drops frames while it waits, and the dropped one may be the last.
+      // Acknowledge at once: Chrome drops frames until then, and a dropped frame may be the last.
       session.post('Page.screencastFrameAck', { sessionId });
       const { deviceWidth, deviceHeight, pageScaleFactor } = metadata;
       onFrame({ data, width: deviceWidth / pageScaleFactor, height: deviceHeight / pageScaleFactor });

@@ -14,7 +14,7 @@ export interface MarkdownJob {
 const MAX_HTML_LENGTH = 20_000_000;
 const IDLE_MS = 20_000;
 
-/** Converts in a worker, so that a long article never blocks the editor. The worker leaves when it has been idle a while. */
+/** Converts in a worker, so that a long article never blocks the editor. An idle worker is terminated. */
 export class MarkdownConverter {
   private readonly jobs = new SerialQueue();
   private worker: Worker | undefined;

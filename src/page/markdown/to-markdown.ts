@@ -7,7 +7,7 @@ import type { MarkdownJob } from './converter';
 
 const SAFE_SCHEMES = ['http:', 'https:', 'mailto:', 'tel:'];
 const LANGUAGE_CLASS = /(?:^|\s)(?:language-|lang-|highlight-source-|brush:\s*)([\w+#.-]+)/;
-const MAX_SPAN = 50;
+const MAX_COLSPAN = 50;
 // An article this short is probably a fragment of a page that is not an article.
 const MIN_ARTICLE_LENGTH = 200;
 
@@ -55,7 +55,7 @@ function simplifyCode(document: Document): void {
   }
 }
 
-/** A formula is drawn once for the eye and written once for assistive tools, which extractors discard as hidden. */
+/** Math is rendered twice, visually and for screen readers, and Readability discards the hidden copy. */
 function simplifyFormulas(document: Document): void {
   for (const formula of all(document, 'mjx-container, .katex')) {
     const source = formula.querySelector('annotation') ?? formula.querySelector('math');
@@ -67,7 +67,7 @@ function simplifyFormulas(document: Document): void {
 function tableToMarkdown(table: HTMLElement, turndown: Turndown): string {
   const rows = all(table, 'tr').map((row) =>
     Array.from(row.children).flatMap((cell) => {
-      const span = Math.min(Math.max(Number(cell.getAttribute('colspan')) || 1, 1), MAX_SPAN);
+      const span = Math.min(Math.max(Number(cell.getAttribute('colspan')) || 1, 1), MAX_COLSPAN);
       return [
         oneLine(turndown.turndown(cell as HTMLElement)).replaceAll('|', '\\|'),
         ...Array<string>(span - 1).fill(''),

@@ -13,7 +13,7 @@ const MIN_TEXT_LENGTH = 80;
 // The top of a page is read first, so it gets up to five times the detail, fading over this many lines.
 const OPENING = { lines: 400, weight: 0.2 };
 const ASIDE_RANK = 3;
-const LIGHTEST_LINE = 0.5;
+const MIN_LINE_WEIGHT = 0.5;
 const FIRST_TRIAL_LINES = 256;
 
 interface Ranked {
@@ -70,7 +70,7 @@ function rankAll(given: Line[], base: number, ranks: number[]): Ranked[] {
     // No two ranks are equal, so the cut can fall between any two lines.
     rank += ranks.length * 1e-7;
     ranks.push(rank);
-    if (role !== 'note') before += Math.max(LIGHTEST_LINE, wordsOf(line).length / CHARS_PER_RANK);
+    if (role !== 'note') before += Math.max(MIN_LINE_WEIGHT, wordsOf(line).length / CHARS_PER_RANK);
     const children = rankAll(line.children ?? [], STRUCTURE.has(role) && place ? base + place : rank, ranks);
     const saysNothingAlone = role === 'gap' || role === 'list' || role === 'listitem';
     return {
@@ -86,7 +86,7 @@ function rankAll(given: Line[], base: number, ranks: number[]): Ranked[] {
 }
 
 function render(nodes: Ranked[], cut: number, ref: LineStyle['ref'], indent = '', into: string[] = []): string[] {
-  const longest = Math.max(MIN_TEXT_LENGTH, Math.floor(cut * CHARS_PER_RANK));
+  const maxLength = Math.max(MIN_TEXT_LENGTH, Math.floor(cut * CHARS_PER_RANK));
   let hidden = { lines: 0, rows: false };
   const closeGap = () => {
     if (hidden.lines) into.push(`${indent}… ${hidden.lines} more${hidden.rows ? ' rows' : ''}`);
@@ -101,7 +101,7 @@ function render(nodes: Ranked[], cut: number, ref: LineStyle['ref'], indent = ''
       continue;
     }
     closeGap();
-    into.push(indent + formatLine(line, { ref, longest, forceRef: children.some((child) => child.rank > cut) }));
+    into.push(indent + formatLine(line, { ref, maxLength, forceRef: children.some((child) => child.rank > cut) }));
     render(children, cut, ref, `${indent}  `, into);
   }
   closeGap();
@@ -122,7 +122,7 @@ export function collapse(
   for (let cut = (ranks.at(-1) ?? 0) + 1; cut < 1000; cut *= 1.3) ranks.push(cut);
   let [low, high] = [0, ranks.length - 1];
   while (low < high) {
-    // Long trials cost the most, so the search climbs to them from short ones.
+    // Rendering a long outline is slow, so the search starts from short ones.
     const middle = Math.min((low + high + 1) >> 1, 2 * low + FIRST_TRIAL_LINES);
     if (fits(render(ranked, ranks[middle] ?? 0, () => sampleRef).join('\n'))) low = middle;
     else high = middle - 1;

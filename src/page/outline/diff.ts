@@ -11,7 +11,7 @@ export interface OutlineDiff {
   recreated: number;
   /** The stretch of lines whose order changed, as they now stand. */
   moved: Line[];
-  /** What live regions and dialogs hold, which matters most. */
+  /** The content of live regions and dialogs, which is listed first. */
   announced: Line[];
 }
 
@@ -54,7 +54,7 @@ export function diffOutlines(beforeLines: Line[], afterLines: Line[]): OutlineDi
     else if (!earlier || formatLine(earlier) !== formatLine(line)) diff.changed.push({ from: earlier, to: line });
   }
   diff.removed = [...before].filter(([key, line]) => !after.has(key) && !replaced.has(line)).map(([, line]) => line);
-  settleGaps(diff, before, after);
+  mergeGaps(diff, before, after);
 
   const surviving = new Set(survivors.map(({ earlier }) => earlier));
   const earlierOrder = [...before.values()].filter((line) => surviving.has(line));
@@ -64,8 +64,8 @@ export function diffOutlines(beforeLines: Line[], afterLines: Line[]): OutlineDi
   return diff;
 }
 
-/** A gap splits or shrinks whenever an item in it is walked, so only the total of a run's unlisted items can be news. */
-function settleGaps(diff: OutlineDiff, before: Map<string, Line>, after: Map<string, Line>): void {
+/** Gaps split and shrink as different items are listed, so only a change in the total of omitted items is reported. */
+function mergeGaps(diff: OutlineDiff, before: Map<string, Line>, after: Map<string, Line>): void {
   const isGap = (line: Line) => line.role === 'gap';
   const total = (lines: Map<string, Line>) => [...lines.values()].reduce((sum, line) => sum + (line.count ?? 0), 0);
   const sample = [...after.values(), ...before.values()].find(isGap);
@@ -86,19 +86,21 @@ function announcedIn(lines: Line[]): Line[] {
   );
 }
 
-const MAX_MOVED_NAMED = 8;
+const MAX_REORDERED_NAMES = 8;
 
 export function formatOrder({ moved }: OutlineDiff): string[] {
   const names = moved.map((line) => quote(wordsOf(line), 40)).filter((name) => name !== '""');
   return moved.length
-    ? [`The order changed: ${names.slice(0, MAX_MOVED_NAMED).join(', ')}${names.length > MAX_MOVED_NAMED ? ', …' : ''}`]
+    ? [
+        `The order changed: ${names.slice(0, MAX_REORDERED_NAMES).join(', ')}${names.length > MAX_REORDERED_NAMES ? ', …' : ''}`,
+      ]
     : [];
 }
 
 /** Two long texts would look alike if both were cut before they differ. */
 function fromFirstDifference(
   { from, to }: OutlineDiff['changed'][number],
-  longest = Infinity,
+  maxLength = Infinity,
 ): OutlineDiff['changed'][number] {
   if (!from) return { to };
   const pair = { from: { ...from }, to: { ...to } };
@@ -106,16 +108,16 @@ function fromFirstDifference(
     const [earlier = '', now = ''] = [from[field], to[field]];
     let same = 0;
     while (same < earlier.length && earlier[same] === now[same]) same++;
-    if (earlier === now || same < longest * 0.7) continue;
-    const start = same - Math.floor(longest / 4);
+    if (earlier === now || same < maxLength * 0.7) continue;
+    const start = same - Math.floor(maxLength / 4);
     [pair.from[field], pair.to[field]] = [`…${earlier.slice(start)}`, `…${now.slice(start)}`];
   }
   return pair;
 }
 
-/** The lines of a diff: `~` changed, `+` added, `-` removed. At most `most` of each kind. */
-export function formatDiff(diff: OutlineDiff, style: LineStyle, most = Infinity): string[] {
-  const plain = { longest: style.longest };
+/** The lines of a diff: `~` changed, `+` added, `-` removed. At most `maxLines` of each kind. */
+export function formatDiff(diff: OutlineDiff, style: LineStyle, maxLines = Infinity): string[] {
+  const plain = { maxLength: style.maxLength };
   const section = <T>(items: T[], limit: number, verb: string, format: (item: T) => string) => [
     ...items.slice(0, limit).map(format),
     ...(items.length > limit ? [`… ${items.length - limit} more ${verb}`] : []),
@@ -139,20 +141,20 @@ export function formatDiff(diff: OutlineDiff, style: LineStyle, most = Infinity)
   // A message to the user matters more than the rows that came with it.
   const isAdded = new Set(diff.added);
   const added =
-    diff.added.length > most
+    diff.added.length > maxLines
       ? [...new Set([...diff.announced.filter((line) => isAdded.has(line)), ...diff.added])]
       : diff.added;
   return [
     ...section(
-      diff.changed.map((change) => fromFirstDifference(change, style.longest)),
-      most,
+      diff.changed.map((change) => fromFirstDifference(change, style.maxLength)),
+      maxLines,
       'changed',
       ({ from, to }) => `~ ${formatLine(to, style)}${from ? was(from, to) : ''}`,
     ),
-    ...section(added, most, 'added', (line) => `+ ${formatLine(line, style)}`),
+    ...section(added, maxLines, 'added', (line) => `+ ${formatLine(line, style)}`),
     ...section(
       diff.removed,
-      Math.ceil(most / 3),
+      Math.ceil(maxLines / 3),
       'removed',
       (line) => `- ${formatLine(line, { ...plain, ref: existingRef })}`,
     ),

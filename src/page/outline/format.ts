@@ -5,7 +5,7 @@ export interface LineStyle {
   /** Without it, lines have no refs. */
   ref?: (line: Line) => string | undefined;
   /** The most characters of any one text. */
-  longest?: number;
+  maxLength?: number;
   /** Give the line a ref even if its role rarely needs one. */
   forceRef?: boolean;
 }
@@ -24,7 +24,7 @@ function formatCell(cell: string | Line[], style: LineStyle): string {
         ].join(' ');
   if (typeof cell !== 'string') return cell.map(inRow).join(' ');
   // Quotes cost tokens in every cell, so they are kept for text that could pass for a separator or an element.
-  return /[|"[]/.test(cell) ? quote(cell, style.longest) : clip(cell, style.longest ?? Infinity);
+  return /[|"[]/.test(cell) ? quote(cell, style.maxLength) : clip(cell, style.maxLength ?? Infinity);
 }
 
 /** `button "Save" [e12] disabled`. Text is only quoted, and a row is its cells. */
@@ -33,10 +33,10 @@ export function formatLine(line: Line, style: LineStyle = {}): string {
   if (role === 'gap') return `… ${line.count} ${states ?? 'more'}`;
   const ref = (style.forceRef || line.interactive || !RARELY_ADDRESSED.has(role)) && style.ref?.(line);
   let text = role === 'text' ? '' : role;
-  if (name) text += `${text && ' '}${quote(name, style.longest)}`;
+  if (name) text += `${text && ' '}${quote(name, style.maxLength)}`;
   if (ref) text += ` [${ref}]`;
   if (level) text += ` h${level}`;
-  if (value) text += ` value=${quote(value, style.longest)}`;
+  if (value) text += ` value=${quote(value, style.maxLength)}`;
   if (states) text += ` ${states}`;
   return cells ? `${text}: ${cells.map((cell) => formatCell(cell, style)).join(' | ')}` : text;
 }

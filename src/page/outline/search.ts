@@ -44,12 +44,12 @@ export function rankMatches(outline: Line[], query: string): { lines: Line[]; pa
     };
   });
   // Lines with only some of the words are noise beside one that has more of them.
-  const best = scored.reduce((most, { covered }) => Math.max(most, covered), 1);
+  const best = scored.reduce((max, { covered }) => Math.max(max, covered), 1);
   const found = scored.filter(({ covered }) => covered === best).sort((a, b) => b.score - a.score);
   return { lines: found.map(({ line }) => line), partial: best < wanted.length };
 }
 
-/** For each control in a list item, the item's text, which tells it from its twins in the other items. */
+/** For each control in a list item, the item's text, which tells it from identical controls in other items. */
 export function itemTexts(outline: Line[]): Map<Line, string> {
   const controls = controlsOf(outline).filter(({ line, text }) => text !== deepWordsOf(line));
   return new Map(controls.map(({ line, text }) => [line, text]));

@@ -9,7 +9,7 @@ import { definePageTool, type PageContext } from '../definition';
 
 type Params = Record<string, unknown>;
 
-/** They read, touch only our own session, or only navigate. New methods keep arriving, so all others are refused. */
+/** An allowlist of methods that only read, navigate or affect our own session, since Chrome keeps adding methods. */
 const READING = [
   'Runtime.getProperties',
   'DOM.getDocument',
@@ -67,7 +67,7 @@ async function send(method: string, params: Params, context: PageContext): Promi
   if (method === 'Runtime.evaluate') return evaluate(context, params);
   const reply = (await context.op.send(method as Command, params as never)) as { data?: string };
   if (method !== 'Page.captureScreenshot') return reply;
-  // As text an image would be cut, and of no use.
+  // As base64 text an image would be truncated.
   const name = `cdp-${Date.now()}.${(params.format as string | undefined) ?? 'png'}`;
   const file = path.join(context.services.outputFolder, 'screenshots', name);
   await writeFileAtomic(file, Buffer.from(reply.data ?? '', 'base64'));

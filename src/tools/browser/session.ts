@@ -14,15 +14,15 @@ async function change(
   { services: { tabs }, caller }: ToolContext,
 ) {
   if (action === 'list') return {};
-  const sessions = tabs.sessions(caller);
+  const sessions = tabs.tabSets(caller);
   if (action === 'close') {
     const closing = name ?? sessions.at(-1)?.name ?? '';
-    return { name: closing, closed: await tabs.closeSession(caller, closing) };
+    return { name: closing, closed: await tabs.closeTabSet(caller, closing) };
   }
   let number = 1;
   while (sessions.some((session) => session.name === `session-${number}`)) number++;
   const opening = name ?? `session-${number}`;
-  return { name: opening, created: await tabs.openSession(caller, opening, isolated) };
+  return { name: opening, created: await tabs.openTabSet(caller, opening, isolated) };
 }
 
 export const session = defineTool({
@@ -40,7 +40,7 @@ export const session = defineTool({
       : `${action === 'open' ? 'Opening' : 'Closing'} session ${name ?? ''}`.trim(),
   async run(args, context) {
     const changed = await change(args, context);
-    const sessions = context.services.tabs.sessions(context.caller).map(({ name, isolated, pages }, index, all) => ({
+    const sessions = context.services.tabs.tabSets(context.caller).map(({ name, isolated, pages }, index, all) => ({
       name,
       isolated,
       current: index === all.length - 1,

@@ -22,7 +22,7 @@ async function listTabs({ services, caller, sites }: ToolContext) {
       title: page.title,
       current: page.id === current,
       mine: mine.includes(page),
-      in_use: services.tabs.isAnothers(caller, page.id) || undefined,
+      in_use: services.tabs.isUsedByAnother(caller, page.id) || undefined,
       controlled: page.tab !== undefined,
     }));
 }

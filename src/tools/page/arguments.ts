@@ -10,7 +10,7 @@ export const selectorType = z.enum(['css', 'xpath', 'text']).optional();
 export const index = z.int().min(0).optional();
 export const modifiers = z.array(z.enum(['Control', 'Shift', 'Alt', 'Meta'])).optional();
 
-/** For tools where a selector is a side matter: they take the rest of a target without listing it. */
+/** For tools whose selector is optional: the other target arguments are accepted but not listed. */
 export const optionalTarget = {
   selector: selector.optional(),
   selector_type: unlisted(selectorType),

@@ -20,8 +20,8 @@ interface StepResult {
 // Chat models know the tools by their prefixed names.
 const stepsOf = ({ steps }: z.output<typeof schema>) =>
   steps.map((one) => ({ ...one, tool: one.tool.replace(/^(webdebug_|mcp_web-debug_)/, '') }));
-const numbered = (results: StepResult[], longest = Infinity) =>
-  results.map(({ tool, text = '' }, at) => `${at + 1}. ${tool}: ${clip(text, longest)}`);
+const numbered = (results: StepResult[], maxLength = Infinity) =>
+  results.map(({ tool, text = '' }, at) => `${at + 1}. ${tool}: ${clip(text, maxLength)}`);
 
 export const batch = defineTool({
   name: 'batch',

@@ -41,7 +41,7 @@ function watchForNavigation(op: Operation, ms: number): () => Promise<boolean> {
     frames.main.document === document ? op.tab.url !== url : frames.main.document.reached.has('DOMContentLoaded');
   return async () => {
     const wait = (limit: number) => op.until(arrived, [frames.changed], Math.min(limit, op.remaining() * 0.7));
-    // A slow server gets the whole deadline, once the page has asked it.
+    // Once the request has been sent, a slow server gets the whole timeout.
     return (await wait(ms)) || (frames.main.pending !== undefined && wait(Infinity));
   };
 }

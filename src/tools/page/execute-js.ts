@@ -43,7 +43,7 @@ export const executeJs = definePageTool({
     const prepared = prepareCode(code);
     const evaluation = new Evaluation(op, doc);
     try {
-      // The trial would run past breakpoints.
+      // The side-effect-free attempt would skip breakpoints.
       const mustRun = element ?? op.tab.state.debugging.isArmed;
       let returned = mustRun ? undefined : await evaluation.tryReading(prepared);
       let thrown: ToolError | undefined;

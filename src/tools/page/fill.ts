@@ -34,7 +34,7 @@ const field = z.object({
   selector_type: unlisted(selectorType),
 });
 
-/** Checks every field before any is changed. One that an earlier choice may yet bring about is left for its turn. */
+/** Checks every field before changing any. A field that may depend on an earlier choice is checked when its turn comes. */
 async function planAll(op: Operation, fields: Field[], checkFile: FileCheck): Promise<(PlannedField | undefined)[]> {
   const attempts = await Promise.all(
     fields.map((one) =>
@@ -52,7 +52,7 @@ async function planAll(op: Operation, fields: Field[], checkFile: FileCheck): Pr
   return plans;
 }
 
-/** What each field holds once the page has had its say, or undefined for one that the page has since removed. */
+/** Each field's value after the page's handlers have run, or undefined if the page has removed the field. */
 function readBack(op: Operation, steps: ActionSteps, filled: PlannedField[]): Promise<(string | undefined)[]> {
   const read = async (planned: PlannedField) => {
     const gone = (error: unknown) => (hasCode(error, 'E_STALE_REF') ? undefined : Promise.reject(error as Error));
@@ -87,21 +87,21 @@ export const fill = definePageTool({
 
     const perform = async (steps: ActionSteps) => {
       for (const [at, one] of fields.entries()) {
-        // A choice often renders the fields after it afresh.
+        // Selecting an option often re-renders the fields after it.
         const isStillValid = filled.every(({ plan }) => plan.kind === 'text' || plan.kind === 'direct');
-        const planned = (isStillValid && plans[at]) || (await planWhenReady(op, one, checkFile, { patient: true }));
+        const planned = (isStillValid && plans[at]) || (await planWhenReady(op, one, checkFile, { untilUsable: true }));
         noteIfSecret(planned);
         await applyField(op, steps, planned);
         filled.push(planned);
       }
       const last = filled.at(-1);
-      // The other fields announced their change as they lost the focus, and Enter does it too.
-      if (last?.plan.kind === 'text' && !submit) last.doc.tidy('announceChange', last.id);
+      // The other fields fired `change` on blur, and Enter fires it too.
+      if (last?.plan.kind === 'text' && !submit) last.doc.cleanUp('announceChange', last.id);
       await steps.settle({ final: !submit });
       values = await readBack(op, steps, filled);
       if (!submit || !last) return;
       await last.doc.call(op, 'watchSubmit', last.id);
-      // A dialog that the submission opens keeps us from asking.
+      // A dialog opened by the submission would block the read.
       submitted = true;
       const pressesEnter = last.plan.kind === 'text' && last.summary.tag === 'input';
       pressedEnter = pressesEnter || !(await last.doc.call(op, 'submitForm', last.id));
@@ -110,7 +110,7 @@ export const fill = definePageTool({
     };
     const effects = await act(
       context,
-      { target: known[0], frames: known.map(({ doc }) => doc.frame), told: filled },
+      { target: known[0], frames: known.map(({ doc }) => doc.frame), reported: filled },
       (steps) =>
         perform(steps).catch((error: unknown) => {
           if (

@@ -59,7 +59,7 @@ export const find = definePageTool({
       within: items.has(line) ? clip(items.get(line) ?? '', MAX_CONTEXT_LENGTH) : undefined,
       line: formatLine(around(line, query ?? ''), {
         ref: (part) => refOf(op.tab, part),
-        longest: MAX_TEXT_LENGTH,
+        maxLength: MAX_TEXT_LENGTH,
         forceRef: true,
       }),
     });

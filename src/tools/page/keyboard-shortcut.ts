@@ -27,14 +27,14 @@ const CHORDS = {
 };
 type Shortcut = keyof typeof CHORDS;
 
-// Injected keys reach only the page, so what the browser itself would do is done here, or said to be out of reach.
+// CDP key events reach only the page, so browser shortcuts are emulated here, or reported as unsupported.
 const OUT_OF_REACH: Partial<Record<Shortcut, string>> = {
   save: "The page did not handle it, and the browser's Save dialog cannot be opened. fetch_page gives the content.",
   find: "The page did not handle it, and the browser's find bar cannot be opened. Use the find tool.",
   devTools: 'The page did not handle it, and DevTools cannot be opened. Use page_log, page_network and inspect.',
 };
 
-/** These never reach a page. Each says what it did. */
+/** Shortcuts that the browser handles, not the page. Each returns a description of what it did. */
 const TAB_SHORTCUTS: Partial<Record<Shortcut, (context: PageContext) => Promise<string>>> = {
   newTab: async ({ services, caller }) => `Opened tab ${(await services.tabs.open(caller)).id}, now your current one.`,
   async closeTab({ services, op }) {

@@ -4,7 +4,7 @@ import { describeNavigation, effectLines } from '../../actions/report';
 import { hasCode, invalidArgs } from '../../base/errors';
 import { clip, lines, quote } from '../../base/text';
 import { splitLogin } from '../../browser/logins';
-import type { Arrival } from '../../browser/ownership';
+import type { AcquiredTab } from '../../browser/ownership';
 import { unsupported } from '../../browser/relay/refusals';
 import { emulationOf } from '../../devtools/emulation';
 import { setCookies } from '../../devtools/storage/cookies';
@@ -57,9 +57,9 @@ async function prepareRequest(
   }
 }
 
-/** What the caller would not expect of the tab or the browser that it was given. */
-function notesOn({ lost }: Partial<Arrival>, { services, op }: PageContext): string | undefined {
-  // A tab that was taken back brings its logs to its new id.
+/** Warnings about a lost tab or about the browser. */
+function notesOn({ lost }: Partial<AcquiredTab>, { services, op }: PageContext): string | undefined {
+  // A reattached tab keeps its logs under its new id.
   const logsStayed = lost && services.monitors.history(lost.tabId);
   const loss =
     lost &&
@@ -102,7 +102,7 @@ export const navigate = definePageTool({
     return url === undefined ? { actsInTab: true } : { actsIn: [url] };
   },
   async run(args, context) {
-    const { op, sites, services, arrival } = context;
+    const { op, sites, services, acquired } = context;
     const { url, login } = args.url === undefined ? { url: op.tab.url } : splitLogin(sites.resolveUrl(args.url));
     if (login) {
       context.noteSecret(login.password);
@@ -111,7 +111,7 @@ export const navigate = definePageTool({
     await prepareRequest(context, url, args, args.url !== undefined);
     const effects = await act(context, { kind: 'navigation' }, async () => {
       const load = new PageLoad(op, args.wait_until);
-      if (!arrival?.adopted) await (args.action ? load.step(args.action) : load.open(url));
+      if (!acquired?.adopted) await (args.action ? load.step(args.action) : load.open(url));
       if (args.wait_after_load) await op.sleep(args.wait_after_load);
     }).catch((error: unknown) => explainCertificate(error, context));
     sites.checkRead(op.tab.frames.main.siteUrl);
@@ -120,8 +120,8 @@ export const navigate = definePageTool({
       current_url: op.tab.url,
       title: op.tab.title,
       tab_id: op.tab.id,
-      adopted: arrival?.adopted || undefined,
-      note: notesOn(arrival ?? {}, context),
+      adopted: acquired?.adopted || undefined,
+      note: notesOn(acquired ?? {}, context),
       emulation: emulationOf(op.tab),
       effects,
     };

@@ -10,7 +10,7 @@ import { definePageTool, type PageContext } from '../definition';
 import { selector, selectorType } from './arguments';
 
 const DEFAULT_LIMIT = { elements: 20, records: 200, json: 1000 };
-const MIN_SHARE_LENGTH = 200;
+const MIN_CHARS_PER_ELEMENT = 200;
 
 async function byDocument<T>(
   elements: PageElement[],
@@ -37,7 +37,7 @@ const rounded = ({ x, y, width, height }: Box): Box => ({
 });
 
 async function describe(elements: PageElement[], { op, budget, services }: PageContext) {
-  const longest = Math.max(MIN_SHARE_LENGTH, Math.floor(budget.chars / elements.length / 3));
+  const longest = Math.max(MIN_CHARS_PER_ELEMENT, Math.floor(budget.chars / elements.length / 3));
   const details = await byDocument(elements, async (doc, ids) => {
     const [found, toPage] = await Promise.all([
       doc.call(op, 'detail', ids, { longest, showSecrets: services.secrets.shown }),

@@ -39,7 +39,7 @@ export interface LastRead {
   outline: Line[];
 }
 
-/** Takes the outline, and gives the caller's last one of the same part of the same document. */
+/** Takes the outline, and returns it with the caller's previous outline of the same scope and document. */
 async function read(
   args: Args,
   { op, caller, budget, services }: PageContext,

@@ -96,13 +96,13 @@ export const screenshot = definePageTool({
   async run(args, context) {
     const { op, paths, services, caller } = context;
     const file = args.path === undefined ? undefined : paths.writable(args.path, EXTENSIONS[formatOf(args)]);
-    const most = services.settings().maxResolution;
+    const max = services.settings().maxResolution;
     const take = () => takePictures(args, file, context);
     const resize = async () => {
       const view = await mainDocument(op).call(op, 'viewport');
       const size = {
-        width: Math.min(args.width ?? view.width, most.width),
-        height: Math.min(args.height ?? view.height, most.height),
+        width: Math.min(args.width ?? view.width, max.width),
+        height: Math.min(args.height ?? view.height, max.height),
       };
       return atViewport(op, size, take);
     };
@@ -139,7 +139,7 @@ export const screenshot = definePageTool({
       shown_height: shown.height,
       total_height: region.height,
       capped:
-        (args.width ?? 0) > most.width || (args.height ?? 0) > most.height ? `${most.width}x${most.height}` : undefined,
+        (args.width ?? 0) > max.width || (args.height ?? 0) > max.height ? `${max.width}x${max.height}` : undefined,
       path: file,
       comparison: diff?.comparison,
       emulation: emulationOf(op.tab),

@@ -7,7 +7,7 @@ import type { ElementSummary } from '../../protocol/content-script';
 export interface KeyTarget {
   element: PageElement;
   summary: ElementSummary;
-  /** Gives it the focus, unless it was chosen for having it. */
+  /** Focuses the element, unless it is the one that already had the focus. */
   focus(): Promise<void>;
 }
 

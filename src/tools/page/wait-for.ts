@@ -34,7 +34,7 @@ async function waitForElement(op: Operation, target: Target, state: State, what:
   const wantsItGone = state === 'hidden' || state === 'detached';
   return retry(op, Infinity, async () => {
     const found = await findAll(op, target, 1).catch((error: unknown) => {
-      // An element that has gone is what such a wait is for, and a page in mid-navigation is simply asked again.
+      // A removed element satisfies this wait, and a page that is navigating is checked again.
       if (wasReplaced(error, target)) return undefined;
       if (hasCode(error, 'E_STALE_REF') && wantsItGone) return NONE;
       throw error;
