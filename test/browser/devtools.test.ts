@@ -283,6 +283,32 @@ describe('profile', () => {
     );
   });
 
+  it('counts only the shifts and interactions since the recording started', async () => {
+    await web.open(`<button id=slow onclick="for (const end = Date.now() + 1500; Date.now() < end; );
+        setTimeout(() => (gap.style.height = '300px'), 600)">Slow</button>
+      <button id=key onkeydown="for (const end = Date.now() + 60; Date.now() < end; );">Key</button>
+      <div id=gap></div><p style="height: 200px">Words</p>`);
+    const record = async (act) => {
+      await profile('start');
+      await act();
+      return (await web.data('profile', { action: 'stop' })).report;
+    };
+    const first = await record(async () => {
+      await web.text('click', { selector: '#slow' });
+      await web.text('wait_for', { selector: '#gap[style]', state: 'attached' });
+    });
+    expect(first.inp).toMatchObject({ type: 'click', element: { label: 'button#slow "Slow"' } });
+    expect(first.inp.processing).toBeGreaterThan(1400);
+    expect(first.cls).toBeGreaterThan(0);
+
+    const second = await record(() =>
+      web.text('keyboard_action', { action_type: 'press', key: 'a', target_selector: '#key' }),
+    );
+    expect(second).toMatchObject({ cls: 0, shifts: [], inp: { type: 'keydown' } });
+    // Chrome rounds to 8 ms, and our fallback timing does not.
+    expect(second.inp.duration % 8).toBe(0);
+  });
+
   it('counts unused code by line, and goes on counting', async () => {
     const files = {
       'menu.js':
