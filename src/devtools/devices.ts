@@ -2,7 +2,7 @@ export interface Device {
   width: number;
   height: number;
   scale: number;
-  /** `%v` stands for the browser's version. A device without one is a computer. */
+  /** `%v` stands for the browser's version. Desktop devices have none. */
   userAgent?: string;
 }
 
@@ -13,7 +13,7 @@ const IPAD = apple('iPad; CPU OS');
 const ANDROID =
   'Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%v Mobile Safari/537.36';
 
-/** Screens in CSS pixels, upright. */
+/** Screens in CSS pixels, in portrait. */
 export const DEVICES: Record<string, Device> = {
   'iPhone 15': { width: 393, height: 852, scale: 3, userAgent: IPHONE },
   'iPhone SE': { width: 375, height: 667, scale: 2, userAgent: IPHONE },
@@ -42,7 +42,7 @@ const ALIASES: Record<string, string> = {
   tablet: 'ipad',
 };
 
-/** A device by its name in any spelling, on its side if the name ends in `landscape`. */
+/** A device by its name in any spelling, rotated if the name ends in `landscape`. */
 export function deviceNamed(given: string): (Device & { name: string }) | undefined {
   const wanted = plain(given).replace(/landscape$/, '');
   const [name, device] = Object.entries(DEVICES).find(([known]) => plain(known) === (ALIASES[wanted] ?? wanted)) ?? [];

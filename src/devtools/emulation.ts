@@ -126,7 +126,7 @@ export class Emulation {
     const { device = '', locale, user_agent } = this.state;
     const version = `${/\/(\d+)/.exec(this.product)?.[1] ?? 140}.0.0.0`;
     const userAgent = user_agent ?? deviceNamed(device)?.userAgent?.replace('%v', version) ?? '';
-    // Safari sends no client hints, and an empty agent is the browser's own, with its hints.
+    // Safari sends no client hints, and an empty user agent is the browser's own, with its hints.
     const isAndroid = user_agent === undefined && userAgent.includes('Android');
     const userAgentMetadata = isAndroid
       ? {
@@ -140,7 +140,7 @@ export class Emulation {
     return session.send('Network.setUserAgentOverride', { userAgent, acceptLanguage: locale, userAgentMetadata });
   }
 
-  /** Lets the page read the emulated position without a prompt, and takes that back with the emulation. */
+  /** Lets the page read the emulated position without a prompt, and revokes that when the emulation ends. */
   private async sharePosition(): Promise<void> {
     const { tab, granted } = this;
     const permit = (origin: string, setting: 'granted' | 'prompt') =>

@@ -39,7 +39,7 @@ export function packageOf(path: string): string {
     : path;
 }
 
-/** The protocol's position, counted from 1. */
+/** A CDP position, converted to count from 1. */
 export function positionFrom(at: { lineNumber: number; columnNumber?: number }): Position {
   return { line: Math.max(0, at.lineNumber) + 1, column: Math.max(0, at.columnNumber ?? 0) + 1 };
 }

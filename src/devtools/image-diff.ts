@@ -72,8 +72,8 @@ export function compareImages(before: Pixels, after: Pixels): Difference {
 }
 
 /** The picture at a whole fraction of its size, keeping the reddest pixel of each block so that no change is lost. */
-export function shrink({ width, height, data }: Pixels, longestSide: number): Pixels {
-  const factor = Math.ceil(Math.max(width, height) / longestSide);
+export function shrink({ width, height, data }: Pixels, maxSide: number): Pixels {
+  const factor = Math.ceil(Math.max(width, height) / maxSide);
   if (factor === 1) return { width, height, data };
   const small = { width: Math.ceil(width / factor), height: Math.ceil(height / factor) };
   const result = new Uint8Array(small.width * small.height * 4).fill(255);

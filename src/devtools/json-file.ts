@@ -7,12 +7,12 @@ import { clip } from '../base/text';
 /** A JSON file of ours. It refuses one that is too large, broken, or from a later version of its format. */
 export async function readJson(
   file: string,
-  { largest, version }: { largest: number; version: number },
+  { maxBytes, version }: { maxBytes: number; version: number },
 ): Promise<unknown> {
-  if ((await fs.stat(file)).size > largest)
+  if ((await fs.stat(file)).size > maxBytes)
     throw new ToolError(
       'E_FILE',
-      `${file} is larger than ${largest / 1024 / 1024} MB`,
+      `${file} is larger than ${maxBytes / 1024 / 1024} MB`,
       'Check that it is the right file.',
     );
   const bytes = await fs.readFile(file);

@@ -8,10 +8,10 @@ import type { TabSources } from '../sources/tab-sources';
 
 export type SheetHeader = Protocol.CSS.CSSStyleSheetHeader;
 
-/** A session's CSS domain, which is on only while somebody holds it. */
+/** A session's CSS domain, which is enabled only while it has users. */
 export class Stylesheets {
   readonly headers = new Map<string, SheetHeader>();
-  /** Asking for the document renumbers its nodes, so readers take turns. */
+  /** DOM.getDocument invalidates node ids, so reads are queued. */
   readonly turns = new SerialQueue();
   private holders = 0;
   private enabled: Promise<unknown> = Promise.resolve();
@@ -42,7 +42,7 @@ export class Stylesheets {
     return (await this.session.send('CSS.getStyleSheetText', { styleSheetId })).text;
   }
 
-  /** The way from a sheet to the user's files. Positions in a `<style>` of the markup count from the document's top. */
+  /** Maps a stylesheet to the user's files. Positions in a `<style>` of the markup count from the document's top. */
   async code(header: SheetHeader, sources: TabSources): Promise<Code | undefined> {
     const { sourceURL, sourceMapURL: mapUrl, ownerNode: backendNodeId } = header;
     if (isInMarkup(header)) return sources.code(sourceURL);

@@ -63,7 +63,7 @@ const SUMMARY_ARGUMENTS: ArgumentName[] = ['action', 'url', 'key', 'shortcut', '
 
 /** Checks the file's structure. The steps' arguments are checked against their tools before a replay. */
 export async function readFlow(file: string): Promise<Flow> {
-  const json = await readJson(file, { largest: MAX_FILE_SIZE, version: FLOW_VERSION });
+  const json = await readJson(file, { maxBytes: MAX_FILE_SIZE, version: FLOW_VERSION });
   const parsed = flow.safeParse(json);
   if (parsed.success) return parsed.data;
   throw new ToolError(
@@ -74,7 +74,7 @@ export async function readFlow(file: string): Promise<Flow> {
 }
 
 /** Whether the selector comes from an id, a test id or a name, and not from where the element happens to be. */
-export function isSteady({ css }: Locator): boolean {
+export function hasStableSelector({ css }: Locator): boolean {
   return /^(?:#(?:\\.\s?|[^\s\\])+|[\w-]+\[[\w-]+="(?:\\.|[^"\\])*"\])$/.test(css);
 }
 

@@ -1,6 +1,6 @@
 import { MASK } from '../base/secrets';
 import { prepareCode } from '../page/code';
-import { isSteady, stepText, type Flow, type Locator, type Step } from './format';
+import { hasStableSelector, stepText, type Flow, type Locator, type Step } from './format';
 import { HELPERS, WATCH } from './playwright-helpers';
 import { VARIABLE } from './secrets';
 
@@ -24,7 +24,7 @@ function locatorCode(locator: Locator): string {
   const { role, name, css, item, frame } = locator;
   const root = frame === undefined ? 'page' : `(await frameAt(page, ${literal(frame)}))`;
   const byCss = `${root}.locator(${literal(css)})`;
-  if (isSteady(locator) || !(name || (item && role))) return byCss;
+  if (hasStableSelector(locator) || !(name || (item && role))) return byCss;
   const named = role
     ? `getByRole(${literal(role)}, ${literal(name ? { name, exact: true } : {})})`
     : `getByText(${literal(name)}, { exact: true })`;

@@ -39,10 +39,11 @@ export function requestName({ method, url, pageUrl }: RequestRecord): string {
 
 /** What stays the same about a problem from run to run: not its line, nor ids, times and hashes. A status does count. */
 export function signatureOf({ kind, message }: Pick<Problem, 'kind' | 'message'>): string {
-  const steady = (text: string) => text.replace(/[\da-f]{8}[\da-f-]{8,}|(?<=-)[\w-]{8}(?=\.(?:js|css)\b)|\d+/gi, '#');
-  if (kind === 'error') return steady(message.replace(/^Uncaught (\(in promise\) )?/, '').replace(/\?t=\d+/g, ''));
+  const normalize = (text: string) =>
+    text.replace(/[\da-f]{8}[\da-f-]{8,}|(?<=-)[\w-]{8}(?=\.(?:js|css)\b)|\d+/gi, '#');
+  if (kind === 'error') return normalize(message.replace(/^Uncaught (\(in promise\) )?/, '').replace(/\?t=\d+/g, ''));
   const [method, address = '', ...outcome] = message.split(' ');
-  return [method, steady(address), ...outcome].join(' ');
+  return [method, normalize(address), ...outcome].join(' ');
 }
 
 export async function describeProblem(
@@ -53,7 +54,7 @@ export async function describeProblem(
   return { kind, message, mocked, at: frame && positionOf(frame) };
 }
 
-/** The first of each. */
+/** The first problem with each signature. */
 export function distinct<T extends Pick<Problem, 'kind' | 'message'>>(problems: T[]): T[] {
   const seen = new Set<string>();
   return problems.filter((problem) => !seen.has(signatureOf(problem)) && seen.add(signatureOf(problem)));

@@ -170,7 +170,7 @@ export class FlowRecorder {
     return action;
   }
 
-  /** Gives what has gone wrong since the last look to the action that it belongs to. */
+  /** Assigns each problem since the last collection to the action that caused it. */
   private collect(tab: Tab, ownerOf?: (observation: ObservedProblem) => Action | undefined): Recording {
     const recording = recordingOf(tab);
     const history = this.engine.monitors.history(tab.id);

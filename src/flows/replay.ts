@@ -14,7 +14,9 @@ export interface Verdict extends Problem {
   step: number;
 }
 
-const LATE = { longest: 10_000, grace: 1000, recheck: 50 };
+const PROBLEM_TIMEOUT_MS = 10_000;
+const GRACE_MS = 1000;
+const POLL_MS = 50;
 const RELOAD: Step = { tool: 'navigate', arguments: { action: 'reload' } };
 const WORDS = { gone: 'Gone', remains: 'Still there', new: 'New', unchecked: 'Not checked' };
 
@@ -73,7 +75,7 @@ export class Replay {
   private readonly seen: (ObservedProblem & { step: number })[] = [];
   /** The requests that mocks answered. */
   readonly mocked = new Set<string>();
-  /** The requests that a step waited for in vain, and those steps. */
+  /** The requests that were still pending when a step timed out, and those steps. */
   readonly unanswered = new Set<string>();
   private readonly unsettled = new Set<number>();
   private readonly startedAt = performance.now();
@@ -103,7 +105,7 @@ export class Replay {
         this.finished++;
       } catch (error) {
         this.context.signal.throwIfAborted();
-        this.look();
+        this.collectProblems();
         const { code, problem, remedy, details } = toToolError(error);
         const verdicts = await this.verdicts();
         const where = `The replay stopped at step ${this.finished + 1} of ${steps.length} (${clip(step.tool, 40)})`;
@@ -131,36 +133,36 @@ export class Replay {
           'Call debug with action=stop, then replay.',
         );
       if (this.finished || call.tool !== 'navigate') continue;
-      // An address with a fragment leaves the old code in place.
+      // Navigating to a URL with a fragment may not reload the page, which would keep the old code.
       if (document === this.tab.frames.main.document)
         await callTool(RELOAD.tool, { ...RELOAD.arguments, tab_id: this.tab.id });
-      // What the page being left still had to say is no part of the flow.
+      // Late errors from the previous page are not part of the flow.
       this.mark = Math.max(this.mark, this.context.services.monitors.history(this.tab.id)?.pageStart ?? 0);
     }
     await this.awaitProblems(step);
   }
 
-  /** A problem is not gone until it has had its time, and the requests that could still bring it have ended. */
+  /** A problem counts as gone only after its recorded delay, and once the requests that could cause it have ended. */
   private async awaitProblems(step: Step): Promise<void> {
     const started = performance.now();
     const isLast = step === this.flow.steps.at(-1);
-    for (let busyAt = -Infinity; ; await sleep(LATE.recheck, this.context.signal)) {
-      this.look();
+    for (let busyAt = -Infinity; ; await sleep(POLL_MS, this.context.signal)) {
+      this.collectProblems();
       const now = performance.now();
       const missing = step.problems?.filter((problem) => !isIn(this.seen, problem)) ?? [];
       if (!missing.length && !isLast) return;
       const pending = this.tab.state.traffic.awaited(this.startedAt);
       if (pending.length) busyAt = now;
       const due = Math.max(busyAt, ...missing.map(({ after_ms = 0 }) => started + after_ms));
-      if (now > due + LATE.grace) return;
-      if (now - started < LATE.longest) continue;
+      if (now > due + GRACE_MS) return;
+      if (now - started < PROBLEM_TIMEOUT_MS) continue;
       for (const { method, url } of pending) this.unanswered.add(`${method} ${clip(url, 200)}`);
       if (pending.length) this.unsettled.add(this.finished + 1);
       return;
     }
   }
 
-  private look(): void {
+  private collectProblems(): void {
     const { monitors, secrets } = this.context.services;
     const history = monitors.history(this.tab.id);
     for (const observation of history ? problemsSince(history, this.mark) : [])
@@ -184,7 +186,9 @@ export class Replay {
       .map((problem): Verdict => {
         const isMocked = [...this.mocked].some((name) => problem.message.startsWith(`${name} `));
         const wasReached =
-          problem.step <= this.finished && !this.unsettled.has(problem.step) && (problem.after_ms ?? 0) <= LATE.longest;
+          problem.step <= this.finished &&
+          !this.unsettled.has(problem.step) &&
+          (problem.after_ms ?? 0) <= PROBLEM_TIMEOUT_MS;
         return { ...problem, state: wasReached && !problem.mocked && !isMocked ? 'gone' : 'unchecked' };
       });
     return [...(await Promise.all(present)), ...absent];

@@ -8,7 +8,7 @@ import { formatLine } from '../page/outline/format';
 import { rankMatches } from '../page/outline/search';
 import { flatten, snapshot, type Line } from '../page/outline/snapshot';
 import { refOf } from '../page/refs';
-import { isSteady, locatorText, type Locator } from './format';
+import { hasStableSelector, locatorText, type Locator } from './format';
 import { framePath } from './steps';
 
 const MAX_MATCHES = 50;
@@ -20,13 +20,13 @@ const isSame = (a: PageElement, b: PageElement) => a.doc === b.doc && a.id === b
 async function attempt(
   op: Operation,
   locator: Locator,
-): Promise<PageElement | { outline: Line[]; rivals: PageElement[] }> {
+): Promise<PageElement | { outline: Line[]; matches: PageElement[] }> {
   const { role, name = '', tag, css, item, frame } = locator;
   const inFrame = ({ doc }: PageElement) => frame === undefined || framePath(doc.frame.url) === frame;
   const select = async (selector: string, selector_type: 'css' | 'text') =>
     (await findAll(op, { selector, selector_type }, MAX_MATCHES)).elements.filter(inFrame);
   const byCss = await select(css, 'css');
-  if (isSteady(locator) && byCss.length === 1 && byCss[0]) return byCss[0];
+  if (hasStableSelector(locator) && byCss.length === 1 && byCss[0]) return byCss[0];
 
   const outline = await snapshot(op, {});
   const lines = flatten(outline, { cells: true }).filter(
@@ -51,8 +51,8 @@ async function attempt(
     fitting(byCss).then(inItem),
   ]);
   const both = placed.filter((element) => !named.length || named.some((other) => isSame(element, other)));
-  const [only, rival] = both.length === 1 ? both : named;
-  return only && !rival ? only : { outline, rivals: named };
+  const [only, other] = both.length === 1 ? both : named;
+  return only && !other ? only : { outline, matches: named };
 }
 
 /** A ref for a recorded element, waiting a while for it to appear. The error lists what is there in its place. */
@@ -65,8 +65,8 @@ export function refFor(op: Operation, locator: Locator): Promise<string> {
     if (found instanceof ToolError) return found;
     if ('doc' in found) return refOf(op.tab, found);
     const all = flatten(found.outline, { cells: true });
-    const alike = found.rivals.length
-      ? all.filter((line) => found.rivals.some((rival) => isSame(rival, line)))
+    const alike = found.matches.length
+      ? all.filter((line) => found.matches.some((other) => isSame(other, line)))
       : [
           ...rankMatches(found.outline, locator.name ?? locator.css).lines,
           ...all.filter(({ role }) => role === locator.role),
@@ -76,7 +76,7 @@ export function refFor(op: Operation, locator: Locator): Promise<string> {
       .map((line) => formatLine(line, { ref: (one) => refOf(op.tab, one), maxLength: 80 }));
     return new ToolError(
       'E_SELECTOR_NOT_FOUND',
-      `${clip(locatorText(locator), 200)} ${found.rivals.length ? `now fits ${found.rivals.length} elements` : 'is gone'}`,
+      `${clip(locatorText(locator), 200)} ${found.matches.length ? `now fits ${found.matches.length} elements` : 'is gone'}`,
       `${candidates.length ? `Candidates: ${candidates.join(', ')}. ` : ''}Correct the step in the flow's file, or record it again.`,
       { candidates },
     );

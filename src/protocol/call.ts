@@ -1,7 +1,7 @@
 /** One finished tool call, with secrets masked. */
 export interface CallRecord {
   id: number;
-  /** Milliseconds since 1970. */
+  /** Unix time in milliseconds. */
   time: number;
   tool: string;
   caller: string;

@@ -6,7 +6,7 @@ export interface Image {
 
 export interface Capture extends Image {
   id: number;
-  /** Milliseconds since 1970. */
+  /** Unix time in milliseconds. */
   time: number;
   tabId: number;
   url: string;

@@ -32,9 +32,9 @@ export interface ElementSummary {
   name: string;
   /** `tag#id.class` */
   label: string;
-  /** A selector that matches only this element in its document or shadow root, from its steadiest attributes. */
+  /** A selector that matches only this element in its document or shadow root, from its most stable attributes. */
   css: string;
-  /** The words of its row or card, where only those tell it from others. */
+  /** The text of its row or card, when only that distinguishes it from similar elements. */
   item?: string;
   /** It is inside a closed shadow root. */
   sealed?: true;
@@ -121,12 +121,12 @@ export interface Refusal {
   code: 'E_INVALID_ARGS' | 'E_STALE_REF' | 'E_NOT_INTERACTABLE';
   problem: string;
   remedy: string;
-  /** It may stop being so as the page goes on. */
+  /** The condition may be temporary, so the call is worth retrying. */
   passing?: true;
 }
 
 export type ScriptCall = [method: keyof ContentScript, args: unknown[]];
-/** `fault` is the stack of an error that nothing foresaw. */
+/** `fault` is the stack of an unexpected exception. */
 export type ScriptReply = { value?: unknown; refusal?: Refusal; fault?: string };
 
 /** What runs in each document's isolated world. Elements travel as numbers, which are never reused in a document. */
@@ -149,7 +149,7 @@ export interface ContentScript {
   viewport(): { width: number; height: number; pixelRatio: number };
   /** The boxes in the viewport, or null for an element that shows none. */
   boxes(ids: number[]): (Box | null)[];
-  /** The part of the element's box that the containers around it let show. */
+  /** The element's box, clipped by its containers. */
   shownBox(id: number): Box;
   /** Draws labelled frames over the page, in document coordinates. An empty list removes them. */
   annotate(marks: (Box & { label: string })[]): void;

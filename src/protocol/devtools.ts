@@ -1,6 +1,6 @@
 import type { Box, ElementSummary } from './content-script';
 
-/** An element in a page script's answer: itself in the page, and the protocol's number for it in the host. */
+/** An element in an injected script's result: the element in the page, and its backend node id in the host. */
 export interface ElementReference<E> {
   node: E;
   /** `tag#id.class` */
@@ -19,7 +19,7 @@ export interface Appearance<E> {
   box: Box;
   inViewport: boolean;
   computed: Record<string, string>;
-  hindrance?: Obstruction<E>;
+  obstruction?: Obstruction<E>;
 }
 
 /** What a framework knows of the component that rendered an element. */
@@ -79,7 +79,7 @@ export interface Violation<E> {
 export type PageArea = 'local' | 'session' | 'indexeddb' | 'cache';
 export type StorageEntry = [key: string, value: string];
 
-/** What a person did, as the recorder in the page tells it. */
+/** What a person did, as the recorder in the page reports it. */
 export type PersonEvent = { element: ElementSummary; serial: number; frame?: string } & (
   | { kind: 'click'; count: number }
   | { kind: 'fill'; value: string | boolean | string[] }

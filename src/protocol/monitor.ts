@@ -42,12 +42,12 @@ export const MESSAGE_TYPES = [
 export type MessageType = (typeof MESSAGE_TYPES)[number];
 
 export interface MonitorRecord {
-  /** One series for every kind of record and every tab. */
+  /** Unique across all kinds of record and all tabs. */
   id: number;
   /** Grows whenever the record changes. */
   revision: number;
   tabId: number;
-  /** Milliseconds since 1970. */
+  /** Unix time in milliseconds. */
   time: number;
   /** Counts the pages that its tab has loaded. */
   page: number;
@@ -95,7 +95,7 @@ export interface RequestRecord extends MonitorRecord {
   failure?: string;
   /** It has a `failure`, or a status of 400 or more. */
   failed: boolean;
-  /** The page or the user gave it up, which is no failure. */
+  /** The page or the user cancelled it, which is not a failure. */
   cancelled?: boolean;
   /** It began before we were watching, or we stopped before it ended. */
   partial?: boolean;
@@ -150,7 +150,7 @@ export interface MonitorChanges {
   reset: boolean;
   messages: MessageRecord[];
   requests: RequestRecord[];
-  /** How many records the buffers have let go. */
+  /** How many records the buffers have evicted. */
   dropped: { messages: number; requests: number };
 }
 
@@ -176,7 +176,7 @@ export interface MockRule {
 /** What the performance, resources and elements monitors saw in the page. */
 export interface Observation {
   monitor: 'performance' | 'resources' | 'elements';
-  /** Milliseconds since 1970. */
+  /** Unix time in milliseconds. */
   time: number;
   /** A metric, a resource's type, or a kind of change. */
   kind: string;

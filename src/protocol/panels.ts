@@ -7,7 +7,7 @@ import type { MessageRecord, RequestDetail, RequestRecord, SourceFrame } from '.
 export const PANELS = ['console', 'network', 'live', 'screenshots', 'activity'] as const;
 export type PanelKind = (typeof PANELS)[number];
 
-/** The most rows that a list holds. */
+/** The maximum number of rows in a list. */
 export const MAX_ROWS = 50_000;
 
 /** The only commands that a panel can run. */

@@ -22,8 +22,8 @@ export interface Greeting {
 }
 
 /**
- * Shows that one end knows the token without sending it, since any program may be listening on a loopback port.
- * The port is part of it, so that such a program cannot pass the question on to a real relay.
+ * Proves that one end knows the token without sending it, since any program may be listening on a loopback port.
+ * The port is part of it, so that such a program cannot forward the challenge to a real relay.
  */
 export async function proofOf(token: string, step: 'hello' | 'relay' | 'socket', port: number, nonce: string) {
   const bytes = (text: string) => new TextEncoder().encode(text);

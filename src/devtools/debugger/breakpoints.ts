@@ -18,7 +18,7 @@ export interface Breakpoint extends Location {
   condition?: { written: string; code: string };
   /** A logpoint logs this and never pauses. */
   log?: { written: string; code: string };
-  /** Where it last went in a loaded script. */
+  /** Where it was last bound in a loaded script. */
   bound?: { line: number; innerColumn?: number };
   /** Its file has loaded, whether or not the line has code. */
   loaded?: boolean;
@@ -37,7 +37,7 @@ export function parseLocation(location: string): Location {
   return { file, line: Number(line), column: Number(column) || undefined };
 }
 
-/** The browser takes one breakpoint for each place, so its condition does the work of all of ours there. */
+/** Chrome allows one breakpoint per location, so one condition combines all the breakpoints and logpoints there. */
 export function conditionFor(breakpoints: Breakpoint[], renames: Renames): string | undefined {
   if (breakpoints.every(({ condition, log }) => !condition && !log)) return undefined;
   const tests = breakpoints.map(({ id, condition, log }) => {

@@ -44,7 +44,7 @@ export function logArguments(expression: string): string {
     .join();
 }
 
-/** Code written with the source's names, as it must read in a minified build. */
+/** Code written with the source's names, rewritten with the minified names. */
 export function withGeneratedNames(code: string, renames: Renames): string {
   const program = renames.size ? tryParse(code) : undefined;
   if (!program) return code;

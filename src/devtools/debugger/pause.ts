@@ -28,7 +28,7 @@ const MAX_LENGTH = { variable: 240, result: 8000, line: 160 };
 const VALUES_TIMEOUT_MS = 3000;
 const EVALUATION_MS = 5000;
 
-/** The stack in the user's sources. Frames without an address are ours, or code that a caller ran. */
+/** The stack in the user's sources. Frames without a URL are ours, or code that a caller ran. */
 export async function framesOf(target: DebugTarget, { callFrames }: PausedEvent): Promise<PausedFrame[]> {
   const describe = async (call: Protocol.Debugger.CallFrame): Promise<PausedFrame[]> => {
     const script = target.script(call.location.scriptId);
@@ -47,7 +47,7 @@ export async function framesOf(target: DebugTarget, { callFrames }: PausedEvent)
   return (await Promise.all(callFrames.slice(0, MAX_FRAMES).map(describe))).flat();
 }
 
-/** One stop of the page. */
+/** One debugger pause. */
 export class DebugPause implements Pause {
   /** The frames that callers can pick by number: the user's own, or all where there are none. */
   readonly frames: PausedFrame[];
@@ -155,7 +155,7 @@ export class DebugPause implements Pause {
     throw new ToolError('E_JS_ERROR', clip(message, 1000), remedy);
   }
 
-  /** Where the page stands, which may be in a library. */
+  /** The paused location, which may be in a library. */
   get top(): PausedFrame | undefined {
     return this.stack[0];
   }
@@ -187,10 +187,10 @@ export class DebugPause implements Pause {
     });
   }
 
-  private async show(remote: Protocol.Runtime.RemoteObject, longest: number): Promise<string> {
+  private async show(remote: Protocol.Runtime.RemoteObject, maxLength: number): Promise<string> {
     const { type, value, description, objectId } = remote;
-    if (type === 'object' && objectId) return this.callOn(remote, 'values.valueText', longest);
-    return clip(description ?? JSON.stringify(value) ?? type, longest);
+    if (type === 'object' && objectId) return this.callOn(remote, 'values.valueText', maxLength);
+    return clip(description ?? JSON.stringify(value) ?? type, maxLength);
   }
 
   private async callOn<F extends ScriptFunction<'values'>>(

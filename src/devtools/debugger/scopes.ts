@@ -1,6 +1,6 @@
 import { parse, type AnyNode, type Identifier, type Pattern } from 'acorn';
 
-/** A stretch of code with the names that it declares, each at the offset of its declaration. */
+/** A range of code with the names that it declares, each at the offset of its declaration. */
 export interface Scope {
   start: number;
   end: number;

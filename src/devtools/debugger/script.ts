@@ -27,14 +27,14 @@ export interface Site {
   innerColumn?: number;
 }
 
-const MAX_MAIN_THREAD_SIZE = 300_000;
+const MAX_MAIN_THREAD_PARSE_LENGTH = 300_000;
 const PARSE_TIMEOUT_MS = 15_000;
 const MAX_SKIPPED_LINES = 20;
 const MAX_MINIFIED_NAME_LENGTH = 2;
 // Mappings of one line that lie further apart than this are looked up separately.
-const NEAR = 400;
+const MAX_MAPPING_DISTANCE = 400;
 
-/** One script in a debugged page, with the way between its code and the user's sources. */
+/** One script in a debugged page, with the mapping between its code and the user's sources. */
 export class Script {
   readonly isInline: boolean;
   private loading: Promise<{ code: Code; text: string; lines: LineIndex }> | undefined;
@@ -108,7 +108,7 @@ export class Script {
     return bindings;
   }
 
-  /** How to reach each of the source's variables from a place. One that a minified name hides is out of reach. */
+  /** The generated name of each source variable at a position. One that a minified name shadows cannot be evaluated. */
   async renames(at: Position): Promise<Renames> {
     const all = await this.bindings(at);
     const innermost = new Map(all.map((binding) => [binding.generated, binding]));
@@ -116,7 +116,7 @@ export class Script {
     return new Map(bindings.map(({ original, generated }) => [original, generated]));
   }
 
-  /** Tells the browser which parts of a bundle are libraries, so that steps pass through them at full speed. */
+  /** Blackboxes the library ranges of a bundle, so that steps do not stop in them. */
   hideLibraries(): Promise<unknown> {
     const hide = async () => {
       if (isLibrary(this.parsed.url)) return;
@@ -129,7 +129,7 @@ export class Script {
         if (!isFunction || start < reached) continue;
         const [first, last] = [start, end - 1].map((offset) => map.original(lines.position(offset))?.source);
         if (first === undefined || first !== last || !this.isLibrarySource(code, first)) continue;
-        // A range must begin before its function does, so those that touch become one.
+        // A range must begin before its function does, so adjacent ranges are merged.
         if (start - 1 <= reached) edges.splice(-1, 1, end);
         else edges.push(Math.max(0, start - 1), end);
       }
@@ -154,7 +154,7 @@ export class Script {
     const { code } = await this.load();
     const spans: { start: Position; end: Position }[] = [];
     for (const at of positions) {
-      const end = code.map ? { ...at, column: at.column + NEAR } : { line: at.line + 1, column: 1 };
+      const end = code.map ? { ...at, column: at.column + MAX_MAPPING_DISTANCE } : { line: at.line + 1, column: 1 };
       const last = spans.at(-1);
       if (last?.end.line === at.line && at.column <= last.end.column) last.end = end;
       else spans.push({ start: at, end });
@@ -170,12 +170,12 @@ export class Script {
   private scopes(): Promise<Scope[]> {
     return (this.parsing ??= this.load().then(({ text }) => {
       const code = text.replace(/\/\/[#@] sourceMappingURL=data:.*/, '');
-      if (code.length <= MAX_MAIN_THREAD_SIZE) return scopesIn(code);
+      if (code.length <= MAX_MAIN_THREAD_PARSE_LENGTH) return scopesIn(code);
       return inWorker<Scope[]>('scopes', code, AbortSignal.timeout(PARSE_TIMEOUT_MS)).catch(() => []);
     }));
   }
 
-  // Only the debugger is asked: a script that waits to start answers no other domain.
+  // Uses only the Debugger domain: no other answers while a script is paused before its start.
   private load() {
     const read = async () => {
       const { scriptId, url, sourceMapURL, startLine, startColumn } = this.parsed;

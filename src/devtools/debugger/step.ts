@@ -9,11 +9,11 @@ const COMMANDS = {
 export type StepKind = keyof typeof COMMANDS;
 type Command = (typeof COMMANDS)[StepKind] | 'Debugger.resume';
 
-const MAX_MOVES = 200;
+const MAX_DEBUGGER_STEPS = 200;
 
 const functionOf = ({ callFrames: [top] }: PausedEvent) => JSON.stringify(top?.functionLocation);
 
-/** One step in the user's source, which may take the browser many: a line can hold several statements. */
+/** One step in the user's source, which may take several of Chrome's: a line can hold several statements. */
 export class Step {
   readonly command: Command;
   /** Nobody waits for it any more. */
@@ -27,15 +27,15 @@ export class Step {
     this.command = COMMANDS[kind];
   }
 
-  /** What to tell the browser at a stop on the way. Nothing once the step has arrived. */
+  /** The command to send at an intermediate pause. Undefined once the step is complete. */
   next(event: PausedEvent, [top]: PausedFrame[]): Command | undefined {
     const { from, kind } = this;
     const inSameFunction = functionOf(event) === functionOf(from.event);
     // A slow `await` may still come back to the function that was being stepped through.
     if (this.abandoned && !inSameFunction) return event.reason === 'step' ? 'Debugger.resume' : undefined;
     const isForeign = !top || top.source.library || top.call !== event.callFrames[0];
-    if (++this.moves > MAX_MOVES) return isForeign ? 'Debugger.resume' : undefined;
-    // A bundler's helper lines inside the user's function are stepped over, and a library is left.
+    if (++this.moves > MAX_DEBUGGER_STEPS) return isForeign ? 'Debugger.resume' : undefined;
+    // A bundler's helper lines inside the user's function are stepped over, and library code is stepped out of.
     if (isForeign) return kind === 'step_into' || inSameFunction ? this.command : 'Debugger.stepOut';
     const start = from.top?.source;
     const isSameLine = top.source.path === start?.path && top.source.line === start.line;

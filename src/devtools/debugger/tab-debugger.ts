@@ -205,7 +205,7 @@ export class TabDebugger {
     else if (isThrow) next = inLibrary && !(uncaught && top) ? 'Debugger.resume' : undefined;
     else if (step && !hit.length) next = step.next(event, frames);
     if (next && inLibrary) await top?.script.hideLibraries();
-    // A waiting action notices a pause only between its own turns.
+    // A waiting action checks for a pause only between its steps.
     await new Promise(setImmediate);
     if (this.examining.get(target)?.event !== event) return;
     this.examining.delete(target);

@@ -28,7 +28,7 @@ export interface TargetOwner {
 }
 
 const LIBRARY_URLS = ['/node_modules/', '/@vite/', '/@react-refresh', '^chrome-extension:'];
-const MAX_HOLD_MS = 10_000;
+const SCRIPT_HOLD_TIMEOUT_MS = 10_000;
 
 /** The debugger in one page, cross-site frame or worker. */
 export class DebugTarget {
@@ -36,11 +36,11 @@ export class DebugTarget {
   private readonly shared: SharedDebugger;
   private readonly owned = new Disposables();
   private readonly known = new WeakMap<ParsedScript, Script>();
-  /** The browser's breakpoints in each script, with those of ours that each stands for. */
+  /** Chrome's breakpoints in each script, with the user's breakpoints that each implements. */
   private readonly placed = new Map<string, Map<string, Breakpoint[]>>();
   private readonly placing = new SerialQueue();
   private readonly arriving = new Map<string, Promise<unknown>>();
-  /** The breakpoint that holds each new script at its start. */
+  /** The instrumentation breakpoint that pauses each new script before it runs. */
   private gate: Promise<string | undefined> | undefined;
   private ungating: Promise<void> | undefined;
   private disposed = false;
@@ -64,7 +64,7 @@ export class DebugTarget {
     );
     const hold = this.shared.hold({ pauses: true });
     this.owned.add(hold);
-    // Our own scripts have no address.
+    // Our injected scripts have no URL.
     session.post('Debugger.setBlackboxPatterns', { patterns: LIBRARY_URLS, skipAnonymous: true });
     this.configure();
     this.ready = hold.ready;
@@ -90,7 +90,7 @@ export class DebugTarget {
     return hitBreakpoints.flatMap((id) => all.flatMap((ofScript) => ofScript.get(id) ?? []));
   }
 
-  /** Makes the browser agree with the owner's breakpoints. */
+  /** Syncs Chrome's breakpoints with the owner's. */
   async update(): Promise<void> {
     await this.ready;
     this.configure();
@@ -99,7 +99,7 @@ export class DebugTarget {
 
   dispose(): void {
     this.disposed = true;
-    // The domain may stay on for somebody else.
+    // Another user of the Debugger domain may keep it enabled.
     for (const scriptId of [...this.placed.keys()]) this.clear(scriptId);
     this.configure();
     this.owned.dispose();
@@ -138,7 +138,7 @@ export class DebugTarget {
 
   /** Each script waits at its first line until the breakpoints are in it, and in the modules that came with it. */
   private async holdUntilPlaced(): Promise<void> {
-    await within(MAX_HOLD_MS, Promise.all(this.arriving.values()));
+    await within(SCRIPT_HOLD_TIMEOUT_MS, Promise.all(this.arriving.values()));
     this.session.post('Debugger.resume');
   }
 
@@ -175,7 +175,7 @@ export class DebugTarget {
         });
       await Promise.all(wanted.map(set));
     };
-    // Maps are read side by side. A script that has gone meanwhile needs no breakpoint.
+    // Source maps load in parallel. A script that has gone meanwhile needs no breakpoint.
     if (this.owner.breakpoints().length) await script.code().catch(ignore);
     await this.placing.run(work).catch(ignore);
   }

@@ -31,7 +31,7 @@ export interface Rule {
 const INHERITED =
   /^(--|color$|font|line-height|letter-spacing|word-|text-(align|indent|transform|shadow|wrap)|white-space|visibility|cursor|pointer-events|direction|list-style|overflow-wrap|caret-color|accent-color|color-scheme|fill|stroke|writing-mode|border-(collapse|spacing))/;
 
-/** The name under which two spellings of a property compete, where text runs across the page. */
+/** The physical name of a logical property, assuming horizontal text. */
 export function physical(name: string): string {
   if (name.startsWith('--')) return name;
   return name
@@ -45,7 +45,7 @@ export function physical(name: string): string {
 }
 
 function declarationsOf({ cssProperties }: Style): Declaration[] {
-  // After what was written, the browser lists what it understood, without positions.
+  // Chrome lists the authored declarations, then the parsed ones, which have no source range.
   const written = cssProperties.filter(({ range }) => range);
   return (written.length ? written : cssProperties)
     .filter(({ disabled, value }) => !disabled && value)
@@ -94,7 +94,7 @@ function rulesOf(
   return inlineStyle ? [...rules, { ...attribute, depth, declarations: declarationsOf(inlineStyle) }] : rules;
 }
 
-/** The declarations of one element's rules, strongest first. `!important` turns the order of layers and origins round. */
+/** The declarations of one element's rules, strongest first. `!important` reverses the order of layers and origins. */
 function byStrength(rules: Rule[]): Declaration[] {
   const all = (from: Rule[], important: boolean) =>
     from.flatMap(({ declarations }) =>

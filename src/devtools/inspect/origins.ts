@@ -25,7 +25,7 @@ type Remote = Protocol.Runtime.RemoteObject;
 
 const MAX_LISTENERS = 12;
 const MAX_HANDLERS = 40;
-/** On an ancestor, only these can be meant for the element. */
+/** On an ancestor, only listeners for these events can be delegated from the element. */
 const DELEGATED = /^(click|dblclick|submit|input|change|key|pointer(down|up)|mouse(down|up)|touchstart)/;
 
 /** Finds where an element's listeners and component were written. */

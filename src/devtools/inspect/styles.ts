@@ -41,7 +41,7 @@ function narrow(rules: Rule[], longhands: string[] | undefined): Rule[] {
     .filter(({ declarations }) => declarations.length);
 }
 
-/** The rules for each of some elements of a document, at their sources. Nothing if a paused page will not tell. */
+/** The rules for each of some elements of a document, at their sources. Undefined if a paused page does not answer. */
 export async function stylesOf(
   op: Operation,
   doc: PageDocument,

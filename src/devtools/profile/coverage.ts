@@ -16,11 +16,11 @@ export interface FileCoverage {
   /** In characters of the code that was served. */
   total: number;
   unused: number;
-  /** The first stretches of lines that never ran, in the user's own files. */
+  /** The first ranges of lines that never ran, in the user's own files. */
   unused_lines?: string;
 }
 
-// A bundle's unused code is given to its sources by looking one character up in each stretch of this length.
+// A bundle's code is attributed to its sources by one source map lookup per this many characters.
 const STRIDE = 8;
 const MAX_RANGES = 5;
 const withoutMap = (text: string) => text.replace(/\n?\/[/*][#@] sourceMappingURL=.*\s*$/, '');
@@ -36,7 +36,7 @@ function stretches(lines: number[]): string | undefined {
   return runs.length ? shown.join(', ') + (runs.length > MAX_RANGES ? ', …' : '') : undefined;
 }
 
-/** Shares a script's or a sheet's used and unused characters among the files that it was made from. */
+/** Splits a script's or a stylesheet's used and unused characters among the files that it was made from. */
 async function attribute(
   kind: FileCoverage['kind'],
   text: string,
@@ -71,7 +71,7 @@ async function attribute(
 
 /** Which of a tab's JavaScript and CSS has been used since this began. */
 export class Coverage {
-  /** The browser forgets at each reading, so what was used is gathered here: a mark for each character. */
+  /** Chrome resets its counters at each reading, so usage accumulates here, as a flag per character. */
   private readonly used = new Map<string, Uint8Array>();
   private readonly sheets: Stylesheets;
   private readonly hold: Disposable & { ready: Promise<unknown> };
@@ -129,7 +129,7 @@ export class Coverage {
       const functions = result.find((script) => script.scriptId === scriptId)?.functions ?? [];
       if (!frame || !(functions.length || this.used.has(`js${scriptId}`))) return [];
       const text = withoutMap((await op.send('Debugger.getScriptSource', { scriptId })).scriptSource);
-      // Inner ranges come after the outer ones that they correct.
+      // Inner ranges come after the outer ones that they override.
       const ran = new Uint8Array(text.length);
       for (const { ranges } of functions)
         for (const { startOffset, endOffset, count } of ranges) ran.fill(count ? 1 : 0, startOffset, endOffset);
@@ -153,7 +153,7 @@ export class Coverage {
       const used = this.marks(`css${header.styleSheetId}`, text.length);
       for (const rule of coverage)
         if (rule.used && rule.styleSheetId === header.styleSheetId) used.fill(1, rule.startOffset, rule.endOffset);
-      // The space between rules is no waste.
+      // Whitespace between rules does not count as unused.
       for (const { index, 0: gap } of text.matchAll(/\s+/g))
         if (!index || used[index - 1]) used.fill(1, index, index + gap.length);
       const code =

@@ -14,13 +14,13 @@ export interface HotFunction {
   caller?: SourceFrame;
 }
 
-/** Who a sample's time goes to: a function, the browser's own work, or our scripts. */
+/** What a sample is attributed to: a function, the browser's own work, or our scripts. */
 type Owner = Omit<HotFunction, 'ms'> | 'browser' | 'ours' | 'idle';
 
 // A sample that stands for longer than this marks a gap in the recording.
 const MAX_SAMPLE_MS = 100;
 
-/** A CPU profile with each sample given to the user's nearest function. */
+/** A CPU profile with each sample attributed to the user's nearest function. */
 export class CpuProfile {
   static async of(profile: Protocol.Profiler.Profile, sources: TabSources): Promise<CpuProfile> {
     const frames = new Map<string, Promise<SourceFrame>>();

@@ -21,9 +21,9 @@ export interface HeapGroup {
   /** Where the constructor starts, counted from 0. */
   location?: { scriptId: string; lineNumber: number; columnNumber: number };
   count: number;
-  /** What its objects made since the last reading take, with the new plain data that hangs from them. */
+  /** The size of its objects created since the last snapshot, with the new plain data that they retain. */
   newBytes: number;
-  /** The way from a root to one of those objects, its end last. */
+  /** The retaining path from a GC root to one of those objects. */
   path: { edge: string; isVariable: boolean }[];
 }
 
@@ -80,7 +80,7 @@ export function summarizeHeap(
   for (let row = 0; row * (meta.location_fields?.length ?? 1) < locations.length; row++)
     placeOf.set(place.node(row) / width, row);
 
-  // Breadth first, so that each object's parent is on its shortest way to a root.
+  // Breadth first, so that each object's parent is on its shortest path to a root.
   const [parent, via] = [new Int32Array(count).fill(-1), new Int32Array(count)];
   const order = [0];
   for (const at of order) {

@@ -12,7 +12,7 @@ import type { HeapGroup, HeapSummary } from './heap-graph';
 // A longer text cannot be held in one string.
 const MAX_SNAPSHOT_SIZE = 500 * 1024 * 1024;
 const MAX_GROUPS = 6;
-const MIN_BYTES = 1024;
+const MIN_GROWTH_BYTES = 1024;
 
 /** Collects the garbage, saves a snapshot, and counts it. */
 export async function readHeap(op: Operation, file: string, earlier: HeapSummary | undefined): Promise<HeapSummary> {
@@ -23,7 +23,7 @@ export async function readHeap(op: Operation, file: string, earlier: HeapSummary
     length += chunk.length;
     chunks.write(chunk);
   });
-  // Logged objects are kept alive for whoever may want to look at them.
+  // The console retains logged objects, which would look like a leak.
   session.post('Runtime.releaseObjectGroup', { objectGroup: 'console' });
   const taken = op
     .send('HeapProfiler.takeHeapSnapshot')
@@ -54,7 +54,7 @@ export async function heapRanking(
 ) {
   const ranked = [...now.groups]
     .map(([key, group]) => ({ group, added: group.count - (earlier?.groups.get(key)?.count ?? 0) }))
-    .filter(({ group, added }) => added > 0 && group.newBytes >= MIN_BYTES)
+    .filter(({ group, added }) => added > 0 && group.newBytes >= MIN_GROWTH_BYTES)
     .sort((a, b) => b.group.newBytes - a.group.newBytes)
     .slice(0, MAX_GROUPS);
   const shared = op.tab.state.session(op.tab.session).debugger;

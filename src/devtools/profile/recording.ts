@@ -16,7 +16,7 @@ import { CpuProfile, type HotFunction } from './cpu';
 const SAMPLE_MICROSECONDS = 500;
 const MAX_SHOWN = { functions: 6, tasks: 3, blocking: 5 };
 const MIN_HOT_MS = 3;
-const MAX_STOP_MS = 2000;
+const MAX_CLOCK_SKEW_MS = 2000;
 const TRACE_CATEGORIES = [
   'devtools.timeline',
   'disabled-by-default-devtools.timeline',
@@ -64,7 +64,7 @@ export class Recording {
     }
     try {
       await op.send('Profiler.enable');
-      // Samples in a loop that was optimised earlier would go to its caller. This makes the engine optimise afresh.
+      // Samples in already optimised code are attributed to its caller. Toggling precise coverage makes V8 deoptimise it.
       await op.send('Profiler.startPreciseCoverage', { callCount: false, detailed: false });
       await op.send('Profiler.stopPreciseCoverage');
       await op.send('Profiler.setSamplingInterval', { interval: SAMPLE_MICROSECONDS });
@@ -101,10 +101,12 @@ export class Recording {
     this.samples = false;
     if (isTracePath(file)) await this.saveTrace(op, file);
     else if (profile) await writeFileAtomic(file, JSON.stringify(profile));
-    const [cpu, told] = await op.wait(Promise.all([profile && CpuProfile.of(profile, sources), this.timeOrigin(op)]));
-    // The browser's figure is sometimes 0. Sampling ended just after the page told its time, which gives nearly the same.
+    const [cpu, reported] = await op.wait(
+      Promise.all([profile && CpuProfile.of(profile, sources), this.timeOrigin(op)]),
+    );
+    // Chrome's NavigationStart is sometimes 0. Sampling ended just after `vitals.now`, which gives a close estimate.
     const latest = (profile?.endTime ?? 0) / 1000 - vitals.now;
-    const origin = told <= latest && latest - told < MAX_STOP_MS ? told : latest;
+    const origin = reported <= latest && latest - reported < MAX_CLOCK_SKEW_MS ? reported : latest;
     const during = (start: number, duration: number) => cpu?.during(origin + start, origin + start + duration);
     const blame = (start: number, duration: number) => {
       const [hottest] = during(start, duration)?.functions ?? [];

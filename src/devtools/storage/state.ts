@@ -45,7 +45,7 @@ export type StorageState = z.output<typeof state>;
 
 const originOf = (frame: Frame) =>
   isOrigin(frame.url) && !frame.document.unreachableUrl ? new URL(frame.url).origin : undefined;
-/** A cross-site frame's storage is kept apart from what its origin has as a page, so only the page's own host counts. */
+/** A cross-site frame's storage is partitioned, so only the page's own host counts. */
 const ownFrames = (op: Operation) =>
   op
     .readableFrames()
@@ -55,7 +55,7 @@ const ownFrames = (op: Operation) =>
     );
 
 export async function readState(file: string): Promise<StorageState> {
-  const parsed = state.safeParse(await readJson(file, { largest: MAX_FILE_SIZE, version: VERSION }));
+  const parsed = state.safeParse(await readJson(file, { maxBytes: MAX_FILE_SIZE, version: VERSION }));
   if (parsed.success) return parsed.data;
   throw new ToolError(
     'E_FILE',

@@ -9,7 +9,7 @@ import { closedAround, isDisabled, isTransparent, isVisible, labelOf, rectsOf, w
 const FRACTIONS = [0.5, 0.25, 0.75, 0.06, 0.94];
 const MAX_RECTS = 4;
 const MOTION = /^(transform|translate|scale|rotate|left|top|right|bottom|margin|inset|width|height|max)/;
-const MAX_MOTION_MS = 2000;
+const MAX_ANIMATION_MS = 2000;
 const CONTROL = 'button, a[href], summary, label, [role=button], [role=link]';
 const PRESS_EVENTS = [
   'pointerdown',
@@ -21,7 +21,7 @@ const PRESS_EVENTS = [
   'dblclick',
   'contextmenu',
 ];
-const GUARD_LIFE_MS = 10_000;
+const GUARD_TIMEOUT_MS = 10_000;
 
 export const viewport = () => ({ width: innerWidth, height: innerHeight, pixelRatio: devicePixelRatio });
 const inViewport = ({ x, y }: Point) => x >= 0 && y >= 0 && x < innerWidth && y < innerHeight;
@@ -71,7 +71,7 @@ function test(element: Element, candidates: Iterable<Point>, many: boolean): Aim
 
 function endsSoon(animation: Animation): boolean {
   const end = Number(animation.effect?.getComputedTiming().endTime);
-  return animation.playState === 'running' && end - Number(animation.currentTime) <= MAX_MOTION_MS;
+  return animation.playState === 'running' && end - Number(animation.currentTime) <= MAX_ANIMATION_MS;
 }
 
 function isMoving(element: Element): boolean {
@@ -134,7 +134,7 @@ export function guardPress(id: number): void {
     event.stopImmediatePropagation();
   };
   for (const name of PRESS_EVENTS) addEventListener(name, onPress, { capture: true, signal: current.listening.signal });
-  setTimeout(() => current.listening.abort(), GUARD_LIFE_MS);
+  setTimeout(() => current.listening.abort(), GUARD_TIMEOUT_MS);
 }
 
 export const endGuard: ContentScript['endGuard'] = () => {

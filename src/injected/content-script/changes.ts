@@ -5,11 +5,11 @@ import { allRoots } from './tree';
 import { labelOf } from './visibility';
 
 const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
-const MAX_DESCRIBED = 3;
+const MAX_DESCRIBED_CHANGES = 3;
 const MAX_RECORDS = 500;
 const MAX_COMPARED_LENGTH = 10_000;
 // A frame that is out of sight gets no animation frames.
-const MAX_FRAME_MS = 100;
+const ANIMATION_FRAME_TIMEOUT_MS = 100;
 
 function observe(onChange: MutationCallback, options: MutationObserverInit = EVERYTHING): MutationObserver {
   const observer = new MutationObserver(onChange);
@@ -23,7 +23,7 @@ let watch:
 function stored(read: () => Storage | string): string {
   try {
     const store = read();
-    // A long value is told apart by its length alone, so that a full store costs little.
+    // A long value is compared by its length alone, so that a full store costs little.
     return typeof store === 'string'
       ? store
       : Object.entries<string>(store)
@@ -55,7 +55,7 @@ const invalid = new Set<string>();
 function noteInvalid({ target }: Event): void {
   const field = target as HTMLInputElement;
   // A script's own checkValidity() fires the event too, on fields that nobody has tried to submit.
-  if (invalid.size < MAX_DESCRIBED && field.matches(':user-invalid'))
+  if (invalid.size < MAX_DESCRIBED_CHANGES && field.matches(':user-invalid'))
     invalid.add(`${labelOf(field)} ${JSON.stringify(field.validationMessage.slice(0, 200))}`);
 }
 
@@ -71,7 +71,7 @@ export function watchChanges(): void {
       for (const record of records) {
         if (++looked > MAX_RECORDS) return observer.disconnect();
         transients.note(record);
-        const change = seen.size < MAX_DESCRIBED && describe(record);
+        const change = seen.size < MAX_DESCRIBED_CHANGES && describe(record);
         if (change) seen.add(change);
       }
     },
@@ -111,7 +111,7 @@ export async function nextFrames(count: number): Promise<void> {
   for (let frame = 0; runsScripts && frame < count; frame++) {
     await new Promise((resolve) => {
       requestAnimationFrame(resolve);
-      setTimeout(resolve, MAX_FRAME_MS);
+      setTimeout(resolve, ANIMATION_FRAME_TIMEOUT_MS);
     });
   }
 }

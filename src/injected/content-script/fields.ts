@@ -62,7 +62,7 @@ export function setField(plan: FieldPlan): void {
 export function announceChange(id: number): void {
   const field = elementOf(id) as HTMLInputElement;
   const { value } = field;
-  // The browser announces the same edit when the field loses the focus, and the page must not hear of it twice.
+  // Chrome fires `change` for the same edit on blur, and the page must not get it twice.
   const root = field.getRootNode();
   const dropEcho = (event: Event) => {
     if (event.target !== field || !event.isTrusted) return;

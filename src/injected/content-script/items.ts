@@ -2,7 +2,7 @@ import { elementOf } from './ids';
 import { squash } from './visibility';
 
 const MAX_DEPTH_IN_ITEM = 6;
-const MAX_COMPARED = 20;
+const MAX_COMPARED_ELEMENTS = 20;
 const MAX_ITEM_LENGTH = 100;
 
 const wordsOf = (item: Element) => squash(item.textContent).slice(0, MAX_ITEM_LENGTH);
@@ -14,10 +14,12 @@ function around(element: Element): Element[] {
   return parents;
 }
 
-/** The words of the row or card that holds the element, if its neighbour has one just like it. */
+/** The text of the row or card that holds the element, if a neighbouring one holds an identical element. */
 export function itemOf(element: Element, isAlike: (other: Element) => boolean): string | undefined {
   const holdsAlike = (neighbour: Element) =>
-    Array.prototype.slice.call(neighbour.getElementsByTagName(element.localName), 0, MAX_COMPARED).some(isAlike);
+    Array.prototype.slice
+      .call(neighbour.getElementsByTagName(element.localName), 0, MAX_COMPARED_ELEMENTS)
+      .some(isAlike);
   const item = around(element).find((at) =>
     [at.previousElementSibling, at.nextElementSibling].some(
       (neighbour) => neighbour?.localName === at.localName && holdsAlike(neighbour),

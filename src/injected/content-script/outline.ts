@@ -15,8 +15,8 @@ const UNSPOKEN_ROLES = words(
 /** These say nothing unless they have a name. */
 const ROLES_NEEDING_A_NAME = words('region group img image figure');
 const BLOCKS_A_ROW_LINE = words('table row heading iframe form navigation main dialog');
-const MAX_NODES_IN_A_ROW = 30;
-// Runs inside runs multiply, so past this many nodes only the first few items of each are walked.
+const MAX_NODES_PER_ROW = 30;
+// Nested lists multiply the work, so past this many nodes only the first few items of each are walked.
 const NODES_PER_RUN_ITEM = 60;
 const SHORT_RUN_LIMIT = 3;
 
@@ -29,7 +29,7 @@ export function listenForHints(eventName: string): boolean {
 }
 
 /** What the ancestors mean for an element. */
-interface Surroundings {
+interface InheritedState {
   hidden: boolean;
   /** It is there for assistive tools, but no one can see it. */
   unseen?: 'transparent' | 'clipped';
@@ -49,7 +49,7 @@ class Sink {
 
   constructor(public block: Element) {}
 
-  addText(text: string, { hidden, unseen }: Surroundings): void {
+  addText(text: string, { hidden, unseen }: InheritedState): void {
     const states = hidden ? 'hidden' : unseen;
     if (states !== this.states) this.flush();
     this.states = states;
@@ -97,7 +97,7 @@ class Walker {
     this.sampler = new RunSampler(options);
   }
 
-  visit(element: Element, outer: Surroundings, sink: Sink): void {
+  visit(element: Element, outer: InheritedState, sink: Sink): void {
     const tag = element.localName;
     if (NEVER_SHOWN.has(tag)) return;
     if (tag === 'br') return sink.addText(' ', outer);
@@ -113,7 +113,7 @@ class Walker {
     // Unlike the others, `visibility` can be turned back on further in.
     const invisible = style.visibility !== 'visible';
     const shown = !invisible || this.options.includeHidden === true;
-    const here: Surroundings = {
+    const here: InheritedState = {
       ...outer,
       hidden,
       pointer: style.cursor === 'pointer',
@@ -173,7 +173,7 @@ class Walker {
   }
 
   /** `forText` is absent when the element's own text does not show. */
-  private visitChildren(parent: Element, here: Surroundings, forText: Surroundings | undefined, sink: Sink): void {
+  private visitChildren(parent: Element, here: InheritedState, forText: InheritedState | undefined, sink: Sink): void {
     const folded =
       (parent.localName === 'details' && !parent.hasAttribute('open')) ||
       parent.getAttribute('hidden') === 'until-found';
@@ -201,7 +201,7 @@ class Walker {
   private visitItem(
     item: Element,
     parent: Element,
-    here: Surroundings,
+    here: InheritedState,
     sink: Sink,
     run: { place: number; spent: number; gaps: number },
   ): void {
@@ -227,8 +227,8 @@ class Walker {
     if (verdict !== 'again') run.spent++;
   }
 
-  /** One node for a row of data. A row that lays out a page gives up its content instead. */
-  private row(row: Element, here: Surroundings): OutlineNode[] {
+  /** One node for a row of data. A row of a layout table is replaced by its content. */
+  private row(row: Element, here: InheritedState): OutlineNode[] {
     const cells = childrenOf(row).flatMap((cell) => {
       if (cell.nodeType !== Node.ELEMENT_NODE) return [];
       const inside = new Sink(cell as Element);
@@ -237,7 +237,7 @@ class Walker {
       return this.visited > before ? [inside.flush()] : [];
     });
     const all = cells.flat();
-    if (!all.length || sizeOf(all) > MAX_NODES_IN_A_ROW || holds(all, (node) => BLOCKS_A_ROW_LINE.has(node.role)))
+    if (!all.length || sizeOf(all) > MAX_NODES_PER_ROW || holds(all, (node) => BLOCKS_A_ROW_LINE.has(node.role)))
       return all;
     const selected = row.getAttribute('aria-selected') === 'true';
     return [
@@ -251,7 +251,7 @@ class Walker {
   }
 
   /** `source` is the element itself, or the hidden control that its label stands in for. */
-  private describe(element: Element, source: Element, role: string, { hidden, unseen }: Surroundings): OutlineNode {
+  private describe(element: Element, source: Element, role: string, { hidden, unseen }: InheritedState): OutlineNode {
     const node: OutlineNode = { role, id: idOf(element) };
     const interactive = INTERACTIVE_ROLES.has(role);
     const mayHaveName =
@@ -274,7 +274,7 @@ class Walker {
   }
 }
 
-/** Gives a node its children, without what its name already says. A node that would add nothing gives way to them. */
+/** Gives a node its children, without what its name already says. A node that would add nothing is replaced by them. */
 function complete(node: OutlineNode, children: OutlineNode[]): OutlineNode[] {
   const { role, name = '' } = node;
   const repeatsName = (child: OutlineNode) =>
@@ -299,7 +299,7 @@ function complete(node: OutlineNode, children: OutlineNode[]): OutlineNode[] {
   return [kept.length ? { ...node, children: kept } : node];
 }
 
-/** An element without a role that takes clicks. One that only listens for its controls is not one itself. */
+/** An element without a role that takes clicks. One that only delegates events for the controls inside it does not count. */
 function clickable(node: OutlineNode, children: OutlineNode[], showsPointer: boolean): OutlineNode[] {
   const onlyWraps = children.length === 1 && children[0]?.interactive;
   if (onlyWraps || (!showsPointer && holds(children, (child) => child.interactive))) return children;

@@ -77,7 +77,7 @@ export function labelsOf(control: Element): HTMLLabelElement[] {
   return labelIndex.get(control) ?? [];
 }
 
-/** Forgets the labels, which may have changed since the last call into the agent. */
+/** Forgets the labels, which may have changed since the last call into the content script. */
 export function forgetLabels(): void {
   labelIndex = undefined;
 }
@@ -179,7 +179,7 @@ export function statesOf(element: Element): string[] {
   return [...states];
 }
 
-export function optionList({ options }: HTMLSelectElement, most: number): string {
-  const shown = [...options].slice(0, most).map((option) => JSON.stringify(option.label.slice(0, 40)));
-  return `[${shown.join(',')}${options.length > most ? `,+${options.length - most}` : ''}]`;
+export function optionList({ options }: HTMLSelectElement, limit: number): string {
+  const shown = [...options].slice(0, limit).map((option) => JSON.stringify(option.label.slice(0, 40)));
+  return `[${shown.join(',')}${options.length > limit ? `,+${options.length - limit}` : ''}]`;
 }

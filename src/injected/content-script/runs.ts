@@ -47,7 +47,7 @@ export class RunSampler {
     if (memories.size > MAX_SAVED_SAMPLES) memories.delete(memories.keys().next().value ?? '');
   }
 
-  /** `again` costs none of the run's allowance; `resurfaced` was skipped last time and has changed since. */
+  /** `again` does not count against the run's limit; `resurfaced` was skipped last time and has changed since. */
   decide(item: Element, hasRoom: boolean): 'walk' | 'again' | 'resurfaced' | 'skip' {
     const verdict = this.verdictOn(item, hasRoom);
     if (verdict === 'skip') this.current?.skipped.set(item, item.textContent ?? '');

@@ -1,10 +1,10 @@
 import { squash } from './visibility';
 
 const MAX_MESSAGE_LENGTH = 200;
-const MAX_RECORDED = 30;
-const MAX_REPORTED = 2;
+const MAX_RECORDED_MESSAGES = 30;
+const MAX_REPORTED_MESSAGES = 2;
 const LIVE = '[role=alert], [role=status], [aria-live]';
-// That something was under way is no news once it is over.
+// Progress messages are not worth reporting once they have gone.
 const PROGRESS = /(…|\.\.\.)$|^loading|^\P{L}*$/iu;
 
 /** Short messages that came and went during an action, which no outline before or after it would show. */
@@ -13,13 +13,13 @@ export class Transients {
   private readonly earlier = new Set<string>();
 
   note({ type, target, addedNodes, removedNodes }: MutationRecord): void {
-    if (type === 'attributes' || this.noted.length >= MAX_RECORDED) return;
-    // What was there at the start may be rendered afresh on its way out, and the diff tells of that.
-    for (const node of [...removedNodes].slice(0, MAX_RECORDED)) {
+    if (type === 'attributes' || this.noted.length >= MAX_RECORDED_MESSAGES) return;
+    // What was there at the start may be re-rendered before its removal, which the outline diff already reports.
+    for (const node of [...removedNodes].slice(0, MAX_RECORDED_MESSAGES)) {
       const text = squash(node.textContent);
       if (!this.noted.some((message) => message.text === text)) this.earlier.add(text);
     }
-    for (const node of type === 'childList' ? [...addedNodes].slice(0, MAX_RECORDED) : [target]) {
+    for (const node of type === 'childList' ? [...addedNodes].slice(0, MAX_RECORDED_MESSAGES) : [target]) {
       const element = node instanceof Element ? node : node.parentElement;
       const text = node instanceof Comment ? '' : squash(node.textContent);
       if (
@@ -42,6 +42,6 @@ export class Transients {
     const gone = left
       .filter(({ text }) => !page.includes(text.toLowerCase()))
       .sort((a, b) => Number(b.isLive) - Number(a.isLive));
-    return [...new Set(gone.map(({ text }) => text))].slice(0, MAX_REPORTED);
+    return [...new Set(gone.map(({ text }) => text))].slice(0, MAX_REPORTED_MESSAGES);
   }
 }

@@ -18,7 +18,7 @@ function originOf(chain: Element[], has: (style: CSSStyleDeclaration) => boolean
   return end < 0 ? chain.at(-1) : chain[end - 1];
 }
 
-/** What is at the element's middle once it is scrolled into view. The page is put back before it can notice. */
+/** What is at the element's middle once it is scrolled into view. The scroll position is restored before any scroll event fires. */
 function hitInView(element: Element, chain: Element[]): Element | undefined {
   const hit = () => {
     const [rect] = rectsOf(element);
@@ -42,7 +42,7 @@ function clipperOf(element: Element, chain: Element[]): Element | undefined {
   });
 }
 
-function hindranceOf(element: Element): Obstruction<Element> | undefined {
+function obstructionOf(element: Element): Obstruction<Element> | undefined {
   const chain = lineage(element);
   const on = (culprit?: Element) => (!culprit || culprit === element ? '' : ` on ${labelOf(culprit)}`);
   if (!isVisible(element)) {
@@ -86,7 +86,7 @@ export function appearanceOf(element: Element, properties: string[]): Appearance
     box: { x, y, width, height },
     inViewport: x + width >= 0 && y + height >= 0 && x < innerWidth && y < innerHeight,
     computed: Object.fromEntries(known.map((name) => [name, style.getPropertyValue(name).slice(0, 300)])),
-    hindrance: hindranceOf(element),
+    obstruction: obstructionOf(element),
   };
 }
 

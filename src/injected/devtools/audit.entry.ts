@@ -3,7 +3,7 @@ import type { Violation } from '../../protocol/devtools';
 import { labelOf, squash } from '../content-script/visibility';
 
 const MAX_ELEMENTS = 5;
-// These ask for what only a whole page has.
+// These rules apply only to a whole page.
 const PAGE_RULES = ['region', 'landmark-one-main', 'page-has-heading-one', 'bypass', 'document-title', 'html-has-lang'];
 
 const world = globalThis as { axe?: typeof Axe };

@@ -33,9 +33,12 @@ export class LayoutShifts {
   constructor(signal: AbortSignal) {
     const noteAdded = (node: unknown) => {
       if (!(node instanceof Element)) return;
-      if (this.added.push({ element: new WeakRef(node), time: performance.now() }) > MAX_ADDED_ELEMENTS) this.added.shift();
+      if (this.added.push({ element: new WeakRef(node), time: performance.now() }) > MAX_ADDED_ELEMENTS)
+        this.added.shift();
     };
-    const mutations = new MutationObserver((records) => records.forEach(({ addedNodes }) => addedNodes.forEach(noteAdded)));
+    const mutations = new MutationObserver((records) =>
+      records.forEach(({ addedNodes }) => addedNodes.forEach(noteAdded)),
+    );
     mutations.observe(document, { subtree: true, childList: true });
     signal.addEventListener('abort', () => mutations.disconnect());
     document.addEventListener('load', ({ target }) => noteAdded(target), { capture: true, signal });

@@ -3,7 +3,7 @@ import { summarize } from '../content-script/describe';
 import { idOf } from '../content-script/ids';
 import { forgetLabels } from '../content-script/roles';
 
-type Deed = PersonEvent extends infer E
+type UserInput = PersonEvent extends infer E
   ? E extends PersonEvent
     ? Omit<E, 'element' | 'serial' | 'frame'>
     : never
@@ -30,15 +30,15 @@ export function stop(): void {
   world.recording?.abort();
 }
 
-/** Tells the host, through a binding, of each click, edit and Enter that really happens. */
+/** Reports each trusted click, edit and Enter to the host, through a binding. */
 export function start(binding: string): void {
   stop();
   const { signal } = (world.recording = new AbortController());
   let enterAt = -Infinity;
-  const tell = (element: Element, deed: Deed) => {
+  const report = (element: Element, input: UserInput) => {
     forgetLabels();
     const frame = window === top ? undefined : location.pathname;
-    const event: PersonEvent = { ...deed, element: summarize(idOf(element)), serial: idOf(element), frame };
+    const event: PersonEvent = { ...input, element: summarize(idOf(element)), serial: idOf(element), frame };
     (world[binding] as ((json: string) => void) | undefined)?.(JSON.stringify(event));
   };
   const on = <K extends keyof WindowEventMap>(
@@ -60,16 +60,17 @@ export function start(binding: string): void {
     const control = target.closest(CONTROL) ?? target;
     const isField = target.matches(FIELD) || target.isContentEditable || target.closest('label')?.control;
     // Enter clicks the focused button, or a form's, and is already recorded.
-    if (!isField && !(detail === 0 && timeStamp - enterAt < 100)) tell(control, { kind: 'click', count: detail || 1 });
+    if (!isField && !(detail === 0 && timeStamp - enterAt < 100))
+      report(control, { kind: 'click', count: detail || 1 });
   });
   on('input', (_event, target) => {
     const value = valueOf(target);
-    if (value !== undefined) tell(target, { kind: 'fill', value });
+    if (value !== undefined) report(target, { kind: 'fill', value });
   });
   on('keydown', ({ key, timeStamp, isComposing }, target) => {
     const typesLine = key === 'Enter' && (target instanceof HTMLTextAreaElement || target.isContentEditable);
     if (!KEYS.includes(key) || isComposing || typesLine) return;
     enterAt = timeStamp;
-    tell(target, { kind: 'press', key });
+    report(target, { kind: 'press', key });
   });
 }

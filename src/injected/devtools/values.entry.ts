@@ -5,12 +5,12 @@ export { valueText };
 const MAX_VARIABLES = 2000;
 
 /** A scope's variables. Those that have not been initialised yet are left out. */
-export function variablesOf(scope: object, longest: number): [string, string][] {
+export function variablesOf(scope: object, maxLength: number): [string, string][] {
   return Object.getOwnPropertyNames(scope)
     .slice(-MAX_VARIABLES)
     .flatMap((name): [string, string][] => {
       try {
-        return [[name, valueText(Reflect.get(scope, name), longest)]];
+        return [[name, valueText(Reflect.get(scope, name), maxLength)]];
       } catch {
         return [];
       }

@@ -1,5 +1,13 @@
 import { disconnectObservers, observeSince } from './observer-scope';
-import { onCLS, onFCP, onINP, onLCP, onTTFB, type INPMetricWithAttribution, type LCPMetricWithAttribution } from 'web-vitals/attribution';
+import {
+  onCLS,
+  onFCP,
+  onINP,
+  onLCP,
+  onTTFB,
+  type INPMetricWithAttribution,
+  type LCPMetricWithAttribution,
+} from 'web-vitals/attribution';
 import type { ElementReference, Vitals } from '../../protocol/devtools';
 import { LayoutShifts } from './layout-shifts';
 import { referenceTo } from './reference';

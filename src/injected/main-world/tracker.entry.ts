@@ -4,12 +4,12 @@ import { status } from '../content-script/status';
 import { allRoots } from '../content-script/tree';
 
 const MAX_TIMER_MS = 500;
-const MAX_MENTIONED_MS = 5000;
+const MAX_REPORTED_TIMER_MS = 5000;
 const MAX_ANIMATION_MS = 1000;
-// A callback that has come round this often, or for this long, is a loop and not a consequence.
+// A callback that is rescheduled this often, or for this long, is a loop and not an effect of the action.
 const MAX_REPEATS = { timer: 4, frame: 2, ms: 600 };
-const MAX_MUTATING_ROUNDS = 4;
-const STARVED_MS = 50;
+const MAX_MUTATION_ROUNDS = 4;
+const BACKGROUND_TASK_TIMEOUT_MS = 50;
 // Transitions of these change how things look, never what is there.
 const COSMETIC = /color|background|border|shadow|outline|filter|fill|stroke|text-decoration/;
 
@@ -68,7 +68,7 @@ class Watch {
               () => resolve(),
             );
         });
-      } else if (!this.mutated || ++mutatingRounds > MAX_MUTATING_ROUNDS) return;
+      } else if (!this.mutated || ++mutatingRounds > MAX_MUTATION_ROUNDS) return;
     }
   }
 
@@ -79,13 +79,13 @@ class Watch {
     this.wake();
   }
 
-  /** The page's callback is never wrapped, so it stays out of stacks: a twin scheduled right after it tells when it has run. */
+  /** The page's callback is never wrapped, so it stays out of stacks: a second callback scheduled right after it tells when it has run. */
   private track(kind: 'timer' | 'frame', scheduleName: string, cancelName: string): void {
     const finish = (key: string) => this.pending.delete(key) && this.pending.size === 0 && this.wake();
     this.wrap(scheduleName, (schedule, id, [callback, delay]) => {
       const ms = kind === 'timer' ? Number(delay) || 0 : 0;
       const fromInput = window.event instanceof UIEvent;
-      if (fromInput && ms > MAX_TIMER_MS && ms <= MAX_MENTIONED_MS)
+      if (fromInput && ms > MAX_TIMER_MS && ms <= MAX_REPORTED_TIMER_MS)
         this.laterTimers.set(id, { ms, due: performance.now() + ms });
       // An interval is awaited for its first tick, and only if the input itself set it.
       if (ms > MAX_TIMER_MS || typeof callback !== 'function' || (scheduleName === 'setInterval' && !fromInput)) return;
@@ -93,7 +93,7 @@ class Watch {
       const signature = `${kind} ${ms} ${source.slice(0, 300)}`;
       const runs = this.repeats.get(signature) ?? 0;
       if (!fromInput && (loops.has(signature) || runs >= MAX_REPEATS[kind] || runs * ms >= MAX_REPEATS.ms)) {
-        // Every promise's resolver and bound function reads alike, so those cannot be told apart for long.
+        // Promise resolvers and bound functions all have the same source text, so it cannot identify them for long.
         if (kind === 'timer' && !source.includes('[native code]')) loops.add(signature);
         return;
       }
@@ -129,7 +129,7 @@ class Watch {
   private backgroundTask(): Promise<void> {
     return new Promise((resolve) => {
       void host.scheduler?.postTask?.(resolve, { priority: 'background' });
-      this.setTimeout(resolve, host.scheduler?.postTask ? STARVED_MS : 0);
+      this.setTimeout(resolve, host.scheduler?.postTask ? BACKGROUND_TASK_TIMEOUT_MS : 0);
     });
   }
 

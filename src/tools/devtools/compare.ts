@@ -65,7 +65,7 @@ export async function compareWith(baseline: Baseline, region: Region, inline: Pi
     inline.width === Math.round(region.width * scale) &&
     inline.height === Math.round(region.height * scale);
   const now = isReusable ? inline : await capture(op, region, scale, 'png');
-  const job = { before: baseline.png, after: Buffer.from(now.data, 'base64'), longestSide: MAX_INLINE_SIDE };
+  const job = { before: baseline.png, after: Buffer.from(now.data, 'base64'), maxSide: MAX_INLINE_SIDE };
   const { changed, total, regions, png } = await inWorker<Omit<Difference, 'picture'> & { png: string }>(
     'image-diff',
     job,

@@ -128,7 +128,7 @@ async function proceed(tabDebugger: TabDebugger, kind: StepKind | 'resume', cont
   const { op } = context;
   const effects = await act(context, { kind: 'resumption' }, async () => {
     await tabDebugger.proceed(pause, kind);
-    // A worker's step ends unseen by the page.
+    // The end of a step in a worker raises no event in the page.
     if (kind !== 'resume' && pause.target.session !== op.tab.session)
       await op.until(() => op.tab.pause, [op.tab.changed], 1000);
     if (op.tab.pause) throw pausedError();

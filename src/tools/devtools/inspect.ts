@@ -35,7 +35,7 @@ const cssName = (name: string) =>
         .trim()
         .replace(/(?<=[a-z])[A-Z]/g, '-$&')
         .toLowerCase();
-// A minified file is one line, so there the column is what tells.
+// A minified file is one line, so the column is needed.
 const lineOf = ({ path, line, column }: SourceFrame) =>
   `${clip(path, 200)}:${line}${column > 120 || (line === 1 && column > 1) ? `:${column}` : ''}`;
 
@@ -101,12 +101,12 @@ export const inspect = definePageTool({
     ]);
     const unknown = asked?.find((name) => !(name in appearance.computed));
     if (unknown) throw invalidArgs(`${unknown} is not a CSS property`, 'Give names such as color or margin-top.');
-    const hindrance = appearance.hindrance ?? (await coverOutside(op, element));
+    const obstruction = appearance.obstruction ?? (await coverOutside(op, element));
     const longhandsOf = (names: string[]) => callInDocument(op, doc, 'appearance.longhandsOf', [names]);
     const queries = [{ backendNodeId, longhands: asked && (await longhandsOf(asked)), withPseudo: false }];
-    if (hindrance?.culprit) {
-      const longhands = await longhandsOf(hindrance.properties);
-      queries.push({ backendNodeId: hindrance.culprit.node, longhands, withPseudo: hindrance.kind === 'covered' });
+    if (obstruction?.culprit) {
+      const longhands = await longhandsOf(obstruction.properties);
+      queries.push({ backendNodeId: obstruction.culprit.node, longhands, withPseudo: obstruction.kind === 'covered' });
     }
     const { sources } = services.monitors;
     const [styles, { listeners, component }] = await Promise.all([
@@ -123,10 +123,10 @@ export const inspect = definePageTool({
       element: { ...elementInfo(op, element, summary), label: summary.label },
       box: { x: Math.round(box.x), y: Math.round(box.y), width: Math.round(box.width), height: Math.round(box.height) },
       in_viewport: appearance.inViewport,
-      problem: hindrance && {
-        kind: hindrance.kind,
-        detail: hindrance.detail,
-        culprit: hindrance.culprit && (await nameElement(op, doc, hindrance.culprit)),
+      problem: obstruction && {
+        kind: obstruction.kind,
+        detail: obstruction.detail,
+        culprit: obstruction.culprit && (await nameElement(op, doc, obstruction.culprit)),
         rules: ofCulprit?.rules.filter(({ inherited }) => !inherited) ?? [],
       },
       computed: appearance.computed,

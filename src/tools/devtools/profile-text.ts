@@ -15,7 +15,7 @@ export interface HeapReport {
   path: string;
 }
 
-/** Up to the first figure is good, and beyond the second poor, as Core Web Vitals has it. */
+/** The Core Web Vitals thresholds: good up to the first, and poor beyond the second. */
 const THRESHOLDS = { lcp: [2500, 4000], cls: [0.1, 0.25], inp: [200, 500] } as const;
 const MAX_FILES = { own: 8, other: 4 };
 

@@ -47,7 +47,7 @@ const sourcesOf = ({ op }: PageContext) => op.tab.state.sources;
 const KEPT_FILES = 4;
 const written = new Map<string, number>();
 
-/** The names go round, so that a before and an after are both kept, and forgotten snapshots never fill the disk. */
+/** File names rotate, so that a before and an after are both kept, and forgotten snapshots never fill the disk. */
 function defaultFile({ paths, op }: PageContext, extension: string): string {
   const count = written.get(extension) ?? 0;
   written.set(extension, count + 1);
@@ -79,7 +79,7 @@ function checkNotRecording({ recording }: Measurements): void {
 
 const start: Action = async (measuring, file, { op }) => {
   checkNotRecording(measuring);
-  // Counting what runs would slow it.
+  // Coverage would slow the code being profiled.
   measuring.end();
   const recording = (measuring.recording = new Recording(op.tab, file));
   await recording.start(op).catch((error: unknown) => {
