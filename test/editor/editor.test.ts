@@ -1,4 +1,3 @@
-import { describe } from 'vitest';
 import { chat } from './suites/chat';
 import { connections } from './suites/connections';
 import { consolePanel } from './suites/console';
@@ -6,15 +5,16 @@ import { screenshotsAndActivity } from './suites/gallery';
 import { liveView } from './suites/live-view';
 import { networkPanel } from './suites/network';
 import { workbench } from './suites/workbench';
-import { useWindow } from './window';
+import { suite, useWindow } from './window';
 
 useWindow();
 
-// The first needs a window in which nothing has been used, and the last reloads it.
-describe('chat', chat);
-describe('Console', consolePanel);
-describe('Network', networkPanel);
-describe('Live View', liveView);
-describe('Screenshots and Activity', screenshotsAndActivity);
-describe('connections', connections);
-describe('workbench', workbench);
+// Each suite passes alone. Together, chat is first because it checks that the engine is not loaded yet, and workbench
+// is last because it changes the display language.
+suite('chat', chat);
+suite('Console', consolePanel);
+suite('Network', networkPanel);
+suite('Live View', liveView);
+suite('Screenshots and Activity', screenshotsAndActivity);
+suite('connections', connections);
+suite('workbench', workbench);

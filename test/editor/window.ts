@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect } from 'vitest';
 import { startDemo } from '../fixtures/demo/server.mjs';
 import { startSite } from '../support/site';
 import { startEditor, type Editor } from './harness';
@@ -31,9 +31,26 @@ export function useWindow() {
   afterEach(async ({ task }) => {
     if (task.result?.state === 'fail') await editor.screenshot(`test-results/${task.name.replace(/\W+/g, '-')}.png`);
     await editor.page.keyboard.press('Escape');
+    await editor.command('workbench.action.closeQuickOpen');
     await editor.command('notifications.clearAll');
+    // A test that stopped halfway leaves filters and layout behind, which would fail the next ones too.
+    if (task.result?.state === 'fail') await resetWorkbench();
   });
   afterAll(() => Promise.all([editor?.close(), demo?.close(), site?.close()]));
+}
+
+/** Closes every editor, panel and side bar. It does not load the engine. */
+async function resetWorkbench() {
+  for (const name of ['closeAllGroups', 'closeSidebar', 'closeAuxiliaryBar', 'closePanel'])
+    await editor.command(`workbench.action.${name}`);
+}
+
+/** A suite that starts with an empty workbench, as it does when it runs alone. */
+export function suite(name, tests) {
+  describe(name, () => {
+    beforeAll(resetWorkbench);
+    tests();
+  });
 }
 
 /** Calls a tool as chat does, and returns its text. It must succeed. */

@@ -82,7 +82,7 @@ function List() {
 
 export function startConsole() {
   watchTab(() => {
-    messages.forget();
+    messages.reset();
     typed.value = [];
   });
   messages.start();

@@ -156,7 +156,7 @@ function List() {
 
 export function startNetwork() {
   onEvent('mocks', (list) => (mocks.value = list));
-  watchTab(() => requests.forget());
+  watchTab(() => requests.reset());
   requests.start();
   return () => (
     <>

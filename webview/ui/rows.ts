@@ -28,11 +28,12 @@ export class Rows<Row extends { id: number }> {
     });
   }
 
-  /** For a change of tab: the host is about to send the whole list. */
-  forget(): void {
+  /** For a change of tab. The old rows go at once, because a hidden panel gets the new ones only after it is shown. */
+  reset(): void {
     batch(() => {
       this.clearedThrough.value = 0;
       this.paused.value = false;
+      this.all.value = [];
     });
   }
 

@@ -71,7 +71,9 @@ export const liveBackend: PanelBackend = (context) => {
   let tab: Tab | undefined;
   let size: ParamsOf<'resize'> | undefined;
   let chooser: FileChooser | undefined;
+  /** What the next input must wait for. */
   let ready = Promise.resolve();
+  let inputHandled = Promise.resolve();
   let menuFrame: Frame | undefined;
   let newest: LiveFrame | undefined;
   let arrived = deferred();
@@ -130,8 +132,12 @@ export const liveBackend: PanelBackend = (context) => {
           : input.kind === 'key' && input.down && /^( |Enter)$/.test(input.key);
       // Later input waits too, so that it stays in order.
       if (isPress) ready = Promise.all([ready, chooser?.expect()]).then(ignore);
-      await ready;
-      const opened = tab && (await forwardInput(tab, input));
+      const sent = ready.then(() => tab && forwardInput(tab, input));
+      const handled = sent.then(ignore, ignore);
+      inputHandled = Promise.all([inputHandled, handled]).then(ignore);
+      // Chrome hit-tests a click asynchronously, so keys could overtake the press that moves the focus.
+      if (input.kind === 'mouse' && isPress) ready = handled;
+      const opened = await sent;
       if (opened) menuFrame = opened.frame;
       return opened?.menu;
     },
@@ -139,6 +145,8 @@ export const liveBackend: PanelBackend = (context) => {
       if (menuFrame && index !== undefined) await callHelper(menuFrame, 'live.chooseOption', index);
     },
     async copySelection() {
+      // Evaluation overtakes queued input, such as the Select All just before.
+      await inputHandled;
       const text = await selectedText(shown());
       if (text) await vscode.env.clipboard.writeText(text);
     },

@@ -34,6 +34,8 @@ const SETTINGS: Settings = {
   'window.dialogStyle': 'custom',
   'window.menuStyle': 'custom',
   'files.simpleDialog.enable': true,
+  // A panel takes the focus a moment after it is shown, which would close a Command Palette opened in between.
+  'workbench.quickOpen.closeOnFocusLost': false,
   // Opening a script would otherwise start a type checker, which takes seconds of a core.
   'typescript.tsserver.useSyntaxServer': 'always',
   'typescript.disableAutomaticTypeAcquisition': true,

@@ -67,6 +67,18 @@ export function liveView() {
     await value('scrollY').toMatch(/^500\b/);
   });
 
+  test('Copy gets the selection made just before it, in a page that is slow to take keys', async () => {
+    const { click } = await showPage(
+      '<input id="slow" style="font-size: 40px" onkeydown="for (const end = Date.now() + 70; Date.now() < end; );">',
+    );
+    const { keyboard } = editor.page;
+    await click('slow');
+    await keyboard.type('slowly');
+    await keyboard.press('ControlOrMeta+a');
+    await keyboard.press('ControlOrMeta+c');
+    await expect.poll(clipboard, { timeout: 15_000 }).toBe('slowly');
+  });
+
   test('menus and dialogs, which the stream leaves out, can be answered', async () => {
     const { panel, click } = await showPage(FORM);
     await click('size');

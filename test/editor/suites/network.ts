@@ -7,6 +7,7 @@ import {
   clipboard,
   cursor,
   editor,
+  notification,
   openDemo,
   openPage,
   run,
@@ -151,6 +152,7 @@ export function networkPanel() {
     await inView.getByLabel('Remove Mock').click();
     await textsOf(panel, '.mocks li').toEqual([]);
     expect(await text('#recommendations')).toContain('unavailable');
+    await editor.command('workbench.action.closeSidebar');
   });
 
   test('Export… writes a HAR file', async () => {
@@ -159,6 +161,8 @@ export function networkPanel() {
     await editor.page.locator('.quick-input-list').getByText('HAR', { exact: true }).click();
     await editor.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
     const file = path.join(editor.workspace, 'web-debug.har');
+    // The file exists before it is complete.
+    await notification('web-debug.har');
     await expect.poll(() => fs.existsSync(file)).toBe(true);
     const statuses = JSON.parse(fs.readFileSync(file, 'utf8')).log.entries.map(({ response }) => response.status);
     expect(statuses).toContain(500);

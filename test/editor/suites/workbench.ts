@@ -124,6 +124,7 @@ export function workbench() {
   });
 
   test('panels come back after a reload, with their filters, and Launch Browser starts again', async () => {
+    await openDemo();
     await editor.command('workbench.action.closeAllGroups');
     await editor.palette('Web Debug: Show All Panels');
     await (await frameOf('console')).getByLabel('Filter').fill('TypeError');
@@ -137,6 +138,8 @@ export function workbench() {
     await textsOf(panel, '.empty h2').toEqual(['No page is open.']);
     await editor.palette('Web Debug: Launch Browser');
     await live.locator('.screen').waitFor();
+    // The command ends by focusing the panel, which discards a half-typed address.
+    await expect.poll(() => live.evaluate(() => document.hasFocus())).toBe(true);
     await live.getByLabel('Address').fill(demo.url);
     await live.getByLabel('Address').press('Enter');
     await textsOf(panel, '.message-text').toEqual([expect.stringContaining("reading 'city'")]);
@@ -147,6 +150,7 @@ export function workbench() {
 
   // Only a workbench in a browser can be given a language without downloading its language pack.
   test.skipIf(editorKind() === 'desktop')('commands and panels speak Simplified Chinese', async () => {
+    await editor.command('workbench.action.closeAllGroups');
     await editor.page.addInitScript(() =>
       Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => 'zh-cn', set() {} }),
     );
