@@ -11,7 +11,7 @@ import { browser, failure, onEvent, request } from './ui/host';
 import { Menu } from './ui/menu';
 import { setTranslations, t } from './ui/text';
 
-/** Each begins asking the host for its data, and returns its view. */
+/** Each starts requesting its data from the host, and returns its component. */
 const PANELS: Record<PanelKind, () => ComponentType> = {
   console: startConsole,
   network: startNetwork,

@@ -40,7 +40,7 @@ export function parseIni(text: string, file: string): IniEntry[] {
     });
 }
 
-/** As Windows saves text, too: UTF-16 with its mark, or a legacy code page. */
+/** Also reads what Windows saves: UTF-16 with a BOM, or a legacy code page. */
 function decode(bytes: Buffer): string {
   try {
     return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);

@@ -8,7 +8,7 @@ import { readIni } from './config-file';
 /** What the command line and its INI file ask for. */
 export interface Invocation {
   config: Config;
-  /** No root was named, so the client's own count. */
+  /** No root was given, so the MCP client's roots are used. */
   followRoots: boolean;
   port: number | undefined;
   editor: boolean;
@@ -17,7 +17,7 @@ export interface Invocation {
 
 export const DEFAULT_PORT = 8082;
 
-const OWN_FLAGS = {
+const CLI_FLAGS = {
   headed: ['--headed', 'Launch with a window.'],
   editor: [
     '--editor',
@@ -27,7 +27,7 @@ const OWN_FLAGS = {
   foreground: ['--foreground', 'For serve: stay in this terminal.'],
 } as const;
 const PATH_KEYS = ['roots', 'executablePath'];
-const TRUTH: Record<string, boolean> = {
+const BOOLEANS: Record<string, boolean> = {
   true: true,
   yes: true,
   on: true,
@@ -46,7 +46,7 @@ const switches = [
     about: option.description,
     list: isList(option),
   })),
-  ...Object.entries(OWN_FLAGS).map(([key, [text, about]]) => ({ key, text, about, list: false })),
+  ...Object.entries(CLI_FLAGS).map(([key, [text, about]]) => ({ key, text, about, list: false })),
 ].map((entry) => ({ ...entry, flag: new Flag(entry.text, entry.about) }));
 
 type Switch = (typeof switches)[number];
@@ -77,7 +77,7 @@ function fromFile(file: string, lines: Record<string, number>): Values {
     lines[entry.key] = line;
     if (value === '') continue;
     if (!entry.flag.required) {
-      values[entry.key] = TRUTH[value?.toLowerCase() ?? 'true'];
+      values[entry.key] = BOOLEANS[value?.toLowerCase() ?? 'true'];
       if (typeof values[entry.key] !== 'boolean') throw refuse(`${key} cannot be "${value}"`, 'Give true or false.');
     } else if (value === undefined) throw refuse(`${key} has no value`, `Write ${key} = and its value.`);
     else {
@@ -103,7 +103,7 @@ const withHeadless = (values: Values): Values =>
     ? values
     : { ...values, headless: !values.headed };
 
-/** The working folder, unless that would lay open the whole disk or the home folder. */
+/** The working folder, unless that would expose the whole disk or the home folder. */
 function implicitRoots(): string[] {
   const folder = process.cwd();
   return folder === path.parse(folder).root || folder === os.homedir() ? [] : [folder];
@@ -121,7 +121,7 @@ export function invocationOf(flags: Values): Invocation {
   const config = parseConfig(given, (option) => nameOf(option.flag));
   const port = given.port as string | undefined;
   if (port !== undefined && !(/^\d+$/.test(port) && Number(port) <= 65535))
-    throw invalidArgs(`${nameOf(OWN_FLAGS.port[0])} cannot be "${port}"`, 'Give a number from 0 to 65535.');
+    throw invalidArgs(`${nameOf(CLI_FLAGS.port[0])} cannot be "${port}"`, 'Give a number from 0 to 65535.');
   const followRoots = config.roots.length === 0;
   return {
     config: { ...config, roots: followRoots ? implicitRoots() : config.roots.map((root) => path.resolve(root)) },

@@ -3,7 +3,7 @@ import { invalidArgs, messageOf } from '../base/errors';
 import { PRODUCT_NAME, productVersion, stateFolder } from '../base/product';
 import { addFlags, invocationOf } from './flags';
 
-// Each command loads its own code, so that none pays for another's start.
+// Each command loads its own code, to keep start-up fast.
 const engine = () => import('./engine');
 const SERVE_ACTIONS = ['start', 'stop', 'restart', 'status', 'list-tools'] as const;
 
@@ -76,5 +76,5 @@ void program
     console.error(messageOf(error));
     process.exitCode = 1;
   })
-  // What is still on its way down a pipe would be lost.
+  // Exiting before piped output is flushed would truncate it.
   .then(() => process.stdout.write('', () => process.exit()));

@@ -22,7 +22,7 @@ import {
 
 const START_TIMEOUT_MS = 30_000;
 const STOP_TIMEOUT_MS = 15_000;
-const MAX_LOG_SIZE = 1024 * 1024;
+const MAX_LOG_BYTES = 1024 * 1024;
 const NOT_RUNNING = 'No server is running.';
 
 // Starting or stopping a background server needs no engine in this process.
@@ -63,7 +63,7 @@ async function serveHere(runtime: Runtime, { port = DEFAULT_PORT, followRoots }:
 async function serveInBackground(args: string[], cwd: string): Promise<void> {
   fs.mkdirSync(serversFolder(), { recursive: true });
   const logFile = path.join(stateFolder(), 'server.log');
-  const isLarge = (fs.statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_SIZE;
+  const isLarge = (fs.statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES;
   const log = fs.openSync(logFile, isLarge ? 'w' : 'a', 0o600);
   const child = spawn(process.execPath, [assetPath('cli.js'), 'serve', 'start', '--foreground', ...args], {
     cwd,

@@ -6,7 +6,7 @@ import { stateFolder } from '../base/product';
 import { readRecords } from '../base/records';
 import { DEFAULT_PORT } from './flags';
 
-/** What a running server leaves on disk, for its user's eyes only. */
+/** The file that describes a running server. Only its user can read it. */
 export interface ServerRecord {
   version: 1;
   pid: number;
@@ -19,7 +19,7 @@ export interface ServerRecord {
 
 export type RunningServer = ServerRecord & { browser: string };
 
-const ANSWER_TIMEOUT_MS = 5000;
+const RESPONSE_TIMEOUT_MS = 5000;
 
 export const serversFolder = () => path.join(stateFolder(), 'servers');
 export const recordFile = (port: number) => path.join(serversFolder(), `${port}.json`);
@@ -31,7 +31,7 @@ export function control({ port, key }: ServerRecord, method: 'GET' | 'DELETE'): 
     method,
     headers,
     redirect: 'manual',
-    signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS),
+    signal: AbortSignal.timeout(RESPONSE_TIMEOUT_MS),
   });
 }
 

@@ -1,4 +1,4 @@
-// The worker: keeps a link to each running Web Debug. Chrome may stop it at any time, so its settings are stored.
+// The service worker: keeps a link to each running Web Debug. Chrome may stop it at any time, so its settings are stored.
 import { RELAY_PORTS, RELAY_VERSION, type Pairing } from '../protocol/relay';
 import { Link } from './link';
 import type { PopupRequest, Status } from './messages';

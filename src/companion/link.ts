@@ -24,7 +24,7 @@ export class Link implements Peer {
       nonce,
       proof: await proofOf(token, 'hello', port, nonce),
     });
-    // Asking over HTTP first also spares us Chrome's growing delay after each failed socket.
+    // Probing over HTTP first also avoids Chrome's backoff after each failed WebSocket.
     const response = await fetch(`http://127.0.0.1:${port}/hello?${hello}`, {
       method: 'POST',
       signal: AbortSignal.timeout(HELLO_TIMEOUT_MS),

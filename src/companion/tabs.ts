@@ -7,12 +7,12 @@ export interface Peer {
 }
 
 const GROUP = { title: 'Web Debug', color: 'orange' } as const;
-const CLOSING_MS = 250;
+const TAB_CLOSE_GRACE_MS = 250;
 // A click in a window's front tab raises that window, so this page stays in front of an agent's tabs.
 const COVER = chrome.runtime.getURL('popup.html#cover');
 const ignore = () => undefined;
 
-/** The browser's tabs, and which peer controls which. Chrome gives an extension one debugger session a tab. */
+/** The browser's tabs, and which peer controls which. Chrome gives an extension one CDP session per tab. */
 export class Tabs {
   readonly controllers = new Map<number, Peer>();
   private readonly peers = new Set<Peer>();
@@ -38,9 +38,9 @@ export class Tabs {
     );
     chrome.debugger.onDetach.addListener(({ tabId = -1 }, reason) => {
       if (reason === 'canceled_by_user') return this.forget(tabId, 'user');
-      // Chrome says "target_closed" of a tab that stays open, too. One that closes is removed a moment later.
+      // Chrome also reports "target_closed" for a tab that stays open. A tab that really closes is removed a moment later.
       const settle = () => chrome.tabs.get(tabId).then(() => this.forget(tabId, 'browser'), ignore);
-      setTimeout(() => void settle(), CLOSING_MS);
+      setTimeout(() => void settle(), TAB_CLOSE_GRACE_MS);
     });
     chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => {
       // Chrome clears a tab's badge on each navigation.
@@ -48,7 +48,7 @@ export class Tabs {
     });
   }
 
-  /** Ends the sessions of an earlier run of this worker, which outlive it. */
+  /** Detaches CDP sessions left over from an earlier run of this service worker. */
   async releaseLeftovers(): Promise<void> {
     for (const { tabId, attached } of await chrome.debugger.getTargets()) {
       if (attached && tabId !== undefined)
@@ -111,13 +111,13 @@ export class Tabs {
     const windowId = beside?.windowId ?? (await chrome.windows.create({ url: COVER, focused: false }))?.id;
     const tab = await chrome.tabs.create({ url: 'about:blank', windowId, active: false });
     if (tab.id === undefined) throw new Error('The browser opened no tab');
-    // The group is only a mark, and some browsers have none.
+    // The tab group is cosmetic, and some browsers lack the API.
     await group(tab.id, tab.windowId).catch(ignore);
     await this.announce();
     return tab.id;
   }
 
-  /** Lists go out in the order that they were read, so that an old one never hides a new tab. */
+  /** Tab lists are sent in the order they were read, so that a stale list never overwrites a newer one. */
   private announce(): Promise<void> {
     const send = async () => {
       if (!this.peers.size) return;

@@ -4,12 +4,12 @@ import { sendJson } from '../base/http-guard';
 import { withoutBom } from '../base/text';
 
 const MAX_BODY_MB = 4;
-const MAX_BODY_SIZE = MAX_BODY_MB * 1024 * 1024;
+const MAX_BODY_BYTES = MAX_BODY_MB * 1024 * 1024;
 export const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
-export const NO_SUCH_METHOD = -32601;
+export const METHOD_NOT_FOUND = -32601;
 
-/** A request that reaches no tool. */
+/** An HTTP request that is rejected before it reaches a tool. */
 export class HttpRefusal extends Error {
   constructor(
     readonly status: number,
@@ -28,10 +28,10 @@ export class HttpRefusal extends Error {
 export function readJson(request: IncomingMessage): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const refuseSize = () => reject(new HttpRefusal(413, `The body is larger than ${MAX_BODY_MB} MB. Send less.`));
-    if (Number(request.headers['content-length']) > MAX_BODY_SIZE) return refuseSize();
+    if (Number(request.headers['content-length']) > MAX_BODY_BYTES) return refuseSize();
     const chunks: Buffer[] = [];
     let size = 0;
-    request.on('data', (chunk: Buffer) => ((size += chunk.length) > MAX_BODY_SIZE ? refuseSize() : chunks.push(chunk)));
+    request.on('data', (chunk: Buffer) => ((size += chunk.length) > MAX_BODY_BYTES ? refuseSize() : chunks.push(chunk)));
     request.on('error', () => reject(new HttpRefusal(400, 'The body was cut off.')));
     request.on('end', () => {
       try {

@@ -15,10 +15,10 @@ export interface ClientEntry {
 export async function clientEntries(folder: string | undefined, home = stateFolder()): Promise<ClientEntry[]> {
   const command = process.execPath;
   const args = [await writeLauncher(home), 'stdio', '--editor', ...(folder ? ['--root', folder] : [])];
-  // Clients hand a server little of their own environment, so the state folder is named.
+  // Clients pass few environment variables to a server, so the state folder is set explicitly.
   const env = { ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: '1' }), WEB_DEBUG_HOME: home };
   const json = (server: object) => JSON.stringify({ mcpServers: { [PRODUCT_NAME]: server } }, null, 2);
-  // JSON's strings and arrays are TOML's too.
+  // JSON strings and arrays are also valid TOML.
   const table = (name: string, values: object) => [
     `[${name}]`,
     ...Object.entries(values).map(([key, value]) => `${key} = ${JSON.stringify(value)}`),

@@ -17,11 +17,11 @@ import type { Runtime } from '../runtime/runtime';
 import { MAX_TIMEOUT_MS, listingOf } from '../tools/schema';
 import { announceToolsChanged, servePrompts } from './prompts';
 import { toMcpResult } from './server';
-import { ENDS_WITH_STREAM } from './session-header';
+import { ENDS_WITH_STREAM } from './connection-header';
 
-const JOIN_TIMEOUT_MS = 10_000;
+const CONNECT_TIMEOUT_MS = 10_000;
 
-/** Our client in the editor window. It joins on first need, and again after the window has reloaded. */
+/** Our MCP client of the editor window. It connects on first use, and again after the window has reloaded. */
 class WindowLink {
   private joined: Promise<Client> | undefined;
 
@@ -45,7 +45,7 @@ class WindowLink {
       const requestInit = { headers: { Authorization: `Bearer ${token}`, [ENDS_WITH_STREAM]: '1' } };
       try {
         await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }), {
-          timeout: JOIN_TIMEOUT_MS,
+          timeout: CONNECT_TIMEOUT_MS,
         });
       } catch {
         continue;
@@ -69,14 +69,14 @@ class WindowLink {
   }
 }
 
-/** Serves one client on stdio from the editor window that is open on `folder`. `standIn` lists tools until there is one. */
-export async function bridgeToEditor(folder: string, standIn: Runtime): Promise<void> {
+/** Serves one client on stdio from the editor window that is open on `folder`. `fallback` lists tools until there is one. */
+export async function bridgeToEditor(folder: string, fallback: Runtime): Promise<void> {
   const server = new Server(
     { name: PRODUCT_NAME, version: productVersion() },
     { capabilities: { tools: { listChanged: true } } },
   );
   const link = new WindowLink(server, folder);
-  let tools: { name: string }[] = standIn.dispatcher.tools().map(listingOf);
+  let tools: { name: string }[] = fallback.dispatcher.tools().map(listingOf);
   server.setRequestHandler(ListToolsRequestSchema, async () => {
     const listed = await link
       .client()

@@ -6,11 +6,11 @@ import { CancelledNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import type { Runtime } from '../runtime/runtime';
 import { HttpRefusal, readJson } from './body';
 import { announceToolsChanged } from './prompts';
-import { ENDS_WITH_STREAM } from './session-header';
+import { ENDS_WITH_STREAM } from './connection-header';
 import { createMcpServer, type McpClientOptions } from './server';
 
-// Many clients never say goodbye. Past this many, the one that has been silent longest makes room.
-const MAX_SESSIONS = 128;
+// Many clients never send DELETE. At this limit, the least recently used idle connection is closed.
+const MAX_CONNECTIONS = 128;
 const SESSION_NOT_FOUND = -32001;
 
 interface HttpConnection {
@@ -19,28 +19,28 @@ interface HttpConnection {
   openRequests: number;
 }
 
-/** Streamable HTTP, one session a client. The host has already checked the request's Host, Origin and token. */
+/** Streamable HTTP, with one connection (an MCP "session") per client. The host has already checked the request's Host, Origin and token. */
 export class McpHttpRoute {
-  /** The one that was used last comes last. */
-  private readonly sessions = new Map<string, HttpConnection>();
+  /** By `mcp-session-id`, least recently used first. */
+  private readonly connections = new Map<string, HttpConnection>();
 
   constructor(private readonly runtime: Runtime) {}
 
-  /** `options` apply to a session that this request begins. */
+  /** `options` apply only if this request opens a new connection. */
   async handle(request: IncomingMessage, response: ServerResponse, options?: McpClientOptions): Promise<void> {
     try {
       const body = request.method === 'POST' ? await readJson(request) : undefined;
       const id = request.headers['mcp-session-id'];
-      const session = id === undefined ? await this.begin(options) : this.resume(String(id));
-      session.openRequests++;
-      response.on('close', () => session.openRequests--);
+      const connection = id === undefined ? await this.begin(options) : this.resume(String(id));
+      connection.openRequests++;
+      response.on('close', () => connection.openRequests--);
       if (request.method === 'GET' && request.headers[ENDS_WITH_STREAM])
-        response.on('close', () => void session.server.close());
-      await session.transport.handleRequest(request, response, body);
+        response.on('close', () => void connection.server.close());
+      await connection.transport.handleRequest(request, response, body);
       // A cancelled call gets no reply, so nothing else would end its stream.
       const cancelled = CancelledNotificationSchema.safeParse(body).data?.params.requestId;
-      if (cancelled !== undefined) session.transport.closeSSEStream(cancelled);
-      if (!session.transport.sessionId) await session.server.close();
+      if (cancelled !== undefined) connection.transport.closeSSEStream(cancelled);
+      if (!connection.transport.sessionId) await connection.server.close();
     } catch (error) {
       if (!(error instanceof HttpRefusal)) throw error;
       error.send(response);
@@ -49,34 +49,34 @@ export class McpHttpRoute {
 
   /** Tells every client to list the tools again. */
   toolsChanged(): void {
-    for (const { server } of this.sessions.values()) announceToolsChanged(server);
+    for (const { server } of this.connections.values()) announceToolsChanged(server);
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.sessions.values()].map(({ server }) => server.close()));
+    await Promise.all([...this.connections.values()].map(({ server }) => server.close()));
   }
 
   private resume(id: string): HttpConnection {
-    const session = this.sessions.get(id);
-    if (!session) throw new HttpRefusal(404, 'The session has ended. Initialize a new one.', SESSION_NOT_FOUND);
-    this.sessions.delete(id);
-    this.sessions.set(id, session);
-    return session;
+    const connection = this.connections.get(id);
+    if (!connection) throw new HttpRefusal(404, 'The session has ended. Initialize a new one.', SESSION_NOT_FOUND);
+    this.connections.delete(id);
+    this.connections.set(id, connection);
+    return connection;
   }
 
   private async begin(options?: McpClientOptions): Promise<HttpConnection> {
-    if (this.sessions.size >= MAX_SESSIONS) {
-      const silent = [...this.sessions.values()].find(({ openRequests }) => openRequests === 0);
-      if (!silent) throw new HttpRefusal(503, `${MAX_SESSIONS} clients are connected. Close one first.`);
-      await silent.server.close();
+    if (this.connections.size >= MAX_CONNECTIONS) {
+      const idle = [...this.connections.values()].find(({ openRequests }) => openRequests === 0);
+      if (!idle) throw new HttpRefusal(503, `${MAX_CONNECTIONS} clients are connected. Close one first.`);
+      await idle.server.close();
     }
     const transport = new StreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
-      onsessioninitialized: (id) => void this.sessions.set(id, session),
+      onsessioninitialized: (id) => void this.connections.set(id, connection),
     });
-    const session: HttpConnection = { server: createMcpServer(this.runtime, options), transport, openRequests: 0 };
-    transport.onclose = () => this.sessions.delete(transport.sessionId ?? '');
-    await session.server.connect(transport);
-    return session;
+    const connection: HttpConnection = { server: createMcpServer(this.runtime, options), transport, openRequests: 0 };
+    transport.onclose = () => this.connections.delete(transport.sessionId ?? '');
+    await connection.server.connect(transport);
+    return connection;
   }
 }

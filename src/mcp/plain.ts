@@ -6,12 +6,12 @@ import { clip } from '../base/text';
 import type { Caller } from '../browser/ownership';
 import type { Runtime } from '../runtime/runtime';
 import { listingOf } from '../tools/schema';
-import { HttpRefusal, INVALID_REQUEST, NO_SUCH_METHOD, readJson } from './body';
+import { HttpRefusal, INVALID_REQUEST, METHOD_NOT_FOUND, readJson } from './body';
 import { toMcpResult } from './server';
 
-/** The route has no sessions, so all who use it share a current tab. */
+/** The route is stateless, so all its clients share one current tab. */
 const CALLER: Caller = { id: 'http', label: 'HTTP' };
-const SHAPE = 'Send {"name": "<tool>", "arguments": {…}}, or a JSON-RPC request.';
+const USAGE = 'Send {"name": "<tool>", "arguments": {…}}, or a JSON-RPC request.';
 
 type Fields = Record<string, unknown>;
 
@@ -19,7 +19,7 @@ const isObject = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 async function callTool(runtime: Runtime, call: unknown, request: IncomingMessage, response: ServerResponse) {
-  if (!isObject(call) || typeof call.name !== 'string') throw new HttpRefusal(400, `The call names no tool. ${SHAPE}`);
+  if (!isObject(call) || typeof call.name !== 'string') throw new HttpRefusal(400, `The call names no tool. ${USAGE}`);
   const gone = new AbortController();
   response.on('close', () => gone.abort());
   const json = !/[?&]format=text(&|$)/.test(request.url ?? '');
@@ -34,10 +34,10 @@ async function callTool(runtime: Runtime, call: unknown, request: IncomingMessag
   return toMcpResult({ ...result, text, images: [] });
 }
 
-/** `POST /mcp/tools/call`: one call as plain JSON, or as much of MCP as needs no session. */
+/** `POST /mcp/tools/call`: one call as plain JSON, or the stateless subset of MCP. */
 export async function servePlain(runtime: Runtime, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const body = await readJson(request);
-  if (!isObject(body)) throw new HttpRefusal(400, `The body is not an object. ${SHAPE}`);
+  if (!isObject(body)) throw new HttpRefusal(400, `The body is not an object. ${USAGE}`);
   if (!('method' in body)) return sendJson(response, 200, await callTool(runtime, body, request, response));
 
   const { id = null, method, params } = body;
@@ -55,10 +55,10 @@ export async function servePlain(runtime: Runtime, request: IncomingMessage, res
   };
   const fail = (code: number, message: string) =>
     sendJson(response, 200, { jsonrpc: '2.0', id, error: { code, message } });
-  if (typeof method !== 'string') return fail(INVALID_REQUEST, SHAPE);
+  if (typeof method !== 'string') return fail(INVALID_REQUEST, USAGE);
   if (!Object.hasOwn(methods, method))
     return fail(
-      NO_SUCH_METHOD,
+      METHOD_NOT_FOUND,
       `There is no method "${clip(method, 60)}". Methods: ${Object.keys(methods).join(', ')}.`,
     );
   try {

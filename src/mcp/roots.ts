@@ -5,10 +5,10 @@ import { messageOf } from '../base/errors';
 import type { Logger } from '../base/log';
 
 const ROOTS_TIMEOUT_MS = 2000;
-// A client that was busy is asked again. One that never answers must not slow every call.
-const MAX_TRIES = 3;
+// Retries are capped, so that a client that never answers does not slow every call.
+const MAX_ATTEMPTS = 3;
 
-/** Gives a client's workspace folders, if it names any. It asks during a call, whose stream every transport has open. */
+/** Gets a client's roots, if it has any. The request is sent during a tool call, when every transport has an open stream. */
 export function clientRoots(server: Server, log: Logger): (call: RequestId) => Promise<string[] | undefined> {
   let known: Promise<string[] | undefined> | undefined;
   let failures = 0;
@@ -19,7 +19,7 @@ export function clientRoots(server: Server, log: Logger): (call: RequestId) => P
       const { roots } = await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS, relatedRequestId });
       return roots.length ? roots.map((root) => fileURLToPath(root.uri)) : undefined;
     } catch (error) {
-      if (++failures < MAX_TRIES) known = undefined;
+      if (++failures < MAX_ATTEMPTS) known = undefined;
       return void log.warn(`The client's roots could not be read: ${messageOf(error)}`);
     }
   };

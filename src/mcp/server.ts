@@ -17,7 +17,7 @@ export interface McpClientOptions {
   toolsets?: () => readonly Toolset[];
   /** The client's own roots, if it has any, replace the runtime's for its calls. */
   followRoots?: boolean;
-  /** Hears of those roots before each call. */
+  /** Called with those roots before each tool call. */
   onRoots?: (roots: string[]) => void;
 }
 

@@ -12,7 +12,7 @@ export interface ServerSettings {
   port: number;
   /** The user's token. Without one, none is asked for. */
   token: string | undefined;
-  /** Known only to this run's record. It shows that the server is ours, may stop it, and also serves as a token. */
+  /** A secret stored only in this server's record file. It identifies the server, authorises a stop, and works as a token. */
   key: string;
   /** Each MCP client's own roots replace the configured ones, for its calls. */
   followRoots: boolean;

@@ -1,7 +1,7 @@
 import { ToolError, hasCode } from '../base/errors';
 
 /** A page or a reply that did not hold the data. */
-export interface Answer {
+export interface SiteResponse {
   url: string;
   status?: number;
   /** What a person would read there. */
@@ -12,25 +12,25 @@ export interface Answer {
 
 type Obstacle = keyof typeof OBSTACLES;
 
-const BY_HAND = 'Ask the user to deal with it in Live View, or attach to their own browser, then call again.';
+const MANUAL_REMEDY = 'Ask the user to deal with it in Live View, or attach to their own browser, then call again.';
 const OBSTACLES = {
-  consent: ['shows a consent page', BY_HAND],
-  captcha: ['shows a captcha or a check for bots', BY_HAND],
+  consent: ['shows a consent page', MANUAL_REMEDY],
+  captcha: ['shows a captcha or a check for bots', MANUAL_REMEDY],
   rate_limit: ['has applied a rate limit', "Wait before calling again, or use the user's own browser or Live View."],
-  sign_in: ['wants a sign-in', BY_HAND],
+  sign_in: ['wants a sign-in', MANUAL_REMEDY],
   refused: ['refuses this browser or network', "Try the user's own browser, or look at the page in Live View."],
 } as const;
 
-/** Markup that gives an obstacle away in any language. */
+/** Selectors that identify an obstacle in any language. */
 export const MARKERS = {
   consent: 'form[action^="https://consent."]',
   captcha: '#captcha-form, .g-recaptcha, .h-captcha, .cf-turnstile, #challenge-form',
 };
 
-// A full page may quote these words, in the query for one. A block page says little else.
+// A normal page may contain these words, for example in the query. A block page is short.
 const MAX_BLOCK_PAGE_LENGTH = 2000;
 
-export function obstacleIn({ url, status, text, markers = [] }: Answer): Obstacle | undefined {
+export function obstacleIn({ url, status, text, markers = [] }: SiteResponse): Obstacle | undefined {
   const { hostname, pathname } = new URL(url);
   const says = (words: RegExp) => text.length < MAX_BLOCK_PAGE_LENGTH && words.test(text);
   // A captcha is often sent with 429 or 403, and unlike those it is something that the user can solve.
@@ -58,8 +58,8 @@ export function changed(site: string, missing: string): ToolError {
   );
 }
 
-/** The error for an answer that is an obstacle or a failure, and not merely unfamiliar. */
-export function refusalIn(site: string, answer: Answer): ToolError | undefined {
+/** The error for a response that is an obstacle or a failure. Undefined if it is only unrecognised. */
+export function refusalIn(site: string, answer: SiteResponse): ToolError | undefined {
   const { status = 200 } = answer;
   const obstacle = obstacleIn(answer);
   if (obstacle) return blocked(site, obstacle, status >= 400 ? `HTTP ${status}` : undefined);
@@ -67,7 +67,7 @@ export function refusalIn(site: string, answer: Answer): ToolError | undefined {
   return new ToolError('E_NAV_FAILED', `${site} failed with HTTP ${status}`, 'Try again later.', { status });
 }
 
-/** For a part of a result that may fail alone: what the site did wrong is returned. A timeout or a denial still throws. */
+/** For an optional part of a result: a site error is returned instead of thrown. A timeout or a denial still throws. */
 export async function orSiteError<T>(attempt: Promise<T>): Promise<T | ToolError> {
   try {
     return await attempt;

@@ -35,7 +35,7 @@ export function defineRecipe<Schema extends z.ZodObject, Data extends object>(re
   const runIn = async (op: Operation, args: Arguments, { services, sites }: ToolContext) => {
     const tab_id = op.tab.id;
     try {
-      // As with navigate, headers given for an earlier address end here.
+      // As with navigate, this clears the extra headers set for an earlier URL.
       await op.wait(services.network.setOriginHeaders(op.tab, undefined));
       const visit = await Visit.open(op, sites.resolveUrl(recipe.address(args)));
       return { tab_id, ...(await recipe.read(visit, args)) };

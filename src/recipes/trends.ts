@@ -27,7 +27,7 @@ const scopeSchema = () => ({
   geo: z.string().max(100).default('Worldwide').describe('Worldwide (default), or a code such as US or US-CA'),
 });
 
-/** The start page: the chart's page would ask for the same data again, and the site allows few requests. */
+/** Opens the home page, because the chart page would request the same data again and the site is rate-limited. */
 function startPage({ geo }: Scope): string {
   regionCode(geo);
   return `https://${SITE}/trends/`;

@@ -5,14 +5,14 @@ import { PageLoad } from '../page/navigation';
 import type { Operation } from '../page/operation';
 import { refOf } from '../page/refs';
 import { parseJson } from './json';
-import { MARKERS, changed, refusalIn, type Answer } from './obstacles';
+import { MARKERS, changed, refusalIn, type SiteResponse } from './obstacles';
 
-const RENDER_MS = 10_000;
-const REQUEST_MS = 15_000;
+const RENDER_TIMEOUT_MS = 10_000;
+const REQUEST_TIMEOUT_MS = 15_000;
 const MAX_CARDS = 200;
 
 // These run in an isolated world, out of the page's reach. All that varies reaches them as an argument.
-const LOOK = `(markers) => ({
+const READ_PAGE = `(markers) => ({
   url: location.href,
   status: performance.getEntriesByType('navigation')[0]?.responseStatus,
   text: document.body?.innerText.slice(0, 20000) ?? '',
@@ -69,8 +69,8 @@ export class Visit {
     this.site = address.hostname;
   }
 
-  look(markers: Record<string, string> = {}): Promise<Answer> {
-    return acrossNavigation(() => this.run(LOOK, { ...MARKERS, ...markers }));
+  look(markers: Record<string, string> = {}): Promise<SiteResponse> {
+    return acrossNavigation(() => this.run(READ_PAGE, { ...MARKERS, ...markers }));
   }
 
   /** The error for a page that lacks its data. */
@@ -89,10 +89,10 @@ export class Visit {
     parse: (cards: Card<Field>[]) => Result[],
   ): Promise<Result[]> {
     const { nothing } = layout;
-    return retry(this.op, RENDER_MS, async () => {
-      // A page that has moved on by itself may have sent only its first results so far.
+    return retry(this.op, RENDER_TIMEOUT_MS, async () => {
+      // If the page has navigated by itself, the new page may still be loading its results.
       if (!this.op.tab.frames.main.document.reached.has('DOMContentLoaded')) return changed(this.site, 'whole page');
-      // In this order, results that arrive between the two steps are never taken for the words of a block.
+      // In this order, results that arrive between the two steps are never mistaken for a block page's text.
       const page = await this.look('css' in nothing ? { nothing: nothing.css } : {});
       const results = parse(await acrossNavigation(() => this.cards(layout)));
       if (results.length) return results;
@@ -104,13 +104,13 @@ export class Visit {
   }
 
   /** A request to the site, as its page would make it. It cannot leave the page's origin, even by a redirect. */
-  async fetch(path: string, { json, method = json && 'POST', ms = REQUEST_MS }: RequestOptions = {}): Promise<Answer> {
+  async fetch(path: string, { json, method = json && 'POST', ms = REQUEST_TIMEOUT_MS }: RequestOptions = {}): Promise<SiteResponse> {
     const url = new URL(path, this.address);
     const init = {
       method,
       ...(json && { body: JSON.stringify(json), headers: { 'content-type': 'application/json' } }),
     };
-    const reply = await this.run<Answer | { failure: string }>(FETCH, url.href, init, ms);
+    const reply = await this.run<SiteResponse | { failure: string }>(FETCH, url.href, init, ms);
     if ('failure' in reply) {
       const what =
         reply.failure === 'TimeoutError' ? 'was not answered in time' : 'failed, or was sent to another site';
@@ -120,7 +120,7 @@ export class Visit {
         'See why with page_network. A redirect is often to a consent page or a captcha, which the user can settle in Live View.',
       );
     }
-    // The data may quote any words, so only a reply that is a page is searched for those of a block.
+    // The data may quote any words, so only a reply that is a page is checked for a block page's text.
     const refusal = refusalIn(this.site, { ...reply, text: /^\s*</.test(reply.text) ? reply.text : '' });
     if (refusal) throw refusal;
     return reply;

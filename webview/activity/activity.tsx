@@ -9,7 +9,7 @@ import { Rows } from '../ui/rows';
 import { Detail, Fields, Section, Split } from '../ui/split';
 import { Table, type Column, type TableLayout } from '../ui/table';
 import { classes, clockText, countText, durationText, t } from '../ui/text';
-import { useAnswer } from '../ui/use-answer';
+import { useRequest } from '../ui/use-request';
 
 const calls = new Rows<CallRow>(() => request('callRows', {}));
 const trace = new Rows<TraceRow>(() => request('traceRows', {}));
@@ -99,7 +99,7 @@ const traceColumns = (): Column<TraceRow>[] => [
 const close = () => (selected.value = undefined);
 
 function CallView({ row: { id, tool, caller, tabId, durationMs, tokens } }: { row: CallRow }) {
-  const { value: call, error } = useAnswer(() => request('callDetail', { id }), id);
+  const { value: call, error } = useRequest(() => request('callDetail', { id }), id);
   const bar = [
     <strong class="detail-title">{tool}</strong>,
     <IconButton icon="copy" label={t('Copy')} onClick={() => act('copy', { text: call?.result ?? '' })} />,

@@ -6,7 +6,7 @@ import { Icon, IconButton } from '../ui/controls';
 import { act, request } from '../ui/host';
 import { Source, Stack } from '../ui/stack';
 import { classes, clockText, countText, t } from '../ui/text';
-import { useAnswer } from '../ui/use-answer';
+import { useRequest } from '../ui/use-request';
 import { RowTabIndex } from '../ui/virtual-grid';
 import { showsTimes, type Line } from './lines';
 import { Value } from './value';
@@ -19,14 +19,14 @@ export function setExpanded(id: number, open = !expanded.value.has(id)): void {
   expanded.value = new Set(open ? [...expanded.value, id] : [...expanded.value].filter((other) => other !== id));
 }
 
-/** Only from the first object on: numbers in a sentence are just words. */
+/** Highlights only from the first object on, so that numbers in a sentence stay plain. */
 function messageText(text: string) {
   const start = text.search(/(?<=^|\s)(\{|\[(?=["\d{[]))/);
   return start < 0 ? text : [text.slice(0, start), coloured(text.slice(start))];
 }
 
 function Expanded({ row: { id, text, hasStack } }: { row: MessageRow }) {
-  const { value: detail } = useAnswer(() => request('messageDetail', { id }), id);
+  const { value: detail } = useRequest(() => request('messageDetail', { id }), id);
   return (
     <>
       <span class="message-text">{messageText(detail?.text ?? text)}</span>

@@ -7,13 +7,13 @@ import { Rows } from '../ui/rows';
 import { indexFor, upsert } from '../ui/sorted';
 import { tab } from '../ui/tab-picker';
 
-/** A line that is not the page's. Its id has a fraction, which places it between two of the page's. */
+/** A line that the panel adds itself. Its fractional id sorts it between two of the page's messages. */
 export type OwnLine = { id: number } & (
   { kind: 'page'; url: string } | { kind: 'input'; code: string } | { kind: 'result'; value: ValueNode; threw: boolean }
 );
 export type Line = OwnLine | (MessageRow & { kind?: undefined });
 
-const MAX_OWN_LINES = 500;
+const MAX_PROMPT_LINES = 500;
 
 export const messages = new Rows<MessageRow>(() => request('messageRows', {}));
 export const query = saved('query', '');
@@ -68,7 +68,7 @@ function idAfter(record: number): number {
 }
 
 export async function evaluate(code: string): Promise<void> {
-  const add = (line: OwnLine) => (typed.value = [...typed.value, line].slice(-MAX_OWN_LINES));
+  const add = (line: OwnLine) => (typed.value = [...typed.value, line].slice(-MAX_PROMPT_LINES));
   add({ id: idAfter(messages.all.value.at(-1)?.id ?? 0), kind: 'input', code });
   const { value, threw, after } = await request('evaluate', { code });
   add({ id: idAfter(after), kind: 'result', value, threw });

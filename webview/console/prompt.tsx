@@ -4,7 +4,7 @@ import { failure, report, saved } from '../ui/host';
 import { t } from '../ui/text';
 import { clear, evaluate } from './lines';
 
-const MAX_REMEMBERED = 100;
+const MAX_HISTORY = 100;
 const history = saved<string[]>('history', []);
 
 export function Prompt() {
@@ -20,7 +20,7 @@ export function Prompt() {
 
   function run(text: string): void {
     if (!text.trim()) return;
-    history.value = [...history.value.filter((other) => other !== text), text].slice(-MAX_REMEMBERED);
+    history.value = [...history.value.filter((other) => other !== text), text].slice(-MAX_HISTORY);
     place.current = { back: 0, draft: '' };
     failure.value = undefined;
     setCode('');

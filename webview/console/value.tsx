@@ -3,11 +3,11 @@ import type { ValueNode } from '../../src/protocol/panels';
 import { coloured } from '../ui/code';
 import { Icon } from '../ui/controls';
 import { request } from '../ui/host';
-import { useAnswer } from '../ui/use-answer';
+import { useRequest } from '../ui/use-request';
 import { RowTabIndex } from '../ui/virtual-grid';
 
 function Properties({ handle }: { handle: number }) {
-  const { value: properties, error } = useAnswer(() => request('properties', { handle }), handle);
+  const { value: properties, error } = useRequest(() => request('properties', { handle }), handle);
   return (
     <div class="properties">
       {error && <span class="muted">{error}</span>}

@@ -6,7 +6,7 @@ import { openMenu } from '../ui/menu';
 import { classes, t } from '../ui/text';
 
 const BUTTONS = ['left', 'middle', 'right', 'back', 'forward'] as const;
-const RESIZE_MS = 120;
+const RESIZE_DEBOUNCE_MS = 120;
 
 export const frame = signal<LiveFrame | undefined>(undefined);
 export const fitsPanel = saved('fit', false);
@@ -26,7 +26,7 @@ async function send(input: LiveInput): Promise<void> {
   openMenu(items, lastPress);
 }
 
-/** Moves and wheel turns come faster than a remote page takes them, so those that wait are merged. */
+/** Mouse moves and wheel events come faster than a remote page handles them, so pending ones are coalesced. */
 let [waiting, busy]: [LiveInput | undefined, boolean] = [undefined, false];
 function sendMerged(input: LiveInput): void {
   if (input.kind === 'wheel' && waiting?.kind === 'wheel') {
@@ -58,7 +58,7 @@ function onKey(event: KeyboardEvent, picking: boolean): void {
   const { key, code, keyCode } = event;
   const shortcut = event.ctrlKey || event.metaKey ? key.toLowerCase() : '';
   const down = event.type === 'keydown';
-  // An input method's keys, the paste key and the palette's are not the page's.
+  // IME composition, paste and Command Palette keys are not forwarded to the page.
   if (event.isComposing || keyCode === 229 || key === 'Dead' || key === 'F1' || shortcut === 'v' || shortcut === 'p')
     return;
   event.preventDefault();
@@ -79,7 +79,7 @@ function onText({ currentTarget, isComposing }: { currentTarget: HTMLTextAreaEle
   currentTarget.value = '';
 }
 
-/** The streamed page. An unseen field takes the keyboard, so that input methods and pasting work. */
+/** The streamed page. A hidden textarea has the focus, so that input methods and pasting work. */
 export function Screen({ picking }: { picking: boolean }) {
   const [area, image, keys] = [
     useRef<HTMLDivElement>(null),
@@ -93,7 +93,7 @@ export function Screen({ picking }: { picking: boolean }) {
       const [width, height] = [Math.floor(entry?.contentRect.width ?? 0), Math.floor(entry?.contentRect.height ?? 0)];
       const tell = () => request('resize', { width, height, scale: devicePixelRatio, fit }).catch(report);
       clearTimeout(timer);
-      if (width > 0 && height > 0) timer = setTimeout(() => void tell(), timer ? RESIZE_MS : 0);
+      if (width > 0 && height > 0) timer = setTimeout(() => void tell(), timer ? RESIZE_DEBOUNCE_MS : 0);
     });
     if (area.current) observer.observe(area.current);
     return () => observer.disconnect();

@@ -6,16 +6,16 @@ import { act } from '../ui/host';
 import { Fields } from '../ui/split';
 import { sizeText, t } from '../ui/text';
 
-const BYTES_A_LINE = 16;
+const BYTES_PER_LINE = 16;
 const MAX_BYTES = 2048;
 
 function hexDump(base64: string): string {
   const bytes = Array.from(atob(base64.slice(0, 4 * MAX_BYTES)).slice(0, MAX_BYTES), (one) => one.charCodeAt(0));
-  return Array.from({ length: Math.ceil(bytes.length / BYTES_A_LINE) }, (_, line) => {
-    const part = bytes.slice(line * BYTES_A_LINE, (line + 1) * BYTES_A_LINE);
+  return Array.from({ length: Math.ceil(bytes.length / BYTES_PER_LINE) }, (_, line) => {
+    const part = bytes.slice(line * BYTES_PER_LINE, (line + 1) * BYTES_PER_LINE);
     const hex = part.map((byte) => byte.toString(16).padStart(2, '0')).join(' ');
     const letters = String.fromCharCode(...part).replace(/[^ -~]/g, '.');
-    return `${(line * BYTES_A_LINE).toString(16).padStart(4, '0')}  ${hex.padEnd(3 * BYTES_A_LINE)} ${letters}`;
+    return `${(line * BYTES_PER_LINE).toString(16).padStart(4, '0')}  ${hex.padEnd(3 * BYTES_PER_LINE)} ${letters}`;
   }).join('\n');
 }
 

@@ -6,7 +6,7 @@ import { request, saved } from '../ui/host';
 import { Detail, Fields, Section } from '../ui/split';
 import { Stack } from '../ui/stack';
 import { clockText, durationText, t } from '../ui/text';
-import { useAnswer } from '../ui/use-answer';
+import { useRequest } from '../ui/use-request';
 import { ActionButtons } from './actions';
 import { BodyView } from './body';
 import { MockForm } from './mock-form';
@@ -138,7 +138,7 @@ function PartView({ part, detail }: { part: Part; detail: RequestDetail }) {
 
 export function RequestView({ row, onClose }: { row: RequestRow; onClose(): void }) {
   const { id } = row;
-  const { value: detail, error } = useAnswer(() => request('requestDetail', { id }), id, row);
+  const { value: detail, error } = useRequest(() => request('requestDetail', { id }), id, row);
   const isStream = /^(websocket|eventsource)$/.test(row.resourceType) || Boolean(detail?.messages.length);
   const content = isStream ? 'messages' : 'response';
   const names: [Part, string][] = [

@@ -1,6 +1,6 @@
 import type { CaptureRow } from '../../src/protocol/panels';
 import { request } from '../ui/host';
-import { useAnswer } from '../ui/use-answer';
+import { useRequest } from '../ui/use-request';
 
 const addresses = new Map<number, Promise<string>>();
 // One at a time, so that a full gallery does not hold up the extension host.
@@ -15,7 +15,7 @@ function addressOf({ id, mimeType }: CaptureRow): Promise<string> {
   return address;
 }
 
-export const useImage = (capture: CaptureRow) => useAnswer(() => addressOf(capture), capture.id).value;
+export const useImage = (capture: CaptureRow) => useRequest(() => addressOf(capture), capture.id).value;
 
 export function keepOnly(captures: readonly CaptureRow[]): void {
   for (const id of addresses.keys()) if (!captures.some((capture) => capture.id === id)) addresses.delete(id);

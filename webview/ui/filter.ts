@@ -26,7 +26,7 @@ export function parseFilter(query: string): Filter {
   };
 }
 
-/** A test of rows that looks at each only once, since a list is filtered again with every batch. */
+/** A row predicate that caches its result per row, since a list is filtered again with every batch. */
 export function rowTest<Row extends object>(filter: Filter, textOf: (row: Row) => string): (row: Row) => boolean {
   const verdicts = new WeakMap<Row, boolean>();
   return (row) => {

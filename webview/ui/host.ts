@@ -20,8 +20,8 @@ const STATE_VERSION = 1;
 const editor = acquireVsCodeApi();
 const waiting = new Map<string, { resolve(result: never): void; reject(error: Error): void }>();
 const listeners: { [Name in keyof Events]?: (data: Events[Name]) => void } = {};
-// A reply to this panel's earlier self may still arrive after a reload.
-const life = Math.random().toString(36).slice(2);
+// Prefixes request ids, because a reply to a request from before a reload may still arrive.
+const instanceId = Math.random().toString(36).slice(2);
 let lastId = 0;
 
 export const browser = signal<BrowserState>({ state: 'closed', tabs: [] });
@@ -30,10 +30,10 @@ export const failure = signal<string | undefined>(undefined);
 
 window.addEventListener('message', ({ data: message }: MessageEvent<HostMessage>) => {
   if ('event' in message) return listeners[message.event]?.(message.data as never);
-  const asker = waiting.get(message.id);
+  const pending = waiting.get(message.id);
   waiting.delete(message.id);
-  if (message.error === undefined) asker?.resolve(message.result as never);
-  else asker?.reject(new Error(message.error));
+  if (message.error === undefined) pending?.resolve(message.result as never);
+  else pending?.reject(new Error(message.error));
 });
 
 export function onEvent<Name extends keyof Events>(event: Name, listener: (data: Events[Name]) => void): void {
@@ -41,7 +41,7 @@ export function onEvent<Name extends keyof Events>(event: Name, listener: (data:
 }
 
 export function request<M extends Method>(method: M, params: ParamsOf<M>): Promise<ResultOf<M>> {
-  const id = `${life}-${++lastId}`;
+  const id = `${instanceId}-${++lastId}`;
   editor.postMessage({ id, method, params });
   return new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
 }

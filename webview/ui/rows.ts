@@ -3,13 +3,13 @@ import { MAX_ROWS, type Batch } from '../../src/protocol/panels';
 import { report } from './host';
 import { upsert } from './sorted';
 
-/** Changes are gathered for this long, so that a busy page redraws the list a few times a second. */
-const GATHER_MS = 80;
+/** Changes are batched for this long, so that a busy page redraws the list a few times a second. */
+const BATCH_INTERVAL_MS = 80;
 
 /** A list that the host feeds, in the order of its ids. */
 export class Rows<Row extends { id: number }> {
   readonly all = signal<readonly Row[]>([]);
-  /** The list stands still, and catches up afterwards. Recording goes on. */
+  /** The list stops updating, and catches up when resumed. Recording goes on. */
   readonly paused = signal(false);
   /** Rows up to this id were cleared from the panel. Agents can still read them. */
   readonly clearedThrough = signal(0);
@@ -42,13 +42,13 @@ export class Rows<Row extends { id: number }> {
     for (;;) {
       const next = await this.pull();
       [rows, reset] = next.reset ? [next.rows, true] : [rows.concat(next.rows), reset];
-      if (next.more && performance.now() - drawn < 3 * GATHER_MS) continue;
+      if (next.more && performance.now() - drawn < 3 * BATCH_INTERVAL_MS) continue;
       await this.untilResumed();
       const fresh = rows.filter((row) => row.id > this.clearedThrough.value);
       this.all.value = upsert(reset ? [] : this.all.value, fresh).slice(-MAX_ROWS);
       this.dropped.value = next.dropped ?? 0;
       [rows, reset, drawn] = [[], false, performance.now()];
-      if (!next.more) await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
+      if (!next.more) await new Promise((resolve) => setTimeout(resolve, BATCH_INTERVAL_MS));
     }
   }
 

@@ -5,7 +5,7 @@ import { drag } from './drag';
 import { saved } from './host';
 import { classes, t } from './text';
 
-const SIDE_BY_SIDE_FROM = 560;
+const MIN_SIDE_BY_SIDE_WIDTH = 560;
 
 const size = signal({ width: innerWidth, height: innerHeight });
 addEventListener('resize', () => (size.value = { width: innerWidth, height: innerHeight }));
@@ -15,7 +15,7 @@ const share = saved('split', 0.32);
 /** A list, with the detail of its selected row beside it, or below it in a narrow panel. */
 export function Split({ list, detail }: { list(width: number): ComponentChildren; detail: ComponentChildren }) {
   const { width, height } = size.value;
-  const beside = width >= SIDE_BY_SIDE_FROM;
+  const beside = width >= MIN_SIDE_BY_SIDE_WIDTH;
   const resize = (event: PointerEvent) => {
     const from = share.value;
     drag(event, (x, y) => (share.value = Math.min(0.85, Math.max(0.15, from + (beside ? x / width : y / height)))));

@@ -2,16 +2,16 @@ import { useContext, useState } from 'preact/hooks';
 import type { SourceFrame } from '../../src/protocol/monitor';
 import { act, request } from './host';
 import { nameOf, t } from './text';
-import { useAnswer } from './use-answer';
+import { useRequest } from './use-request';
 import { RowTabIndex } from './virtual-grid';
 
-const MAX_CACHED = 2000;
+const MAX_CACHED_STACKS = 2000;
 const stacks = new Map<number, Promise<SourceFrame[]>>();
 
-/** Only rows in view ask, so a flood is never mapped to its sources. */
+/** Only visible rows request their stack, so a flood of messages is not source-mapped. */
 function useStack(id: number): SourceFrame[] | undefined {
-  return useAnswer(() => {
-    if (stacks.size > MAX_CACHED) stacks.clear();
+  return useRequest(() => {
+    if (stacks.size > MAX_CACHED_STACKS) stacks.clear();
     const stack = stacks.get(id) ?? request('stack', { id });
     stacks.set(id, stack);
     return stack;

@@ -11,7 +11,7 @@ export const tab = computed(() => {
 });
 export const tabId = computed(() => tab.value?.id);
 
-/** Keeps the host told of the tab. `onChange` runs first. */
+/** Tells the host which tab to watch whenever that changes. `onChange` runs first. */
 export function watchTab(onChange: () => void): void {
   tabId.subscribe((id) => {
     untracked(onChange);

@@ -6,7 +6,7 @@ import { drag } from './drag';
 import { classes } from './text';
 import { VirtualGrid, type GridProps } from './virtual-grid';
 
-const NARROWEST = 40;
+const MIN_COLUMN_WIDTH = 40;
 const KEY_STEP = 16;
 
 export interface Column<Row> {
@@ -55,7 +55,7 @@ function Heading<Row>({
   const resizer = ({ currentTarget }: Event) => {
     const from = (currentTarget as Element).parentElement?.offsetWidth ?? 0;
     return (by: number) =>
-      (layout.value = { ...layout.value, widths: { ...layout.value.widths, [key]: Math.max(NARROWEST, from + by) } });
+      (layout.value = { ...layout.value, widths: { ...layout.value.widths, [key]: Math.max(MIN_COLUMN_WIDTH, from + by) } });
   };
   const resizeByKey = (event: KeyboardEvent) => {
     const by = { ArrowLeft: -KEY_STEP, ArrowRight: KEY_STEP }[event.key];

@@ -33,7 +33,7 @@ export function VirtualGrid<Row extends { id: number }>(props: GridProps<Row>) {
   const { label, rows, selected, onSelect, header, follows = true } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const position = useRef({ atEnd: true, top: 0 });
-  /** The rows as they were when the user last used one. It may grow then, and must not be scrolled away for that. */
+  /** The rows at the user's last interaction. A row that expands then must not trigger auto-scroll. */
   const touched = useRef<readonly Row[] | undefined>(undefined);
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   const offset = header ? HEADER_HEIGHT : 0;

@@ -32,7 +32,7 @@ export class FileChooser extends Disposables {
     );
   }
 
-  /** Await it before each press: an agent's action switches the interception off, and input would overtake the command. */
+  /** Await this before each press: tool actions turn interception off, and input events can overtake the CDP command. */
   async expect(): Promise<void> {
     this.expected = true;
     const sent = [...this.sessions].map((session) =>

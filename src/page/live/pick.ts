@@ -13,20 +13,20 @@ const highlightConfig = {
   marginColor: { r: 240, g: 170, b: 90, a: 0.35 },
 };
 
-/** Lets the user point at an element, in the browser's window or through forwarded input. Nothing if they give up. */
+/** Lets the user point at an element, in the browser's window or through forwarded input. Undefined if they cancel. */
 export async function pickElement(tab: Tab, signal: AbortSignal): Promise<PickedElement | undefined> {
   const picked = deferred<{ session: CdpSession; backendNodeId: number } | undefined>();
-  const giveUp = () => picked.resolve(undefined);
+  const cancel = () => picked.resolve(undefined);
   const owned = new Disposables();
-  signal.addEventListener('abort', giveUp, { once: true });
+  signal.addEventListener('abort', cancel, { once: true });
   owned.add(
-    tab.session.closed.on(giveUp),
-    tab.frames.navigated.on(({ frame, newDocument }) => newDocument && !frame.parent && giveUp()),
+    tab.session.closed.on(cancel),
+    tab.frames.navigated.on(({ frame, newDocument }) => newDocument && !frame.parent && cancel()),
     tab.eachTarget(({ session, type }) => {
       if (type !== 'page' && type !== 'iframe') return;
       owned.add(
         session.on('Overlay.inspectNodeRequested', ({ backendNodeId }) => picked.resolve({ session, backendNodeId })),
-        session.on('Overlay.inspectModeCanceled', giveUp),
+        session.on('Overlay.inspectModeCanceled', cancel),
         {
           dispose() {
             session.post('Overlay.setInspectMode', { mode: 'none', highlightConfig });

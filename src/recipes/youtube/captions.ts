@@ -7,7 +7,7 @@ import type { Visit } from '../visit';
 import { ORIGIN } from './addresses';
 import { textAt } from './data';
 
-const AT_ONCE = 4;
+const MAX_CONCURRENT_DOWNLOADS = 4;
 const NEEDS_TOKEN =
   "YouTube gives this track only to its own player, which holds a token for it. Open the video's transcript in the page.";
 
@@ -50,10 +50,10 @@ async function download(visit: Visit, address: string): Promise<Outcome> {
   return failed(`YouTube sent no text for this track (HTTP ${status}).`);
 }
 
-/** Every track, or those of one language. A track that fails has its own error, and costs the others nothing. */
+/** Every track, or those of one language. A track that fails gets its own error, and the others are still returned. */
 export function readCaptions(visit: Visit, player: unknown, language?: string) {
   let rateLimit: ToolError | undefined;
-  return inParallel(tracksOf(player, language), AT_ONCE, async ({ address, ...track }) => {
+  return inParallel(tracksOf(player, language), MAX_CONCURRENT_DOWNLOADS, async ({ address, ...track }) => {
     const outcome = rateLimit ?? (await orSiteError(download(visit, address)));
     if (!(outcome instanceof Error)) return { ...track, ...outcome };
     if (outcome.details.reason === 'rate_limit') rateLimit = outcome;

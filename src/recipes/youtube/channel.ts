@@ -12,7 +12,7 @@ import { linkOf, metadataRows, textAt, textOf, type ListedVideo } from './data';
 import { YouTubePage, maxVideos, timeForVideos } from './page';
 
 const SUBSCRIBERS = /subscriber|abonn|suscriptor|inscrit|iscritt|订阅|訂閱|登録者|구독자|подписчик/i;
-const TITLE_REQUESTS = { atOnce: 6, ms: 5000 };
+const TITLE_REQUESTS = { concurrency: 6, ms: 5000 };
 
 function subscribersIn(header: unknown): string | null {
   const rows = metadataRows(header).map((parts) => parts.filter((part) => !part.startsWith('@')));
@@ -77,7 +77,7 @@ export const youtubeChannel = defineRecipe({
     if (!channel) throw await whyNoChannel(visit, page.data, args.channel);
     const tab = videosTab(page.data);
     const listed = tab === 'none' ? [] : await page.videos(tab.content, 'browse', args.max);
-    const videos = await inParallel(listed, TITLE_REQUESTS.atOnce, async (video) => {
+    const videos = await inParallel(listed, TITLE_REQUESTS.concurrency, async (video) => {
       const { url, views, duration, published, target } = video;
       const title = await wholeTitle(visit, video);
       return { title, url, views, views_count: parseCount(views, page.language), duration, published, target };

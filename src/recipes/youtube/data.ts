@@ -47,7 +47,7 @@ function fromRenderer(video: unknown) {
 function fromLockup(video: unknown) {
   const rows = metadataRows(at(video, 'metadata'));
   const [first = null, second = null] = rows.at(-1) ?? [];
-  // Views come before the age in every language. Only a part that stands alone has to be told by its words.
+  // Views come before the age in every language. Only a lone part has to be recognised by its words.
   const hasViews = second !== null || VIEWS.test(first ?? '');
   const badges = allUnder(at(video, 'contentImage'), ['thumbnailBadgeViewModel']).map((badge) => textAt(badge, 'text'));
   return {

@@ -35,7 +35,7 @@ export class YouTubePage {
     return assignedObject(this.scripts, 'ytInitialPlayerResponse');
   }
 
-  /** Asks for more, as the client that the page itself is. */
+  /** Requests a continuation, with the page's own client context. */
   async continue(endpoint: string, continuation: string): Promise<unknown> {
     const { context } = this;
     if (!context) throw changed(SITE, 'settings for its API');

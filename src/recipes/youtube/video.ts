@@ -10,7 +10,7 @@ import { readCaptions } from './captions';
 import { continuationOf, linkOf, textAt, textOf } from './data';
 import { YouTubePage } from './page';
 
-const DESCRIBED = ['OK', 'LOGIN_REQUIRED', 'LIVE_STREAM_OFFLINE'];
+const STATUSES_WITH_DETAILS = ['OK', 'LOGIN_REQUIRED', 'LIVE_STREAM_OFFLINE'];
 // The check for bots links to this help article in every language.
 const BOT_CHECK = /not a bot|answer\/3037019/;
 const MAX_COMMENT_REQUESTS = 4;
@@ -24,7 +24,7 @@ function refusalOf(player: unknown): ToolError | undefined {
     if (BOT_CHECK.test(JSON.stringify(playability))) return blocked(SITE, 'captcha', reason);
     if (!at(player, 'videoDetails')) return blocked(SITE, 'sign_in', reason);
   }
-  if (!status || DESCRIBED.includes(status)) return undefined;
+  if (!status || STATUSES_WITH_DETAILS.includes(status)) return undefined;
   return new ToolError('E_NOT_FOUND', `YouTube does not show this video: ${reason}`, 'Check the link.', { status });
 }
 

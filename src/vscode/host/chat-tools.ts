@@ -37,7 +37,7 @@ export class ChatTools {
     const { approvals, shown } = this;
     const { message, origins, writes } = this.dispatcher.preview(tool, input, { caller: CHAT, approvals });
     const key = callKey(tool, input);
-    // Equal calls cannot be told apart when they are invoked, so only what all of them showed counts.
+    // Identical calls cannot be told apart when invoked, so only origins that every confirmation showed are granted.
     shown.set(key, shown.get(key)?.filter((origin) => origins.includes(origin)) ?? origins);
     if (shown.size > MAX_PREPARED) shown.delete(shown.keys().next().value ?? '');
     // Asked once: after a refusal, calls that have nothing to do with that origin must not ask again.

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { ignore } from '../../base/errors';
 import { withoutBom } from '../../base/text';
 
-const PROBE_MS = 300;
+const PROBE_TIMEOUT_MS = 300;
 const SERVING_SCRIPT = /^(dev|start|serve|preview)(:|$)/;
 const NAMED_PORT = /(?:--port[= ]+|\s-p[= ]*|\bPORT=)(\d{2,5})\b/;
 const DEFAULT_PORTS: [command: RegExp, port: number][] = [
@@ -57,7 +57,7 @@ export async function devServers(folder: string): Promise<DevServer[]> {
 export function isRunning({ url }: DevServer): Promise<boolean> {
   return new Promise((resolve) => {
     const socket = connect({ host: 'localhost', port: Number(new URL(url).port || 80), autoSelectFamily: true });
-    socket.setTimeout(PROBE_MS, () => socket.destroy());
+    socket.setTimeout(PROBE_TIMEOUT_MS, () => socket.destroy());
     socket.on('error', ignore).on('close', () => resolve(false));
     socket.on('connect', () => {
       resolve(true);

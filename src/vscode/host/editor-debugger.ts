@@ -6,11 +6,11 @@ import { workspaceRoots } from '../settings';
 
 const { t } = vscode.l10n;
 
-function markOf(session: vscode.DebugSession | undefined): unknown {
-  return session && (session.configuration.webDebugSession ?? markOf(session.parentSession));
+function markOf(debugSession: vscode.DebugSession | undefined): unknown {
+  return debugSession && (debugSession.configuration.webDebugSession ?? markOf(debugSession.parentSession));
 }
 
-/** Tells agents of the editor's pauses, which their own connection does not see, until the session ends. */
+/** Marks the tab as paused while the editor's debugger pauses it, which our own CDP debugSession does not see. */
 function mirrorPauses(tab: Tab, mark: string): Disposables {
   const pause: Pause = { describe: () => Promise.resolve("The user has paused the page in the editor's debugger.") };
   const resume = () => tab.pause === pause && tab.update({ pause: undefined });
@@ -25,7 +25,7 @@ function mirrorPauses(tab: Tab, mark: string): Disposables {
   watches.add(
     { dispose: resume },
     vscode.debug.registerDebugAdapterTrackerFactory('pwa-chrome', {
-      createDebugAdapterTracker: (session) => (markOf(session) === mark ? tracker : undefined),
+      createDebugAdapterTracker: (debugSession) => (markOf(debugSession) === mark ? tracker : undefined),
     }),
     vscode.debug.onDidTerminateDebugSession(({ configuration, parentSession }) => {
       if (!parentSession && configuration.webDebugSession === mark) watches.dispose();

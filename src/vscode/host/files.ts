@@ -9,7 +9,7 @@ export function chooseFile(name: string, extension: string): Thenable<vscode.Uri
   return vscode.window.showSaveDialog({ defaultUri, filters: { [extension.toUpperCase()]: [extension] } });
 }
 
-/** The file, if it exists and lies in the workspace once links are resolved. Pages choose what their maps name. */
+/** The file, if it exists and lies in the workspace once links are resolved. A page's source map can name any path. */
 export function workspaceFile(file: string): vscode.Uri | undefined {
   const roots = workspaceRoots();
   if (!roots[0]) return undefined;

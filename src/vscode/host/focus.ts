@@ -7,8 +7,8 @@ import type { BrowserState, TabInfo } from '../../protocol/panels';
 import type { Runtime } from '../../runtime/runtime';
 import { throttled } from './throttle';
 
-const CLOSED_TABS_KEPT = 5;
-const PAGES_KEPT = 100;
+const MAX_CLOSED_TABS = 5;
+const MAX_PAGE_LOADS = 100;
 
 /** The tab that the editor shows unless told otherwise: the one that anybody last worked in. */
 export class Focus {
@@ -23,10 +23,10 @@ export class Focus {
     const { browsers, tabs, calls } = runtime;
     browsers.changed.on(this.announce);
     browsers.tabAttached.on((tab) => {
-      const stale = this.tabs.filter((known) => known.isClosed).slice(0, -CLOSED_TABS_KEPT);
+      const stale = this.tabs.filter((known) => known.isClosed).slice(0, -MAX_CLOSED_TABS);
       this.tabs = [tab, ...this.tabs.filter((known) => !stale.includes(known))];
       tab.changed.on(this.announce);
-      // The browser does not announce a title.
+      // CDP sends no event when a title changes.
       tab.session.on('Page.loadEventFired', () => void browsers.browser?.refresh().catch(ignore));
       tab.frames.navigated.on(({ frame, newDocument }) => {
         if (frame.parent) return;
@@ -79,7 +79,7 @@ export class Focus {
     const { pageStart } = history;
     const after = history.request(pageStart)?.page === history.page ? pageStart - 1 : pageStart;
     const page = { after, url: this.shownUrl(tab) };
-    if (tab.url !== 'about:blank') this.pages.set(tab, [...(this.pages.get(tab) ?? []), page].slice(-PAGES_KEPT));
+    if (tab.url !== 'about:blank') this.pages.set(tab, [...(this.pages.get(tab) ?? []), page].slice(-MAX_PAGE_LOADS));
   }
 
   private shownUrl(tab: Tab): string {

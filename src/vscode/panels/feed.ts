@@ -2,8 +2,8 @@ import { deferred, type Deferred } from '../../base/async';
 import { MAX_ROWS, type Batch } from '../../protocol/panels';
 
 // A batch is made, serialised and sent in one turn of the extension host, which every extension shares.
-const BATCH_MS = 4;
-const BATCH_ROWS = 1500;
+const MAX_BATCH_MS = 4;
+const MAX_BATCH_ROWS = 1500;
 
 export interface FeedSource<Row> {
   /** Oldest first. */
@@ -12,7 +12,7 @@ export interface FeedSource<Row> {
   row(id: number): Row | undefined;
 }
 
-/** Hands a panel what has changed, at the pace at which the panel asks. A hidden or paused panel costs only ids. */
+/** Gives a panel the changed rows when it asks for them. For a hidden or paused panel, only ids accumulate. */
 export class Feed<Row> {
   /** Unset when the panel has to start again from the whole list. */
   private changed: Set<number> | undefined;
@@ -39,12 +39,12 @@ export class Feed<Row> {
     const reset = !this.changed;
     const changed = (this.changed ??= new Set(this.source.ids().slice(-MAX_ROWS)));
     const rows: Row[] = [];
-    const deadline = performance.now() + BATCH_MS;
+    const deadline = performance.now() + MAX_BATCH_MS;
     for (const id of changed) {
       changed.delete(id);
       const row = this.source.row(id);
       if (row) rows.push(row);
-      if (rows.length >= BATCH_ROWS || performance.now() > deadline) break;
+      if (rows.length >= MAX_BATCH_ROWS || performance.now() > deadline) break;
     }
     return { reset, rows, more: changed.size > 0 };
   }

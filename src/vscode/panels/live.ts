@@ -96,7 +96,7 @@ export const liveBackend: PanelBackend = (context) => {
     stream();
   };
   const chooseFiles = async (canSelectMany: boolean) => {
-    // One that an agent has opened is the agent's to fill.
+    // A file chooser that opens during a tool call is left to the agent.
     if (runtime.calls.running > 0) return undefined;
     const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
     return (await vscode.window.showOpenDialog({ canSelectMany, defaultUri }))?.map(({ fsPath }) => fsPath);

@@ -14,7 +14,7 @@ import { RecordList } from './records';
 import { resend } from './resend';
 
 const { t } = vscode.l10n;
-// In characters. Those of a binary body are Base64, so the limits are multiples of four.
+// In characters. A binary body is Base64, so the limits are multiples of four.
 const MAX_LENGTH = { text: 200_000, image: 4_000_000, binary: 4096, message: 2000, url: 1000, copied: 1_000_000 };
 
 function bounded(body: Body | undefined, mimeType = ''): Body | undefined {

@@ -15,9 +15,9 @@ export const panelTitle = (kind: PanelKind): string =>
     activity: t('Activity'),
   })[kind];
 
-/** Pictures go above and logs below, when the panels have two groups. The first of each is on top. */
-const PICTURES: PanelKind[] = ['live', 'screenshots'];
-const LOGS: PanelKind[] = ['console', 'network', 'activity'];
+/** Image panels go above and log panels below, when the panels have two groups. The first of each is on top. */
+const IMAGE_PANELS: PanelKind[] = ['live', 'screenshots'];
+const LOG_PANELS: PanelKind[] = ['console', 'network', 'activity'];
 
 /** The open panels: one of each kind at most. */
 export class Panels {
@@ -36,15 +36,15 @@ export class Panels {
   show(kind: PanelKind, { preserveFocus = false, column = this.columnFor(kind) } = {}): void {
     const existing = this.open.get(kind);
     if (existing) return existing.reveal(undefined, preserveFocus);
-    // After a reload, the editor hands a panel back only once it is looked at. Until then there is just its tab.
-    const dormant = vscode.window.tabGroups.all
+    // After a reload, VS Code restores a panel only once it becomes visible. Until then there is just its tab.
+    const unrestored = vscode.window.tabGroups.all
       .flatMap((group) => group.tabs)
       .find(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(viewType(kind)));
-    const place = { viewColumn: dormant?.group.viewColumn ?? column, preserveFocus };
+    const place = { viewColumn: unrestored?.group.viewColumn ?? column, preserveFocus };
     // Kept while hidden, since 50,000 rows take a moment to send again.
     const options = { retainContextWhenHidden: true };
     this.adopt(kind, vscode.window.createWebviewPanel(viewType(kind), panelTitle(kind), place, options));
-    if (dormant) vscode.window.tabGroups.close(dormant, true).then(undefined, ignore);
+    if (unrestored) vscode.window.tabGroups.close(unrestored, true).then(undefined, ignore);
   }
 
   /** In a window that is not split yet, arranges the code on the left, and the page above its logs on the right. */
@@ -55,8 +55,8 @@ export class Panels {
       await vscode.commands.executeCommand('vscode.setEditorLayout', { orientation: 0, groups });
     }
     for (const [kinds, column] of [
-      [PICTURES, vscode.ViewColumn.Two],
-      [LOGS, vscode.ViewColumn.Three],
+      [IMAGE_PANELS, vscode.ViewColumn.Two],
+      [LOG_PANELS, vscode.ViewColumn.Three],
     ] as const) {
       for (const kind of [...kinds, ...kinds.slice(0, 1)]) {
         this.show(kind, { preserveFocus: true, column: arrange ? column : undefined });
@@ -71,7 +71,7 @@ export class Panels {
     return columns.find((column) => !taken.includes(column)) ?? vscode.ViewColumn.Beside;
   }
 
-  /** Takes charge of a new panel, or of one that the editor has restored. */
+  /** Sets up a new panel, or of one that the editor has restored. */
   adopt(kind: PanelKind, panel: vscode.WebviewPanel): void {
     if (this.open.has(kind)) return void panel.dispose();
     this.open.set(kind, panel);
@@ -86,7 +86,7 @@ export class Panels {
   }
 
   private columnFor(kind: PanelKind): vscode.ViewColumn {
-    const nearest = PICTURES.includes(kind) ? [...PICTURES, ...LOGS] : [...LOGS, ...PICTURES];
+    const nearest = IMAGE_PANELS.includes(kind) ? [...IMAGE_PANELS, ...LOG_PANELS] : [...LOG_PANELS, ...IMAGE_PANELS];
     return nearest.map((other) => this.open.get(other)?.viewColumn).find(Boolean) ?? vscode.ViewColumn.Beside;
   }
 }

@@ -11,14 +11,14 @@ import { Feed } from './feed';
 import type { Handlers } from './requests';
 
 const LIMITS = { count: MAX_ROWS, bytes: 64 * 1024 * 1024 };
-const SCAN_MS = 40;
+const SCAN_INTERVAL_MS = 40;
 
 export interface RecordKind<Item, Row> {
   monitor: 'console' | 'network';
   list(history: TabHistory): Item[];
   bytes(record: Item): number;
   row(record: Item): Row;
-  /** Both are masked. */
+  /** The record and the frame arrive with their secrets masked. */
   question(record: Item, frame: SourceFrame | undefined): string;
 }
 
@@ -40,7 +40,7 @@ export class RecordList<Item extends MonitorRecord, Row> {
       return record && kind.row(record);
     };
     this.feed = new Feed({ ids: () => records.all().map(({ id }) => id), row }, context.untilVisible);
-    context.owned.add(context.runtime.monitors.changed.on(throttled(SCAN_MS, () => this.scan())));
+    context.owned.add(context.runtime.monitors.changed.on(throttled(SCAN_INTERVAL_MS, () => this.scan())));
   }
 
   get(id: number): Item {
@@ -75,7 +75,7 @@ export class RecordList<Item extends MonitorRecord, Row> {
 
   private scan(afresh = false): void {
     const { monitors } = this.context.runtime;
-    // Of no tab: only the cursor is wanted. Masked copies of a whole flood would hold up the extension host.
+    // No tab has this id, so only the cursor is returned. Masked copies of a whole flood would hold up the extension host.
     const { cursor, reset } = monitors.changes(this.cursor, { tabId: -1 });
     const history = monitors.history(this.tabId);
     if (afresh || reset) {

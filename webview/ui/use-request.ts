@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 
-/** The answer to a question about `key`. It is asked again when `version` changes, and the old one stays meanwhile. */
-export function useAnswer<T>(ask: () => Promise<T>, key: unknown, version?: unknown): { value?: T; error?: string } {
+/** The result of a request for `key`. It is fetched again when `version` changes, and the old result stays meanwhile. */
+export function useRequest<T>(ask: () => Promise<T>, key: unknown, version?: unknown): { value?: T; error?: string } {
   const [answer, setAnswer] = useState<{ key: unknown; value?: T; error?: string }>();
   useEffect(() => {
     let wanted = true;
