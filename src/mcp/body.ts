@@ -31,7 +31,9 @@ export function readJson(request: IncomingMessage): Promise<unknown> {
     if (Number(request.headers['content-length']) > MAX_BODY_BYTES) return refuseSize();
     const chunks: Buffer[] = [];
     let size = 0;
-    request.on('data', (chunk: Buffer) => ((size += chunk.length) > MAX_BODY_BYTES ? refuseSize() : chunks.push(chunk)));
+    request.on('data', (chunk: Buffer) =>
+      (size += chunk.length) > MAX_BODY_BYTES ? refuseSize() : chunks.push(chunk),
+    );
     request.on('error', () => reject(new HttpRefusal(400, 'The body was cut off.')));
     request.on('end', () => {
       try {

@@ -104,7 +104,10 @@ export class Visit {
   }
 
   /** A request to the site, as its page would make it. It cannot leave the page's origin, even by a redirect. */
-  async fetch(path: string, { json, method = json && 'POST', ms = REQUEST_TIMEOUT_MS }: RequestOptions = {}): Promise<SiteResponse> {
+  async fetch(
+    path: string,
+    { json, method = json && 'POST', ms = REQUEST_TIMEOUT_MS }: RequestOptions = {},
+  ): Promise<SiteResponse> {
     const url = new URL(path, this.address);
     const init = {
       method,

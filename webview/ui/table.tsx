@@ -55,7 +55,10 @@ function Heading<Row>({
   const resizer = ({ currentTarget }: Event) => {
     const from = (currentTarget as Element).parentElement?.offsetWidth ?? 0;
     return (by: number) =>
-      (layout.value = { ...layout.value, widths: { ...layout.value.widths, [key]: Math.max(MIN_COLUMN_WIDTH, from + by) } });
+      (layout.value = {
+        ...layout.value,
+        widths: { ...layout.value.widths, [key]: Math.max(MIN_COLUMN_WIDTH, from + by) },
+      });
   };
   const resizeByKey = (event: KeyboardEvent) => {
     const by = { ArrowLeft: -KEY_STEP, ArrowRight: KEY_STEP }[event.key];

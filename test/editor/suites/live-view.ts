@@ -67,16 +67,20 @@ export function liveView() {
     await value('scrollY').toMatch(/^500\b/);
   });
 
-  test('Copy gets the selection made just before it, in a page that is slow to take keys', async () => {
-    const { click } = await showPage(
-      '<input id="slow" style="font-size: 40px" onkeydown="for (const end = Date.now() + 70; Date.now() < end; );">',
-    );
-    const { keyboard } = editor.page;
-    await click('slow');
-    await keyboard.type('slowly');
-    await keyboard.press('ControlOrMeta+a');
-    await keyboard.press('ControlOrMeta+c');
-    await expect.poll(clipboard, { timeout: 15_000 }).toBe('slowly');
+  test('Copy waits for the keys before it', async () => {
+    const { panel, click } = await showPage('<input id="text" value="in order" style="font-size: 40px">');
+    await click('text');
+    await value('document.activeElement.id').toContain('text');
+    // In one task, as they reach an extension host that has been busy.
+    await panel.locator('.keys').evaluate((field) => {
+      for (const init of [
+        { key: 'Enter', code: 'Enter', keyCode: 13 },
+        { key: 'a', code: 'KeyA', keyCode: 65, ctrlKey: true },
+        { key: 'c', code: 'KeyC', keyCode: 67, ctrlKey: true },
+      ])
+        field.dispatchEvent(new KeyboardEvent('keydown', init));
+    });
+    await expect.poll(clipboard, { timeout: 15_000 }).toBe('in order');
   });
 
   test('menus and dialogs, which the stream leaves out, can be answered', async () => {
