@@ -14,7 +14,7 @@ export class Connection {
   readonly root: CdpSession;
   /** Every command and event, for diagnosis. */
   readonly traced = new Emitter<TraceEntry>();
-  /** Set before any session hears of it. */
+  /** Set before any session's `closed` fires. */
   closeReason: ToolError | undefined;
   private readonly sessions = new Map<string, { session: CdpSession; parentId?: string }>();
 

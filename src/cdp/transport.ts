@@ -8,7 +8,7 @@ export interface Transport {
   readonly received: Emitter<string>;
   /** With the cause, where it is known. */
   readonly closed: Emitter<ToolError | undefined>;
-  /** The error for a refusal that comes of this way of reaching the browser. */
+  /** A clearer error for a command that this transport does not support. */
   explain?(method: string, reason: string): ToolError | undefined;
   send(message: string): void;
   close(): void;

@@ -26,7 +26,7 @@ const TYPE_OF: Record<string, string> = {
 
 export type PastRequest = Pick<RequestRecord, 'method' | 'url' | 'resourceType' | 'time'> & Partial<RequestRecord>;
 
-/** The requests that a page finished before we were watching. The browser replays none, but the page remembers a little. */
+/** The requests that a page finished before we were watching. The browser replays none, so they come from Resource Timing. */
 export async function pastRequests(session: CdpSession): Promise<PastRequest[]> {
   const { result } = await session.send('Runtime.evaluate', { expression: READ_TIMING, silent: true });
   const [origin, entries] = JSON.parse(result.value as string) as [number, TimingEntry[]];

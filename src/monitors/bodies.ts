@@ -11,9 +11,9 @@ const MAX_BODY_SIZE = 30 * MB;
 export const BROWSER_BUFFER = { maxTotalBufferSize: 100 * MB, maxResourceBufferSize: MAX_BODY_SIZE };
 const MAX_REQUEST_BODY_SIZE = 4 * MB;
 const MAX_MESSAGES = 500;
-const MESSAGE_BYTES = MB;
+const MAX_MESSAGE_BYTES = MB;
 
-interface Held {
+interface StoredBodies {
   id: number;
   request?: Buffer;
   response?: Buffer;
@@ -22,7 +22,7 @@ interface Held {
 }
 
 /** How to ask the browser for a body that we do not hold. */
-interface Remote {
+interface BodyLocation {
   session: CdpSession;
   requestId: string;
   reading?: Promise<Buffer | undefined>;
@@ -53,11 +53,11 @@ function bodyOf(bytes: Buffer, cut = false): Body {
 
 /** Bodies and stream messages of all tabs, within one budget. Those of failed requests have a budget of their own. */
 export class Bodies {
-  private readonly ordinary = new BoundedBuffer<Held>({ count: 5000, bytes: 16 * MB });
-  private readonly ofFailures = new BoundedBuffer<Held>({ count: 1000, bytes: 8 * MB });
-  private readonly remotes = new WeakMap<RequestRecord, Remote>();
+  private readonly ordinary = new BoundedBuffer<StoredBodies>({ count: 5000, bytes: 16 * MB });
+  private readonly ofFailures = new BoundedBuffer<StoredBodies>({ count: 1000, bytes: 8 * MB });
+  private readonly remotes = new WeakMap<RequestRecord, BodyLocation>();
 
-  /** From now on the response can be asked for in this session. */
+  /** Notes which CDP session can supply the response body. */
   locate(record: RequestRecord, session: CdpSession, requestId: string): void {
     this.remotes.set(record, { session, requestId });
   }
@@ -72,7 +72,7 @@ export class Bodies {
     this.change(record, (held) => {
       held.messages.push(message);
       held.messageBytes += 100 + message.data.length;
-      while (held.messages.length > MAX_MESSAGES || held.messageBytes > MESSAGE_BYTES) {
+      while (held.messages.length > MAX_MESSAGES || held.messageBytes > MAX_MESSAGE_BYTES) {
         held.messageBytes -= 100 + (held.messages.shift()?.data.length ?? 0);
       }
     });
@@ -113,7 +113,7 @@ export class Bodies {
     return { absent: record.state === 'done' ? 'the browser no longer has it' : 'it has not all arrived' };
   }
 
-  /** Takes the response over from the browser. */
+  /** Copies the response body from the browser into our buffer. */
   fetch(record: RequestRecord): Promise<Buffer | undefined> {
     const remote = this.remotes.get(record);
     if (!remote) return Promise.resolve(undefined);
@@ -132,17 +132,17 @@ export class Bodies {
   }
 
   /** What has arrived of a response that is still open. */
-  private async soFar(record: RequestRecord, { session, requestId }: Remote): Promise<Buffer | undefined> {
+  private async soFar(record: RequestRecord, { session, requestId }: BodyLocation): Promise<Buffer | undefined> {
     if (record.state !== 'open') return undefined;
     const reply = await session.send('Network.streamResourceContent', { requestId }).catch(ignore);
     return reply?.bufferedData ? bytesOf(reply.bufferedData, true) : undefined;
   }
 
-  private held({ id }: RequestRecord): Held | undefined {
+  private held({ id }: RequestRecord): StoredBodies | undefined {
     return this.ordinary.get(id) ?? this.ofFailures.get(id);
   }
 
-  private change(record: RequestRecord, change: (held: Held) => void): void {
+  private change(record: RequestRecord, change: (held: StoredBodies) => void): void {
     const held = this.held(record) ?? { id: record.id, messages: [], messageBytes: 0 };
     change(held);
     const bytes = 300 + (held.request?.length ?? 0) + (held.response?.length ?? 0) + held.messageBytes;

@@ -36,7 +36,7 @@ export function isReloadChannel(url: string): boolean {
   );
 }
 
-/** The tool's own drawing of the code, which the position and its line replace. */
+/** A line of the build tool's code frame. It is dropped, since results show the source line themselves. */
 const CODE_FRAME = /^\s*(?:>\s*)?(?:\d+\s*)?(?:[|│╭╰─]|,-\[|`-|: |$)/;
 const APPENDIX = /^\s*(?:Stack backtrace|Import traces?(?: for requested module)?):/m;
 

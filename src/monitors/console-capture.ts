@@ -10,7 +10,7 @@ import { MAX_MESSAGE_LENGTH, deepText, formatCall, isShallow, valueText } from '
 import type { NewMessage, TabHistory } from './history';
 import { isApiCall } from '../network/request-fields';
 import { RateLimiter } from '../base/rate-limiter';
-import type { ReplayMark } from './replay';
+import type { ReplayCursor } from './replay';
 
 type Value = Protocol.Runtime.RemoteObject;
 
@@ -22,12 +22,12 @@ const LEVEL_OF: Record<string, Level> = {
   debug: 'debug',
   verbose: 'debug',
 };
-const FRAMES_OF_A_LOG = 6;
+const MAX_LOG_FRAMES = 6;
 const MAX_PREVIEWS = 100;
 const MAX_PREVIEWED_VALUES = 8;
 const RELEASE_AFTER_MS = 1000;
 const NOT_JSON = /SyntaxError: .*JSON/s;
-const RECENT_REPLIES = 3;
+const MAX_RECENT_RESPONSES = 3;
 
 export interface ConsoleSink {
   history: TabHistory;
@@ -49,7 +49,7 @@ function stackOfError(error: Value | undefined, known: StackFrame[]): StackFrame
   // The browser's own stack is longer, and names each script exactly.
   if (!top || (known[0]?.url === top.url && known[0].line === top.line && known[0].column === top.column)) return;
   const scripts = new Map(known.map((frame) => [frame.url, frame]));
-  // A part of the description would keep all of it in memory, so known strings or copies are used.
+  // A substring would keep the whole description in memory, so known strings or copies are used.
   return frames.map(({ url, line, column, name }) => ({
     url: scripts.get(url)?.url ?? copyOf(url),
     line,
@@ -70,25 +70,25 @@ export class ConsoleCapture {
     private readonly session: CdpSession,
     private readonly context: string | undefined,
     private readonly sink: ConsoleSink,
-    marks: Record<'runtime' | 'log', ReplayMark>,
+    cursors: Record<'runtime' | 'log', ReplayCursor>,
   ) {
-    session.on('Runtime.consoleAPICalled', (event) => marks.runtime.isNew(event.timestamp) && this.onCall(event));
-    session.on('Runtime.exceptionThrown', (event) => marks.runtime.isNew(event.timestamp) && this.onException(event));
+    session.on('Runtime.consoleAPICalled', (event) => cursors.runtime.isNew(event.timestamp) && this.onCall(event));
+    session.on('Runtime.exceptionThrown', (event) => cursors.runtime.isNew(event.timestamp) && this.onException(event));
     session.on('Runtime.exceptionRevoked', ({ exceptionId }) => {
       const record = this.rejections.get(exceptionId);
       if (record) sink.history.removeMessage(record);
     });
     session.on('Runtime.executionContextsCleared', () => (this.openGroups = 0));
-    session.on('Log.entryAdded', ({ entry }) => marks.log.isNew(entry.timestamp) && this.onNotice(entry));
+    session.on('Log.entryAdded', ({ entry }) => cursors.log.isNew(entry.timestamp) && this.onNotice(entry));
     let replays: (() => void)[] = [];
     session.on('Page.frameStartedNavigating', ({ navigationType }) => {
       if (navigationType !== 'historyDifferentDocument' && navigationType !== 'differentDocument') return;
       for (const end of replays) end();
-      // A page that returns from the back/forward cache says everything again, and nothing marks where that ends.
-      replays = navigationType === 'historyDifferentDocument' ? [marks.runtime.begin(), marks.log.begin()] : [];
+      // A page that returns from the back/forward cache replays its messages, and no event marks the end.
+      replays = navigationType === 'historyDifferentDocument' ? [cursors.runtime.begin(), cursors.log.begin()] : [];
     });
-    session.send('Runtime.enable', undefined, { onReply: marks.runtime.begin() }).catch(ignore);
-    session.send('Log.enable', undefined, { onReply: marks.log.begin() }).catch(ignore);
+    session.send('Runtime.enable', undefined, { onReply: cursors.runtime.begin() }).catch(ignore);
+    session.send('Log.enable', undefined, { onReply: cursors.log.begin() }).catch(ignore);
   }
 
   private onCall({ type, args, timestamp, stackTrace }: EventOf<'Runtime.consoleAPICalled'>): void {
@@ -105,7 +105,7 @@ export class ConsoleCapture {
       return;
     const level = LEVEL_OF[type] ?? 'log';
     const isBrief = level !== 'error' && level !== 'warn' && type !== 'trace';
-    const called = framesOf(stackTrace, isBrief ? FRAMES_OF_A_LOG : MAX_FRAMES);
+    const called = framesOf(stackTrace, isBrief ? MAX_LOG_FRAMES : MAX_FRAMES);
     const error = args.find((value) => value.subtype === 'error');
     const message = {
       type: 'console' as const,
@@ -129,7 +129,7 @@ export class ConsoleCapture {
     // A syntax error has a position but no stack. A rejection by the browser itself has neither, and is put at 1:1.
     const isUnplaced = !thrownAt.length && isRejection && lineNumber === 0 && columnNumber === 0;
     const unparsed =
-      isUnplaced && NOT_JSON.test(exception?.description ?? details.text) ? this.latestReply() : undefined;
+      isUnplaced && NOT_JSON.test(exception?.description ?? details.text) ? this.latestResponse() : undefined;
     if (unparsed) thrownAt.push(...unparsed.stack);
     else if (!thrownAt.length && url && !isUnplaced)
       thrownAt.push({ url, line: lineNumber + 1, column: columnNumber + 1, scriptId });
@@ -156,19 +156,19 @@ export class ConsoleCapture {
     this.rejections.set(details.exceptionId, record);
   }
 
-  private latestReply(): RequestRecord | undefined {
+  private latestResponse(): RequestRecord | undefined {
     const { history } = this.sink;
     const endOf = ({ time, durationMs = 0 }: RequestRecord) => time + durationMs;
     const answered = history
       .requests(history.pageStart)
       .filter((request) => isApiCall(request) && request.status !== undefined);
-    const recent = answered.sort((a, b) => endOf(a) - endOf(b)).slice(-RECENT_REPLIES);
+    const recent = answered.sort((a, b) => endOf(a) - endOf(b)).slice(-MAX_RECENT_RESPONSES);
     return recent.findLast(({ mimeType = '' }) => !mimeType.includes('json')) ?? recent.at(-1);
   }
 
   private onNotice(entry: Protocol.Log.LogEntry): void {
     const { source, text, url, lineNumber, timestamp } = entry;
-    // Workers are heard directly, and a failed request has a record of its own.
+    // A worker's messages come from its own session, and a failed request has a record of its own.
     if (source === 'worker' || entry.category === 'cors' || /^Access to .* blocked by CORS policy/.test(text)) return;
     if (source === 'network' && (this.sink.requestId(entry.networkRequestId ?? '') || /^WebSocket /.test(text))) return;
     if (source === 'network' && url?.endsWith('/favicon.ico')) return;
@@ -189,9 +189,9 @@ export class ConsoleCapture {
   /** Records the message at once, and completes its text when its objects have been read more deeply. */
   private addWithValues(message: Omit<NewMessage, 'text'>, values: Value[], compose: (texts: string[]) => string) {
     const { history } = this.sink;
-    const goesDeeper = values.some(isShallow) && history.previews.size < MAX_PREVIEWS && this.previews.take();
-    const record = this.add({ ...message, text: compose(values.map(valueText)) }, goesDeeper);
-    if (!record || !goesDeeper) return record;
+    const needsPreview = values.some(isShallow) && history.previews.size < MAX_PREVIEWS && this.previews.take();
+    const record = this.add({ ...message, text: compose(values.map(valueText)) }, needsPreview);
+    if (!record || !needsPreview) return record;
     const reading = Promise.all(
       values.map(async (value, index) =>
         index < MAX_PREVIEWED_VALUES && isShallow(value) ? this.readDeeply(value) : valueText(value),

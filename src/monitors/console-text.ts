@@ -7,7 +7,7 @@ type Value = Protocol.Runtime.RemoteObject;
 type Preview = Protocol.Runtime.ObjectPreview;
 
 export const MAX_MESSAGE_LENGTH = 10_000;
-const DESCRIBED = new Set(['node', 'regexp', 'date', 'error']);
+const SHOWN_BY_DESCRIPTION = new Set(['node', 'regexp', 'date', 'error']);
 
 const errorMessage = (description = '') => parseStack(head(description, 4 * MAX_MESSAGE_LENGTH)).message;
 const isList = (subtype?: string) => subtype === 'array' || subtype === 'typedarray';
@@ -35,14 +35,15 @@ function listed(description: string, asList: boolean, { parts, more }: ObjectPar
 
 function previewText({ type, subtype, description = '', properties, entries, overflow }: Preview): string {
   if (type === 'string') return JSON.stringify(description);
-  if (type !== 'object' || subtype === 'null' || DESCRIBED.has(subtype ?? '')) return errorMessage(description);
+  if (type !== 'object' || subtype === 'null' || SHOWN_BY_DESCRIPTION.has(subtype ?? ''))
+    return errorMessage(description);
   const parts: ObjectParts['parts'] = entries
     ? entries.map(({ key, value }) => [null, (key ? `${previewText(key)} => ` : '') + previewText(value)])
     : properties.map((item) => [item.name, propertyText(item)]);
   return listed(description, isList(subtype), { parts, more: overflow });
 }
 
-/** A logged object whose members were read a moment later. What the browser saw at the time of the call still stands. */
+/** A logged object whose members were read a moment later. Values in the preview from the time of the call take precedence. */
 export function deepText(value: Value, { parts, more }: ObjectParts): string {
   const { preview, subtype, description = '' } = value;
   if (subtype === 'error')
@@ -74,7 +75,7 @@ export function isShallow({ objectId, type, subtype, preview }: Value): boolean 
   if (!objectId || type !== 'object') return false;
   if (subtype === 'error')
     return preview?.properties.some(({ name }) => name !== 'stack' && name !== 'message') ?? false;
-  if (DESCRIBED.has(subtype ?? '') || subtype === 'promise') return false;
+  if (SHOWN_BY_DESCRIPTION.has(subtype ?? '') || subtype === 'promise') return false;
   if (!preview || preview.overflow || preview.entries) return true;
   return preview.properties.some(isAbridged);
 }

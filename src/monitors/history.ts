@@ -24,7 +24,7 @@ export type NewMessage = Pick<
 export class Counters {
   id = 0;
   revision = 0;
-  /** The revision at which a record was last taken away, other than for lack of room. */
+  /** The revision at which a record was last cleared or removed. Eviction does not count. */
   clearedAt = 0;
 }
 
@@ -71,7 +71,7 @@ export class TabHistory {
     resources: new BoundedBuffer<ObservationRecord>({ count: 2000, bytes: 2 * MB }),
     elements: new BoundedBuffer<ObservationRecord>({ count: 2000, bytes: 2 * MB }),
   };
-  /** Messages that a repeat may still be counted into. */
+  /** Recent errors, whose `count` a repeat increments. */
   private readonly repeatable = new Map<string, MessageRecord>();
   private lastLog: { key: string; record: MessageRecord } | undefined;
 
@@ -94,7 +94,7 @@ export class TabHistory {
     return this.lastId;
   }
 
-  /** Records a message, or counts it into an equal one. `distinct` is for text that may yet change. */
+  /** Records a message, or increments the `count` of an equal one. `distinct` is for text that may yet change. */
   addMessage(message: NewMessage, distinct = false): MessageRecord | undefined {
     const isError = message.level === 'error';
     const { settings } = this;
@@ -159,7 +159,7 @@ export class TabHistory {
     if (this.previews.size) await within(PREVIEW_TIMEOUT_MS, Promise.all(this.previews));
   }
 
-  /** The same page is under control again, as another tab. */
+  /** The page was attached again, under a new tab id. */
   reopenAs(tabId: number): void {
     Object.assign(this, { tabId, closed: false });
     const observed = Object.values(this.observed).flatMap((buffer) => buffer.all());

@@ -23,7 +23,7 @@ const METRICS = {
   Documents: 'documents',
 } as const;
 
-/** Runs the performance, resources and elements monitors in a tab's top document, in a world of their own. */
+/** Runs the performance, resources and elements monitors in a tab's top document, in an isolated world. */
 export class Observers {
   private running = JSON.stringify({ binding: BINDING, performance: false, resources: false });
   private script: Promise<{ identifier: string } | undefined> | undefined;

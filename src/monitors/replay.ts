@@ -1,8 +1,8 @@
 /**
- * How far one target's stream of messages has been read. The browser replays its history to each new session; live
+ * A cursor in one target's console messages. The browser replays its history to each new session; live
  * messages are never filtered, since several can share a timestamp.
  */
-export class ReplayMark {
+export class ReplayCursor {
   private time = 0;
   private countAtTime = 0;
   private toSkip = 0;

@@ -3,7 +3,7 @@ import type { EventOf, CdpSession } from '../cdp/session';
 import type { StreamMessage } from '../protocol/monitor';
 import { EventStreamReader } from './event-stream';
 
-/** Hears the messages of a session's WebSockets and event streams, whether `EventSource` or `fetch` reads them. */
+/** Reports the messages of a session's WebSockets and event streams, whether `EventSource` or `fetch` reads them. */
 export function watchStreams(
   session: CdpSession,
   onMessage: (requestId: string, message: Omit<StreamMessage, 'time'>) => void,

@@ -11,16 +11,16 @@ import type { TabHistory } from './history';
 import { NetworkCapture, contextOf } from './network-capture';
 import { Observers } from './observers';
 import { RateLimiter } from '../base/rate-limiter';
-import { ReplayMark } from './replay';
+import { ReplayCursor } from './replay';
 import { RequestLog } from './request-log';
 
-const MAX_MARKS = 500;
+const MAX_CURSORS = 500;
 
 /** Records one tab. When its page is attached again, a new monitor carries on from the `earlier` one. */
 export class TabMonitor {
   readonly observers: Observers;
   private readonly requests: RequestLog;
-  private readonly marks: Map<string, Record<'runtime' | 'log', ReplayMark>>;
+  private readonly cursors: Map<string, Record<'runtime' | 'log', ReplayCursor>>;
   private readonly resolved: WeakMap<StackFrame[], SourceFrame[]>;
   private readonly earlierSources: { until: number; sources: TabSources } | undefined;
   private readonly earlyMapping = new RateLimiter(50);
@@ -38,7 +38,7 @@ export class TabMonitor {
     if (earlier) tracker.inherit(earlier.tab.state.requests);
     const network = new NetworkCapture(tracker, requests, shared.bodies, shared.secrets);
     requests.reported = recorded;
-    this.marks = earlier?.marks ?? new Map();
+    this.cursors = earlier?.cursors ?? new Map();
     this.resolved = earlier?.resolved ?? new WeakMap();
     this.earlierSources = earlier && { until: history.lastId, sources: earlier.sources };
     this.observers = new Observers(tab, history);
@@ -48,7 +48,7 @@ export class TabMonitor {
     tab.eachTarget((target) => {
       const context = contextOf(target);
       network.watch(target.session);
-      new ConsoleCapture(target.session, context, sink, this.marksOf(target.targetId));
+      new ConsoleCapture(target.session, context, sink, this.cursorsOf(target.targetId));
     });
     tab.state.interceptor.answered.on((requestId) => tracker.markMocked(requestId));
     tab.frames.navigated.on(({ frame, newDocument }) => {
@@ -96,11 +96,11 @@ export class TabMonitor {
     }
   }
 
-  private marksOf(targetId: string) {
-    const marks = this.marks.get(targetId) ?? { runtime: new ReplayMark(), log: new ReplayMark() };
-    this.marks.set(targetId, marks);
-    const [, oldestChild] = this.marks.keys();
-    if (this.marks.size > MAX_MARKS && oldestChild) this.marks.delete(oldestChild);
-    return marks;
+  private cursorsOf(targetId: string) {
+    const cursors = this.cursors.get(targetId) ?? { runtime: new ReplayCursor(), log: new ReplayCursor() };
+    this.cursors.set(targetId, cursors);
+    const [, oldestChild] = this.cursors.keys();
+    if (this.cursors.size > MAX_CURSORS && oldestChild) this.cursors.delete(oldestChild);
+    return cursors;
   }
 }

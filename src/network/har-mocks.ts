@@ -8,7 +8,7 @@ import { MASK } from '../base/secrets';
 import { MAX_MOCK_SIZE, isHeader, type MockResponse, type MockedRequest } from './mocks';
 
 const MAX_HAR_SIZE = 100 * 1024 * 1024;
-// The recorded body is already decoded, and the recorded site's rules about origins and caching are not ours.
+// The recorded body is already decoded, and the mock sets its own CORS and caching headers.
 const NOT_REPLAYED =
   /^(content-(length|encoding)|transfer-encoding|connection|keep-alive|cache-control|strict-transport-security|alt-svc|access-control-.*)$/i;
 
@@ -76,9 +76,9 @@ function keyOf(method: string, address: string, isMasked: (name: string) => bool
 export class HarResponses {
   readonly size: number;
   /** It has a page's own document, scripts or styles. */
-  readonly holdsCode: boolean;
+  readonly containsCode: boolean;
   /** A request or a response has a masked value in its body. */
-  readonly holdsMasks: boolean;
+  readonly containsMasks: boolean;
   private readonly byRequest = new Map<string, { body: string; response: MockResponse; used: boolean }[]>();
   private readonly maskedFields = new Set<string>();
 
@@ -114,12 +114,12 @@ export class HarResponses {
   private constructor(
     readonly name: string,
     entries: Entry[],
-    /** How many responses cannot be replayed, for want of a body. */
+    /** How many responses cannot be replayed, because the file has no body for them. */
     readonly skipped: number,
   ) {
     this.size = entries.length;
-    this.holdsCode = entries.some(({ response }) => /html|script|css/i.test(response.content?.mimeType ?? ''));
-    this.holdsMasks = entries.some(({ request, response }) =>
+    this.containsCode = entries.some(({ response }) => /html|script|css/i.test(response.content?.mimeType ?? ''));
+    this.containsMasks = entries.some(({ request, response }) =>
       [request.postData?.text, response.content?.text].some((body) => body?.includes(MASK)),
     );
     for (const { request } of entries) {

@@ -33,8 +33,8 @@ export class Interceptor {
   readonly answered = new Emitter<string>();
   private readonly interceptions = new Set<Interception>();
   private readonly sessions = new Set<CdpSession>();
-  private readonly cacheOff = new Set<unknown>();
-  private readonly workersBypassed = new Set<unknown>();
+  private readonly cacheDisabledBy = new Set<unknown>();
+  private readonly workersBypassedBy = new Set<unknown>();
 
   constructor(private readonly tab: Tab) {
     tab.eachTarget(({ session }) => {
@@ -43,8 +43,8 @@ export class Interceptor {
       session.on('Fetch.requestPaused', (request) => void this.onRequest(session, request));
       session.on('Fetch.authRequired', (challenge) => void this.onAuth(session, challenge));
       if (this.interceptions.size) this.configure(session).catch(ignore);
-      if (this.cacheOff.size) session.post('Network.setCacheDisabled', { cacheDisabled: true });
-      if (this.workersBypassed.size) session.post('Network.setBypassServiceWorker', { bypass: true });
+      if (this.cacheDisabledBy.size) session.post('Network.setCacheDisabled', { cacheDisabled: true });
+      if (this.workersBypassedBy.size) session.post('Network.setBypassServiceWorker', { bypass: true });
     });
   }
 
@@ -56,34 +56,34 @@ export class Interceptor {
 
   /** Applies the interceptions' patterns, after they have changed. */
   refresh(): Promise<unknown> {
-    return this.inEach((session) => this.configure(session));
+    return this.inEachSession((session) => this.configure(session));
   }
 
   /** The cache is off while any holder wants it so. */
   disableCache(holder: unknown, off: boolean): Promise<unknown> {
-    return this.vote(this.cacheOff, holder, off, (session, cacheDisabled) =>
+    return this.setWhileHeld(this.cacheDisabledBy, holder, off, (session, cacheDisabled) =>
       session.send('Network.setCacheDisabled', { cacheDisabled }),
     );
   }
 
   bypassServiceWorkers(holder: unknown, on: boolean): Promise<unknown> {
-    return this.vote(this.workersBypassed, holder, on, (session, bypass) =>
+    return this.setWhileHeld(this.workersBypassedBy, holder, on, (session, bypass) =>
       session.send('Network.setBypassServiceWorker', { bypass }),
     );
   }
 
-  private async vote(
-    votes: Set<unknown>,
+  private async setWhileHeld(
+    holders: Set<unknown>,
     holder: unknown,
     wanted: boolean,
     apply: (session: CdpSession, on: boolean) => Promise<unknown>,
   ): Promise<void> {
-    const before = votes.size > 0;
-    votes[wanted ? 'add' : 'delete'](holder);
-    if (before !== votes.size > 0) await this.inEach((session) => apply(session, !before));
+    const before = holders.size > 0;
+    holders[wanted ? 'add' : 'delete'](holder);
+    if (before !== holders.size > 0) await this.inEachSession((session) => apply(session, !before));
   }
 
-  private inEach(send: (session: CdpSession) => Promise<unknown>): Promise<unknown> {
+  private inEachSession(send: (session: CdpSession) => Promise<unknown>): Promise<unknown> {
     return within(SETUP_TIMEOUT_MS, Promise.allSettled([...this.sessions].map(send)));
   }
 
@@ -97,11 +97,11 @@ export class Interceptor {
     });
   }
 
-  /** A mocked page comes from no address, so Chrome would take it for a public one and cut it off from its own dev server. */
+  /** A mocked document has no IP address, so Local Network Access would treat it as public and block its dev server. */
   private async keepLoopbackAccess(url: string): Promise<void> {
     const { origin, hostname } = new URL(url);
     if (!isLoopback(hostname)) return;
-    // The permission has had both names.
+    // The permission's name depends on the Chrome version.
     const grants = ['loopback-network', 'local-network-access'].map((name) =>
       this.tab.connection.root.send('Browser.setPermission', {
         origin,

@@ -44,7 +44,7 @@ interface Rule {
   pattern: UrlPattern;
   /** A rule without one blocks. */
   respond?: Responder;
-  /** Whether there is a response for a request that is only announced by a preflight. */
+  /** Whether `respond` has a response for a request. A CORS preflight must not use one up. */
   covers?(method: string, url: string): boolean;
   permits?: RuleOptions['permits'];
 }

@@ -19,12 +19,12 @@ const UNMAPPED = -1;
 const MAX_SKIPPED_LINES = 20;
 const MAX_MINIFIED_NAME_LENGTH = 2;
 
-/** A frame that stays at its address. */
+/** A frame at its generated position, for code that cannot be mapped. */
 export function unmapped({ url, line, column, name }: StackFrame): SourceFrame {
   return { path: url, line, column, name, library: isLibrary(url) };
 }
 
-/** One version of a script, stylesheet or document, and the way between it and the user's files. Positions count from 1. */
+/** One version of a script, stylesheet or document, and its mapping to and from the user's files. Positions count from 1. */
 export class Code {
   readonly bytes: number;
   private readonly originals = new Map<number, Promise<Original>>();
@@ -41,7 +41,7 @@ export class Code {
     this.bytes = 1000 + (map?.bytes ?? 2 * (served?.length ?? 0));
   }
 
-  /** Where a generated position was written. What cannot be mapped stays at its URL. */
+  /** The original position of a generated one. What cannot be mapped stays at its URL. */
   async original(at: Position & { name?: string }): Promise<SourceFrame> {
     const atUrl = unmapped({ ...at, url: this.url });
     const mapped = this.map ? this.map.original(at) : { ...at, source: UNMAPPED };
@@ -120,7 +120,7 @@ export class Code {
     const text = content === undefined ? undefined : new SourceText(content);
     const library = isLibrary(name) || (this.map?.isIgnored(index) ?? false);
     let workspace: WorkspaceFile | undefined;
-    // Without its text, an address proves nothing about a file of the same name.
+    // Without the text to compare, a file of the same name may be unrelated.
     for (const candidate of library || (!this.map && !text) ? [] : this.namesOf(name)) {
       workspace ??= await this.workspace.locate(candidate, text, this.local);
     }

@@ -61,7 +61,7 @@ export async function fetchMap(url: string, from: string, tab: Tab, workspace: W
     .send('Network.loadNetworkResource', request, { timeout: FETCH_TIMEOUT_MS })
     .catch(ignore);
   if (reply?.resource.stream) return collect(readStream(tab, reply.resource.stream));
-  // It refuses under a strict content security policy, and once the tab has closed.
+  // The browser's fetch fails under a strict Content Security Policy, and once the tab has closed.
   if (reply || !isLocal(url) || new URL(url).origin !== new URL(from).origin) throw new Error('it did not load');
   const response = await fetch(url, { redirect: 'error', signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
   if (!response.ok || !response.body) throw new Error(`its server answered ${response.status}`);

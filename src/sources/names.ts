@@ -6,7 +6,7 @@ const SCHEME_AND_HOST = /^(?:[a-z][\w+.-]+:\/\/[^/]*)/i;
 // What bundlers put before a path: a Vite prefix, a webpack layer, a Turbopack root.
 const PREFIX = /^\/(?:@fs(?=\/)|\([\w-]+\)(?=\/\.\.?\/)|\[project\](?=\/))/;
 
-/** Whether an address or a source's name is a dependency's or a bundler's, by its look alone. */
+/** Whether an address or a source's name is a dependency's or a bundler's, judging by the name alone. */
 export function isLibrary(name: string): boolean {
   return LIBRARY.test(name);
 }
@@ -36,7 +36,7 @@ export function pathOf(name: string): string {
   return withLoaders.slice(withLoaders.lastIndexOf('!') + 1).replace(/^.*\/(?=[a-z]:\/)/i, '');
 }
 
-/** The names along a path, without the steps that only move up or stay. */
+/** A path's segments after its last `..`, without `.` and empty ones. */
 export function segmentsOf(path: string): string[] {
   const segments = path.split('/');
   return segments.slice(segments.lastIndexOf('..') + 1).filter((segment) => segment && segment !== '.');

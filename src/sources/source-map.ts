@@ -50,7 +50,7 @@ export class SourceMap {
     return this.data.ignored.includes(source);
   }
 
-  /** Where the code at a generated position was written. */
+  /** The original position of a generated one. */
   original({ line, column }: Position): OriginalPosition | undefined {
     const first = this.data.lineStarts[line - 1] ?? 0;
     let [low, high] = [first, this.data.lineStarts[line] ?? first];

@@ -1,7 +1,7 @@
 import { head, withoutBom } from '../base/text';
 
 const MAX_CODE_LENGTH = 160;
-const WINDOW = { before: 30, length: 100 };
+const EXCERPT = { before: 30, length: 100 };
 const MIN_DISTINCTIVE_LINE_LENGTH = 4;
 
 /** A file's text, by line. Files that differ only in line endings or a byte-order mark are equal. */
@@ -17,14 +17,14 @@ export class SourceText {
     const text = this.lines[line - 1] ?? '';
     const trimmed = text.trim();
     if (trimmed.length <= MAX_CODE_LENGTH) return structuredClone(trimmed) || undefined;
-    const start = Math.max(0, Math.min(column - 1 - WINDOW.before, text.length - WINDOW.length));
-    const part = head(text.slice(start), WINDOW.length);
-    const marked = `${text.slice(0, start).trim() ? '…' : ''}${part.trim()}${start + WINDOW.length < text.length ? '…' : ''}`;
+    const start = Math.max(0, Math.min(column - 1 - EXCERPT.before, text.length - EXCERPT.length));
+    const part = head(text.slice(start), EXCERPT.length);
+    const marked = `${text.slice(0, start).trim() ? '…' : ''}${part.trim()}${start + EXCERPT.length < text.length ? '…' : ''}`;
     return structuredClone(marked.toWellFormed());
   }
 
   /** From 0 to 1: how many lines the two share, out of the shorter one's. Only equal texts reach 1. */
-  likeness(other: SourceText): number {
+  similarity(other: SourceText): number {
     const telling = ({ lines }: SourceText) =>
       new Set(lines.map((line) => line.trim()).filter((line) => line.length >= MIN_DISTINCTIVE_LINE_LENGTH));
     const [mine, theirs] = [telling(this), telling(other)];

@@ -6,7 +6,7 @@ import { Workspace } from './workspace';
 
 const CACHE = { count: 2000, bytes: 48 * 1024 * 1024 };
 
-/** The way from what browsers run to the user's files, and back. */
+/** Maps the code that browsers run to the user's files, and back. */
 export class Sources {
   readonly workspace: Workspace;
   private readonly store: SourceStore;

@@ -19,7 +19,7 @@ export interface SourceStore {
   workspace: Workspace;
   codes: BoundedBuffer<{ id: number; code: Code }>;
   nextId(): number;
-  /** A number that grows as things happen. A frame is mapped with the version that was loaded at its moment. */
+  /** A logical clock: the latest record id. A frame is mapped with the version that was loaded at its record's id. */
   moment(): number;
   log: Logger;
 }
@@ -35,7 +35,7 @@ export interface Served {
 
 export interface Resolution {
   frames: SourceFrame[];
-  /** Waiting longer would not have mapped more. */
+  /** No frame was left unmapped by the timeout. */
   complete: boolean;
 }
 
@@ -48,7 +48,7 @@ interface Version {
 }
 
 const CODE_TYPES = new Set(['Script', 'Stylesheet', 'Document']);
-const MAX_ADDRESSES = 5000;
+const MAX_URLS = 5000;
 const MAX_VERSIONS = 4;
 const RESOLVE_TIMEOUT_MS = 3000;
 
@@ -59,7 +59,7 @@ const textOf = (content: string, base64: boolean) => (base64 ? Buffer.from(conte
 export class TabSources {
   private readonly versions = new Map<string, Version[]>();
   private readonly sessions = new Set<CdpSession>();
-  /** The moment when the tab's document came. Script ids mean nothing across documents. */
+  /** When the current document was loaded. Script ids are valid only within one document. */
   private pageMoment = 0;
 
   constructor(
@@ -182,11 +182,11 @@ export class TabSources {
     }
     this.versions.delete(key);
     this.versions.set(key, versions);
-    if (this.versions.size > MAX_ADDRESSES) this.versions.delete(this.versions.keys().next().value ?? '');
+    if (this.versions.size > MAX_URLS) this.versions.delete(this.versions.keys().next().value ?? '');
     return version;
   }
 
-  /** The cheapest way that works. The page itself only has the latest version. */
+  /** Reads a version's text from the cheapest source that has it. The page itself has only the latest version. */
   private async read(
     url: string,
     { response }: Version,

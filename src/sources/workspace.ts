@@ -11,15 +11,15 @@ export interface WorkspaceFile {
   /** Relative to the first root, with forward slashes. Absolute in another root. */
   path: string;
   text: SourceText;
-  /** It is exactly what the browser ran. */
+  /** Its content equals the code that the browser ran. */
   isCurrent: boolean;
 }
 
 const MAX_ENTRIES = 200_000;
 const MAX_CANDIDATES = 24;
 const MAX_FILE_SIZE = 16 * 1024 * 1024;
-const ALIKE = 0.45;
-const FRESH_MS_PER_NAME = 0.3;
+const MIN_SIMILARITY = 0.45;
+const INDEX_TTL_MS_PER_FILE = 0.3;
 const isSkipped = (name: string) => name.startsWith('.') || name === 'node_modules';
 
 /** Every visible file, by its name in lower case. Links are not followed. */
@@ -40,7 +40,7 @@ async function indexFiles(roots: string[]): Promise<Map<string, string[]>> {
   return byName;
 }
 
-/** How many names at the end of the file's path are those wanted. */
+/** How many trailing segments of the file's path match the wanted ones. */
 function sharedEnding(file: string, segments: string[]): number {
   const own = file.toLowerCase().split(path.sep);
   let count = 0;
@@ -66,17 +66,17 @@ export class Workspace {
     const direct = [...(path.isAbsolute(given) ? [given] : []), ...roots.map((root) => path.join(root, ...segments))];
     for (const file of direct) {
       const found = await this.open(file, content);
-      if (found && (found.likeness === 1 || !content)) return found.entry;
+      if (found && (found.similarity === 1 || !content)) return found.entry;
     }
 
     const ranked = ((await this.files(local)).get(segments.at(-1)?.toLowerCase() ?? '') ?? [])
       .map((file) => ({ file, shared: sharedEnding(file, segments) }))
       .sort((a, b) => b.shared - a.shared || a.file.length - b.file.length);
-    let best: { entry: WorkspaceFile; likeness: number } | undefined;
+    let best: { entry: WorkspaceFile; similarity: number } | undefined;
     for (const { file } of content ? ranked.slice(0, MAX_CANDIDATES) : []) {
       const found = await this.open(file, content);
-      if (found && found.likeness >= ALIKE && found.likeness > (best?.likeness ?? 0)) best = found;
-      if (best?.likeness === 1) break;
+      if (found && found.similarity >= MIN_SIMILARITY && found.similarity > (best?.similarity ?? 0)) best = found;
+      if (best?.similarity === 1) break;
     }
     if (best) return best.entry;
     const [only, rival] = ranked.filter(({ shared }) => shared === segments.length);
@@ -104,7 +104,7 @@ export class Workspace {
     const read = await this.read(file);
     if (read === undefined) return undefined;
     const text = new SourceText(read);
-    const likeness = content?.likeness(text) ?? 0;
+    const similarity = content?.similarity(text) ?? 0;
     const [root = ''] = this.roots();
     const real = await fs.realpath(root).catch(() => root);
     const base = [root, real].find((folder) => isInside(folder, file));
@@ -112,10 +112,10 @@ export class Workspace {
     const entry = {
       file: base ? path.join(root, label) : label,
       path: label.replaceAll(path.sep, '/'),
-      text: likeness === 1 && content ? content : text,
-      isCurrent: likeness === 1 || !content,
+      text: similarity === 1 && content ? content : text,
+      isCurrent: similarity === 1 || !content,
     };
-    return { entry, likeness };
+    return { entry, similarity };
   }
 
   private files(mayRefresh: boolean): Promise<Map<string, string[]>> {
@@ -124,9 +124,9 @@ export class Workspace {
       return this.index.files;
 
     const index = (this.index = { roots, files: indexFiles(this.roots()), freshUntil: Infinity });
-    // A small workspace is read again almost every time. By size and not by how long that took, or a busy moment would
-    // hide the files that are made just after it.
-    void index.files.then((files) => (index.freshUntil = performance.now() + files.size * FRESH_MS_PER_NAME));
+    // The index's lifetime grows with its size, so a small workspace is rescanned almost every time. It does not depend
+    // on the scan's duration: one slow scan under load would then hide new files for long.
+    void index.files.then((files) => (index.freshUntil = performance.now() + files.size * INDEX_TTL_MS_PER_FILE));
     return index.files;
   }
 }

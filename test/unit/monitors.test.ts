@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { buildErrorsIn, isReloadChannel } from '../../src/monitors/build-errors';
 import { EventStreamReader } from '../../src/monitors/event-stream';
 import { consoleFilter, timeFilter } from '../../src/monitors/filters';
-import { ReplayMark } from '../../src/monitors/replay';
+import { ReplayCursor } from '../../src/monitors/replay';
 import { urlPattern } from '../../src/network/url-pattern';
 import { monitorTools } from '../../src/tools/monitors';
 import { listingOf } from '../../src/tools/schema';
@@ -88,7 +88,7 @@ test('a replay delivers exactly what was missed, even when timestamps are equal'
   const times = fc.array(fc.integer({ min: 1, max: 5 })).map((list) => list.sort());
   fc.assert(
     fc.property(times, fc.nat(10), (all, seen) => {
-      const mark = new ReplayMark();
+      const mark = new ReplayCursor();
       expect(all.slice(0, seen).every((time) => mark.isNew(time))).toBe(true);
       mark.begin();
       expect([0, ...all].filter((time) => mark.isNew(time))).toEqual([0, ...all.slice(seen)]);

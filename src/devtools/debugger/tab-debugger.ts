@@ -229,7 +229,7 @@ export class TabDebugger {
     if (!breakpoint.text || read === undefined) return;
     const text = new SourceText(read);
     const line = text.find(breakpoint.text, breakpoint.line) ?? breakpoint.line;
-    if (text.likeness(breakpoint.text) < 1) Object.assign(breakpoint, { line, text });
+    if (text.similarity(breakpoint.text) < 1) Object.assign(breakpoint, { line, text });
   }
 
   /** A frame or a worker that is busy or has gone never holds up the page. */

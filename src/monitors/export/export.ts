@@ -22,8 +22,8 @@ export interface Chosen {
 }
 
 const WRITERS = { json: toJson, har: toHar, csv: toCsv, html: toHtml };
-const AT_ONCE = { stacks: 200, bodies: 8 };
-/** A blocked page answers nothing, and so gets this long in all, not for each record. */
+const BATCH_SIZE = { stacks: 200, bodies: 8 };
+/** For the whole export, not for each record: a blocked page would time out on every one. */
 const DETAIL_TIMEOUT_MS = 4000;
 
 async function* inBatches<T, R>(
@@ -53,7 +53,7 @@ async function reportOf(monitors: Monitors, chosen: Chosen, signal: AbortSignal)
       return mask({ ...fields, location: top && positionOf(top), code: top?.code, stack: foldedStack(frames) });
     };
     const result = [];
-    for await (const record of inBatches(records ?? [], AT_ONCE.stacks, signal, place)) result.push(record);
+    for await (const record of inBatches(records ?? [], BATCH_SIZE.stacks, signal, place)) result.push(record);
     return records && result;
   }
   const network = await placed(chosen.network);
@@ -74,7 +74,7 @@ async function reportOf(monitors: Monitors, chosen: Chosen, signal: AbortSignal)
     console: await placed(chosen.console),
     network,
     observations: mask(chosen.observations.map(({ stack: _stack, revision: _revision, ...seen }) => seen)),
-    withBodies: () => inBatches([...(chosen.network ?? []).entries()], AT_ONCE.bodies, signal, addBodies),
+    withBodies: () => inBatches([...(chosen.network ?? []).entries()], BATCH_SIZE.bodies, signal, addBodies),
   };
 }
 

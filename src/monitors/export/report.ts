@@ -21,7 +21,7 @@ export interface Report {
   errors?: ReportMessage[];
   network?: ReportRequest[];
   observations: Omit<ObservationRecord, 'stack' | 'revision'>[];
-  /** How many records of each monitor the buffers had let go. */
+  /** How many records of each monitor the buffers had evicted. */
   dropped: Record<string, number>;
   /** The requests with their bodies, a few in memory at a time. */
   withBodies(): AsyncIterable<ReportRequest>;

@@ -43,7 +43,7 @@ const NOUNS = {
   elements: ['element change'],
 } as const;
 const BODY_TIMEOUT_MS = 500;
-const FRAME = { chars: 400, tokens: 130 };
+const HEADER_BUDGET = { chars: 400, tokens: 130 };
 
 /** The history that a call means. There is none before the caller's first page. */
 export function historyFor({ services, caller, sites }: ToolContext, tabId?: number): TabHistory | undefined {
@@ -184,7 +184,7 @@ function entryText(name: MonitorName, entries: Listing['entries'], index: number
 export function renderListing(name: MonitorName, listing: Listing, origin: string, budget: Budget): string {
   const { entries, total, recorded, dropped, state } = listing;
   const shown: string[] = [];
-  let [chars, tokens] = [budget.chars - FRAME.chars, budget.tokens - FRAME.tokens];
+  let [chars, tokens] = [budget.chars - HEADER_BUDGET.chars, budget.tokens - HEADER_BUDGET.tokens];
   for (let index = entries.length - 1; index >= 0; index--) {
     const text = entryText(name, entries, index, origin);
     chars -= text.length + 1;

@@ -21,7 +21,7 @@ async function get(args: MonitorArguments, context: ToolContext) {
   ];
   const observers = history?.closed ? undefined : monitors.monitor(history?.tabId)?.observers;
   if (observers && names.some(isObserved)) {
-    // The page remembers its timings, so asking for them is reason enough to start.
+    // The page buffers its performance entries, so a monitor that starts only now still gets them.
     const idle = names.filter(
       (name) => isObserved(name) && states[name] === 'stopped' && !history?.settings.wasStopped.has(name),
     );
@@ -94,7 +94,7 @@ export const pageMonitor = defineTool({
   description: `Mock or block requests, export logs, and control monitors. ${DEFAULT_MONITORS.join(', ')} are always on unless stopped. Works before navigate.`,
   schema: monitorSchema,
   paged: true,
-  // Masked as it was written.
+  // The export masks its own content.
   unmasked: ['content'],
   announce({ command, url, har }) {
     const special = {

@@ -12,7 +12,7 @@ export interface RuleChange {
   rules: MockRule[];
   /** A service worker has answered requests of this page, and would do so before any rule. */
   service_worker?: boolean;
-  /** What would surprise in the replay of a HAR file. */
+  /** Side effects of replaying this HAR file. */
   warnings?: string[];
 }
 
@@ -68,10 +68,10 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
   const history = services.monitors.history(tab?.id);
   const isServed = history?.requests(history.pageStart - 1).some(({ servedBy }) => servedBy === 'service worker');
   const warnings = [
-    recorded?.holdsCode &&
+    recorded?.containsCode &&
       url === undefined &&
       "It serves the page's recorded code too, so edits will not show. A url such as /api/* narrows it.",
-    recorded?.holdsMasks &&
+    recorded?.containsMasks &&
       `Its bodies hold ${MASK} in place of secrets, and the page will get that. An export under --show-secrets has them.`,
   ].filter((warning) => typeof warning === 'string');
   return {

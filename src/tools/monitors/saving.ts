@@ -9,7 +9,7 @@ import { historyFor, matchingRecords } from './listing';
 import type { MonitorArguments } from './schemas';
 
 const MAX_INLINE_SIZE = 1_000_000;
-const OWN_START = {
+const FILE_SIGNATURES = {
   json: /"format": ?"web-debug-monitors"/,
   har: /"log"/,
   csv: /^"?id"?,"?time"?,"?monitor/,
@@ -30,7 +30,7 @@ export async function save(args: MonitorArguments, context: ToolContext) {
   const file = paths.writable(
     args.path ?? path.join(services.outputFolder, 'exports', name),
     [`.${format}`],
-    OWN_START[format],
+    FILE_SIGNATURES[format],
   );
   const matching = matchingRecords(history, args, context);
   if (!history) throw new ToolError('E_NO_TAB', 'Nothing is recorded yet: no page is open', 'Call navigate first.');
