@@ -38,6 +38,7 @@ function collectOutput(child: ChildProcess): () => string {
 export interface Service {
   /** Resolves with the first group of `pattern` once the program prints it. */
   printed(pattern: RegExp): Promise<string>;
+  pid: number | undefined;
   output(): string;
   ended: Promise<unknown[]>;
   stop(): Promise<void>;
@@ -46,13 +47,14 @@ export interface Service {
 const START_TIMEOUT_MS = 120_000;
 
 /** Starts a long-running program. It and its children end with `stop`, or with this process. */
-export function startService(command: Command, env: NodeJS.ProcessEnv): Service {
-  const child = start(command, { env, detached: !isWindows, stdio: ['ignore', 'pipe', 'pipe'] });
+export function startService(command: Command, env: NodeJS.ProcessEnv, cwd = root): Service {
+  const child = start(command, { env, cwd, detached: !isWindows, stdio: ['ignore', 'pipe', 'pipe'] });
   const output = collectOutput(child);
   const ended = once(child, 'exit');
   const kill = onExit(() => killTree(child));
 
   return {
+    pid: child.pid,
     output,
     ended,
     printed: (pattern) =>

@@ -1,0 +1,3 @@
+<template>
+  <h1>App</h1>
+</template>
