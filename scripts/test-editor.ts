@@ -1,13 +1,13 @@
 import { main as buildPackage } from './package';
 import { ensureBrowser } from './setup/browser';
 import { ensureEditor } from './setup/editor';
-import { runVitest } from './setup/processes';
+import { VITEST, run } from './setup/processes';
 
 /** Downloads happen here, outside the tests' time limits. */
-export async function runEditorTests(vitestArgs: string[] = []): Promise<void> {
+export async function runEditorTests(vitestArgs: string[], { quiet = false } = {}): Promise<void> {
   await ensureBrowser();
   await ensureEditor();
-  await runVitest('--config', 'test/editor/harness/vitest.config.mts', ...vitestArgs);
+  await run([...VITEST, '--config', 'test/editor/harness/vitest.config.mts', ...vitestArgs], { quiet });
 }
 
 export async function main(args: string[]): Promise<void> {

@@ -9,7 +9,10 @@ interface Step {
   run(): Promise<unknown>;
 }
 
-/** The steps of a stage run side by side, so the checks fill the time that downloads take. */
+/**
+ * The steps of a stage run side by side, each as soon as what it needs is done. So the other checks fill the time that
+ * downloads and the linter take, and the browser tests fill the time that the one editor window spends waiting.
+ */
 const STAGES: Record<string, Step>[] = [
   {
     setup: { run: ensureBrowser },
@@ -21,13 +24,13 @@ const STAGES: Record<string, Step>[] = [
     layers: { run: () => runScriptQuietly('layers') },
     unused: { run: () => runScriptQuietly('unused') },
     generated: { run: () => runScriptQuietly('generate', '--check') },
-  },
-  {
     unit: { needs: ['build'], run: () => runVitest('--project', 'unit') },
     package: { needs: ['build'], run: writeVsix },
   },
-  { browser: { needs: ['setup', 'build'], run: () => runVitest('--project', 'browser') } },
-  { editor: { needs: ['setup', 'setup-editor', 'build', 'package'], run: runEditorTests } },
+  {
+    browser: { needs: ['setup', 'build'], run: () => runVitest('--project', 'browser') },
+    editor: { needs: ['setup', 'setup-editor', 'build', 'package'], run: () => runEditorTests([], { quiet: true }) },
+  },
 ];
 const STEPS = Object.fromEntries(STAGES.flatMap((stage) => Object.entries(stage)));
 
@@ -51,16 +54,22 @@ async function runStep([name, step]: [string, Step]): Promise<void> {
   console.log(`✓ ${name.padEnd(13)}${secondsSince(start).padStart(8)}`);
 }
 
+/** No step is cut short by another's failure, since it may be installing something. */
+async function runStage(stage: [string, Step][]): Promise<void> {
+  const running = new Map<string, Promise<void>>();
+  for (const [name, step] of stage) {
+    const needed = Promise.all((step.needs ?? []).map((need) => running.get(need)));
+    running.set(name, needed.then(() => runStep([name, step])));
+  }
+  const results = await Promise.allSettled(running.values());
+  // A step that never started fails with the error of the one it needed.
+  const failures = new Set(results.flatMap((result) => (result.status === 'rejected' ? (result.reason as Error).message : [])));
+  if (failures.size) throw new Error([...failures].join('\n\n'));
+}
+
 export async function main(names: string[]): Promise<void> {
   process.env.WEB_DEBUG_BUILT = '1';
   const start = performance.now();
-  for (const stage of select(names)) {
-    // No step is cut short by another's failure, since it may be installing something.
-    const results = await Promise.allSettled(stage.map(runStep));
-    const failures = results.flatMap((result) =>
-      result.status === 'rejected' ? (result.reason as Error).message : [],
-    );
-    if (failures.length) throw new Error(failures.join('\n\n'));
-  }
+  for (const stage of select(names)) await runStage(stage);
   console.log(`Passed in ${secondsSince(start)}.`);
 }

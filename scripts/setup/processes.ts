@@ -25,8 +25,8 @@ export async function run(command: Command, { env = process.env, quiet = false }
 export const runScript = (name: string, ...args: string[]) => run(['npm', 'run', '--silent', name, '--', ...args]);
 export const runScriptQuietly = (name: string, ...args: string[]) =>
   run(['npm', 'run', '--silent', name, '--', ...args], { quiet: true });
-export const runVitest = (...args: string[]) =>
-  run([process.execPath, 'node_modules/vitest/vitest.mjs', 'run', ...args]);
+export const VITEST: Command = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run'];
+export const runVitest = (...args: string[]) => run([...VITEST, ...args]);
 
 function collectOutput(child: ChildProcess): () => string {
   let tail = '';
