@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { cachePath, isRoot, which } from '../../scripts/setup/machine';
+import { ensureCached } from '../../scripts/setup/cache';
+import { isRoot, which } from '../../scripts/setup/machine';
 import { run } from '../../scripts/setup/processes';
 
 export const PEER_VERSIONS = {
@@ -9,31 +10,33 @@ export const PEER_VERSIONS = {
   'agent-browser': '0.41.2',
 };
 
-/** Installs the peers, and the Node.js 22 that they want, in the cache folder. */
-export async function ensurePeers() {
-  const folder = cachePath(`peers-${Object.values(PEER_VERSIONS).join('-')}`);
-  const nodeFolder = path.join(folder, 'node/bin');
-  const env = { PATH: `${nodeFolder}${path.delimiter}${process.env.PATH}` };
-  if (!fs.existsSync(path.join(folder, '.complete'))) {
+const nodeIn = (folder) => path.join(folder, 'node/bin');
+const envFor = (folder) => ({ PATH: `${nodeIn(folder)}${path.delimiter}${process.env.PATH}` });
+
+async function install(folder) {
+  const nodeFolder = nodeIn(folder);
     const conda = which('micromamba', 'mamba', 'conda');
     if (!conda)
       throw new Error(
         'The peers need Node.js 22 from conda-forge. Put micromamba or conda on PATH, or run: npm run bench -- web-debug',
       );
     console.error(`Installing the peers in ${folder}…`);
-    fs.rmSync(folder, { recursive: true, force: true });
     await run(
       [conda, 'create', '-y', '-p', path.dirname(nodeFolder), '--override-channels', '-c', 'conda-forge', 'nodejs=22'],
       { quiet: true },
     );
     const packages = Object.entries(PEER_VERSIONS).map(([name, version]) => `${name}@${version}`);
     await run([path.join(nodeFolder, 'npm'), 'install', '--prefix', folder, ...packages], {
-      env: { ...process.env, ...env },
+      env: { ...process.env, ...envFor(folder) },
       quiet: true,
     });
-    fs.writeFileSync(path.join(folder, '.complete'), '');
-  }
-  return { node: path.join(nodeFolder, 'node'), bin: (name) => path.join(folder, 'node_modules/.bin', name), env };
+}
+
+/** Installs the peers, and the Node.js 22 that they want, in the cache folder. */
+export async function ensurePeers() {
+  const folder = await ensureCached(`peers-${Object.values(PEER_VERSIONS).join('-')}`, install);
+  const bin = (name) => path.join(folder, 'node_modules/.bin', name);
+  return { node: path.join(nodeIn(folder), 'node'), bin, env: envFor(folder) };
 }
 
 /** Every contestant starts the same browser through this script, which keeps it on loopback. */
