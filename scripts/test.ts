@@ -59,11 +59,16 @@ async function runStage(stage: [string, Step][]): Promise<void> {
   const running = new Map<string, Promise<void>>();
   for (const [name, step] of stage) {
     const needed = Promise.all((step.needs ?? []).map((need) => running.get(need)));
-    running.set(name, needed.then(() => runStep([name, step])));
+    running.set(
+      name,
+      needed.then(() => runStep([name, step])),
+    );
   }
   const results = await Promise.allSettled(running.values());
   // A step that never started fails with the error of the one it needed.
-  const failures = new Set(results.flatMap((result) => (result.status === 'rejected' ? (result.reason as Error).message : [])));
+  const failures = new Set(
+    results.flatMap((result) => (result.status === 'rejected' ? (result.reason as Error).message : [])),
+  );
   if (failures.size) throw new Error([...failures].join('\n\n'));
 }
 

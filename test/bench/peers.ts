@@ -15,21 +15,21 @@ const envFor = (folder) => ({ PATH: `${nodeIn(folder)}${path.delimiter}${process
 
 async function install(folder) {
   const nodeFolder = nodeIn(folder);
-    const conda = which('micromamba', 'mamba', 'conda');
-    if (!conda)
-      throw new Error(
-        'The peers need Node.js 22 from conda-forge. Put micromamba or conda on PATH, or run: npm run bench -- web-debug',
-      );
-    console.error(`Installing the peers in ${folder}…`);
-    await run(
-      [conda, 'create', '-y', '-p', path.dirname(nodeFolder), '--override-channels', '-c', 'conda-forge', 'nodejs=22'],
-      { quiet: true },
+  const conda = which('micromamba', 'mamba', 'conda');
+  if (!conda)
+    throw new Error(
+      'The peers need Node.js 22 from conda-forge. Put micromamba or conda on PATH, or run: npm run bench -- web-debug',
     );
-    const packages = Object.entries(PEER_VERSIONS).map(([name, version]) => `${name}@${version}`);
-    await run([path.join(nodeFolder, 'npm'), 'install', '--prefix', folder, ...packages], {
-      env: { ...process.env, ...envFor(folder) },
-      quiet: true,
-    });
+  console.error(`Installing the peers in ${folder}…`);
+  await run(
+    [conda, 'create', '-y', '-p', path.dirname(nodeFolder), '--override-channels', '-c', 'conda-forge', 'nodejs=22'],
+    { quiet: true },
+  );
+  const packages = Object.entries(PEER_VERSIONS).map(([name, version]) => `${name}@${version}`);
+  await run([path.join(nodeFolder, 'npm'), 'install', '--prefix', folder, ...packages], {
+    env: { ...process.env, ...envFor(folder) },
+    quiet: true,
+  });
 }
 
 /** Installs the peers, and the Node.js 22 that they want, in the cache folder. */

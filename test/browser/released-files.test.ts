@@ -8,6 +8,7 @@ import { fieldPaths } from '../support/release/interface';
 import { load, releases, root } from '../support/release/releases';
 import { readJson, startServer } from '../support/release/server';
 import { SHOP, mockShop, readIni, useShop } from '../support/release/stored-files';
+import { startSite } from '../support/site';
 
 describe.each(releases)('a file of release %s', (_version, folder) => {
   let server;
@@ -84,8 +85,10 @@ describe.each(releases)('a file of release %s', (_version, folder) => {
     place('pairing.json', path.join(extension, 'pairing.json'), { ports: [relayPort] });
     const user = await startUsersBrowser({ extension });
     onTestFinished(user.stop, 30_000);
-    await engine.text('navigate', { url: 'data:text/html,Paired', timeout: 50_000 });
-    await eventually(async () => (await user.targets()).map(({ url }) => url)).toContain('data:text/html,Paired');
+    const site = await startSite({ '/': '<title>Paired</title>' });
+    onTestFinished(() => site.close());
+    await engine.text('navigate', { url: site.url(), timeout: 50_000 });
+    await eventually(async () => (await user.targets()).map(({ url }) => url)).toContain(site.url());
   });
 
   test('an INI file means the same', async () => {

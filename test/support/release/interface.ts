@@ -47,7 +47,9 @@ async function commandLine({ cli, checkout }) {
   const choices = [...reference.matchAll(/^\| `(--[\w-]+).*One of (.*)\. \|$/gm)];
   return {
     flags: [
-      ...names(flags).flatMap(([, name, long, takesValue]) => [takesValue ? `${name} <value>` : name, long ?? []].flat()),
+      ...names(flags).flatMap(([, name, long, takesValue]) =>
+        [takesValue ? `${name} <value>` : name, long ?? []].flat(),
+      ),
       ...choices.flatMap(([, flag, list]) => list.split(', ').map((value) => `${flag} = ${value.slice(1, -1)}`)),
     ],
     cliCommands: [...names(commands).map(([, name]) => name), ...actions.split(', ').map((name) => `serve ${name}`)],

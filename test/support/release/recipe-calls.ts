@@ -27,7 +27,8 @@ const RESPONSES = {
 
 /** Every recipe, with the product's own mocks in place of the sites. */
 export async function recipes({ call }) {
-  for (const [url, response] of Object.entries(RESPONSES)) await call('page_monitor', { command: 'mock', url, response });
+  for (const [url, response] of Object.entries(RESPONSES))
+    await call('page_monitor', { command: 'mock', url, response });
   for (const name of ['googlesearch', 'redditsearch', 'youtubesearch']) await call(name, { query: 'bread' });
   await call('youtubeinfo', { url: idOf(1) });
   await call('youtuberinfo', { channel: '@kitchen' });

@@ -5,6 +5,12 @@ import { fieldPaths, sortedSet } from './interface';
 import { recipes } from './recipe-calls';
 import { startShop } from './site';
 
+async function monitorStates({ call, open }) {
+  await open();
+  for (const tool of ['page_log', 'page_network', 'page_errors'])
+    for (const command of ['status', 'pause', 'resume', 'stop', 'start']) await call(tool, { command });
+}
+
 async function navigation({ call, fail, site, open }) {
   await call('health_check');
   await call('navigate', { url: site.url('/throws'), wait_until: 'networkidle' });
@@ -167,6 +173,19 @@ async function flows({ call, open }) {
   await call('health_check');
 }
 
+const PARTS = [
+  monitorStates,
+  navigation,
+  reading,
+  acting,
+  tabsAndSessions,
+  monitors,
+  debugging,
+  devtools,
+  flows,
+  recipes,
+];
+
 /** The fields of the JSON results, each as `tool action .path`. */
 export async function resultFields(server) {
   const site = await startShop();
@@ -183,8 +202,7 @@ export async function resultFields(server) {
   const fail = (tool, args = {}) => call(tool, args, { fails: true });
   const open = () => call('navigate', { url: site.url('/') });
   try {
-    for (const part of [navigation, reading, acting, tabsAndSessions, monitors, debugging, devtools, flows, recipes])
-      await part({ call, fail, open, site });
+    for (const part of PARTS) await part({ call, fail, open, site });
   } finally {
     await site.close();
   }

@@ -72,7 +72,11 @@ export async function saveStoredFiles(server, load, target) {
   const keep = (name, ...source) =>
     fs.writeFileSync(
       path.join(target, name),
-      fs.readFileSync(path.join(...source), 'utf8').replaceAll(server.folder, '/recorded').replaceAll(server.token, 'example-token').replaceAll(key, 'example-key'),
+      fs
+        .readFileSync(path.join(...source), 'utf8')
+        .replaceAll(server.folder, '/recorded')
+        .replaceAll(server.token, 'example-token')
+        .replaceAll(key, 'example-key'),
     );
   await mockShop(server);
   await useShop(server);
