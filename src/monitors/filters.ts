@@ -25,6 +25,7 @@ export interface Filters {
   errors?: { types?: MessageType[]; message_pattern?: string };
 }
 
+type Logged = Pick<MessageRecord, 'time' | 'level' | 'text'>;
 type Test<T> = (value: T) => boolean;
 /** Filters see what a result would show, so that they cannot be used to guess a secret. */
 type Mask = <T>(value: T) => T;
@@ -93,10 +94,10 @@ export function timeFilter({ time_range: range = {} }: Filters, now = Date.now()
   );
 }
 
-export function consoleFilter(filters: Filters, mask: Mask): Test<MessageRecord> {
+export function consoleFilter(filters: Filters, mask: Mask): Test<Logged> {
   const { levels, contains, pattern } = filters.console ?? {};
   const part = contains?.toLowerCase();
-  return all<MessageRecord>(
+  return all<Logged>(
     timeFilter(filters),
     among(levels, ({ level }) => [level]),
     part && (({ text }) => mask(text).toLowerCase().includes(part)),

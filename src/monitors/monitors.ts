@@ -31,9 +31,9 @@ export class Monitors {
   readonly changed = new Emitter();
   readonly bodies = new Bodies();
   readonly sources: Sources;
+  readonly counters = new Counters();
   private readonly monitors = new Map<number, TabMonitor>();
   private readonly settings = new Map<string, CaptureSettings>();
-  private readonly counters = new Counters();
   private readonly listeners = new Disposables();
 
   constructor(readonly environment: MonitorEnvironment) {

@@ -13,6 +13,7 @@ import { NetworkRules } from '../network/rules';
 import { Gallery } from '../page/gallery';
 import { MarkdownConverter } from '../page/markdown/converter';
 import { recipeTools } from '../recipes';
+import { Servers } from '../server/servers';
 import { CallLog } from '../tools/call-log';
 import type { Services } from '../tools/definition';
 import { Dispatcher } from '../tools/dispatcher';
@@ -31,6 +32,7 @@ export class Runtime implements Services {
   readonly browsers: BrowserManager;
   readonly tabs: TabOwnership;
   readonly monitors: Monitors;
+  readonly servers: Servers;
   readonly logins: Logins;
   readonly flows: FlowRecorder;
   readonly network: NetworkRules;
@@ -63,6 +65,7 @@ export class Runtime implements Services {
       debugMode: () => this.config.debugMode,
       log,
     });
+    this.servers = new Servers(this);
     this.logins = new Logins(this);
     this.flows = new FlowRecorder(this);
     this.dispatcher = new Dispatcher(this, () => [...registry, ...recipeTools]);
@@ -99,7 +102,7 @@ export class Runtime implements Services {
     this.markdown.dispose();
     this.monitors.dispose();
     this.network.dispose();
-    await this.browsers.dispose();
+    await Promise.all([this.servers.dispose(), this.browsers.dispose()]);
     this.listeners.dispose();
   }
 

@@ -10,6 +10,7 @@ import type { Gallery } from '../page/gallery';
 import type { MarkdownConverter } from '../page/markdown/converter';
 import type { Operation } from '../page/operation';
 import type { Image } from '../protocol/capture';
+import type { Servers } from '../server/servers';
 import type { CallLog } from './call-log';
 import type { PathGuard } from './paths';
 import type { SitePolicy } from './sites';
@@ -28,6 +29,7 @@ export interface Services {
   browsers: BrowserManager;
   tabs: TabOwnership;
   monitors: Monitors;
+  servers: Servers;
   logins: Logins;
   network: NetworkRules;
   gallery: Gallery;

@@ -1,4 +1,5 @@
 import type { Tool } from '../definition';
+import { server } from '../server/server';
 import { audit } from './audit';
 import { debug } from './debug';
 import { emulate } from './emulate';
@@ -6,4 +7,4 @@ import { inspect } from './inspect';
 import { profile } from './profile';
 import { storage } from './storage';
 
-export const devtoolsTools: Tool[] = [inspect, debug, emulate, storage, profile, audit];
+export const devtoolsTools: Tool[] = [inspect, debug, server, emulate, storage, profile, audit];

@@ -43,7 +43,7 @@ const NOUNS = {
   elements: ['element change'],
 } as const;
 const BODY_TIMEOUT_MS = 500;
-const HEADER_BUDGET = { chars: 400, tokens: 130 };
+export const HEADER_BUDGET = { chars: 400, tokens: 130 };
 
 /** The history that a call means. There is none before the caller's first page. */
 export function historyFor({ services, caller, sites }: ToolContext, tabId?: number): TabHistory | undefined {
@@ -91,7 +91,7 @@ export function matchingRecords(history: TabHistory | undefined, selection: Sele
 }
 
 /** The newest records that could fit, so that no more are resolved and masked than may be shown. */
-function newest<T>(records: T[], limit: number, budget: Budget, leastChars: (record: T) => number): T[] {
+export function newest<T>(records: T[], limit: number, budget: Budget, leastChars: (record: T) => number): T[] {
   let start = records.length;
   let [chars, tokens] = [budget.chars, budget.tokens];
   while (start > 0 && records.length - start < limit && chars > 0 && tokens > 0) {

@@ -1,0 +1,61 @@
+import * as z from 'zod';
+import { lines } from '../../base/text';
+import type { ServerInfo } from '../../protocol/server';
+import { defineTool } from '../definition';
+import { entryNumber, filterSchema, selection } from '../monitors/schemas';
+import { opaque, unlisted } from '../schema';
+import { listServerLog, renderServerEntry, renderServerLog, serverEntry } from './log';
+
+const ANNOUNCEMENTS = {
+  list: "Listing the workspace's servers",
+  attach: 'Attaching to the server',
+  log: "Reading the server's log",
+  detach: 'Detaching from the server',
+};
+
+function serverLine({ name, kind, state, ports, pid, problem }: ServerInfo): string {
+  const where = [kind === 'process' ? pid && `pid ${pid}` : kind, ports.length && `port ${ports.join(', ')}`];
+  return `${name} (${where.filter(Boolean).join(', ')}): ${state === 'detached' ? 'not attached' : state}${problem ? `. ${problem}` : ''}`;
+}
+
+export const server = defineTool({
+  name: 'server',
+  title: 'Debug the Server',
+  toolset: 'devtools',
+  description:
+    "The workspace's dev servers. attach joins running Node ones: actions then report their exceptions with locals, and debug works in their files. log is as page_log.",
+  schema: z.object({
+    action: z.enum(['list', 'attach', 'log', 'detach']).default('list'),
+    port: z.int().min(1).max(65535).optional(),
+    filters: opaque(filterSchema.optional(), 'as page_log'),
+    id: entryNumber,
+    since: selection.since,
+    before: unlisted(selection.before),
+    limit: unlisted(selection.limit),
+  }),
+  paged: true,
+  announce: ({ action }) => ANNOUNCEMENTS[action],
+  async run(args, context) {
+    const { action, port, id } = args;
+    const { servers } = context.services;
+    switch (action) {
+      case 'list':
+        return { action, servers: await servers.list() };
+      case 'attach':
+        return { action, servers: await servers.attach(port) };
+      case 'detach':
+        return { action, servers: await servers.detach({ port }) };
+      case 'log':
+        return id === undefined
+          ? { action, log: listServerLog(args, context) }
+          : { action, entry: serverEntry(id, context) };
+    }
+  },
+  render({ action, servers = [], log, entry }, { budget }) {
+    if (entry) return renderServerEntry(entry);
+    if (log) return renderServerLog(log, budget);
+    if (action === 'detach')
+      return servers.length ? `Detached from ${servers.map(({ name }) => name).join(', ')}.` : 'Nothing was attached.';
+    return lines(...servers.map(serverLine)) || 'No process of the workspace is listening, and no output is watched.';
+  },
+});
