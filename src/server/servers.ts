@@ -37,6 +37,8 @@ export class Servers {
   readonly changed = new Emitter();
   /** Set by a host that asks its user before a process is first signalled. False refuses. */
   consent: ((servers: ServerInfo[]) => Promise<boolean>) | undefined;
+  /** A report awaits these with its action's local requests, so that output that is still on its way can be read. */
+  readonly flushers: ((requests: RequestRecord[]) => Promise<void>)[] = [];
   private readonly outputs = new Set<OutputSource>();
 
   constructor({ monitors, secrets }: ServerEnvironment) {
