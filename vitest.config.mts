@@ -12,6 +12,8 @@ export default defineConfig({
     globalSetup: 'test/support/build-first.ts',
     // Browser tests mostly wait, so three keep two cores busy.
     maxWorkers: 3,
+    // Transforming the engine's sources takes longer than most test files.
+    experimental: { fsModuleCache: true, fsModuleCachePath: '.cache/vitest' },
     projects: [
       project('unit', { testTimeout: 30_000 }),
       project('browser', { testTimeout: 60_000, hookTimeout: 90_000 }),

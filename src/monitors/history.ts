@@ -1,6 +1,5 @@
 import { within } from '../base/async';
 import { BoundedBuffer } from '../base/bounded-buffer';
-import { copyOf } from '../base/text';
 import type {
   MessageRecord,
   MonitorRecord,

@@ -11,7 +11,7 @@ import { toPageBox } from '../../page/frame-geometry';
 import { locate } from '../../page/locate';
 import type { Operation } from '../../page/operation';
 import { callInDocument } from '../../page/scripts';
-import type { Appearance, Obstruction } from '../../protocol/devtools';
+import type { Obstruction } from '../../protocol/devtools';
 import type { SourceFrame } from '../../protocol/monitor';
 import { definePageTool } from '../definition';
 import { optionalTarget, selector } from '../page/arguments';
