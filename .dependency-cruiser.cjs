@@ -1,6 +1,6 @@
 // Within src, a folder imports only from those before it.
 const layers =
-  'base protocol cdp browser network sources monitors server page actions devtools tools flows recipes runtime mcp cli vscode'.split(
+  'base protocol cdp browser network sources monitors server page actions devtools trace tools flows recipes runtime mcp cli vscode'.split(
     ' ',
   );
 const inBrowser = ['src/injected', 'src/companion', 'webview'];

@@ -19,8 +19,12 @@ export async function act(
   // A navigation drops the unreported problems of the page that it leaves.
   const unreported = plan.kind === 'navigation' ? undefined : takeUnreported(context).catch(ignore);
   const gather = watchEffects(context);
+  const { actionHistory } = op.tab.state;
+  // Resuming carries on with the action that a dialog or a pause interrupted.
+  const start = (plan.kind === 'resumption' && actionHistory.last?.start) || Date.now();
   const effects = await new ActionObserver(op, services.browsers.browser, plan)
     .run(perform)
+    .finally(() => (actionHistory.last = { start, end: Date.now() }))
     .catch(async (error: unknown) => {
       // An error in the page's event handler is often why an input had no effect.
       if (!hasCode(error, 'E_NOT_INTERACTABLE')) throw error;

@@ -1,8 +1,10 @@
+import type { ActionTimes } from '../protocol/trace';
 import type { Baseline } from './observer';
 import type { ProblemWatch } from './problems';
 
 /** What one action in a tab leaves for the next. */
 export class ActionHistory {
+  last: ActionTimes | undefined;
   /** The page before an action that a dialog or a breakpoint interrupted, for the call that resumes it. */
   interrupted: Baseline | undefined;
   /** Collects the problems since the last report. */

@@ -12,6 +12,8 @@ import type * as recorder from './devtools/recorder.entry';
 import type * as result from './result.entry';
 import type * as serialize from './main-world/serialize.entry';
 import type * as storage from './devtools/storage.entry';
+import type * as traceQuery from './trace/trace-query.entry';
+import type * as traceRecorder from './trace/trace-recorder.entry';
 import type * as tracker from './main-world/tracker.entry';
 import type * as values from './devtools/values.entry';
 import type * as vitals from './devtools/vitals.entry';
@@ -34,6 +36,8 @@ export type Scripts = Implements<{
   result: typeof result;
   serialize: typeof serialize;
   storage: typeof storage;
+  'trace-query': typeof traceQuery;
+  'trace-recorder': typeof traceRecorder;
   tracker: typeof tracker;
   values: typeof values;
   vitals: typeof vitals;

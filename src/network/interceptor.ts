@@ -21,6 +21,10 @@ export interface Interception {
   patterns?: string[];
   /** Without an answer the request goes on. */
   onRequest?(request: PausedRequest): Maybe<Answer>;
+  /** The kinds of resource whose responses `onResponse` is shown. */
+  responseTypes?: Protocol.Network.ResourceType[];
+  /** Returns another body for a server's response. Without one, or if it throws, the response goes on as it is. */
+  onResponse?(response: PausedRequest, body: () => Promise<Buffer>): Promise<Buffer | undefined>;
   /** A server's or a proxy's challenge. Without an answer the browser deals with it. */
   onAuth?(challenge: Protocol.Fetch.AuthRequiredEvent): Maybe<Protocol.Fetch.AuthChallengeResponse>;
 }
@@ -40,7 +44,10 @@ export class Interceptor {
     tab.eachTarget(({ session }) => {
       this.sessions.add(session);
       session.closed.on(() => this.sessions.delete(session));
-      session.on('Fetch.requestPaused', (request) => void this.onRequest(session, request));
+      session.on('Fetch.requestPaused', (paused) => {
+        const isResponse = paused.responseStatusCode !== undefined || paused.responseErrorReason !== undefined;
+        void (isResponse ? this.onResponse(session, paused) : this.onRequest(session, paused));
+      });
       session.on('Fetch.authRequired', (challenge) => void this.onAuth(session, challenge));
       if (this.interceptions.size) this.configure(session).catch(ignore);
       if (this.cacheDisabledBy.size) session.post('Network.setCacheDisabled', { cacheDisabled: true });
@@ -91,8 +98,12 @@ export class Interceptor {
     const all = [...this.interceptions];
     if (!all.length) return session.send('Fetch.disable');
     const patterns = new Set(all.flatMap((interception) => interception.patterns ?? '*'));
+    const types = new Set(all.flatMap((interception) => interception.responseTypes ?? []));
     return session.send('Fetch.enable', {
-      patterns: [...patterns].map((urlPattern) => ({ urlPattern })),
+      patterns: [
+        ...[...patterns].map((urlPattern) => ({ urlPattern })),
+        ...[...types].map((resourceType) => ({ resourceType, requestStage: 'Response' as const })),
+      ],
       handleAuthRequests: all.some((interception) => interception.onAuth),
     });
   }
@@ -137,6 +148,24 @@ export class Interceptor {
       // Whatever went wrong, the request must not stay paused.
       session.post('Fetch.failRequest', { requestId, errorReason: 'Failed' });
     }
+  }
+
+  private async onResponse(session: CdpSession, paused: PausedRequest): Promise<void> {
+    const { requestId, request, resourceType, responseStatusCode: responseCode, responseHeaders = [] } = paused;
+    const read = async () => {
+      const { body, base64Encoded } = await session.send('Fetch.getResponseBody', { requestId });
+      return Buffer.from(body, base64Encoded ? 'base64' : 'utf8');
+    };
+    const handler = [...this.interceptions].find(({ responseTypes }) => responseTypes?.includes(resourceType));
+    const body = responseCode === 200 ? await handler?.onResponse?.(paused, read).catch(ignore) : undefined;
+    if (!body) return session.post('Fetch.continueRequest', { requestId });
+    if (resourceType === 'Document') await this.keepLoopbackAccess(request.url);
+    session.post('Fetch.fulfillRequest', {
+      requestId,
+      responseCode: 200,
+      responseHeaders: responseHeaders.filter(({ name }) => !/^content-(length|encoding)$/i.test(name)),
+      body: body.toString('base64'),
+    });
   }
 
   private async onAuth(session: CdpSession, challenge: Protocol.Fetch.AuthRequiredEvent): Promise<void> {

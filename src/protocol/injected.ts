@@ -2,6 +2,7 @@ import type { WorkTracker } from './content-script';
 import type { Appearance, PageArea, StorageEntry, Violation, Vitals } from './devtools';
 import type { PickedElement, SelectMenu } from './live';
 import type { ObjectParts, ObserverOptions } from './monitor';
+import type { ActionTimes, CallTrace, LinePasses, ScriptSource, Trail } from './trace';
 
 /** How each side represents the values that are not JSON. In the page they are the values themselves. */
 export interface Representation {
@@ -63,6 +64,15 @@ export interface InjectedScripts<R extends Representation> {
     clear: (area: PageArea) => Promise<unknown>;
     setLocal: (entries: StorageEntry[]) => void;
   };
+  'trace-query': {
+    scripts: () => number[] | undefined;
+    passwords: () => string[];
+    why: (element?: R['element'], value?: string) => Trail;
+    calls: (action?: ActionTimes) => CallTrace;
+    line: (places: (ScriptSource & { line: number })[], limit: number) => LinePasses;
+    file: (source: ScriptSource, limit: number) => Pick<LinePasses, 'passes' | 'count'>[];
+  };
+  'trace-recorder': { install: () => void; stop: () => void };
   tracker: WorkTracker;
   values: {
     valueText: (value: R['object'], maxLength: number) => string;

@@ -17,6 +17,7 @@ import { Servers } from '../server/servers';
 import { CallLog } from '../tools/call-log';
 import type { Services } from '../tools/definition';
 import { Dispatcher } from '../tools/dispatcher';
+import { ScriptRewriter } from '../trace/script-rewriter';
 import { registry } from './registry';
 import type { Config } from './options';
 import { TabState } from './tab-state';
@@ -33,6 +34,7 @@ export class Runtime implements Services {
   readonly tabs: TabOwnership;
   readonly monitors: Monitors;
   readonly servers: Servers;
+  readonly rewriter: ScriptRewriter;
   readonly logins: Logins;
   readonly flows: FlowRecorder;
   readonly network: NetworkRules;
@@ -50,7 +52,7 @@ export class Runtime implements Services {
       options: () => this.config,
       workspace: () => this.roots()[0],
       callsSoFar: () => (this.calls.running ? undefined : callsEnded),
-      createTabState: (tab) => new TabState(tab, { sources: this.monitors.sources }),
+      createTabState: (tab) => new TabState(tab, { rewriter: this.rewriter, sources: this.monitors.sources }),
       home,
       outputFolder,
       log,
@@ -66,6 +68,7 @@ export class Runtime implements Services {
       log,
     });
     this.servers = new Servers(this);
+    this.rewriter = new ScriptRewriter(this.monitors.sources);
     this.logins = new Logins(this);
     this.flows = new FlowRecorder(this);
     this.dispatcher = new Dispatcher(this, () => [...registry, ...recipeTools]);
@@ -100,6 +103,7 @@ export class Runtime implements Services {
     // While still connected, so that a browser that is not ours is left neither paused nor profiling.
     for (const tab of this.openTabs()) tab.state.dispose();
     this.markdown.dispose();
+    this.rewriter.dispose();
     this.monitors.dispose();
     this.network.dispose();
     await Promise.all([this.servers.dispose(), this.browsers.dispose()]);

@@ -16,10 +16,13 @@ import type { PageDocument } from '../page/document';
 import { SharedDebugger } from '../sources/shared-debugger';
 import type { Sources } from '../sources/sources';
 import type { LastRead } from '../tools/page/read-page';
+import type { ScriptRewriter } from '../trace/script-rewriter';
+import { Tracer } from '../trace/tracer';
 
 /** The parts of the runtime that a tab's fields are built from. */
 interface Engine {
   sources: Sources;
+  rewriter: ScriptRewriter;
 }
 
 /** A base class, so that the field initializers of `TabState` can use the constructor's arguments. */
@@ -57,6 +60,7 @@ export class TabState extends TabScope {
   readonly actionHistory = new ActionHistory();
   readonly emulation = this.own(new Emulation(this.tab));
   readonly debugging = this.own(new Debugging(this.tab, this.engine.sources));
+  readonly tracer = this.own(new Tracer(this.tab, this.engine.rewriter));
   readonly measurements = this.own(new Measurements());
   /** The documents in which refs have been given out. */
   readonly documentsWithRefs = new Set<PageDocument>();
@@ -84,6 +88,7 @@ export class TabState extends TabScope {
   release({ id }: Caller): void {
     if (this.debugging.callerId === id) this.debugging.debugger.stop();
     if (this.measurements.callerId === id) this.measurements.dispose();
+    if (this.tracer.callerId === id) this.tracer.dispose();
     if (this.emulation.callerId === id) this.emulation.set({}).catch(ignore);
   }
 }

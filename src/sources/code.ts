@@ -1,7 +1,8 @@
 import path from 'node:path';
 import type { SourceFrame, StackFrame } from '../protocol/monitor';
 import { isLibrary, labelOf, pathOf, segmentsOf } from './names';
-import type { Position, SourceMap } from './source-map';
+import type { ColumnShifts } from './rewrites';
+import type { OriginalPosition, Position, SourceMap } from './source-map';
 import { SourceText } from './source-text';
 import type { Workspace, WorkspaceFile } from './workspace';
 
@@ -37,15 +38,28 @@ export class Code {
     private readonly workspace: Workspace,
     private readonly local: boolean,
     private readonly isDocument = false,
+    /** For code that the tracer has rewritten: how it differs from what was served. */
+    private readonly shifts?: ColumnShifts,
   ) {
     this.bytes = 1000 + (map?.bytes ?? 2 * (served?.length ?? 0));
   }
 
   /** The original position of a generated one. What cannot be mapped stays at its URL. */
   async original(at: Position & { name?: string }): Promise<SourceFrame> {
-    const atUrl = unmapped({ ...at, url: this.url });
-    const mapped = this.map ? this.map.original(at) : { ...at, source: UNMAPPED };
-    if (!mapped || this.map?.sources[mapped.source] === '') return atUrl;
+    const served = this.shifts?.before(at) ?? at;
+    const mapped = this.map ? this.map.original(at) : { ...served, source: UNMAPPED };
+    if (!mapped || this.map?.sources[mapped.source] === '') return unmapped({ ...at, ...served, url: this.url });
+    return this.frameAt(mapped, at.name);
+  }
+
+  /** This code as the tracer has rewritten it. */
+  rewritten(shifts: ColumnShifts): Code {
+    const map = this.map?.withColumns((line, column) => shifts.after(line, column));
+    return new Code(this.url, map, this.served, this.workspace, this.local, this.isDocument, shifts);
+  }
+
+  /** A position in one of the sources, as it is in the workspace. */
+  async frameAt(mapped: OriginalPosition, name?: string): Promise<SourceFrame> {
     const { path: label, library, text, workspace } = await this.source(mapped.source);
     const { line, column } = mapped;
     const frame = {
@@ -54,7 +68,7 @@ export class Code {
       column,
       library,
       code: text?.code(line, column),
-      name: this.nameIn(text, at.name),
+      name: this.nameIn(text, name),
     };
     if (!workspace || !text) return frame;
     const inWorkspace = { ...frame, path: workspace.path, file: workspace.file };
@@ -84,7 +98,10 @@ export class Code {
     for (const source of await this.sourcesOf(file)) {
       const { text, workspace } = await this.source(source);
       const wanted = (workspace && text && !workspace.isCurrent && text.find(workspace.text, line)) || line;
-      if (!this.map) return wanted <= (text?.lines.length ?? Infinity) ? [{ line: wanted, column }] : [];
+      if (!this.map)
+        return wanted <= (text?.lines.length ?? Infinity)
+          ? [{ line: wanted, column: (this.shifts?.after(wanted - 1, column - 1) ?? column - 1) + 1 }]
+          : [];
       const later = [...this.map.mappings(source)].filter(
         ({ original }) => original.line > wanted || (original.line === wanted && original.column >= column),
       );

@@ -36,10 +36,21 @@ export class SourceMap {
     return new SourceMap(isSmall ? decodeMap(text, mapUrl) : await workers.run(() => decodeInWorker(text, mapUrl)));
   }
 
-  private constructor(private readonly data: MapData) {
+  private constructor(readonly data: MapData) {
     this.sources = data.sources;
     const textBytes = data.contents.reduce((sum, content) => sum + (content?.length ?? 0), 0);
     this.bytes = data.segments.byteLength + data.lineStarts.byteLength + textBytes + 32 * data.names.length;
+  }
+
+  /** The same map, for code whose columns have moved. `move` counts from 0. */
+  withColumns(move: (line: number, column: number) => number): SourceMap {
+    const { lineStarts } = this.data;
+    const segments = this.data.segments.slice();
+    for (let index = 0, row = 0; index * SEGMENT < segments.length; index++) {
+      while ((lineStarts[row + 1] ?? Infinity) <= index) row++;
+      segments[index * SEGMENT] = move(row, this.field(index, 0));
+    }
+    return new SourceMap({ ...this.data, segments });
   }
 
   content(source: number): string | undefined {

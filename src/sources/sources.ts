@@ -1,6 +1,7 @@
 import { BoundedBuffer } from '../base/bounded-buffer';
 import type { Logger } from '../base/log';
 import type { Tab } from '../browser/tab';
+import { Rewrites } from './rewrites';
 import { TabSources, type SourceStore } from './tab-sources';
 import { Workspace } from './workspace';
 
@@ -9,12 +10,20 @@ const CACHE = { count: 2000, bytes: 48 * 1024 * 1024 };
 /** Maps the code that browsers run to the user's files, and back. */
 export class Sources {
   readonly workspace: Workspace;
+  readonly rewrites = new Rewrites();
   private readonly store: SourceStore;
 
   constructor(roots: () => string[], moment: () => number, log: Logger) {
     let lastId = 0;
     this.workspace = new Workspace(roots);
-    this.store = { workspace: this.workspace, codes: new BoundedBuffer(CACHE), nextId: () => ++lastId, moment, log };
+    this.store = {
+      workspace: this.workspace,
+      rewrites: this.rewrites,
+      codes: new BoundedBuffer(CACHE),
+      nextId: () => ++lastId,
+      moment,
+      log,
+    };
   }
 
   /** Called once, as the tab is attached. Others read `tab.state.sources`. */

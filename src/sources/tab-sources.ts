@@ -10,6 +10,7 @@ import type { SourceFrame, StackFrame } from '../protocol/monitor';
 import { Code, unmapped } from './code';
 import { fetchMap, mapUrlIn } from './fetch-map';
 import { isLibrary, isLoadable, isLocal } from './names';
+import type { Rewrites } from './rewrites';
 import { MAX_MAP_SIZE, SourceMap } from './source-map';
 import { SourceText } from './source-text';
 import type { Workspace } from './workspace';
@@ -17,6 +18,7 @@ import type { Workspace } from './workspace';
 /** What the tabs of one runtime share. */
 export interface SourceStore {
   workspace: Workspace;
+  rewrites: Rewrites;
   codes: BoundedBuffer<{ id: number; code: Code }>;
   nextId(): number;
   /** A logical clock: the latest record id. A frame is mapped with the version that was loaded at its record's id. */
@@ -132,7 +134,9 @@ export class TabSources {
 
   /** For a caller that already has the text or the map's address from the browser. The result is not cached. */
   async codeFrom({ url, text, mapUrl, isDocument }: Served): Promise<Code> {
-    const { workspace, log } = this.store;
+    const { workspace, rewrites, log } = this.store;
+    const rewritten = text && rewrites.codeOf(text);
+    if (rewritten) return rewritten;
     const base = isLoadable(url) ? url : this.tab.url;
     const local = isLocal(base);
     // A comment in a document belongs to one of its inline scripts, whose lines are counted differently.

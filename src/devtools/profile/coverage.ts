@@ -6,7 +6,8 @@ import type { Tab } from '../../browser/tab';
 import type { Operation } from '../../page/operation';
 import type { Code } from '../../sources/code';
 import type { TabSources } from '../../sources/tab-sources';
-import { LineIndex, packageOf } from '../functions';
+import { packageOf } from '../functions';
+import { LineIndex } from '../../sources/line-index';
 import { Stylesheets } from '../stylesheets';
 
 export interface FileCoverage {

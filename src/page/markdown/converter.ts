@@ -1,8 +1,5 @@
-import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
-import { SerialQueue, untilAborted } from '../../base/async';
 import { ToolError } from '../../base/errors';
-import { assetPath } from '../../base/product';
+import { WorkerQueue } from '../../base/in-worker';
 
 export interface MarkdownJob {
   html: string;
@@ -12,13 +9,10 @@ export interface MarkdownJob {
 }
 
 const MAX_HTML_LENGTH = 20_000_000;
-const IDLE_MS = 20_000;
 
-/** Converts in a worker, so that a long article never blocks the editor. An idle worker is terminated. */
+/** Converts in a worker, so that a long article never blocks the editor. */
 export class MarkdownConverter {
-  private readonly jobs = new SerialQueue();
-  private worker: Worker | undefined;
-  private idle: NodeJS.Timeout | undefined;
+  private readonly worker = new WorkerQueue<MarkdownJob, string>('markdown');
 
   convert(job: MarkdownJob, signal: AbortSignal): Promise<string> {
     if (job.html.length > MAX_HTML_LENGTH) {
@@ -28,24 +22,10 @@ export class MarkdownConverter {
         'Give a selector, or use format=text.',
       );
     }
-    return this.jobs.run(async () => {
-      clearTimeout(this.idle);
-      const worker = (this.worker ??= new Worker(assetPath('markdown.worker.js')));
-      worker.postMessage(job);
-      try {
-        const [markdown] = (await untilAborted(once(worker, 'message'), signal)) as [string];
-        this.idle = setTimeout(() => this.dispose(), IDLE_MS).unref();
-        return markdown;
-      } catch (error) {
-        this.dispose();
-        throw error;
-      }
-    }, signal);
+    return this.worker.run(job, signal);
   }
 
   dispose(): void {
-    clearTimeout(this.idle);
-    void this.worker?.terminate();
-    this.worker = undefined;
+    this.worker.dispose();
   }
 }

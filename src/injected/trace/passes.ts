@@ -1,0 +1,60 @@
+import type { Operand, Pass } from '../../protocol/trace';
+import type { History, Step } from './history';
+import { UNKNOWN, isMarkup, isObject, preview, raw } from './objects';
+import { changesTo } from './properties';
+import { isCall, positionOf } from './sites';
+
+const MAX_OPERANDS = 8;
+
+/** Objects are kept by reference, so one that has been changed since would otherwise show what it did not hold then. */
+export function valueAt(history: History, value: unknown, seq: number): string {
+  const hasChanged =
+    isObject(value) && !(raw(value) instanceof Node) && changesTo(history, value).some(({ step }) => step.seq > seq);
+  return preview(value) + (hasChanged ? ' (changed since)' : '');
+}
+
+/** The variables, properties and call results that an expression used. */
+export function operandsOf(history: History, top: Step): Operand[] {
+  const operands: Operand[] = [];
+  const visit = (step: Step | undefined) => {
+    if (!step || operands.length >= MAX_OPERANDS) return;
+    const { site, value, seq } = step;
+    const isData =
+      value !== UNKNOWN && typeof value !== 'function' && !isMarkup(value) && !(raw(value) instanceof Node);
+    const isRead = site.kind === 'variable' || site.kind === 'member';
+    // A signal is read through a call: `count()`, or `get(count)` in compiled code.
+    const isGetter =
+      isCall(site) &&
+      site.kind !== 'new' &&
+      step !== top &&
+      (site.children.length === 1 || (site.name === 'get' && site.children[1]?.kind === 'variable'));
+    const named = isGetter && site.name === 'get' ? (site.children[1] ?? site) : site;
+    if ((isRead || isGetter) && isData && site.line && named.name !== 'this' && named.name)
+      operands.push({
+        ...positionOf(named.line ? named : site),
+        name: named.name,
+        value: valueAt(history, value, seq),
+      });
+    if (isGetter && site.name === 'get') return;
+    const [first, ...others] = history.children(step);
+    const isReceiver = site.kind === 'method' && (!isObject(first?.value) || Array.isArray(raw(first?.value)));
+    const isTarget = site.kind === 'assign' && site.name === '=';
+    if (isTarget) return visit(others[0]);
+    if (
+      isCall(site)
+        ? isReceiver || (first && isCall(first.site))
+        : site.kind !== 'member' || (first?.site.kind !== 'variable' && first?.site.kind !== 'member')
+    )
+      visit(first);
+    if (site.kind === 'member' && !site.name && isData && site.line) visit(others[0]);
+    else if (site.kind !== 'member')
+      (isMarkup(value) && /jsx/i.test(site.name) ? others.slice(1, 2) : others).forEach(visit);
+  };
+  visit(top);
+  return operands;
+}
+
+/** A step as a result shows it. */
+export function passOf(history: History, step: Step, value = step.value): Pass {
+  return { at: positionOf(step.site), value: valueAt(history, value, step.seq), operands: operandsOf(history, step) };
+}

@@ -1,0 +1,211 @@
+import { estimateTokens, lines, plural } from '../base/text';
+import { declaredName } from '../devtools/functions';
+import { outcomeOf } from '../network/request-fields';
+import type { PageDocument } from '../page/document';
+import type { Operation } from '../page/operation';
+import { callInDocument } from '../page/scripts';
+import type { SitePosition, TracedCall } from '../protocol/trace';
+import { ANSWER_TOKENS, gapLines, gapsOf, inputOf, type Gaps, type Input } from './gaps';
+import { MAIN_WORLD, RecordingReader, lineOf, type LineValues, type SourceLine, type TraceServices } from './reader';
+import { chainLines, chainOf, lineText, requestText, valuesText, type Chain } from './trail';
+
+const TOKENS = { frame: 120, guard: 220 };
+const MIN_DETAIL_SCORE = 0.2;
+const MAX_INDENT = 6;
+const MAX_PARAMETERS = 4;
+
+/** A test that a call passed through, or something that it changed. */
+interface CallLine extends LineValues {
+  kind: 'branch' | 'effect';
+  /** The test that ended the call. */
+  ended?: boolean;
+}
+
+export interface Call extends SourceLine {
+  name: string;
+  /** How many of the listed calls it is inside. */
+  depth: number;
+  count?: number;
+  event?: string;
+  arguments: LineValues['values'];
+  outcome: TracedCall['outcome'];
+  result?: string;
+  /** The line of the `return`, or the last line that it reached. */
+  exit_line?: number;
+  lines: CallLine[];
+  requests?: string[];
+}
+
+export interface CallsAnswer extends Gaps {
+  input?: Input;
+  calls: Call[];
+  /** How many calls of the user's functions there were. */
+  total: number;
+  rendered: { name: string; count: number }[];
+  /** Where the element that got the input is written. */
+  written_at?: SourceLine;
+  /** Where the values came from that made a handler return early. */
+  guard?: Chain;
+}
+
+async function nameAt(reader: RecordingReader, at: SitePosition, running: string): Promise<string> {
+  const text = await reader.sourceText(at);
+  const isWritten = running.length > 2 && text.includes(running);
+  return (
+    (isWritten
+      ? running
+      : (declaredName(text, at.column) ?? /^[\w$]+(?=\s*[(<])/.exec(text.slice(at.column - 1))?.[0])) ?? ''
+  );
+}
+
+async function describe(reader: RecordingReader, call: TracedCall): Promise<Call | undefined> {
+  const { at, count, event, outcome, result } = call;
+  const line = await reader.line(at);
+  const requests = await Promise.all(
+    call.requests.map(async (request) => {
+      const record = await reader.request({ request });
+      return record ? `${requestText(record)} ${outcomeOf(record)}` : `${request.method} ${request.url}`;
+    }),
+  );
+  const parameters = (await reader.operands(call.parameters)).filter(
+    ({ value }) => !/^(ƒ|undefined$|\w+ event$)/.test(value),
+  );
+  return (
+    line && {
+      ...line,
+      code: undefined,
+      name: await nameAt(reader, at, call.name),
+      depth: 0,
+      count: count > 1 ? count : undefined,
+      event,
+      arguments: parameters.slice(0, MAX_PARAMETERS),
+      outcome,
+      result,
+      exit_line: (await reader.line(call.exit))?.line,
+      lines: [],
+      requests: requests.length ? requests : undefined,
+    }
+  );
+}
+
+function heading(call: Call): string {
+  const { name, count, event, outcome, result, exit_line: exit } = call;
+  const at = exit && exit !== call.line ? ` at ${call.path.split('/').at(-1)}:${exit}` : '';
+  const end = {
+    returned: ` returned${result === undefined ? '' : ` ${result}`}${at}`,
+    ended: '',
+    threw: ` threw${at}`,
+    waiting: ` is still waiting${at}`,
+  }[outcome];
+  return `${name || 'function'}(${valuesText({ values: call.arguments })}) ${lineOf(call)}${count ? ` ×${count}` : ''}${event ? ` on ${event}` : ''}${end}`;
+}
+
+function detail(line: CallLine): string {
+  return line.kind === 'effect'
+    ? lineText(line)
+    : `${lineText(line)}  → ${line.value}${line.ended ? ', which ended the call' : ''}`;
+}
+
+function callLines(call: Call): string[] {
+  const indent = '  '.repeat(Math.min(call.depth, MAX_INDENT) + 1);
+  const details = [...call.lines.map(detail), ...(call.requests ?? []).map((request) => `sent ${request}`)];
+  return [indent + heading(call), ...details.map((text) => `${indent}  ${text}`)];
+}
+
+/** The best of the calls, and of the lines in them, that fit in `tokens`. */
+async function select(reader: RecordingReader, traced: TracedCall[], tokens: number): Promise<Call[]> {
+  const calls = await Promise.all(traced.map((call) => describe(reader, call)));
+  const details = traced.flatMap(({ branches, effects }, index) => [
+    ...branches.map((pass) => ({ index, pass, kind: 'branch' as const, ended: pass.ended })),
+    ...effects.map((pass) => ({ index, pass, kind: 'effect' as const, ended: undefined })),
+  ]);
+  const ranked = [
+    ...traced.map(({ score }, index) => ({ score, index, line: undefined })),
+    ...(
+      await Promise.all(
+        details
+          .filter(({ pass }) => pass.score >= MIN_DETAIL_SCORE)
+          .map(async ({ index, pass, kind, ended }) => {
+            const line = await reader.pass(pass);
+            return line ? [{ score: pass.score * 0.999, index, line: { ...line, kind, ended } }] : [];
+          }),
+      )
+    ).flat(),
+  ].sort((a, b) => b.score - a.score);
+  const shown = new Set<number>();
+  let left = tokens;
+  for (const { index, line } of ranked) {
+    const call = calls[index];
+    if (
+      !call ||
+      (line && (!shown.has(index) || call.lines.some((one) => one.line === line.line && one.kind === line.kind)))
+    )
+      continue;
+    if (!line)
+      Object.assign(call, {
+        arguments: reader.shorten({ value: '', values: call.arguments }).values,
+        result: call.result && reader.value(call.result),
+      });
+    const short = line && reader.shorten(line);
+    const cost = estimateTokens(short ? detail(short) : callLines(call).join('\n')) + 2;
+    if (cost > left) continue;
+    left -= cost;
+    if (short) call.lines.push(short);
+    else shown.add(index);
+  }
+  const depthOf = (index: number): number => {
+    const parent = traced[index]?.parent ?? -1;
+    return parent < 0 ? 0 : depthOf(parent) + Number(shown.has(parent));
+  };
+  return calls.flatMap((call, index) =>
+    call && shown.has(index)
+      ? [{ ...call, depth: depthOf(index), lines: call.lines.sort((a, b) => a.line - b.line) }]
+      : [],
+  );
+}
+
+/** The user's functions that ran since the tab's last action began. */
+export async function calls(op: Operation, doc: PageDocument, services: TraceServices): Promise<CallsAnswer> {
+  const [reader, trace] = await Promise.all([
+    RecordingReader.open(op, doc, services),
+    callInDocument(op, doc, 'trace-query.calls', [op.tab.state.actionHistory.last], MAIN_WORLD),
+  ]);
+  const tested = await reader.line(trace.guard.find(({ parent }) => parent < 0)?.at);
+  const chain = await chainOf(reader, trace.guard, TOKENS.guard, tested);
+  const guard = chain.hops.some((hop) => lineOf(hop) !== (tested && lineOf(tested)) || hop.ends) ? chain : undefined;
+  const tokens = ANSWER_TOKENS - TOKENS.frame - (guard ? estimateTokens(chainLines(guard).join('\n')) : 0);
+  return {
+    input: trace.input && (await inputOf(reader, trace.input)),
+    calls: await select(reader, trace.calls, tokens),
+    total: trace.total,
+    rendered: await Promise.all(
+      trace.renders.map(async ({ at, name, count }) => ({ name: (await nameAt(reader, at, name)) || name, count })),
+    ),
+    written_at: await reader.line(trace.writtenAt),
+    guard,
+    ...gapsOf(op.tab, trace.leftOut),
+  };
+}
+
+export function renderCalls(answer: CallsAnswer): string {
+  const { input, calls: listed, total, rendered, written_at: written, guard } = answer;
+  const action = input ? `The ${input.type} on ${input.target}` : 'The last action';
+  const isListed = (hop: SourceLine) =>
+    listed.some((call) => call.lines.some((line) => line.ended && lineOf(line) === lineOf(hop)));
+  const isHandled = listed.some(({ event }) => event) || !input;
+  const opening = !total
+    ? `${action} ran none of your functions.`
+    : isHandled
+      ? `${action} ran ${plural(total, 'call')} of your functions. The main ones, in order:`
+      : `${action} ran no handler of yours. What else ran:`;
+  return lines(
+    opening,
+    ...listed.flatMap(callLines),
+    rendered.length > 0 &&
+      `Rendered: ${rendered.map(({ name, count }) => (count > 1 ? `${name} ×${count}` : name)).join(', ')}`,
+    written && `The element is written at ${lineOf(written)}  ${isHandled ? '' : (written.code ?? '')}`.trimEnd(),
+    ...(guard ? ['What the test that ended it depends on:', ...chainLines(guard, guard.hops.find(isListed))] : []),
+    !total && 'For what listens to the element and whether it is disabled or covered, call inspect.',
+    ...gapLines(answer),
+  );
+}

@@ -1,0 +1,158 @@
+import { MASK, isSecretName, type Secrets } from '../base/secrets';
+import { clip } from '../base/text';
+import type { Monitors } from '../monitors/monitors';
+import type { PageDocument } from '../page/document';
+import type { Operation } from '../page/operation';
+import { callInDocument } from '../page/scripts';
+import type { RequestRecord } from '../protocol/monitor';
+import type { Operand, ParsedJson, Pass, SitePosition } from '../protocol/trace';
+import type { Rewrites } from '../sources/rewrites';
+import { operandLabel } from './labels';
+
+export const MAIN_WORLD = { world: 'main' } as const;
+
+const MAX_LENGTH = { code: 110, value: 70, operand: 48 };
+const MAX_OPERANDS = 4;
+const MAX_SEARCHED_BODIES = 40;
+const BODY_TIMEOUT_MS = 500;
+
+/** The parts of the engine that reading a recording needs. */
+export interface TraceServices {
+  monitors: Monitors;
+  secrets: Secrets;
+}
+
+/** A line of the user's source. */
+export interface SourceLine {
+  /** Relative to the workspace. */
+  path: string;
+  /** Absolute. */
+  file?: string;
+  line: number;
+  column: number;
+  code?: string;
+}
+
+/** A line, with its value and those of its operands at one pass. Values are written as JavaScript. */
+export interface LineValues extends SourceLine {
+  value: string;
+  values: { name: string; value: string }[];
+}
+
+export const lineOf = ({ path, line }: SourceLine) => `${path}:${line}`;
+
+/** The rewritten scripts that a document has run. Undefined if it is not being recorded. */
+export function recordedScripts(op: Operation, doc: PageDocument): Promise<number[] | undefined> {
+  return op.tab.state.tracer.isOn
+    ? callInDocument(op, doc, 'trace-query.scripts', [], MAIN_WORLD)
+    : Promise.resolve(undefined);
+}
+
+/** Turns what a document's recording says into the user's files and names, the tab's requests, and masked values. */
+export class RecordingReader {
+  private readonly rewrites: Rewrites;
+  /** Previews of values that are secret, however short they are. */
+  private readonly hidden = new Set<string>();
+
+  static async open(op: Operation, doc: PageDocument, services: TraceServices): Promise<RecordingReader> {
+    const reader = new RecordingReader(op, services);
+    const passwords = await callInDocument(op, doc, 'trace-query.passwords', [], MAIN_WORLD);
+    for (const password of passwords) reader.hidden.add(JSON.stringify(password));
+    const isPrefix = (password: string) => passwords.some((other) => other !== password && other.startsWith(password));
+    for (const password of passwords) if (!isPrefix(password)) services.secrets.remember(password);
+    return reader;
+  }
+
+  private constructor(
+    private readonly op: Operation,
+    private readonly services: TraceServices,
+  ) {
+    this.rewrites = services.monitors.sources.rewrites;
+  }
+
+  async line(at: SitePosition | undefined): Promise<SourceLine | undefined> {
+    const frame = at && (await this.rewrites.served(at.script)?.frameAt(at));
+    if (!frame) return undefined;
+    const { path, file, line, column, code } = frame;
+    return {
+      path,
+      file,
+      line,
+      column,
+      code: code && clip(this.services.secrets.maskText(code, true), MAX_LENGTH.code),
+    };
+  }
+
+  /** The line as it was compiled, which is what positions refer to. */
+  async sourceText(at: SitePosition): Promise<string> {
+    return (await this.rewrites.served(at.script)?.source(at.source))?.text?.lines[at.line - 1] ?? '';
+  }
+
+  /** Values keep their full length here. `shorten` masks and cuts them, once every secret among them is known. */
+  async operands(operands: Operand[]): Promise<LineValues['values']> {
+    const named = new Map<string, string>();
+    for (const operand of operands) {
+      const name = operandLabel(await this.sourceText(operand), operand);
+      if (name && !named.has(name)) named.set(name, operand.value);
+      if (name) this.noteNamed(name, operand.value);
+    }
+    return [...named].map(([name, value]) => ({ name, value }));
+  }
+
+  async pass({ at, value, operands }: Pass): Promise<LineValues | undefined> {
+    const line = await this.line(at);
+    const assigned = /([\w$]+)\s*(?:=(?![=>])|:)[^=:]*$/.exec((await this.sourceText(at)).slice(0, at.column))?.[1];
+    if (assigned) this.noteNamed(assigned, value);
+    const values = await this.operands(operands);
+    // Plain values say more than objects, which are shown only in part.
+    const plainFirst = values
+      .toSorted((a, b) => Number(/^[[{(]|\{/.test(a.value)) - Number(/^[[{(]|\{/.test(b.value)))
+      .slice(0, MAX_OPERANDS);
+    return line && { ...line, value, values: values.filter((one) => plainFirst.includes(one)) };
+  }
+
+  /** A text under a name such as `token` is masked wherever else it appears in the answer. */
+  noteNamed(name: string, value: string): void {
+    const last = name.split(/\W+/).findLast(Boolean) ?? '';
+    const text = /^"(.+)"…?$/.exec(value)?.[1];
+    if (!text || !isSecretName(last) || this.services.secrets.mask({ [last]: text })[last] === text) return;
+    this.hidden.add(value);
+    this.services.secrets.notice(text);
+  }
+
+  value(value: string, maxLength = MAX_LENGTH.value): string {
+    const { secrets } = this.services;
+    const hidden = secrets.shown ? [] : [...this.hidden];
+    return clip(
+      secrets.maskText(hidden.reduce((text, secret) => text.replaceAll(secret, `"${MASK}"`), value)),
+      maxLength,
+    );
+  }
+
+  shorten<T extends Pick<LineValues, 'value' | 'values'>>(line: T): T {
+    const values = line.values.map(({ name, value }) => ({ name, value: this.value(value, MAX_LENGTH.operand) }));
+    return { ...line, value: this.value(line.value), values };
+  }
+
+  /** The tab's record of the request that some data came from. */
+  async request({ request, text }: ParsedJson): Promise<RequestRecord | undefined> {
+    const { monitors } = this.services;
+    const history = monitors.history(this.op.tab.id);
+    const records = history?.requests(history.pageStart) ?? [];
+    if (request) {
+      const alike = records.filter(
+        ({ method, url, resourceType }) =>
+          method === request.method && url === request.url && resourceType !== 'document',
+      );
+      return alike[request.nth] ?? (alike.length === 1 ? alike[0] : undefined);
+    }
+    if (!text) return undefined;
+    const candidates = records.filter(({ resourceType }) => /^(fetch|xhr|websocket|eventsource)$/.test(resourceType));
+    for (const record of candidates.slice(-MAX_SEARCHED_BODIES).reverse()) {
+      const body = await monitors.bodies.response(record, BODY_TIMEOUT_MS);
+      if (body?.text?.startsWith(text.start) && (body.cut || body.text.length === text.length)) return record;
+      if (monitors.bodies.messages(record).some(({ data }) => data.includes(text.start))) return record;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,90 @@
+import { elementInfo, renderElement } from '../actions/element-info';
+import { lines, quote } from '../base/text';
+import type { PageDocument, PageElement } from '../page/document';
+import type { Operation } from '../page/operation';
+import { callInDocument } from '../page/scripts';
+import type { Trail } from '../protocol/trace';
+import { ANSWER_TOKENS, gapLines, gapsOf, inputOf, inputText, type Gaps, type Input } from './gaps';
+import { MAIN_WORLD, RecordingReader, lineOf, type SourceLine, type TraceServices } from './reader';
+import { chainLines, chainOf, lineText, type Chain, type Hop } from './trail';
+
+/** What the heading and the closing lines of an answer may take. */
+const FRAME_TOKENS = 170;
+
+export interface WhyQuestion {
+  element?: PageElement & { matches?: number };
+  /** A text or number that is shown, or that is missing. */
+  value?: string;
+}
+
+export interface WhyAnswer extends Chain, Gaps {
+  /** The element or the value, as the text names it. */
+  subject: string;
+  /**
+   * - `element`: the user's code draws the element.
+   * - `library_element`: a library draws it, inside a component that the user's code uses.
+   * - `value`: only an equal value was found in the recording.
+   * - `absent`: the value is not on the page, and a condition that keeps it off was found.
+   * - `nothing`: no traced code made it.
+   */
+  found: Trail['found'];
+  written_at?: SourceLine;
+  last_changed_by?: Input | 'load';
+}
+
+/** Follows an element or a value back through the recording of its document. */
+export async function why(
+  op: Operation,
+  doc: PageDocument,
+  { element, value }: WhyQuestion,
+  services: TraceServices,
+): Promise<WhyAnswer> {
+  const [reader, trail, summary] = await Promise.all([
+    RecordingReader.open(op, doc, services),
+    callInDocument(op, doc, 'trace-query.why', [element, value], MAIN_WORLD),
+    element?.doc.call(op, 'summarize', element.id),
+  ]);
+  const written = await reader.line(trail.writtenAt);
+  const { lastChange } = trail;
+  const named = element && summary && renderElement(elementInfo(op, element, summary));
+  return {
+    subject: [value !== undefined && quote(value, 80), named].filter(Boolean).join(' in '),
+    found: trail.found,
+    written_at: written,
+    ...(await chainOf(reader, trail.hops, ANSWER_TOKENS - FRAME_TOKENS, written)),
+    last_changed_by: typeof lastChange === 'object' ? await inputOf(reader, lastChange) : lastChange,
+    ...gapsOf(op.tab, trail.leftOut),
+  };
+}
+
+function heading({ subject, found, written_at: written }: WhyAnswer, hop?: Hop): string {
+  const place = written && lineText({ value: '', values: [], ...written, ...hop });
+  switch (found) {
+    case 'element':
+      return place ? `${subject} is written at ${place}` : `${subject} comes from:`;
+    case 'library_element':
+      return `${subject} is a library's own element, drawn for your ${place ?? 'code'}`;
+    case 'value':
+      return `${subject} was last computed here, going by equal values:`;
+    case 'absent':
+      return `${subject} is not shown. What keeps it off the page:`;
+    case 'nothing':
+      return (
+        `No traced code made ${subject}. It is in the HTML that the server sent, a library made it, or it never appeared. ` +
+        'Try the selector of an element that shows it, inspect for its markup and styles, or page_network for a response that holds it.'
+      );
+  }
+}
+
+export function renderWhy(answer: WhyAnswer): string {
+  const { last_changed_by: change, found } = answer;
+  const written = found === 'absent' ? undefined : answer.written_at;
+  const own = written && answer.hops.find((hop) => lineOf(hop) === lineOf(written));
+  return lines(
+    heading(answer, own),
+    ...chainLines(answer, own),
+    found === 'library_element' && 'Its inside is not traced. For its styles and listeners, call inspect.',
+    change && found !== 'nothing' && `Last changed by: ${change === 'load' ? 'the page load' : inputText(change)}`,
+    ...gapLines(answer),
+  );
+}
