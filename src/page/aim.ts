@@ -34,7 +34,15 @@ export function obstacleError(summary: ElementSummary, { kind, detail }: Obstacl
     disabled: ['is disabled', 'Do whatever enables it first.'],
     moving: ['keeps moving', 'Wait for its animation to end.'],
     covered: [`is covered by ${detail}`, 'Dismiss or move what covers it.'],
-    clipped: [`is clipped away by ${detail}`, 'Open or expand that first.'],
+    clipped: [
+      `is clipped away by ${detail}`,
+      'A person cannot scroll to it. Open or expand that first, or fix its CSS.',
+    ],
+    locked: [
+      `is clipped by the viewport, which overflow: hidden on ${detail} keeps from scrolling`,
+      'Close whatever locked the page, or fix its CSS.',
+    ],
+    inert: [`is inert${detail ? `, inside ${detail}` : ''}`, 'Do whatever removes the inert attribute first.'],
     offscreen: ['cannot be scrolled into view', 'Open whatever brings it on screen.'],
     'no-pointer-events': ['has pointer-events: none', 'Do whatever enables it first.'],
   }[kind] as [string, string];
@@ -54,10 +62,15 @@ async function aimOnce(
   op: Operation,
   { doc, id }: PageElement,
   scroll: ScrollAlignment | undefined,
-  allowDisabled?: boolean,
+  { allowDisabled, noScroll }: AimOptions,
 ): Promise<Aim> {
   let frame = doc.frame;
-  let aim = await doc.call(op, 'aim', id, { scroll, allowDisabled, many: frame.parent !== undefined });
+  let aim = await doc.call(op, 'aim', id, {
+    scroll,
+    mayScroll: !noScroll,
+    allowDisabled,
+    many: frame.parent !== undefined,
+  });
   // Out-of-process frames and the browser's hit testing see a scroll only after the next paint.
   if (scroll && op.tab.frames.main.children.size) await mainDocument(op).call(op, 'nextFrames', 3);
   for (; frame.parent && 'points' in aim; frame = frame.parent) {
@@ -78,7 +91,7 @@ export async function freePoint(
 ): Promise<Point | Obstacle> {
   let obstacle: Obstacle = { kind: 'offscreen' };
   for (const scroll of options.noScroll ? [undefined] : ALIGNMENTS) {
-    const aim = await aimOnce(op, element, scroll, options.allowDisabled);
+    const aim = await aimOnce(op, element, scroll, options);
     if ('points' in aim) return aim.points[0] ?? obstacle;
     if (aim.obstacle.kind !== 'covered' && aim.obstacle.kind !== 'offscreen') return aim.obstacle;
     if (obstacle.kind === 'offscreen' || scroll === 'center') obstacle = aim.obstacle;

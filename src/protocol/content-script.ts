@@ -62,7 +62,8 @@ export interface ElementDetail {
 
 /** Why an element cannot take the pointer. */
 export interface Obstacle {
-  kind: 'hidden' | 'disabled' | 'moving' | 'covered' | 'clipped' | 'offscreen' | 'no-pointer-events';
+  kind:
+    'hidden' | 'disabled' | 'moving' | 'covered' | 'clipped' | 'locked' | 'inert' | 'offscreen' | 'no-pointer-events';
   /** What covers it, or why it is hidden. */
   detail?: string;
 }
@@ -154,7 +155,10 @@ export interface ContentScript {
   /** Draws labelled frames over the page, in document coordinates. An empty list removes them. */
   annotate(marks: (Box & { label: string })[]): void;
 
-  aim(id: number, options: { scroll?: ScrollAlignment; allowDisabled?: boolean; many?: boolean }): Aim;
+  aim(
+    id: number,
+    options: { scroll?: ScrollAlignment; mayScroll?: boolean; allowDisabled?: boolean; many?: boolean },
+  ): Aim;
   /** Which of the points reach this frame element. */
   aimThrough(id: number, points: Point[]): Aim;
   elementAt(point: Point): number | null;

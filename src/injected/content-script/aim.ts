@@ -1,9 +1,10 @@
-import type { Aim, ContentScript, Point } from '../../protocol/content-script';
+import type { Aim, ContentScript, Point, ScrollAlignment } from '../../protocol/content-script';
+import { clippedBy, reveal, saveScroll, scrollLockOn, shapeClipperOf, wheelTowards } from './clipping';
 import { elementOf, idOf } from './ids';
 import { labelsOf } from './roles';
 import { runsScripts } from './scripting';
-import { elementAt, lineage } from './tree';
-import { closedAround, isDisabled, isTransparent, isVisible, labelOf, rectsOf, whyHidden } from './visibility';
+import { elementAt, lineage, rectsOf } from './tree';
+import { inertSourceOf, isDisabled, isTransparent, isVisible, labelOf, whyHidden } from './visibility';
 
 // The middle first, then outwards, so that a partly covered element is still hit.
 const FRACTIONS = [0.5, 0.25, 0.75, 0.06, 0.94];
@@ -20,7 +21,10 @@ const PRESS_EVENTS = [
   'auxclick',
   'dblclick',
   'contextmenu',
+  'touchstart',
+  'touchend',
 ];
+const ERROR_OVERLAY = 'vite-error-overlay, nextjs-portal, #webpack-dev-server-client-overlay';
 const GUARD_TIMEOUT_MS = 10_000;
 
 export const viewport = () => ({ width: innerWidth, height: innerHeight, pixelRatio: devicePixelRatio });
@@ -40,6 +44,8 @@ function reaches(hit: Element | undefined, element: Element): boolean {
 function coverOf(hit: Element, element: Element): string {
   const shared = lineage(element);
   const own = lineage(hit).filter((at) => !shared.includes(at));
+  const devOverlay = own.find((at) => at.matches(ERROR_OVERLAY));
+  if (devOverlay) return `the development server's overlay, ${labelOf(devOverlay)}`;
   const overlay = own.findLast((at) => getComputedStyle(at).position !== 'static');
   const name = overlay && overlay !== hit ? `${labelOf(hit)} in ${labelOf(overlay)}` : labelOf(hit);
   return isTransparent(hit) ? `${name} (opacity: 0)` : name;
@@ -66,7 +72,30 @@ function test(element: Element, candidates: Iterable<Point>, many: boolean): Aim
   if (points.length) return { points };
   if (!cover) return { obstacle: { kind: 'offscreen' } };
   if (getComputedStyle(element).pointerEvents === 'none') return { obstacle: { kind: 'no-pointer-events' } };
+  const shape = lineage(element).includes(cover) && shapeClipperOf(element);
+  if (shape) return clipped(shape);
   return { obstacle: { kind: 'covered', detail: coverOf(cover, element) } };
+}
+
+const clipped = (by: Element): Aim => ({ obstacle: { kind: 'clipped', detail: labelOf(by) } });
+
+/** Hit-tests after scrolling. A page whose scrolling is locked is put back, since a person could not have moved it. */
+function testScrolled(element: Element, surface: Element, scroll: ScrollAlignment, many: boolean): Aim {
+  const [restore, x, y] = [saveScroll(surface), scrollX, scrollY];
+  reveal(surface, scroll);
+  const lock = (scrollY !== y && scrollLockOn('y')) || (scrollX !== x && scrollLockOn('x'));
+  const result = test(element, pointsOn(surface), many);
+  if (!lock) return result;
+  const scrolled = { left: scrollLockOn('x') ? x : scrollX, top: scrollLockOn('y') ? y : scrollY };
+  scrollTo({ ...scrolled, behavior: 'instant' });
+  const unscrolled = test(element, pointsOn(surface), many);
+  if ('points' in unscrolled) return unscrolled;
+  restore();
+  // A modal locks the page too, and is then the better answer.
+  if (!('points' in result)) return result;
+  return unscrolled.obstacle.kind === 'offscreen'
+    ? { obstacle: { kind: 'locked', detail: labelOf(lock) } }
+    : unscrolled;
 }
 
 function endsSoon(animation: Animation): boolean {
@@ -83,7 +112,7 @@ function isMoving(element: Element): boolean {
 
 export const isAnimating = (): boolean => document.getAnimations().some(endsSoon);
 
-export const aim: ContentScript['aim'] = (id, { scroll, allowDisabled, many = false }) => {
+export const aim: ContentScript['aim'] = (id, { scroll, mayScroll, allowDisabled, many = false }) => {
   const element = elementOf(id);
   // A styled checkbox is often a hidden input and a label that takes its clicks.
   const surfaces = [element, ...labelsOf(element)].filter(isVisible);
@@ -92,22 +121,31 @@ export const aim: ContentScript['aim'] = (id, { scroll, allowDisabled, many = fa
   if (!allowDisabled && isDisabled(element instanceof HTMLLabelElement ? (element.control ?? element) : element))
     return { obstacle: { kind: 'disabled' } };
   if (isMoving(first)) return { obstacle: { kind: 'moving' } };
-  const closed = surfaces.every(closedAround) && closedAround(first);
-  if (closed) return { obstacle: { kind: 'clipped', detail: labelOf(closed) } };
+  const clipper = surfaces.every(clippedBy) && clippedBy(first);
+  if (clipper && mayScroll && runsScripts) wheelTowards(first, clipper);
+  if (clipper && clippedBy(first)) return clipped(clipper);
   let failure: Aim | undefined;
   for (const surface of surfaces) {
-    if (scroll) surface.scrollIntoView({ block: scroll, inline: 'center', behavior: 'instant' });
-    const result = test(element, pointsOn(surface), many);
+    const result = scroll ? testScrolled(element, surface, scroll, many) : test(element, pointsOn(surface), many);
     // A web component may keep the real, disabled control in its shadow root.
     const hit = 'points' in result && result.points[0] && element.shadowRoot && elementAt(result.points[0]);
     if (hit && !allowDisabled && isDisabled(hit)) return { obstacle: { kind: 'disabled' } };
     if ('points' in result) return result;
     failure ??= result;
   }
+  // Hit tests pass through an inert element. What lies behind it is no cover, but an open modal is.
+  const inert = inertSourceOf(element);
+  const middle = inert && elementAt({ x: innerWidth / 2, y: innerHeight / 2 });
+  const isUnderModal = middle && lineage(middle).some((at) => at.matches('dialog:modal, [aria-modal=true]'));
+  if (inert && !isUnderModal)
+    return { obstacle: { kind: 'inert', detail: inert === element ? undefined : labelOf(inert) } };
   return failure ?? { obstacle: { kind: 'offscreen' } };
 };
 
-export const aimThrough: ContentScript['aimThrough'] = (id, points) => test(elementOf(id), points, true);
+export const aimThrough: ContentScript['aimThrough'] = (id, points) => {
+  const clipper = clippedBy(elementOf(id));
+  return clipper ? clipped(clipper) : test(elementOf(id), points, true);
+};
 
 export const elementIdAt: ContentScript['elementAt'] = (point) => {
   const hit = elementAt(point);
@@ -125,7 +163,7 @@ export function guardPress(id: number): void {
   const onPress = (event: Event) => {
     if (!event.isTrusted) return;
     if (current.verdict === 'none') {
-      const { clientX: x, clientY: y } = event as MouseEvent;
+      const { clientX: x, clientY: y } = (event as TouchEvent).changedTouches?.[0] ?? (event as MouseEvent);
       const hit = elementAt({ x, y });
       current.verdict = reaches(hit, element) ? 'hit' : { cover: hit ? coverOf(hit, element) : 'nothing' };
     }
@@ -133,7 +171,8 @@ export function guardPress(id: number): void {
     event.preventDefault();
     event.stopImmediatePropagation();
   };
-  for (const name of PRESS_EVENTS) addEventListener(name, onPress, { capture: true, signal: current.listening.signal });
+  for (const name of PRESS_EVENTS)
+    addEventListener(name, onPress, { capture: true, passive: false, signal: current.listening.signal });
   setTimeout(() => current.listening.abort(), GUARD_TIMEOUT_MS);
 }
 

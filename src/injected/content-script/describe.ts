@@ -1,10 +1,11 @@
 import type { Box, ElementDetail, ElementSummary } from '../../protocol/content-script';
+import { clippersOf } from './clipping';
 import { htmlOf, textOf } from './content';
 import { elementOf, findElement } from './ids';
 import { itemOf } from './items';
 import { MASKED, isSecret, nameOf, roleOf, statesOf, valueOf } from './roles';
 import { queryDeep } from './select';
-import { clippersOf, isSeen, isVisible, labelOf, squash } from './visibility';
+import { isSeen, isVisible, labelOf, squash } from './visibility';
 
 const STEADY_ATTRIBUTES = ['data-testid', 'data-test', 'data-cy', 'id', 'name', 'aria-label'];
 // Ids that a framework numbers differ from one run to the next.

@@ -1,9 +1,10 @@
 import type { FieldPlan, FieldValue } from '../../protocol/content-script';
+import { clippedBy } from './clipping';
 import { elementOf, idOf } from './ids';
 import { Refused } from './refusal';
 import { isSecret, nameOf, optionList } from './roles';
 import { queryDeep } from './select';
-import { isDisabled, isVisible, labelOf, squash, whyHidden } from './visibility';
+import { inertSourceOf, isDisabled, isVisible, labelOf, squash, whyHidden } from './visibility';
 
 const TOGGLE =
   'input[type=checkbox], input[type=radio], [role=checkbox], [role=switch], [role=radio], [role=menuitemcheckbox]';
@@ -115,6 +116,8 @@ function sanitised(input: HTMLInputElement, text: string): string {
 export function planField(id: number, value: FieldValue): FieldPlan {
   const field = controlOf(elementOf(id));
   if (isDisabled(field)) throw refuse(field, 'is disabled', 'Do whatever enables it first.');
+  if (inertSourceOf(field))
+    throw refuse(field, 'is inert', 'Close what is open over it, or do whatever removes the inert attribute.').forNow();
   if (field.matches('input[readonly], textarea[readonly], [aria-readonly=true]'))
     throw refuse(field, 'is read-only', 'Leave it out, or click it if it opens a picker.');
   const input = field instanceof HTMLInputElement ? field : undefined;
@@ -125,6 +128,8 @@ export function planField(id: number, value: FieldValue): FieldPlan {
   if (field.matches(TOGGLE)) return planToggle(field, text);
 
   if (!isVisible(field)) throw refuse(field, `is hidden (${whyHidden(field)})`, 'Make it visible first.').forNow();
+  const clipper = clippedBy(field);
+  if (clipper) throw refuse(field, `is clipped away by ${labelOf(clipper)}`, 'Open or expand that first.').forNow();
   if (input && input.type in FORMATS)
     return { kind: input.type === 'number' ? 'text' : 'direct', id: idOf(field), text: sanitised(input, text) };
   if (!input && !(field instanceof HTMLTextAreaElement)) return { kind: 'rich', id: idOf(field), text };

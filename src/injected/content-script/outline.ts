@@ -1,10 +1,11 @@
 import type { OutlineNode, OutlineOptions } from '../../protocol/outline';
+import { clippedBy, clippingOf, type Clipping } from './clipping';
 import { elementOf, idOf } from './ids';
 import { INTERACTIVE_ROLES, NAMED_BY_CONTENT, nameOf, roleOf, statesOf, valueOf } from './roles';
 import { RunSampler, isNearEnd, runTagOf } from './runs';
 import { runsScripts } from './scripting';
 import { childrenOf } from './tree';
-import { isBehindOverlay, isVisible, overflowOf, scrollState, squash } from './visibility';
+import { inertSourceOf, isBehindOverlay, isVisible, scrollState, scrollsVertically, squash } from './visibility';
 
 const words = (text: string) => new Set(text.split(' '));
 const NEVER_SHOWN = words('script style head template noscript link meta title datalist defs');
@@ -29,10 +30,10 @@ export function listenForHints(eventName: string): boolean {
 }
 
 /** What the ancestors mean for an element. */
-interface InheritedState {
+interface InheritedState extends Clipping {
   hidden: boolean;
-  /** It is there for assistive tools, but no one can see it. */
-  unseen?: 'transparent' | 'clipped';
+  transparent?: boolean;
+  inert?: boolean;
   pointer: boolean;
   /** Inside a control, which takes the clicks. */
   inControl: boolean;
@@ -49,8 +50,8 @@ class Sink {
 
   constructor(public block: Element) {}
 
-  addText(text: string, { hidden, unseen }: InheritedState): void {
-    const states = hidden ? 'hidden' : unseen;
+  addText(text: string, { hidden, transparent, clipped }: InheritedState): void {
+    const states = hidden ? 'hidden' : transparent ? 'transparent' : clipped ? 'clipped' : undefined;
     if (states !== this.states) this.flush();
     this.states = states;
     this.text += text;
@@ -117,15 +118,12 @@ class Walker {
       ...outer,
       hidden,
       pointer: style.cursor === 'pointer',
-      unseen: outer.unseen ?? (style.opacity === '0' ? ('transparent' as const) : undefined),
+      transparent: outer.transparent || style.opacity === '0',
+      ...clippingOf(element, style, outer),
+      inert: tag === 'dialog' && element.matches(':modal') ? false : outer.inert || this.isInert(element, style),
     };
-    const overflow =
-      display === 'inline' || tag === 'body' || tag === 'html' || !element.firstChild
-        ? undefined
-        : overflowOf(element, style);
-    if (overflow === 'clipped') here.unseen ??= overflow;
-    const scrolls =
-      this.options.scrollers && overflow === 'scrolls' && !WITHOUT_CHILDREN.has(tag) ? scrollState(element) : undefined;
+    const mayScroll = this.options.scrollers && tag !== 'body' && tag !== 'html' && !WITHOUT_CHILDREN.has(tag);
+    const scrolls = mayScroll && scrollsVertically(element, style) ? scrollState(element) : undefined;
     const own = invisible ? { ...here, hidden: true } : here;
 
     const control = element instanceof HTMLLabelElement ? element.control : null;
@@ -170,6 +168,19 @@ class Walker {
       fill(sink, inner);
       sink.addText(' ', outer);
     }
+  }
+
+  private isInert(element: Element, style: CSSStyleDeclaration): boolean {
+    // A modal makes the whole app inert, which would drown what else an action changed.
+    return (
+      element.hasAttribute('inert') &&
+      !(
+        this.options.behindOverlays &&
+        element.parentElement === document.body &&
+        isBehindOverlay(element, style) &&
+        element.childElementCount > 0
+      )
+    );
   }
 
   /** `forText` is absent when the element's own text does not show. */
@@ -251,7 +262,8 @@ class Walker {
   }
 
   /** `source` is the element itself, or the hidden control that its label stands in for. */
-  private describe(element: Element, source: Element, role: string, { hidden, unseen }: InheritedState): OutlineNode {
+  private describe(element: Element, source: Element, role: string, state: InheritedState): OutlineNode {
+    const { hidden, transparent, clipped, inert } = state;
     const node: OutlineNode = { role, id: idOf(element) };
     const interactive = INTERACTIVE_ROLES.has(role);
     const mayHaveName =
@@ -268,7 +280,9 @@ class Walker {
     if (value || (value === '' && role === 'textbox')) node.value = value;
     const states = statesOf(source);
     if (hidden) states.push('hidden');
-    else if (unseen === 'clipped' || (unseen && !(source instanceof HTMLInputElement))) states.push(unseen);
+    else if (transparent && !(source instanceof HTMLInputElement)) states.push('transparent');
+    else if (clipped) states.push('clipped');
+    if (inert && !hidden && (interactive || role === 'clickable')) states.push('inert');
     if (states.length) node.states = states.join(' ');
     return node;
   }
@@ -313,6 +327,7 @@ export function outline(options: OutlineOptions): OutlineNode[] {
   if (!root) return [];
   const sink = new Sink(root);
   const hidden = options.root !== undefined && getComputedStyle(root).display !== 'contents' && !root.checkVisibility();
-  new Walker(options).visit(root, { hidden, pointer: false, inControl: false, mute: false }, sink);
+  const around = { clipped: clippedBy(root) !== undefined, inert: inertSourceOf(root) !== undefined };
+  new Walker(options).visit(root, { hidden, ...around, pointer: false, inControl: false, mute: false }, sink);
   return sink.flush();
 }

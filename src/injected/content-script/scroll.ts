@@ -1,7 +1,9 @@
 import type { ContentScript, Point, ScrollPosition } from '../../protocol/content-script';
 import { nextFrames } from './changes';
+import { clippedBy, reveal, wheelTowards } from './clipping';
 import { elementOf } from './ids';
 import { Refused } from './refusal';
+import { runsScripts } from './scripting';
 import { elementAt, lineage } from './tree';
 import { isVisible, labelOf, whyHidden } from './visibility';
 
@@ -52,6 +54,14 @@ export const scrollIntoView: ContentScript['scrollIntoView'] = async (id, smooth
       `${labelOf(element)} is hidden (${whyHidden(element)})`,
       'Make it visible first.',
     );
-  element.scrollIntoView({ block: 'center', inline: 'center', behavior: smooth ? 'smooth' : 'instant' });
+  const clipper = clippedBy(element);
+  if (clipper && runsScripts) wheelTowards(element, clipper);
+  if (clipper && clippedBy(element))
+    throw new Refused(
+      'E_NOT_INTERACTABLE',
+      `${labelOf(element)} is clipped away by ${labelOf(clipper)}`,
+      'A person cannot scroll to it. Open or expand that first, or fix its CSS.',
+    );
+  reveal(element, 'center', smooth ? 'smooth' : 'instant');
   if (smooth) await untilStill(() => element.getBoundingClientRect());
 };

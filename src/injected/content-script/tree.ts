@@ -112,3 +112,13 @@ export function focusedElement(): Element | undefined {
   for (let inner; focused && (inner = shadowOf(focused)?.activeElement);) focused = inner;
   return focused;
 }
+
+/** The boxes that an element is drawn in. One with no area of its own, as with `display: contents`, has its content's. */
+export function rectsOf(element: Element): DOMRect[] {
+  const withArea = (rects: DOMRectList) => [...rects].filter((rect) => rect.width > 0 && rect.height > 0);
+  const own = withArea(element.getClientRects());
+  if (own.length || (element.checkVisibility() && getComputedStyle(element).overflow !== 'visible')) return own;
+  const range = document.createRange();
+  range.selectNodeContents(element.shadowRoot ?? element);
+  return withArea(range.getClientRects());
+}

@@ -1,4 +1,7 @@
-import { lineage } from './tree';
+import { clippedBy, clippersOf, isUserScrollable } from './clipping';
+import { lineage, rectsOf } from './tree';
+
+export { rectsOf };
 
 export const squash = (text: string | null | undefined): string => (text ?? '').replace(/\s+/g, ' ').trim();
 
@@ -7,16 +10,6 @@ export function labelOf(element: Element): string {
   const id = element.id && typeof element.id === 'string' ? `#${element.id}` : '';
   const classes = [...element.classList].slice(0, 3).map((name) => `.${name}`);
   return `${element.localName}${id}${classes.join('')}`.slice(0, 100);
-}
-
-/** The boxes that an element is drawn in. One with no area of its own, as with `display: contents`, has its content's. */
-export function rectsOf(element: Element): DOMRect[] {
-  const withArea = (rects: DOMRectList) => [...rects].filter((rect) => rect.width > 0 && rect.height > 0);
-  const own = withArea(element.getClientRects());
-  if (own.length || (element.checkVisibility() && getComputedStyle(element).overflow !== 'visible')) return own;
-  const range = document.createRange();
-  range.selectNodeContents(element.shadowRoot ?? element);
-  return withArea(range.getClientRects());
 }
 
 export function isVisible(element: Element): boolean {
@@ -45,23 +38,15 @@ export function isDisabled(element: Element): boolean {
   );
 }
 
-/** The ancestors that cut off what overflows them, as far as they hold this element. */
-export function clippersOf(element: Element): Element[] {
-  const clippers: Element[] = [];
-  let { position } = getComputedStyle(element);
-  for (const at of lineage(element).slice(1)) {
-    const style = getComputedStyle(at);
-    if (position === 'fixed' || at === document.body || at === document.documentElement) break;
-    if (position === 'absolute' && style.position === 'static') continue;
-    if (style.overflow !== 'visible' && !/^(inline|contents)$/.test(style.display)) clippers.push(at);
-    ({ position } = style);
-  }
-  return clippers;
+/** The element or ancestor that makes it `inert`: drawn, but deaf to the pointer and the keyboard. */
+export function inertSourceOf(element: Element): Element | undefined {
+  const chain = lineage(element);
+  // A modal dialog escapes the inertness of its ancestors.
+  const modal = chain.findIndex((at) => at.matches('dialog:modal'));
+  return (modal < 0 ? chain : chain.slice(0, modal + 1)).findLast(
+    (at) => at.hasAttribute('inert') || getComputedStyle(at).getPropertyValue('interactivity') === 'inert',
+  );
 }
-
-/** A container with no room, such as a closed accordion. */
-export const closedAround = (element: Element): Element | undefined =>
-  clippersOf(element).find((at) => !at.clientHeight || !at.clientWidth);
 
 // A styled checkbox is often a transparent input over a drawing of one.
 export const isTransparent = (element: Element): boolean =>
@@ -75,20 +60,16 @@ export function isSeen(element: Element): boolean {
     ? right <= 0 || bottom <= 0 || left >= innerWidth || top >= innerHeight
     : right + scrollX <= 0 || bottom + scrollY <= 0;
   const canScrollThere = clippersOf(element).some((at) => /auto|scroll/.test(getComputedStyle(at).overflow));
-  return !isTransparent(element) && !closedAround(element) && (!offPage || canScrollThere || !width);
+  return !isTransparent(element) && !clippedBy(element) && (!offPage || canScrollThere || !width);
 }
 
 const SLIGHT_OVERFLOW_PX = 20;
 
-export function overflowOf(
-  element: Element,
-  { overflowY, display }: CSSStyleDeclaration,
-): 'clipped' | 'scrolls' | undefined {
-  if (overflowY === 'visible' || display === 'contents' || display === 'none') return undefined;
-  const { clientHeight, scrollHeight } = element;
-  if (!clientHeight) return scrollHeight ? 'clipped' : undefined;
-  return /auto|scroll/.test(overflowY) && scrollHeight - clientHeight > SLIGHT_OVERFLOW_PX ? 'scrolls' : undefined;
-}
+/** Whether a person can scroll the element up or down by more than a few pixels. */
+export const scrollsVertically = (element: Element, { overflowY }: CSSStyleDeclaration): boolean =>
+  isUserScrollable(overflowY) &&
+  element.clientHeight > 0 &&
+  element.scrollHeight - element.clientHeight > SLIGHT_OVERFLOW_PX;
 
 export const scrollState = ({ scrollTop, scrollHeight, clientHeight }: Element): string =>
   `y=${Math.round(scrollTop)} of ${scrollHeight - clientHeight}`;
