@@ -2,14 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import os from 'node:os';
-import { startDemo } from '../test/fixtures/demo/server.mjs';
 import { main as buildPackage } from './package';
 import { ensureBrowser } from './setup/browser';
 import { startCodeServer } from './setup/code-server';
 import { startDesktop } from './setup/desktop';
 import { ensureEditor } from './setup/editor';
 import { demoFolder, editorKind, root, vsixFile, which } from './setup/machine';
-import { run, type Service } from './setup/processes';
+import { run, startService, type Service } from './setup/processes';
 import { editorEnvironment, Profile } from './setup/profile';
 
 /** The usual port keeps bookmarks and tunnels working; when it is taken, 0 asks for any other. */
@@ -53,8 +52,10 @@ async function openEditor(env: NodeJS.ProcessEnv): Promise<void> {
 export async function main(): Promise<void> {
   await ensureBrowser();
   await buildPackage();
-  const demo = await startDemo({ port: await preferPort(4173) });
-  console.log(`\nDemo shop:  ${demo.url}`);
-  await openEditor(editorEnvironment({ WEB_DEBUG_OPEN_URL: demo.url }));
-  await demo.close();
+  // A process of its own in the demo's folder, so that the editor finds it as a server of that workspace.
+  const demo = startService([process.execPath, 'server.mjs', String(await preferPort(4173))], process.env, demoFolder);
+  const url = await demo.printed(/The shop is at (\S+)\s/);
+  console.log(`\nDemo shop:  ${url}`);
+  await openEditor(editorEnvironment({ WEB_DEBUG_OPEN_URL: url }));
+  await demo.stop();
 }
