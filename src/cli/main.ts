@@ -46,6 +46,19 @@ program
   .action(async (tool: string, json: string) => (await import('./call')).call(tool, json, invocation()));
 
 program
+  .command('run')
+  .description("Run a server of any language in this terminal, and give its output to the workspace's agents.")
+  .usage('[options] -- <command...>')
+  .argument('<command...>', 'The command and its arguments')
+  .action(async (words: string[]) => {
+    // Without the separator, a flag of the command such as --port would be taken for ours, and lost.
+    const typed = process.argv.slice(-words.length - 1);
+    if (!['--', 'run'].includes(typed[0] ?? '') || words.some((word, index) => word !== typed[index + 1]))
+      throw invalidArgs('The command has to follow --', `For example: ${PRODUCT_NAME} run -- flask run --port 5000`);
+    return (await import('./run')).run(words, invocation().config);
+  });
+
+program
   .command('doctor')
   .description('Check each hop from this program to a page. The status is 1 if one is broken.')
   .action(async () => {

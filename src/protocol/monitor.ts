@@ -14,6 +14,7 @@ export interface SourceFrame {
   /** The absolute path, when it is a workspace file. */
   file?: string;
   line: number;
+  /** 0 if the runtime printed none. */
   column: number;
   /** The function. */
   name?: string;

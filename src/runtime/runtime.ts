@@ -13,6 +13,7 @@ import { NetworkRules } from '../network/rules';
 import { Gallery } from '../page/gallery';
 import { MarkdownConverter } from '../page/markdown/converter';
 import { recipeTools } from '../recipes';
+import { ServerOutputs } from '../server/output/outputs';
 import { Servers } from '../server/servers';
 import { CallLog } from '../tools/call-log';
 import type { Services } from '../tools/definition';
@@ -35,6 +36,7 @@ export class Runtime implements Services {
   readonly monitors: Monitors;
   readonly servers: Servers;
   readonly rewriter: ScriptRewriter;
+  readonly outputs: ServerOutputs;
   readonly logins: Logins;
   readonly flows: FlowRecorder;
   readonly network: NetworkRules;
@@ -69,6 +71,7 @@ export class Runtime implements Services {
     });
     this.servers = new Servers(this);
     this.rewriter = new ScriptRewriter(this.monitors.sources);
+    this.outputs = new ServerOutputs(this);
     this.logins = new Logins(this);
     this.flows = new FlowRecorder(this);
     this.dispatcher = new Dispatcher(this, () => [...registry, ...recipeTools]);
@@ -106,7 +109,7 @@ export class Runtime implements Services {
     this.rewriter.dispose();
     this.monitors.dispose();
     this.network.dispose();
-    await Promise.all([this.servers.dispose(), this.browsers.dispose()]);
+    await Promise.all([this.outputs.dispose(), this.servers.dispose(), this.browsers.dispose()]);
     this.listeners.dispose();
   }
 

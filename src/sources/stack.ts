@@ -52,9 +52,9 @@ export function parseStack(text: string): { message: string; frames: StackFrame[
   return { message: all.filter((line) => !FRAME_LINE.test(line)).join('\n'), frames: frames.slice(0, MAX_FRAMES) };
 }
 
-/** `src/cart.ts:42:7` */
+/** `src/cart.ts:42:7`, or `app.py:42` */
 export function positionOf({ path, line, column }: SourceFrame): string {
-  return `${path}:${line}:${column}`;
+  return column ? `${path}:${line}:${column}` : `${path}:${line}`;
 }
 
 /** The frame to blame: the first that is the user's own. */

@@ -83,6 +83,11 @@ export class Workspace {
     return local && only && !rival ? (await this.open(only.file, content))?.entry : undefined;
   }
 
+  /** The workspace file at an absolute path. */
+  async at(file: string): Promise<WorkspaceFile | undefined> {
+    return (await this.open(file, undefined))?.entry;
+  }
+
   /** The text of a file, if it is in the workspace. */
   async read(file: string, largest = MAX_FILE_SIZE): Promise<string | undefined> {
     try {

@@ -10,6 +10,7 @@ import type { Gallery } from '../page/gallery';
 import type { MarkdownConverter } from '../page/markdown/converter';
 import type { Operation } from '../page/operation';
 import type { Image } from '../protocol/capture';
+import type { ServerOutputs } from '../server/output/outputs';
 import type { Servers } from '../server/servers';
 import type { CallLog } from './call-log';
 import type { PathGuard } from './paths';
@@ -30,6 +31,7 @@ export interface Services {
   tabs: TabOwnership;
   monitors: Monitors;
   servers: Servers;
+  outputs: ServerOutputs;
   logins: Logins;
   network: NetworkRules;
   gallery: Gallery;

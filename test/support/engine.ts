@@ -10,11 +10,11 @@ import { startSite } from './site';
 export { OFFLINE_ARGS, temporaryFolder };
 
 /** A runtime with its own workspace and state folder, and short ways to call its tools. */
-export function startEngine(options = {}) {
+export function startEngine(options = {}, home = undefined) {
   const folder = temporaryFolder();
   const workspace = path.join(folder, 'workspace');
   fs.mkdirSync(workspace);
-  process.env.WEB_DEBUG_HOME = path.join(folder, 'home');
+  process.env.WEB_DEBUG_HOME = home ?? path.join(folder, 'home');
   const config = parseConfig({ headless: true, isolated: true, args: OFFLINE_ARGS, roots: [workspace], ...options });
   const runtime = new Runtime(config, createLogger('error', console.error));
   const caller = { id: 'test', label: 'Test' };

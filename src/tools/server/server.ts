@@ -5,11 +5,13 @@ import { defineTool } from '../definition';
 import { entryNumber, filterSchema, selection } from '../monitors/schemas';
 import { opaque, unlisted } from '../schema';
 import { listServerLog, renderServerEntry, renderServerLog, serverEntry } from './log';
+import { renderWatch, watchFile } from './watch';
 
 const ANNOUNCEMENTS = {
   list: "Listing the workspace's servers",
   attach: 'Attaching to the server',
   log: "Reading the server's log",
+  watch: 'Watching a log file',
   detach: 'Detaching from the server',
 };
 
@@ -23,10 +25,11 @@ export const server = defineTool({
   title: 'Debug the Server',
   toolset: 'devtools',
   description:
-    "The workspace's dev servers. attach joins running Node ones: actions then report their exceptions with locals, and debug works in their files. log is as page_log.",
+    "The workspace's dev servers. attach joins running Node ones: actions then report their exceptions with locals, and debug works in their files. watch follows the log file at path. log is as page_log.",
   schema: z.object({
-    action: z.enum(['list', 'attach', 'log', 'detach']).default('list'),
+    action: z.enum(['list', 'attach', 'log', 'watch', 'detach']).default('list'),
     port: z.int().min(1).max(65535).optional(),
+    path: z.string().optional(),
     filters: opaque(filterSchema.optional(), 'as page_log'),
     id: entryNumber,
     since: selection.since,
@@ -37,12 +40,16 @@ export const server = defineTool({
   announce: ({ action }) => ANNOUNCEMENTS[action],
   async run(args, context) {
     const { action, port, id } = args;
-    const { servers } = context.services;
+    const { servers, outputs } = context.services;
+    if (action === 'attach') outputs.resume();
+    await outputs.catchUp();
     switch (action) {
       case 'list':
         return { action, servers: await servers.list() };
       case 'attach':
         return { action, servers: await servers.attach(port) };
+      case 'watch':
+        return { action, watching: await watchFile(args.path, context) };
       case 'detach':
         return { action, servers: await servers.detach({ port }) };
       case 'log':
@@ -51,7 +58,8 @@ export const server = defineTool({
           : { action, entry: serverEntry(id, context) };
     }
   },
-  render({ action, servers = [], log, entry }, { budget }) {
+  render({ action, servers = [], log, entry, watching }, { budget }) {
+    if (watching) return renderWatch(watching);
     if (entry) return renderServerEntry(entry);
     if (log) return renderServerLog(log, budget);
     if (action === 'detach')

@@ -1,0 +1,156 @@
+import fs from 'node:fs/promises';
+import { SerialQueue, sleep, within } from '../../base/async';
+import { ToolError, messageOf } from '../../base/errors';
+import { isInside } from '../../base/files';
+import type { Logger } from '../../base/log';
+import { clip } from '../../base/text';
+import type { Monitors } from '../../monitors/monitors';
+import type { RequestRecord } from '../../protocol/monitor';
+import { withRealPaths } from '../processes';
+import type { Servers } from '../servers';
+import { OutputFeed, QUIET_MS, type FeedSource } from './feed';
+import { fileReader, runReader, type OutputReader } from './readers';
+import { isRunning, runsFolder, storedRuns } from './run-log';
+
+interface OutputEnvironment {
+  home: string;
+  servers: Servers;
+  monitors: Monitors;
+  log: Logger;
+  roots(): string[];
+}
+
+const POLL_MS = { following: 100, idle: 1000, waiting: 20 };
+const MAX_WATCHED_FILES = 10;
+/** Some servers, such as Uvicorn, print the trace only after they have sent their 500. */
+const LATE_TRACE_MS = 300;
+const MAX_WAIT_MS = 1500;
+
+/** Follows what the workspace's servers print: `run` commands, log files, and the terminals that a host gives it. */
+export class ServerOutputs {
+  /** By the file that is read, or by the host's own object. */
+  private readonly readers = new Map<unknown, OutputReader>();
+  private knownRuns = new Set<string>();
+  private listing = '';
+  private readonly polls = new SerialQueue();
+  private timer: NodeJS.Timeout | undefined;
+  private disposed = false;
+
+  constructor(private readonly environment: OutputEnvironment) {
+    environment.servers.flushers.push((requests) => this.catchUp(requests));
+    this.schedule(0);
+  }
+
+  /** Follows a log file, which need not exist yet. `mayOpen` is asked again after each rotation. */
+  async watch(file: string, name: string, mayOpen: () => boolean): Promise<void> {
+    // First lets go of files that were detached.
+    await this.poll();
+    if (this.readers.has(file)) return;
+    if ([...this.readers.values()].filter(({ feed }) => feed.source.kind === 'file').length >= MAX_WATCHED_FILES)
+      throw new ToolError('E_DENIED', `${MAX_WATCHED_FILES} files are already watched`, 'Call server detach first.');
+    const reader = fileReader(this.feedFor({ name, kind: 'file' }), file, mayOpen);
+    this.readers.set(file, reader);
+    await this.poll();
+    await reader.feed.flushAll();
+  }
+
+  /** For output that the host reads itself. */
+  follow(source: FeedSource): { push(text: string, time: number): void; end(): void } {
+    const feed = this.feedFor(source);
+    let ended = false;
+    this.readers.set(feed, { feed, read: () => Promise.resolve(!ended) });
+    this.schedule(POLL_MS.following);
+    return { push: (text, time) => feed.push(text, time), end: () => void (ended = true) };
+  }
+
+  /** Follows again the commands and terminals that `detach` stopped. */
+  resume(): void {
+    for (const { feed } of this.readers.values()) if (feed.source.kind !== 'file') feed.resume();
+  }
+
+  /** Records what has been printed so far. For failed requests it waits briefly for their stack trace. */
+  async catchUp(requests: RequestRecord[] = []): Promise<void> {
+    const failed = requests.filter(({ status = 0, failure }) => status >= 500 || failure);
+    const feeds = () => [...this.readers.values()].map(({ feed }) => feed).filter((feed) => !feed.stopped);
+    const awaitsTrace = ({ time, durationMs = 0 }: RequestRecord) =>
+      Date.now() < time + durationMs + LATE_TRACE_MS && feeds().every((feed) => feed.lastTraceTime < time);
+    const started = Date.now();
+    const isUnsettled = () =>
+      failed.some(awaitsTrace) ||
+      // An output that never pauses always holds some lines.
+      (feeds().some((feed) => feed.holdsLines) &&
+        Date.now() - started < (failed.length ? 2 * LATE_TRACE_MS : 2 * QUIET_MS));
+    const wait = async () => {
+      await this.poll(failed.length > 0);
+      while (feeds().length && isUnsettled() && Date.now() - started < MAX_WAIT_MS) {
+        await sleep(POLL_MS.waiting);
+        await this.poll(failed.length > 0);
+      }
+    };
+    await within(MAX_WAIT_MS, wait());
+  }
+
+  async dispose(): Promise<void> {
+    this.disposed = true;
+    clearTimeout(this.timer);
+    await Promise.all([...this.readers].map(([key, reader]) => this.remove(key, reader)));
+  }
+
+  private feedFor(source: FeedSource): OutputFeed {
+    const { servers, monitors } = this.environment;
+    const taken = new Set([...this.readers.values()].map(({ feed }) => feed.source.name));
+    let name = clip(source.name, 60);
+    for (let copy = 2; taken.has(name); copy++) name = `${clip(source.name, 60)} (${copy})`;
+    return new OutputFeed(servers, monitors.sources.workspace, { ...source, name });
+  }
+
+  private async remove(key: unknown, reader: OutputReader): Promise<void> {
+    this.readers.delete(key);
+    reader.feed.dispose();
+    await reader.close?.();
+  }
+
+  // Polling, because file events do not arrive from containers' mounts and network drives.
+  private schedule(ms: number): void {
+    clearTimeout(this.timer);
+    if (!this.disposed) this.timer = setTimeout(() => void this.poll(), ms).unref();
+  }
+
+  private poll(expectsTrace = true): Promise<void> {
+    const warn = (error: unknown) =>
+      this.environment.log.warn(`A server's output could not be read: ${messageOf(error)}`);
+    return this.polls.run(async () => {
+      await this.findRuns().catch(warn);
+      for (const [key, reader] of [...this.readers]) {
+        const now = Date.now();
+        const goesOn = await reader.read().catch((error: unknown) => {
+          reader.feed.note('warn', `No longer followed: ${messageOf(error)}`);
+          return false;
+        });
+        await (goesOn ? reader.feed.flushQuiet(now, expectsTrace) : reader.feed.flushAll()).catch(warn);
+        if (!goesOn) await this.remove(key, reader);
+      }
+      this.schedule(this.readers.size ? POLL_MS.following : POLL_MS.idle);
+    });
+  }
+
+  private async findRuns(): Promise<void> {
+    const { home } = this.environment;
+    const names = (await fs.readdir(runsFolder(home)).catch(() => [])).filter((name) => name.endsWith('.json'));
+    const listing = JSON.stringify([names, this.environment.roots()]);
+    if (listing === this.listing) return;
+    this.listing = listing;
+    const roots = withRealPaths(this.environment.roots());
+    const runs = (await storedRuns(home)).filter(({ folders }) =>
+      folders.some((folder) => roots.some((root) => isInside(root, folder))),
+    );
+    for (const run of runs.filter(({ file }) => !this.knownRuns.has(file) && !this.readers.has(file))) {
+      if (this.disposed) return;
+      // What an ended command printed is out of date once it has been run again.
+      const newest = runs.findLast(({ command, cwd }) => command === run.command && cwd === run.cwd);
+      if (run !== newest && !isRunning(run)) continue;
+      this.readers.set(run.file, runReader(this.feedFor({ name: run.command, kind: 'run', cwd: run.cwd }), run));
+    }
+    this.knownRuns = new Set(runs.map(({ file }) => file));
+  }
+}
