@@ -34,7 +34,7 @@ export function stop(): void {
 export function start(binding: string): void {
   stop();
   const { signal } = (world.recording = new AbortController());
-  let enterAt = -Infinity;
+  let followsEnter = false;
   const report = (element: Element, input: UserInput) => {
     forgetLabels();
     const frame = window === top ? undefined : location.pathname;
@@ -56,21 +56,23 @@ export function start(binding: string): void {
       { capture: true, signal },
     );
 
-  on('click', ({ detail, timeStamp }, target) => {
+  on('click', ({ detail }, target) => {
     const control = target.closest(CONTROL) ?? target;
     const isField = target.matches(FIELD) || target.isContentEditable || target.closest('label')?.control;
     // Enter clicks the focused button, or a form's, and is already recorded.
-    if (!isField && !(detail === 0 && timeStamp - enterAt < 100))
+    if (!isField && !(detail === 0 && followsEnter))
       report(control, { kind: 'click', count: detail || 1 });
   });
-  on('input', (_event, target) => {
+  on('keyup', () => (followsEnter = false));
+on('input', (_event, target) => {
     const value = valueOf(target);
     if (value !== undefined) report(target, { kind: 'fill', value });
   });
-  on('keydown', ({ key, timeStamp, isComposing }, target) => {
+  on('keydown', ({ key, isComposing }, target) => {
+followsEnter = false;
     const typesLine = key === 'Enter' && (target instanceof HTMLTextAreaElement || target.isContentEditable);
     if (!KEYS.includes(key) || isComposing || typesLine) return;
-    enterAt = timeStamp;
+    followsEnter = key === 'Enter';
     report(target, { kind: 'press', key });
   });
 }
