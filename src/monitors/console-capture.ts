@@ -6,6 +6,7 @@ import { Handle, callScript } from '../cdp/injected';
 import type { EventOf, CdpSession } from '../cdp/session';
 import type { Level, MessageRecord, RequestRecord, StackFrame } from '../protocol/monitor';
 import { MAX_FRAMES, framesOf, parseStack } from '../sources/stack';
+import { withoutTracerNames } from '../sources/rewrites';
 import { MAX_MESSAGE_LENGTH, deepText, formatCall, isShallow, valueText } from './console-text';
 import type { NewMessage, TabHistory } from './history';
 import { isApiCall } from '../network/request-fields';
@@ -37,7 +38,7 @@ export interface ConsoleSink {
 }
 
 const tidy = (text: string) => {
-  const kept = truncate(text, MAX_MESSAGE_LENGTH);
+  const kept = withoutTracerNames(truncate(text, MAX_MESSAGE_LENGTH));
   return kept.includes('\x1b') ? stripVTControlCharacters(kept) : kept;
 };
 

@@ -1,5 +1,8 @@
 /** What a recording answers. Values are previews, and positions are in the sources of a rewritten script. */
 
+/** Follows the preview of an object that no longer holds what it held at the time. */
+export const CHANGED_SINCE = ' (changed since)';
+
 export interface SitePosition {
   script: number;
   /** An index into the script's source map, or -1 without one. */

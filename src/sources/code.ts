@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { SourceFrame, StackFrame } from '../protocol/monitor';
+import { RECORDER } from '../protocol/trace-sites';
 import { isLibrary, labelOf, pathOf, segmentsOf } from './names';
 import type { ColumnShifts } from './rewrites';
 import type { OriginalPosition, Position, SourceMap } from './source-map';
@@ -17,6 +18,7 @@ export interface Original {
 }
 
 const UNMAPPED = -1;
+const RECORDER_CALL = new RegExp(`${RECORDER}\\.\\w\\.`, 'g');
 const MAX_SKIPPED_LINES = 20;
 const MAX_MINIFIED_NAME_LENGTH = 2;
 
@@ -156,7 +158,8 @@ export class Code {
   /** A minifier's name for a function would only mislead. */
   private nameIn(text: SourceText | undefined, name: string | undefined): string | undefined {
     const own = name?.split(/[. ]/).at(-1) ?? '';
-    if (!this.map) return name;
+    // V8 names an assigned function after the calls around it too.
+    if (!this.map) return this.shifts ? name?.replaceAll(RECORDER_CALL, '') : name;
     return own.length > MAX_MINIFIED_NAME_LENGTH && text?.lines.some((line) => line.includes(own)) ? own : undefined;
   }
 }

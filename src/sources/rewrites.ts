@@ -1,4 +1,5 @@
 import { BoundedBuffer } from '../base/bounded-buffer';
+import { OPERAND_NAMES } from '../protocol/trace-sites';
 import type { Code } from './code';
 import type { Position } from './source-map';
 
@@ -7,6 +8,9 @@ const MARKER = /\/\*web-debug trace (\d+)\*\//;
 
 /** The comment by which a rewritten script is known again, whether its text comes from the network or the debugger. */
 export const rewriteMarker = (id: number) => `/*web-debug trace ${id}*/`;
+
+/** A message as V8 would have worded it for the code as it was served. */
+export const withoutTracerNames = (message: string) => message.replaceAll(`${OPERAND_NAMES}.`, '');
 
 /** Where text was inserted into a script. Lines never move. */
 export class ColumnShifts {

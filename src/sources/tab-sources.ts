@@ -60,6 +60,8 @@ const textOf = (content: string, base64: boolean) => (base64 ? Buffer.from(conte
 /** The scripts and stylesheets of one tab. Nothing is read until a position in it is wanted. */
 export class TabSources {
   private readonly versions = new Map<string, Version[]>();
+  /** The marker of each response that the tracer has rewritten, by request. The network keeps only the server's body. */
+  private readonly rewritten = new Map<string, string>();
   private readonly sessions = new Set<CdpSession>();
   /** When the current document was loaded. Script ids are valid only within one document. */
   private pageMoment = 0;
@@ -165,6 +167,11 @@ export class TabSources {
     return map === undefined ? undefined : SourceMap.parse(map, pathToFileURL(`${built?.file}.map`).href);
   }
 
+  noteRewritten(requestId: string, marker: string): void {
+    this.rewritten.set(requestId, marker);
+    if (this.rewritten.size > MAX_URLS) this.rewritten.delete(this.rewritten.keys().next().value ?? '');
+  }
+
   private noteLoad(session: CdpSession, { requestId, response, type }: EventOf<'Network.responseReceived'>): void {
     if (response.url.startsWith('data:')) return;
     const header = Object.keys(response.headers).find((name) => /^(x-)?sourcemap$/i.test(name));
@@ -198,6 +205,8 @@ export class TabSources {
     scriptId?: string,
   ): Promise<Served | undefined> {
     const known = { url, mapUrl: response?.mapUrl, isDocument: response?.isDocument };
+    const marker = this.rewritten.get(response?.requestId ?? '');
+    if (marker) return { ...known, text: marker };
     const body = await response?.session
       .send('Network.getResponseBody', { requestId: response.requestId })
       .catch(ignore);

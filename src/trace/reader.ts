@@ -5,13 +5,13 @@ import type { PageDocument } from '../page/document';
 import type { Operation } from '../page/operation';
 import { callInDocument } from '../page/scripts';
 import type { RequestRecord } from '../protocol/monitor';
-import type { Operand, ParsedJson, Pass, SitePosition } from '../protocol/trace';
+import { CHANGED_SINCE, type Operand, type ParsedJson, type Pass, type SitePosition } from '../protocol/trace';
 import type { Rewrites } from '../sources/rewrites';
 import { operandLabel } from './labels';
 
 export const MAIN_WORLD = { world: 'main' } as const;
 
-const MAX_LENGTH = { code: 110, value: 70, operand: 48 };
+const MAX_LENGTH = { code: 110, value: 70, operand: 48, object: 36 };
 const MAX_OPERANDS = 4;
 const MAX_SEARCHED_BODIES = 40;
 const BODY_TIMEOUT_MS = 500;
@@ -120,17 +120,21 @@ export class RecordingReader {
     this.services.secrets.notice(text);
   }
 
-  value(value: string, maxLength = MAX_LENGTH.value): string {
+  value(value: string, maxLength?: number): string {
     const { secrets } = this.services;
     const hidden = secrets.shown ? [] : [...this.hidden];
-    return clip(
-      secrets.maskText(hidden.reduce((text, secret) => text.replaceAll(secret, `"${MASK}"`), value)),
-      maxLength,
+    const note = value.endsWith(CHANGED_SINCE) ? CHANGED_SINCE : '';
+    const masked = secrets.maskText(
+      hidden.reduce((text, secret) => text.replaceAll(secret, `"${MASK}"`), value.slice(0, value.length - note.length)),
     );
+    return clip(masked, maxLength ?? (value.startsWith('"') ? MAX_LENGTH.value : MAX_LENGTH.object)) + note;
   }
 
   shorten<T extends Pick<LineValues, 'value' | 'values'>>(line: T): T {
-    const values = line.values.map(({ name, value }) => ({ name, value: this.value(value, MAX_LENGTH.operand) }));
+    const values = line.values.map(({ name, value }) => ({
+      name,
+      value: this.value(value, value.startsWith('"') ? MAX_LENGTH.operand : undefined),
+    }));
     return { ...line, value: this.value(line.value), values };
   }
 

@@ -20,6 +20,8 @@ const VENDORED = /\.min\.js(\?|$)/;
 /** What became of a script: its new text, or why the user's code in it cannot be traced. Neither, if it holds none. */
 export interface Outcome {
   text?: string;
+  /** Its id among the rewritten scripts. A bundle of evaluated modules has none of its own. */
+  id?: number;
   problem?: string;
 }
 
@@ -92,7 +94,7 @@ export class ScriptRewriter {
       this.idsByHash.set(hash, id);
       this.cache.put({ id, text: result.text }, result.text.length);
     }
-    return result;
+    return { id, text: result.text };
   }
 }
 

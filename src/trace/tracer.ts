@@ -6,6 +6,7 @@ import { callSource } from '../cdp/injected';
 import type { PausedRequest } from '../network/interceptor';
 import { PASS_THROUGH } from '../protocol/trace-sites';
 import { isLibrary } from '../sources/names';
+import { rewriteMarker } from '../sources/rewrites';
 import type { ScriptRewriter } from './script-rewriter';
 
 const MAX_UNTRACED = 50;
@@ -112,7 +113,10 @@ export class Tracer {
     const problem = outcome.problem ?? (outcome.text && obstacle);
     if (!problem) this.untraced.delete(url);
     else if (this.untraced.size < MAX_UNTRACED) this.untraced.set(url, problem);
-    return outcome.text && !obstacle ? Buffer.from(outcome.text) : undefined;
+    if (!outcome.text || obstacle) return undefined;
+    if (outcome.id && response.networkId)
+      this.tab.state.sources.noteRewritten(response.networkId, rewriteMarker(outcome.id));
+    return Buffer.from(outcome.text);
   }
 
   /** A streamed document must not be held back until its end, unless it is simply a file of the workspace. */

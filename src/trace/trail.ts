@@ -84,7 +84,7 @@ async function describeFinding(reader: RecordingReader, finding: Finding): Promi
     case 'missing_property':
       return `The object has no ${JSON.stringify(finding.key)}${finding.keys.length ? `, only ${finding.keys.join(', ')}` : ''}.`;
     case 'dropped':
-      return `This dropped ${finding.count} of ${finding.of}${finding.example ? `, such as ${reader.value(finding.example)}` : ''}.`;
+      return `This dropped ${finding.count} of ${finding.of}${finding.example ? `, such as ${reader.value(finding.example, 80)}` : ''}.`;
     case 'race': {
       const [older, newer] = await Promise.all(
         [finding.older, finding.newer].map(async (json) => json && reader.request(json)),
@@ -127,7 +127,10 @@ function hopLines(hop: Hop, width: number, isShown = false): string[] {
       : [
           row(
             hop.value,
-            lineText(hop) + (hop.ends?.some(isLiteral) && !hop.values.length ? '  (a literal)' : ''),
+            lineText(hop) +
+              (hop.ends?.some((end) => isLiteral(end) && end.value === hop.value) && !hop.values.length
+                ? '  (a literal)'
+                : ''),
             hop.inferred,
           ),
         ]),

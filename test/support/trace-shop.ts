@@ -101,7 +101,7 @@ export function testShopBugs(app, files, open) {
   test('a dead button', async () => {
     await app.text('click', { selector: 'text=Check out' });
     const text = await trace({ action: 'calls' });
-    expect(text).toMatch(/^ {2}checkOut\(\) .* on click/m);
+    expect(text).toMatch(/ on click[^]*checkOut\(\) |checkOut\(\) .* on click/);
     expect(hop(text.slice(text.indexOf('\n', text.indexOf('checkOut('))), 'dead')).toMatch(
       /agreed: false.* → true, which ended the call/,
     );

@@ -60,16 +60,15 @@ export function start(binding: string): void {
     const control = target.closest(CONTROL) ?? target;
     const isField = target.matches(FIELD) || target.isContentEditable || target.closest('label')?.control;
     // Enter clicks the focused button, or a form's, and is already recorded.
-    if (!isField && !(detail === 0 && followsEnter))
-      report(control, { kind: 'click', count: detail || 1 });
+    if (!isField && !(detail === 0 && followsEnter)) report(control, { kind: 'click', count: detail || 1 });
   });
   on('keyup', () => (followsEnter = false));
-on('input', (_event, target) => {
+  on('input', (_event, target) => {
     const value = valueOf(target);
     if (value !== undefined) report(target, { kind: 'fill', value });
   });
   on('keydown', ({ key, isComposing }, target) => {
-followsEnter = false;
+    followsEnter = false;
     const typesLine = key === 'Enter' && (target instanceof HTMLTextAreaElement || target.isContentEditable);
     if (!KEYS.includes(key) || isComposing || typesLine) return;
     followsEnter = key === 'Enter';

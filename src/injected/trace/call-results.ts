@@ -76,7 +76,10 @@ export function explainCall({ history, origins, inference }: Dependencies, goal:
     isLater ? parent === step.frame : seq < step.seq,
   );
   const own = registered.filter(({ parent, seq }) => parent === step.frame && (seq > step.seq || !onList));
-  const callbacks = under.length ? under : own;
+  // Of a function that only reads a value for a framework, the latest call counts.
+  const isCurrent = (frame: Frame) =>
+    frame.args.length > 0 || own.findLast(({ site: id }) => id === frame.site) === frame;
+  const callbacks = under.length && !(isLater && own.length && !onList) ? under : own.filter(isCurrent);
   const value = wanted(goal);
   if (site.name !== 'filter' && !has(site, 'statement')) {
     const fresh = returned(history, goal, callbacks, onList ? 1 : 0);

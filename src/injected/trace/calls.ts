@@ -57,7 +57,7 @@ class CallLister {
       const site = this.history.functionOf(frame);
       if (!site) continue;
       const isRendering = isRender(this.history, frame);
-      if (isRendering && /^[A-Z]/.test(site.name))
+      if (isRendering && /^[A-Z](?!.*_Template$)/.test(site.name))
         this.renders.set(site, (this.renders.get(site) ?? 0) + frames.length);
       const isShown = site.line > 0 && !isRendering && !listed.has(site.id);
       if (isShown) this.calls.push({ ...this.describe(frame, site, score), parent, count: frames.length, frame });

@@ -5,7 +5,7 @@ import type { History, Step } from './history';
 import { Inference } from './inference';
 import { UNKNOWN, isObject, peek, preview, raw, same } from './objects';
 import { Origins } from './origins';
-import { changeLinks, explainProperty, keyOf } from './properties';
+import { changeLinks, changesTo, explainProperty, keyOf } from './properties';
 import type { Frame } from './recording';
 import { isRender } from './renders';
 import { has, isCall } from './sites';
@@ -53,6 +53,11 @@ export class Dependencies {
     if (own?.links.length) return { ...own, links: [...own.links, ...route] };
     const origin = typeof level.key === 'string' ? this.origins.ofProperty(object, level.key, level.value) : undefined;
     if (origin) return { links: object instanceof Node ? [] : route, origin, writes: own?.writes };
+    if (
+      peek(object, '__esModule') === true ||
+      Object.getOwnPropertyDescriptor(object, Symbol.toStringTag)?.value === 'Module'
+    )
+      return this.inference.explain(path, step.seq, String(level.key), { isImport: true });
     const held = typeof level.key === 'string' ? peek(object, level.key) : UNKNOWN;
     const handle =
       level.key === 'value' && held === UNKNOWN
@@ -119,6 +124,8 @@ export class Dependencies {
           ? { links: link(history.child(step, 1), path) }
           : { links: operands(), computes: true };
       case 'await': {
+        const origin = isObject(step.value) && !path.length ? this.origins.ofWhole(step.value) : undefined;
+        if (origin) return { links: [], origin };
         const promise = history.child(step, 0);
         const isPlain = !site.name || same(promise?.value, step.value);
         return { links: link(promise, isPlain ? path : [{ key: AWAITED, value: step.value }, ...path]) };
@@ -160,7 +167,12 @@ export class Dependencies {
       const creation = path.length ? undefined : history.creation(step.value);
       if (creation && creation.seq < step.seq) return { links: [...link(creation), ...changes] };
       if (isObject(step.value) && !path.length) return { links: changes };
-      return this.inference.explain([{ key: name, value: step.value }, ...path], step.seq, name === 'this' ? '' : name);
+      return this.inference.explain(
+        [{ key: name, value: step.value }, ...path],
+        step.seq,
+        name === 'this' ? '' : name,
+        { isImport: true },
+      );
     }
     const scope = history.scopeOf(binding, step.frame);
     const all = history.assignments(binding, scope);
@@ -212,7 +224,9 @@ export class Dependencies {
       call !== undefined &&
       (site?.parent === call.site || history.framesUnder(call).length > 1 || Array.isArray(raw(head?.value)));
     const passed = args[index] ?? (call?.site.kind === 'assign' ? args[0] : undefined);
-    if (!isCallback && passed && isGiven(passed.value)) return { links: link(passed, within(passed.value)) };
+    const hasChanged = () => changesTo(history, passed?.value).some(({ key }) => key === keys[0]);
+    if (!isCallback && passed && (isGiven(passed.value) || (keys.length && hasChanged())))
+      return { links: link(passed, within(passed.value)) };
     if (call && isCallback) {
       if (call.site.name.startsWith('reduce') && index === 0) {
         const previous = history.framesUnder(call).findLast(({ seq }) => seq < frame.seq);
@@ -257,7 +271,9 @@ function holdsItem(list: unknown, value: unknown): boolean {
 
 /** The links to the test that let a step run, and for a write, to the call that led to it. */
 export function controlLinks(history: History, step: Step, withCaller: boolean): Link[] {
-  const guard = history.guard(step);
+  const test = history.guard(step);
+  // Angular's templates test a flag to tell their first pass from the later ones.
+  const guard = test?.site.name === '&' && isRender(history, test.frame) ? undefined : test;
   const isLoop = guard && !has(guard.site, 'test') && guard.site.parent?.kind !== 'logical';
   return [
     ...link(guard, [], isLoop ? CHOICE : { ...CONDITION, weight: has(guard?.site ?? step.site, 'loop') ? 0.6 : 0.7 }),

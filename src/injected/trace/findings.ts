@@ -13,6 +13,8 @@ import { ancestors, slice, type SliceNode } from './slice';
 const MAX_RACE_NODES = 150;
 const MAX_RACE_CHECKS = 12;
 
+const INITIALIZER = /^(constructor|ngOnInit|created)$/;
+
 const isNumeric = (value: unknown) => typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value);
 
 function typeFinding(history: History, step: Step): Finding | undefined {
@@ -102,7 +104,10 @@ function staleRead(history: History, node: SliceNode): { at: SliceNode; finding:
   const was = node.path.length ? node.path[0]?.value : node.step.value;
   if (!writes?.length) return undefined;
   const above = [...ancestors(node)];
-  const store = above.find((one) => one.write)?.write;
+  // What a constructor stores is usually meant to follow its source, and what a handler stores is meant as a copy.
+  const store = above.find(
+    ({ write }) => write && !INITIALIZER.test(history.functionOf(write.frame)?.name ?? ''),
+  )?.write;
   const onPath = new Set(above.map((one) => one.write));
   const isMissed = ({ step }: Write) => step.seq > node.step.seq && step.seq < (store?.seq ?? Infinity);
   const missed = writes.findLast(isMissed);

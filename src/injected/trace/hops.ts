@@ -1,7 +1,7 @@
 import type { TrailHop } from '../../protocol/trace';
 import { wanted } from './goals';
 import type { History, Step } from './history';
-import { UNKNOWN, isMarkup, isObject } from './objects';
+import { UNKNOWN, isMarkup, isObject, raw } from './objects';
 import { passOf } from './passes';
 import { has, sameLine } from './sites';
 import { ancestors, type SliceNode } from './slice';
@@ -26,9 +26,14 @@ function interestOf({ step, answer, relation, write, parent }: SliceNode): keyof
   const { site } = step;
   if (relation === 'caller') return 'pass';
   if (relation === 'condition') return 'condition';
+  const value = raw(step.value);
+  if (value instanceof Node || (typeof value === 'function' && !write)) return 'pass';
   if (answer.computes) return 'compute';
   const isConstant =
-    site.kind === 'literal' && parent && !sameLine(parent.step.site, site) && !isMarkup(parent.step.value);
+    site.kind === 'literal' &&
+    parent &&
+    (!sameLine(parent.step.site, site) || parent.answer.writes) &&
+    !isMarkup(parent.step.value);
   return isConstant ? 'constant' : write ? 'write' : 'pass';
 }
 

@@ -20,6 +20,8 @@ interface Candidate {
 export interface Hints {
   /** The value is a component's prop, so markup is where it most likely came from. */
   isProp?: boolean;
+  /** The value is a module's export or a global, so a top-level variable of that name is the very same. */
+  isImport?: boolean;
   /** The other props that came with it. */
   siblings?: [string, unknown][];
 }
@@ -61,12 +63,12 @@ export class Inference {
 
   private *candidates({ key, value }: Level, rest: Level[], seq: number, hints: Hints): Generator<Candidate> {
     const { history } = this;
-    const inferred = !isObject(value);
     const steps = history.withValue(value);
     const end = firstFrom(steps, seq);
-    const literals = typeof key === 'string' && inferred ? this.literals(key, value, seq) : [];
+    const literals = typeof key === 'string' && !isObject(value) ? this.literals(key, value, seq) : [];
     for (const step of [...steps.slice(Math.max(0, end - MAX_CANDIDATES), end), ...literals]) {
-      const { rank, write } = this.judge(step, key, hints);
+      const { rank, write, isCertain } = this.judge(step, key, hints);
+      const inferred = !isObject(value) && !isCertain;
       if (rank >= 2 || (rank > 0 && isDistinctive(value)))
         yield {
           link: { step, path: rest, relation: 'value', weight: inferred ? 0.9 : 1, inferred, write },
@@ -82,14 +84,18 @@ export class Inference {
       const list = raw(step.value);
       if (!Array.isArray(list) || !this.judge(step, undefined, {}).rank || !list.some((item) => same(item, value)))
         continue;
-      const [found] = link(step, [{ key: undefined, value }, ...rest], { inferred });
+      const [found] = link(step, [{ key: undefined, value }, ...rest], { inferred: !isObject(value) });
       if (found) yield { link: found, rank: 1.2, seq: step.seq };
       return;
     }
   }
 
   /** How likely a step is to be where its value left the user's code under that key. 0 if it did not leave there. */
-  private judge(step: Step, key: Level['key'], { isProp, siblings }: Hints): { rank: number; write?: Step } {
+  private judge(
+    step: Step,
+    key: Level['key'],
+    { isProp, isImport, siblings }: Hints,
+  ): { rank: number; write?: Step; isCertain?: boolean } {
     const { history } = this;
     const { site, frame } = step;
     const { parent } = site;
@@ -102,7 +108,7 @@ export class Inference {
       return { rank: isNamed ? 3 : raw(history.child(target, 0)?.value) instanceof Node ? 0 : 1, write: step };
     }
     if (site.assigns?.some((binding) => binding.name === key && (!binding.owner || site.kind === 'literal')))
-      return { rank: 3 };
+      return isImport && !site.owner ? { rank: 5, isCertain: true } : { rank: 3 };
     if (site.assigns && frame === history.recording.top) return { rank: 1 };
     if (site.kind === 'return') {
       const isNamed = history.functionOf(frame)?.name === key;

@@ -101,6 +101,17 @@ export class Origins {
     return place && this.describe(place, value);
   }
 
+  /** A whole response or storage entry. */
+  ofWhole(value: object): ValueOrigin | undefined {
+    return this.places.get(raw(value))?.path === '' ? this.ofValue(value) : undefined;
+  }
+
+  /** The call that sent the request which an origin names. */
+  senderOf(origin: ValueOrigin): Step | undefined {
+    const { frame, seq = 0 } = this.receivedBy.get(origin)?.request ?? {};
+    return frame && this.history.stepsIn(frame).find((step) => step.seq > seq);
+  }
+
   /** Something from outside that was equal to the value before `seq`. */
   infer(key: string | undefined, value: unknown, seq: number): { origin: ValueOrigin; seq: number } | undefined {
     if (isObject(value)) return undefined;

@@ -1,4 +1,4 @@
-import type { Operand, Pass } from '../../protocol/trace';
+import { CHANGED_SINCE, type Operand, type Pass } from '../../protocol/trace';
 import type { History, Step } from './history';
 import { UNKNOWN, isMarkup, isObject, preview, raw } from './objects';
 import { changesTo } from './properties';
@@ -10,7 +10,7 @@ const MAX_OPERANDS = 8;
 export function valueAt(history: History, value: unknown, seq: number): string {
   const hasChanged =
     isObject(value) && !(raw(value) instanceof Node) && changesTo(history, value).some(({ step }) => step.seq > seq);
-  return preview(value) + (hasChanged ? ' (changed since)' : '');
+  return preview(value) + (hasChanged ? CHANGED_SINCE : '');
 }
 
 /** The variables, properties and call results that an expression used. */

@@ -3,7 +3,8 @@ import { isMarkup, raw } from './objects';
 import type { Frame } from './recording';
 
 // What Svelte's and Angular's compiled templates call.
-const TEMPLATE_CALL = /^(ɵɵ|\\u0275|set_(text|attribute|class|style|value)$|template_effect$)/;
+const TEMPLATE_CALL =
+  /^(ɵɵ(text|element|dom|advance|property|repeater|conditional|template)|set_(text|attribute|class|style|value)$|template_effect$)/;
 
 /** Whether a framework called a function to draw the page. */
 export function isRender(history: History, frame: Frame): boolean {

@@ -12,6 +12,7 @@ const MAX_ANCESTORS = 8;
 const MAX_WRITES_PER_NODE = 12;
 const READS =
   /^(get|query|has|is|add(EventListener)$|removeEventListener|closest|matches|contains|observe|focus|blur|log|delegated|event|reset|child|first_child|sibling|next|remove_input_defaults)/;
+const DRAWS_ALL = /^(mount|render|hydrate|flushSync|detectChanges|tick)/;
 const CONTENT_KEYS = /^(textContent|innerText|innerHTML|nodeValue|data)$/;
 
 export interface Sinks {
@@ -72,7 +73,7 @@ export class SinkFinder {
   }
 
   /** The latest assignments and calls that changed a node. */
-  writesTo(node: Node): Step[] {
+  writesTo(node: Node, hasMarkup = false): Step[] {
     const { history } = this;
     const parts =
       node instanceof HTMLElement || node instanceof SVGElement ? [node.style, node.classList, node.dataset] : [];
@@ -92,9 +93,14 @@ export class SinkFinder {
       writes.set(key === undefined ? (isAdded ? step : step.site) : CONTENT_KEYS.test(key) ? '#content' : key, step);
     }
     // A compiled template may change a node without naming it.
-    for (const { seq, site: id } of writes.size ? [] : (history.recording.mutations.get(node)?.values() ?? [])) {
+    for (const { seq, site: id } of writes.size || hasMarkup
+      ? []
+      : (history.recording.mutations.get(node)?.values() ?? [])) {
       const site = id === undefined ? undefined : history.sites.get(id);
-      const step = site && isCall(site) ? history.passes(site).findLast((one) => one.seq <= seq) : undefined;
+      const step =
+        site?.owner && isCall(site) && !DRAWS_ALL.test(site.name)
+          ? history.passes(site).findLast((one) => one.seq <= seq)
+          : undefined;
       if (step) writes.set(step, step);
     }
     return [...new Set(writes.values())].sort((a, b) => b.seq - a.seq).slice(0, MAX_WRITES_PER_NODE);
@@ -113,7 +119,7 @@ export class SinkFinder {
       const weight = Math.max(0.6, 0.93 ** depth);
       const [markup] = node instanceof Element || this.markup.has(node) ? this.markupOf(node).steps : [];
       if (markup && !around.has(markup)) add(markup, weight);
-      const writes = this.writesTo(node);
+      const writes = this.writesTo(node, steps.length > 0);
       for (const write of writes) add(write, weight);
       hasOwnWrite ||= writes.length > 0;
       const isContent = (write: Step) =>

@@ -1,6 +1,6 @@
 import type { Finding, ValueOrigin } from '../../protocol/trace';
 import { controlLinks, type Dependencies } from './dependencies';
-import { wanted, type Answer, type Link } from './goals';
+import { link, wanted, type Answer, type Link } from './goals';
 import type { Step } from './history';
 import { isObject, textOf } from './objects';
 import { isCall, sameLine, type Site } from './sites';
@@ -105,7 +105,8 @@ export function slice(dependencies: Dependencies, starts: Link[], focus?: string
     const isEffect = !parent && (isCall(step.site) || step.site.kind === 'assign');
     const withCaller = write !== undefined || relation === 'caller' || isEffect;
     const controls = withCaller || !isOperand(step) ? controlLinks(history, write ?? step, withCaller) : [];
-    enqueue([...node.answer.links, ...controls], node);
+    const sender = node.origin && node.isDirect ? dependencies.origins.senderOf(node.origin) : undefined;
+    enqueue([...node.answer.links, ...controls, ...link(sender, [], { relation: 'choice', weight: 0.45 })], node);
   }
   return nodes;
 }

@@ -79,7 +79,7 @@ function follow(history: History, read: Step, path: Level[], writes: Write[], cr
     // A reducer turns what it is sent into something else.
     return {
       links: initial.length || !last ? initial : link(last, [], { write: last, relation: 'choice', weight: 0.9 }),
-      writes,
+      writes: initial.length || last ? writes : undefined,
     };
   }
   const isResolved = write.step.site.name === 'then';
@@ -137,7 +137,7 @@ export function explainState(history: History, { step, path }: Goal): Answer | u
       value,
     );
   const handle = args.length === 1 ? raw(args[0]?.value) : undefined;
-  return isObject(handle) && !Array.isArray(handle)
+  return isObject(handle) && !Array.isArray(handle) && !(handle instanceof Node)
     ? explainHandle(history, handle, step, value, step.site.name)
     : undefined;
 }

@@ -5,6 +5,7 @@ import type { Origins } from './origins';
 import type { Context, SiteTableBuilder } from './site-table';
 import {
   childrenOf,
+  followsCall,
   inlineJson,
   isFunctionOrClass,
   mayShortCircuit,
@@ -31,6 +32,8 @@ export interface Use {
   bare?: boolean;
   /** V8 may quote it in a TypeError. */
   quoted?: boolean;
+  /** V8 places an error at the name after a parenthesis or a variable, but at the dot after a call. */
+  parenthesized?: boolean;
   statement?: boolean;
   /** The variable or key that it is assigned to, which names a function. */
   name?: string;
@@ -73,12 +76,16 @@ export class ExpressionRewriter {
     const wraps = !context.silent && !use.bare && !isStatic && kind !== 'spread' && node.type !== 'Super';
     const isList = given.type === 'SequenceExpression';
     if (wraps) {
-      const named = use.quoted ? `(${OPERAND_NAMES}[${inlineJson(operandName(node))}]=` : ' ';
+      const named = use.quoted ? `(${OPERAND_NAMES}[${inlineJson(operandName(node))}]=` : use.parenthesized ? '(' : ' ';
       insertions.add(given.start, `${named}${this.open(use.statement ? 's' : 'v', index)}${isList ? '(' : ''}`);
       row[1] |= SITE_FLAGS.recorded | (use.statement ? SITE_FLAGS.statement : 0);
     }
     row[8] = fill?.(row, index) ?? [];
-    if (wraps) insertions.add(given.end, `${isList ? ')' : ''}${this.close(context)}${use.quoted ? ')' : ''}`);
+    if (wraps)
+      insertions.add(
+        given.end,
+        `${isList ? ')' : ''}${this.close(context)}${use.quoted || use.parenthesized ? ')' : ''}`,
+      );
     return index;
   }
 
@@ -193,7 +200,10 @@ export class ExpressionRewriter {
   private member(node: MemberExpression, context: Context): Described {
     const key = staticKey(node.property, node.computed);
     const fill = () => [
-      this.visit(node.object, context, { bare: !node.optional && mayShortCircuit(node.object) }),
+      this.visit(node.object, context, {
+        bare: !node.optional && mayShortCircuit(node.object),
+        parenthesized: !followsCall(node.object),
+      }),
       ...(key === null ? [this.visit(node.property, context)] : []),
     ];
     return { kind: 'member', name: key ?? '', at: node.property, fill };

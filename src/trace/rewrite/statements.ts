@@ -154,7 +154,7 @@ export class StatementRewriter {
     const { sites, insertions, origins } = this.script;
     const { expressions } = this;
     const origin = origins.of(value.start, value.end);
-    const [owner, ownerRow] = sites.add('function', outer, origin);
+    const [owner, ownerRow] = sites.add('function', outer, origin, 'constructor');
     ownerRow.push([]);
     const context = { owner, guard: -1, frame: FRAME_PREFIX + (this.script.base + owner) };
     const [[self], [target, targetRow], [assign, assignRow], [end]] = [

@@ -35,6 +35,10 @@ export function mayShortCircuit(node: AnyNode): boolean {
   return node.type === 'CallExpression' && (node.optional || mayShortCircuit(node.callee));
 }
 
+export function followsCall(node: AnyNode): boolean {
+  return node.type === 'MemberExpression' ? followsCall(node.object) : node.type === 'CallExpression';
+}
+
 /** An expression as V8 prints it in a TypeError. */
 export function operandName(given: AnyNode): string {
   const print = (inner: AnyNode): string => {
