@@ -1,6 +1,5 @@
 // The server's memory and speed after a page has logged 100,000 messages and made 10,000 requests.
 // Run `npm run build`, then `npx tsx test/bench/flood.ts`. It exits with status 1 if a target is missed.
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -8,6 +7,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
 import { startSite } from '../support/site';
+import { residentMemory } from './memory';
 
 const MESSAGES = 100_000;
 const REQUESTS = 10_000;
@@ -24,15 +24,6 @@ async function flood(round) {
   await Promise.all(calls.map(async (call) => (await call).text()));
 }
 </script>`;
-
-/** Resident megabytes now, and at their highest where the system records that. */
-function memoryOf(pid) {
-  const status = `/proc/${pid}/status`;
-  if (!fs.existsSync(status))
-    return { now: Math.round(Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) / 1024) };
-  const read = (name) => Math.round(new RegExp(`${name}:\\s+(\\d+)`).exec(fs.readFileSync(status, 'utf8'))[1] / 1024);
-  return { now: read('VmRSS'), peak: read('VmHWM') };
-}
 
 async function main() {
   const site = await startSite({ '/': PAGE, '/data.json': JSON.stringify({ text: 'x'.repeat(4000) }) });
@@ -53,7 +44,7 @@ async function main() {
   const missed = [];
   try {
     await call('navigate', { url: site.url() });
-    const before = memoryOf(transport.pid);
+    const before = residentMemory(transport.pid);
     const started = performance.now();
     for (let round = 0; round < ROUNDS; round++) await call('execute_js', { code: `flood(${round})` });
     console.log(
@@ -79,7 +70,7 @@ async function main() {
     console.table(rows);
     const early = await call('page_errors', { filters: { errors: { message_pattern: 'early' } } });
     if (!early.includes('The early error') || !early.includes('/early-failure')) missed.push('an early error was lost');
-    const { now, peak = now } = memoryOf(transport.pid);
+    const { now, peak = now } = residentMemory(transport.pid);
     console.log(
       `Memory: ${before.now} MB before, ${now} MB after, ${peak} MB at most (${os.cpus().length} cores, Node ${process.version})`,
     );

@@ -12,7 +12,7 @@ export interface FeedSource extends Pick<OutputSource, 'name' | 'kind'> {
 }
 
 /** A line is held this long, in case more of its stack trace follows. */
-export const QUIET_MS = 60;
+const QUIET_MS = 60;
 const MAX_HOLD_MS = 2000;
 const MAX_PENDING_LINES = 10 * MAX_GROUP_LINES;
 const MAX_PORTS = 5;
@@ -48,8 +48,9 @@ export class OutputFeed {
     return !this.output;
   }
 
-  get holdsLines(): boolean {
-    return [...this.pending.values()].some((lines) => lines.length > 0);
+  /** The time of the oldest line that is not recorded yet. */
+  get heldSince(): number {
+    return Math.min(...[...this.pending.values()].map(([first]) => first?.time ?? Infinity));
   }
 
   resume(): void {

@@ -8,7 +8,7 @@ import type { Monitors } from '../../monitors/monitors';
 import type { RequestRecord } from '../../protocol/monitor';
 import { withRealPaths } from '../processes';
 import type { Servers } from '../servers';
-import { OutputFeed, QUIET_MS, type FeedSource } from './feed';
+import { OutputFeed, type FeedSource } from './feed';
 import { fileReader, runReader, type OutputReader } from './readers';
 import { isRunning, runsFolder, storedRuns } from './run-log';
 
@@ -34,6 +34,7 @@ export class ServerOutputs {
   private listing = '';
   private readonly polls = new SerialQueue();
   private timer: NodeJS.Timeout | undefined;
+  private readonly started = Date.now();
   private disposed = false;
 
   constructor(private readonly environment: OutputEnvironment) {
@@ -74,18 +75,18 @@ export class ServerOutputs {
     const feeds = () => [...this.readers.values()].map(({ feed }) => feed).filter((feed) => !feed.stopped);
     const awaitsTrace = ({ time, durationMs = 0 }: RequestRecord) =>
       Date.now() < time + durationMs + LATE_TRACE_MS && feeds().every((feed) => feed.lastTraceTime < time);
-    const started = Date.now();
-    const isUnsettled = () =>
-      failed.some(awaitsTrace) ||
-      // An output that never pauses always holds some lines.
-      (feeds().some((feed) => feed.holdsLines) &&
-        Date.now() - started < (failed.length ? 2 * LATE_TRACE_MS : 2 * QUIET_MS));
-    const wait = async () => {
-      await this.poll(failed.length > 0);
-      while (feeds().length && isUnsettled() && Date.now() - started < MAX_WAIT_MS) {
+    const deadline = Date.now() + MAX_WAIT_MS;
+    const pollWhile = async (isWaiting: () => boolean) => {
+      while (feeds().length && isWaiting() && Date.now() < deadline) {
         await sleep(POLL_MS.waiting);
         await this.poll(failed.length > 0);
       }
+    };
+    const wait = async () => {
+      await this.poll(failed.length > 0);
+      await pollWhile(() => failed.some(awaitsTrace));
+      const now = Date.now();
+      await pollWhile(() => feeds().some((feed) => feed.heldSince <= now));
     };
     await within(MAX_WAIT_MS, wait());
   }
@@ -149,7 +150,8 @@ export class ServerOutputs {
       // What an ended command printed is out of date once it has been run again.
       const newest = runs.findLast(({ command, cwd }) => command === run.command && cwd === run.cwd);
       if (run !== newest && !isRunning(run)) continue;
-      this.readers.set(run.file, runReader(this.feedFor({ name: run.command, kind: 'run', cwd: run.cwd }), run));
+      const feed = this.feedFor({ name: run.command, kind: 'run', cwd: run.cwd });
+      this.readers.set(run.file, runReader(feed, run, run.started >= this.started));
     }
     this.knownRuns = new Set(runs.map(({ file }) => file));
   }

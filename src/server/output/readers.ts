@@ -13,7 +13,7 @@ export interface OutputReader {
   close?(): Promise<void>;
 }
 
-const TAIL_BYTES = { run: 256 * 1024, file: 32 * 1024 };
+const TAIL_BYTES = { newRun: 4 * 1024 * 1024, earlierRun: 256 * 1024, file: 32 * 1024 };
 /** By Ctrl+C or `kill`, which is no failure. */
 const STOPPED_STATUSES = [0, 129, 130, 143];
 
@@ -43,10 +43,11 @@ function parseEvent(line: string): { time?: unknown; stream?: unknown; text?: un
   }
 }
 
-export function runReader(feed: OutputFeed, run: RunRecord & { file: string }): OutputReader {
+/** `isNew` says that it started after this engine did. */
+export function runReader(feed: OutputFeed, run: RunRecord & { file: string }, isNew: boolean): OutputReader {
   let ending: { status: number; time: number } | undefined;
   const follower = new FileFollower(logFileOf(run.file), {
-    tailBytes: TAIL_BYTES.run,
+    tailBytes: isNew ? TAIL_BYTES.newRun : TAIL_BYTES.earlierRun,
     onLines(lines) {
       for (const { time, stream, text, exit } of lines.map(parseEvent)) {
         if (typeof time !== 'number') continue;
