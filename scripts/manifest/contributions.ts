@@ -6,6 +6,7 @@ import {
   COMMANDS,
   CONNECTED_CONTEXT,
   MCP_PROVIDER,
+  SERVERS_VIEW,
   TOOL_PREFIX,
   commandId,
   viewType,
@@ -36,15 +37,16 @@ function languageModelTool(tool: Tool) {
 
 function menus() {
   const inView = `view == ${BROWSER_VIEW}`;
+  const inServers = `view == ${SERVERS_VIEW}`;
   const title = (name: CommandName, group: string, when?: string) => ({
     command: commandId(name),
     group,
     when: when ? `${inView} && ${when}` : inView,
   });
-  const item = (name: CommandName, kind: string) => ({
+  const item = (name: CommandName, kind: string, view = inView) => ({
     command: commandId(name),
     group: 'inline',
-    when: `${inView} && viewItem == ${kind}`,
+    when: `${view} && viewItem == ${kind}`,
   });
   const more: CommandName[] = ['takeScreenshot', 'pickElement', 'debugInEditor', 'export', 'saveFlow'];
   const setUp: CommandName[] = ['installCompanion', 'copyMcpConfiguration', 'checkHealth', 'showLog'];
@@ -58,8 +60,14 @@ function menus() {
       title('closeBrowser', 'navigation@3', CONNECTED_CONTEXT),
       ...more.map((name, index) => title(name, `1_page@${index}`, CONNECTED_CONTEXT)),
       ...setUp.map((name, index) => title(name, `2_setup@${index}`)),
+      { ...title('attachServer', 'navigation@1'), when: inServers },
     ],
-    'view/item/context': [item('closeTab', 'tab'), item('removeMock', 'mock')],
+    'view/item/context': [
+      item('closeTab', 'tab'),
+      item('removeMock', 'mock'),
+      item('attachServer', 'detachedServer', inServers),
+      item('detachServer', 'attachedServer', inServers),
+    ],
   };
 }
 
@@ -91,7 +99,12 @@ export function manifestFields(tools: readonly Tool[], strings: ManifestStrings)
       })),
       menus: menus(),
       viewsContainers: { activitybar: [{ id: 'webDebug', title: 'Web Debug', icon: 'media/activity.svg' }] },
-      views: { webDebug: [{ id: BROWSER_VIEW, name: say('view.browser', 'Browser'), icon: 'media/activity.svg' }] },
+      views: {
+        webDebug: [
+          { id: BROWSER_VIEW, name: say('view.browser', 'Browser'), icon: 'media/activity.svg' },
+          { id: SERVERS_VIEW, name: say('view.servers', 'Servers'), icon: '$(server)' },
+        ],
+      },
       viewsWelcome: [
         {
           view: BROWSER_VIEW,
@@ -102,6 +115,14 @@ export function manifestFields(tools: readonly Tool[], strings: ManifestStrings)
               'Or work in a browser that is already running.\n' +
               '[Attach to Browser…](command:webDebug.attachBrowser)\n' +
               'Copilot starts the browser by itself when you ask it to debug a page.',
+          ),
+        },
+        {
+          view: SERVERS_VIEW,
+          contents: say(
+            'view.servers.welcome',
+            "See your server's errors beside the page's. A server that you start in the terminal is read by itself.\n" +
+              '[Attach to Server](command:webDebug.attachServer)',
           ),
         },
       ],

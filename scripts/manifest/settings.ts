@@ -47,11 +47,21 @@ export function configuration(strings: ManifestStrings) {
     default: true,
     description: strings.add('setting.problems', "Show the page's runtime errors on their source lines."),
   };
+  const readTerminals = {
+    type: 'boolean',
+    default: true,
+    scope: 'machine',
+    description: strings.add(
+      'setting.readTerminals',
+      'Read the output of terminals and tasks that run a server of the workspace.',
+    ),
+  };
   return {
     title: 'Web Debug',
     properties: {
       'webDebug.chat.channel': channel,
       'webDebug.problems.enabled': problems,
+      'webDebug.server.readTerminals': readTerminals,
       ...Object.fromEntries(mirrored),
     },
   };

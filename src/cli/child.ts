@@ -1,9 +1,9 @@
 // Starts the command of `web-debug run`, so that it behaves as if the shell had started it.
-import { execFileSync, spawnSync, type ChildProcess } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { spawnSync, type ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { isatty } from 'node:tty';
 import spawn from 'cross-spawn';
+import { isForeground } from '../base/process';
 
 export interface Child {
   process: ChildProcess;
@@ -15,18 +15,7 @@ export interface Child {
 
 const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
-/** Whether this process is in its terminal's foreground process group, which gets the keyboard's input and signals. */
-function isForeground(): boolean {
-  if (process.platform === 'win32') return isatty(0);
-  try {
-    if (process.platform !== 'linux')
-      return execFileSync('ps', ['-o', 'stat=', '-p', String(process.pid)], { encoding: 'utf8' }).includes('+');
-    const [, , group, , , foreground] = (readFileSync('/proc/self/stat', 'utf8').split(') ').at(-1) ?? '').split(' ');
-    return group === foreground;
-  } catch {
-    return false;
-  }
-}
+const hasKeyboard = () => (process.platform === 'win32' ? isatty(0) : isForeground(process.pid));
 
 /** The arguments with which the system's `script` runs a shell command. BusyBox's would lose the exit status. */
 function scriptArguments(command: string): string[] | undefined {
@@ -63,11 +52,11 @@ function startWithPipes([command = '', ...args]: string[]): Child {
   const child = spawn(command, args, { stdio: ['inherit', 'pipe', 'pipe'], env });
   const forward = (signal: NodeJS.Signals) => {
     // The terminal sends these to the command as well, and many servers take a second Ctrl+C for "quit by force".
-    if (!(['SIGINT', 'SIGQUIT', 'SIGBREAK'].includes(signal) && isForeground())) child.kill(signal);
+    if (!(['SIGINT', 'SIGQUIT', 'SIGBREAK'].includes(signal) && hasKeyboard())) child.kill(signal);
   };
   return { process: child, stdout: child.stdout as Readable, stderr: child.stderr as Readable, forward };
 }
 
 export function startChild(words: string[]): Child {
-  return (isatty(0) && isatty(1) && isForeground() && startInTerminal(words)) || startWithPipes(words);
+  return (isatty(0) && isatty(1) && hasKeyboard() && startInTerminal(words)) || startWithPipes(words);
 }

@@ -14,6 +14,7 @@ export const MAX_ROWS = 50_000;
 export const PANEL_COMMANDS = [
   'openUrl',
   'attachBrowser',
+  'attachServer',
   'takeScreenshot',
   'pickElement',
   'resumePage',
@@ -54,6 +55,15 @@ export interface MessageRow extends Pick<
   hasStack: boolean;
   /** There is more to it than `text`: the rest of the text, or objects. */
   hasMore: boolean;
+  /** The name of the server that it came from. */
+  server?: string;
+}
+
+/** A server's line among those of one request. */
+export interface ServerEntry extends MessageRow {
+  locals: ValueNode[];
+  /** Only its time ties it to the request. */
+  byTime: boolean;
 }
 
 /** A value in the page. One with a `handle` has properties to ask for. */
@@ -80,6 +90,8 @@ export interface RequestRow extends Pick<
   /** From the start until the response began. */
   waitMs?: number;
   hasStack: boolean;
+  /** It went to a server on this machine. */
+  local: boolean;
 }
 
 export interface MockInfo {
@@ -121,6 +133,8 @@ export interface Requests {
 
   requestRows(params: None): Batch<RequestRow>;
   requestDetail(params: ById): RequestDetail;
+  /** `connected` says that some server is attached or read. */
+  serverEntries(params: ById): { entries: ServerEntry[]; omitted: number; connected: boolean };
   copyRequest(params: { id: number; as: 'url' | 'curl' | 'fetch' }): void;
   resend(params: ById): void;
   block(params: ById): void;
@@ -155,6 +169,8 @@ export interface Events {
   browser: BrowserState;
   live: LiveState;
   mocks: MockInfo[];
+  /** The servers or their log changed. */
+  servers: null;
 }
 
 export interface PanelRequest {

@@ -9,6 +9,7 @@ import { COMMANDS, MCP_PROVIDER, TOOL_PREFIX, commandId, viewType, type CommandN
 import { McpListener } from './mcp-listener';
 import { toolsetsOverMcp } from './settings';
 import { manifestOf, type Shell } from './shell';
+import { ServerTerminals } from './terminals';
 
 let loaded: Host | undefined;
 
@@ -50,9 +51,11 @@ export function activate(context: vscode.ExtensionContext): void {
     const file = context.asAbsolutePath('dist/engine.js');
     return (loaded ??= new (createRequire(file)(file) as { Host: typeof Host }).Host(shell));
   };
+  const log = vscode.window.createOutputChannel('Web Debug', { log: true });
   const shell: Shell = {
     context,
-    log: vscode.window.createOutputChannel('Web Debug', { log: true }),
+    log,
+    terminals: new ServerTerminals(log),
     status: createStatusItem(),
     listener: new McpListener((request, response, audience) => host().serveMcp(request, response, audience)),
   };
@@ -61,6 +64,7 @@ export function activate(context: vscode.ExtensionContext): void {
     shell.log,
     shell.status,
     shell.listener,
+    shell.terminals,
     announceWindow(shell),
     ...registerMcpProvider(shell.listener, manifest.version),
     ...manifest.contributes.languageModelTools.map(({ name }) => {

@@ -3,6 +3,7 @@
 export const TOOL_PREFIX = 'webdebug_';
 export const MCP_PROVIDER = 'webDebug.mcp';
 export const BROWSER_VIEW = 'webDebug.browser';
+export const SERVERS_VIEW = 'webDebug.servers';
 export const CONNECTED_CONTEXT = 'webDebug.connected';
 
 export const CHANNELS = ['auto', 'tools', 'mcp'] as const;
@@ -21,6 +22,8 @@ export const COMMANDS = {
   attachBrowser: { title: 'Attach to Browser…', icon: 'plug' },
   installCompanion: { title: 'Install Companion Extension…', icon: 'extensions' },
   closeBrowser: { title: 'Close Browser', icon: 'debug-stop' },
+  attachServer: { title: 'Attach to Server', icon: 'plug' },
+  detachServer: { title: 'Detach from Server', icon: 'debug-disconnect' },
   showConsole: { title: 'Show Console', icon: 'debug-console' },
   showNetwork: { title: 'Show Network', icon: 'arrow-swap' },
   showLiveView: { title: 'Show Live View', icon: 'eye' },

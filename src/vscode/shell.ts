@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import type { McpListener } from './mcp-listener';
+import type { ServerTerminals } from './terminals';
 
 /** What exists from activation on, and is handed to the engine when that loads. */
 export interface Shell {
@@ -7,6 +8,7 @@ export interface Shell {
   log: vscode.LogOutputChannel;
   status: vscode.StatusBarItem;
   listener: McpListener;
+  terminals: ServerTerminals;
 }
 
 export const manifestOf = ({ extension }: vscode.ExtensionContext) =>

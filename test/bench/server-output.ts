@@ -51,7 +51,8 @@ async function measure(kind) {
     }
     await exited;
     const ended = performance.now();
-    while (!(await log()).includes('The last line')) if (performance.now() - ended > 60_000) throw new Error('The last line never came.');
+    while (!(await log()).includes('The last line'))
+      if (performance.now() - ended > 60_000) throw new Error('The last line never came.');
     const third = Math.floor(engine.length / 3);
     const [, kept, dropped] = /^(\d+) server entries.*? (\d+) older/.exec(await log());
     return {

@@ -6,6 +6,7 @@ import { VirtualGrid } from '../ui/virtual-grid';
 import { LineView, setExpanded } from './line';
 import {
   chosenLevels,
+  chosenSources,
   clear,
   counts,
   filter,
@@ -24,7 +25,7 @@ import { Prompt } from './prompt';
 const selected = signal<number | undefined>(undefined);
 
 function Toolbar() {
-  const { error, warn, info, debug } = counts.value;
+  const { error, warn, info, debug, page, server } = counts.value;
   return (
     <div class="toolbar">
       <ListButtons rows={messages} onClear={clear} />
@@ -36,6 +37,12 @@ function Toolbar() {
         <Chip chosen={chosenLevels} value="info" icon="info" label={t('Info')} count={info} />
         <Chip chosen={chosenLevels} value="debug" icon="bug" label={t('Verbose')} count={debug} />
       </div>
+      {(server > 0 || chosenSources.value.length > 0) && (
+        <div class="chips">
+          <Chip chosen={chosenSources} value="page" icon="globe" label={t('Page')} count={page} />
+          <Chip chosen={chosenSources} value="server" icon="server" label={t('Server')} count={server} />
+        </div>
+      )}
       <div class="chips">
         <Toggle state={onlyThisPage} icon="window" label={t('Only since the last page load')} />
         <Toggle state={showsTimes} icon="watch" label={t('Show times')} />
@@ -60,7 +67,12 @@ function List() {
     );
   if (matching.value.length === 0 && typed.value.length === 0) {
     if (present.value.length === 0) return <Empty icon="debug-console" title={t('Nothing has been logged.')} />;
-    return <NoMatches hidden={present.value.length} onReset={() => ([query.value, chosenLevels.value] = ['', []])} />;
+    return (
+      <NoMatches
+        hidden={present.value.length}
+        onReset={() => ([query.value, chosenLevels.value, chosenSources.value] = ['', [], []])}
+      />
+    );
   }
   return (
     <VirtualGrid

@@ -2,7 +2,7 @@ import { signal } from '@preact/signals';
 import { useContext } from 'preact/hooks';
 import type { MessageRow } from '../../src/protocol/panels';
 import { coloured } from '../ui/code';
-import { Icon, IconButton } from '../ui/controls';
+import { Icon, IconButton, ServerTag } from '../ui/controls';
 import { act, request } from '../ui/host';
 import { Source, Stack } from '../ui/stack';
 import { classes, clockText, countText, t } from '../ui/text';
@@ -39,7 +39,7 @@ function Expanded({ row: { id, text, hasStack } }: { row: MessageRow }) {
 }
 
 function Message({ row }: { row: MessageRow }) {
-  const { id, level, text, count, context, depth = 0, hasStack, hasMore } = row;
+  const { id, level, text, count, context, server, depth = 0, hasStack, hasMore } = row;
   const tabIndex = useContext(RowTabIndex);
   const isProblem = level === 'error' || level === 'warn';
   const open = expanded.value.has(id);
@@ -88,6 +88,7 @@ function Message({ row }: { row: MessageRow }) {
             {countText(count)}
           </span>
         )}
+        {server && <ServerTag name={server} />}
         {context && <span class="tag">{context}</span>}
         {open ? <Expanded row={row} /> : <span class="message-text">{messageText(text)}</span>}
       </div>

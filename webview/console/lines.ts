@@ -18,16 +18,18 @@ const MAX_PROMPT_LINES = 500;
 export const messages = new Rows<MessageRow>(() => request('messageRows', {}));
 export const query = saved('query', '');
 export const chosenLevels = saved<string[]>('levels', []);
+export const chosenSources = saved<string[]>('sources', []);
 export const onlyThisPage = saved('onlyThisPage', false);
 export const showsTimes = saved('times', false);
 export const typed = signal<OwnLine[]>([]);
 export const filter = computed(() => parseFilter(query.value));
 
 const passesFilter = computed(() =>
-  rowTest<MessageRow>(filter.value, (row) => `${row.context ?? ''} ${row.text}`.trimStart()),
+  rowTest<MessageRow>(filter.value, (row) => `${row.server ?? row.context ?? ''} ${row.text}`.trimStart()),
 );
 /** The console's `log` and `info` differ in name only. */
 export const chipOf = (level: Level) => (level === 'log' ? 'info' : level);
+const sourceOf = ({ server }: MessageRow) => (server ? 'server' : 'page');
 
 const floor = computed(() =>
   Math.max(messages.clearedThrough.value, onlyThisPage.value ? (tab.value?.pages.at(-1)?.after ?? 0) : 0),
@@ -38,15 +40,21 @@ export const present = computed(() => {
 });
 
 export const counts = computed(() => {
-  const sums = { error: 0, warn: 0, info: 0, debug: 0 };
-  for (const { level, count } of present.value) sums[chipOf(level)] += count;
+  const sums = { error: 0, warn: 0, info: 0, debug: 0, page: 0, server: 0 };
+  for (const row of present.value) {
+    sums[chipOf(row.level)] += row.count;
+    sums[sourceOf(row)] += row.count;
+  }
   return sums;
 });
 
 export const matching = computed(() => {
-  const [levels, passes] = [chosenLevels.value, passesFilter.value];
-  if (!levels.length && !query.value) return present.value;
-  return present.value.filter((row) => (!levels.length || levels.includes(chipOf(row.level))) && passes(row));
+  const [levels, sources, passes] = [chosenLevels.value, chosenSources.value, passesFilter.value];
+  if (!levels.length && !sources.length && !query.value) return present.value;
+  const allows = (chosen: string[], value: string) => !chosen.length || chosen.includes(value);
+  return present.value.filter(
+    (row) => allows(levels, chipOf(row.level)) && allows(sources, sourceOf(row)) && passes(row),
+  );
 });
 
 export const lines = computed(() => {

@@ -10,8 +10,9 @@ import { useRequest } from '../ui/use-request';
 import { ActionButtons } from './actions';
 import { BodyView } from './body';
 import { MockForm } from './mock-form';
+import { ServerPart } from './server';
 
-type Part = 'headers' | 'payload' | 'response' | 'messages' | 'timing' | 'initiator';
+type Part = 'headers' | 'payload' | 'response' | 'messages' | 'server' | 'timing' | 'initiator';
 
 const chosenPart = saved<Part>('part', 'headers');
 /** The request whose response is being edited. */
@@ -98,7 +99,7 @@ function Messages({ messages }: { messages: StreamMessage[] }) {
   );
 }
 
-function PartView({ part, detail }: { part: Part; detail: RequestDetail }) {
+function PartView({ part, row, detail }: { part: Part; row: RequestRow; detail: RequestDetail }) {
   const { request: record, requestBody, responseBody } = detail;
   const query = queryOf(record.url);
   switch (part) {
@@ -125,6 +126,8 @@ function PartView({ part, detail }: { part: Part; detail: RequestDetail }) {
       );
     case 'messages':
       return <Messages messages={detail.messages} />;
+    case 'server':
+      return <ServerPart row={row} />;
     case 'timing':
       return <Timing record={record} />;
     case 'initiator':
@@ -145,6 +148,7 @@ export function RequestView({ row, onClose }: { row: RequestRow; onClose(): void
     ['headers', t('Headers')],
     ['payload', t('Payload')],
     [content, isStream ? t('Messages') : t('Response')],
+    ...(row.local ? [['server', t('Server')] satisfies [Part, string]] : []),
     ['timing', t('Timing')],
     ['initiator', t('Initiator')],
   ];
@@ -160,7 +164,7 @@ export function RequestView({ row, onClose }: { row: RequestRow; onClose(): void
       {detail && mocking.value === id && (
         <MockForm key={id} detail={detail} onDone={() => (mocking.value = undefined)} />
       )}
-      {detail && mocking.value !== id && <PartView key={id} {...{ part, detail }} />}
+      {detail && mocking.value !== id && <PartView key={id} {...{ part, row, detail }} />}
     </Detail>
   );
 }

@@ -36,6 +36,7 @@ import {
   requests,
   spans,
 } from './requests';
+import { serverChanges } from './server';
 
 const layout = saved<TableLayout>('requests', { widths: {} });
 const selected = signal<number | undefined>(undefined);
@@ -155,6 +156,7 @@ function List() {
 }
 
 export function startNetwork() {
+  onEvent('servers', () => serverChanges.value++);
   onEvent('mocks', (list) => (mocks.value = list));
   watchTab(() => requests.reset());
   requests.start();

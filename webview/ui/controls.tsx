@@ -171,3 +171,13 @@ export function Tabs<Name extends string>({ names, current, onChange }: TabsProp
     </div>
   );
 }
+
+/** Marks a line as a server's. */
+export function ServerTag({ name }: { name: string }) {
+  return (
+    <span class="tag server" title={name}>
+      <Icon name="server" label={t('Server')} />
+      {name.length > 24 ? `${name.slice(0, 23)}…` : name}
+    </span>
+  );
+}

@@ -26,7 +26,7 @@ const topIndex = (frames: SourceFrame[]) =>
 
 function Position({ id, index, frame, whole }: { id: number; index: number; frame: SourceFrame; whole?: boolean }) {
   const tabIndex = useContext(RowTabIndex);
-  const title = `${frame.path}:${frame.line}:${frame.column}`;
+  const title = `${frame.path}:${frame.line}${frame.column ? `:${frame.column}` : ''}`;
   const text = whole ? title : `${nameOf(frame.path.split('?')[0] ?? '')}:${frame.line}`;
   if (!frame.file)
     return (

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { ToolError, messageOf } from '../../base/errors';
+import type { ServerInfo } from '../../protocol/server';
 import type { Runtime } from '../../runtime/runtime';
 import type { CommandName } from '../ids';
 import type { McpListener } from '../mcp-listener';
@@ -21,6 +22,7 @@ import { chooseFile } from './files';
 import { NoPageError, type Focus } from './focus';
 import { resumePage } from './paused-line';
 import type { Picker } from './picker';
+import type { ServerAccess } from './server-access';
 import type { UserTools } from './user-tools';
 
 const { t } = vscode.l10n;
@@ -32,6 +34,7 @@ interface CommandServices {
   panels: Panels;
   picker: Picker;
   addresses: Addresses;
+  servers: ServerAccess;
   listener: McpListener;
   log: vscode.LogOutputChannel;
 }
@@ -40,6 +43,8 @@ interface CommandServices {
 function idOf(argument: unknown): number | undefined {
   return typeof argument === 'number' ? argument : (argument as ViewItem | undefined)?.target;
 }
+
+const serverOf = (row: unknown) => (row && typeof row === 'object' && 'ports' in row ? (row as ServerInfo) : undefined);
 
 async function openUrl({ runtime, tools, panels, addresses }: CommandServices, address: unknown): Promise<void> {
   const url = typeof address === 'string' ? address : await addresses.pick();
@@ -87,6 +92,8 @@ const ACTIONS: Record<CommandName, (services: CommandServices, argument: unknown
   attachBrowser: ({ runtime, tools, panels }) => attachBrowser(runtime, tools, panels),
   installCompanion: ({ runtime }) => installCompanion(runtime),
   closeBrowser: ({ runtime }) => runtime.browsers.close(),
+  attachServer: ({ servers }, row) => servers.attach(serverOf(row)),
+  detachServer: ({ servers }, row) => servers.detach(serverOf(row)),
   showConsole: ({ panels }) => panels.show('console'),
   showNetwork: ({ panels }) => panels.show('network'),
   showLiveView: ({ panels }) => panels.show('live'),

@@ -22,6 +22,8 @@ import { Focus } from './focus';
 import { showPausedLine } from './paused-line';
 import { Picker } from './picker';
 import { Problems } from './problems';
+import { ServerAccess } from './server-access';
+import { ServersView } from './servers-view';
 import { showStatus } from './status';
 import { UserTools } from './user-tools';
 
@@ -34,7 +36,7 @@ export class Host {
   private readonly mcp: McpHttpRoute;
   private readonly owned = new Disposables();
 
-  constructor({ context, log, status, listener }: Shell) {
+  constructor({ context, log, status, listener, terminals }: Shell) {
     const runtime = (this.runtime = new Runtime(currentConfig(), log));
     const focus = new Focus(runtime);
     const addresses = new Addresses(context.workspaceState);
@@ -42,7 +44,9 @@ export class Host {
     const values = new PageValues(runtime.browsers.tabAttached, runtime.monitors, runtime.secrets);
     const panels = new Panels(context.extensionUri, (kind, panel) => connectPanel(services, panel, BACKENDS[kind]));
     const picker = new Picker(runtime, focus, tools, panels);
-    const commands = new Commands({ runtime, focus, tools, panels, picker, addresses, listener, log });
+    const servers = new ServerAccess(runtime, context.workspaceState);
+    terminals.connect((source) => runtime.outputs.follow(source));
+    const commands = new Commands({ runtime, focus, tools, panels, picker, addresses, servers, listener, log });
     const services: PanelServices = { runtime, focus, tools, panels, picker, values, commands, log };
     this.panels = panels;
     this.commands = commands;
@@ -54,6 +58,7 @@ export class Host {
     };
     this.owned.add(
       new BrowserView(runtime, focus),
+      new ServersView(runtime),
       new Problems(runtime, focus),
       showPausedLine(focus, panels),
       showStatus(status, runtime, focus),

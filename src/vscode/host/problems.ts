@@ -2,17 +2,20 @@ import * as vscode from 'vscode';
 import { SerialQueue } from '../../base/async';
 import { Disposables } from '../../base/events';
 import { clip } from '../../base/text';
+import type { TabHistory } from '../../monitors/history';
 import type { MessageRecord, SourceFrame } from '../../protocol/monitor';
+import type { ServerRecord } from '../../protocol/server';
 import type { Runtime } from '../../runtime/runtime';
 import { commandId } from '../ids';
 import { setting } from '../settings';
 import { workspaceFile } from './files';
 import type { Focus } from './focus';
-import { questionAboutMessage } from './questions';
+import { questionAboutMessage, questionAboutServer } from './questions';
 import { throttled } from './throttle';
 
 const SOURCE = 'Web Debug';
 const MAX_PER_TAB = 100;
+const MAX_FAILED_REQUESTS = 20;
 
 interface Problem {
   uri: vscode.Uri;
@@ -24,10 +27,10 @@ interface Problem {
 const rangeOf = ({ line, column }: SourceFrame) =>
   new vscode.Range(Math.max(0, line - 1), Math.max(0, column - 1), Math.max(0, line - 1), column + 1000);
 
-/** Shows the errors of each tab's present page on their source lines, and offers to have them fixed. */
+/** Shows the errors of each tab's present page, and the servers' since then, on their source lines, and offers to have them fixed. */
 export class Problems extends Disposables implements vscode.CodeActionProvider {
   private readonly collection = vscode.languages.createDiagnosticCollection('web-debug');
-  private readonly described = new WeakMap<MessageRecord, Problem>();
+  private readonly described = new WeakMap<MessageRecord | ServerRecord, Problem>();
   private readonly updates = new SerialQueue();
   private shown: Problem[] = [];
   private queued = false;
@@ -45,6 +48,7 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
     this.add(
       this.collection,
       runtime.monitors.changed.on(update),
+      runtime.servers.log.changed.on(update),
       focus.changed.on(update),
       vscode.workspace.onDidChangeConfiguration(update),
       vscode.languages.registerCodeActionsProvider({ scheme: 'file' }, this, {
@@ -69,10 +73,11 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
     this.queued = false;
     const { monitors } = this.runtime;
     const tabs = setting('problems.enabled') ? monitors.tabs().filter((tab) => !tab.closed) : [];
-    const errors = tabs.flatMap(({ tabId }) => {
-      const history = monitors.history(tabId);
-      return history?.errors(history.pageStart).slice(0, MAX_PER_TAB) ?? [];
-    });
+    const histories = tabs.flatMap(({ tabId }) => monitors.history(tabId) ?? []);
+    const errors = [
+      ...histories.flatMap((history) => history.errors(history.pageStart).slice(0, MAX_PER_TAB)),
+      ...this.serverErrors(histories),
+    ];
     const found = (await Promise.all(errors.map((error) => this.describe(error)))).filter((problem) => !!problem);
     const keyOf = ({ uri, diagnostic }: Problem) =>
       `${uri.fsPath}:${diagnostic.range.start.line} ${diagnostic.message}`;
@@ -83,21 +88,41 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
     this.collection.set(problems.map(({ uri, diagnostic }): [vscode.Uri, vscode.Diagnostic[]] => [uri, [diagnostic]]));
   }
 
-  private async describe(record: MessageRecord): Promise<Problem | undefined> {
+  /** Those since the last page load. An exception that the user's code caught counts only if its request failed. */
+  private serverErrors(histories: TabHistory[]): ServerRecord[] {
+    const { servers } = this.runtime;
+    const newest = histories.toSorted((a, b) => a.pageStart - b.pageStart).at(-1);
+    if (!newest) return [];
+    const loaded = newest.request(newest.pageStart)?.time ?? 0;
+    const errors = servers.log
+      .records(newest.pageStart)
+      .filter(({ level, frames, time }) => level === 'error' && frames.length > 0 && time >= loaded)
+      .slice(-MAX_PER_TAB);
+    if (!errors.some(({ handled }) => handled)) return errors;
+    const failed = histories.flatMap((history) => history.requests(history.pageStart - 1)).filter((one) => one.failed);
+    const ofFailed = new Set(failed.slice(-MAX_FAILED_REQUESTS).flatMap((request) => servers.recordsOf(request)));
+    return errors.filter((error) => !error.handled || ofFailed.has(error));
+  }
+
+  private async describe(record: MessageRecord | ServerRecord): Promise<Problem | undefined> {
     if (this.described.has(record)) return this.described.get(record);
     const { monitors, secrets } = this.runtime;
-    const [top, ...callers] = (await monitors.resolve(record)).flatMap((frame) => {
+    const frames = 'server' in record ? record.frames : await monitors.resolve(record);
+    const [top, ...callers] = frames.flatMap((frame) => {
       const uri = frame.file && !frame.library && workspaceFile(frame.file);
       return uri ? [{ frame, uri }] : [];
     });
     if (!top) return undefined;
     const diagnostic = new vscode.Diagnostic(rangeOf(top.frame), clip(secrets.maskText(record.text), 500));
     diagnostic.source = SOURCE;
+    if ('server' in record) diagnostic.code = vscode.l10n.t('Server');
     diagnostic.relatedInformation = callers.slice(0, 5).map(({ frame, uri }) => ({
       location: new vscode.Location(uri, rangeOf(frame)),
       message: frame.name ?? '(anonymous)',
     }));
-    const question = questionAboutMessage({ ...record, text: diagnostic.message }, top.frame);
+    const masked = { ...record, text: diagnostic.message };
+    const question =
+      'server' in masked ? questionAboutServer(masked, top.frame) : questionAboutMessage(masked, top.frame);
     this.described.set(record, { uri: top.uri, diagnostic, question });
     return this.described.get(record);
   }

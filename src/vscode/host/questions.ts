@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { clip, lines, quote } from '../../base/text';
 import { outcomeOf } from '../../network/request-fields';
 import type { MessageRecord, RequestRecord, SourceFrame } from '../../protocol/monitor';
+import type { ServerRecord } from '../../protocol/server';
 import { positionOf } from '../../sources/stack';
 
 const { t } = vscode.l10n;
@@ -17,6 +18,17 @@ export function questionAboutMessage(record: MessageRecord, frame: SourceFrame |
     quote(record.text, 500),
     frame && `at ${clip(positionOf(frame), 200)}`,
     `(Web Debug: ${isError ? 'page_errors' : 'page_log'} id=${record.id} tab_id=${record.tabId})`,
+  );
+}
+
+export function questionAboutServer(record: ServerRecord, frame: SourceFrame | undefined): string {
+  return lines(
+    record.level === 'error'
+      ? t('Find the cause of this error in my server, fix it, and check the fix.')
+      : t('Explain this line of my server.'),
+    quote(record.text, 500),
+    frame && `at ${clip(positionOf(frame), 200)}`,
+    `(Web Debug: server action=log id=${record.id})`,
   );
 }
 

@@ -6,13 +6,14 @@ import type { MessageRow } from '../../protocol/panels';
 import { questionAboutMessage } from '../host/questions';
 import type { PanelBackend } from './context';
 import { RecordList } from './records';
+import { localsOf, serverRow } from './server-entries';
 
 const { t } = vscode.l10n;
 const MAX_ROW_LENGTH = 600;
 
 export const consoleBackend: PanelBackend = (context) => {
   const { runtime, values, focus } = context;
-  const { secrets, monitors } = runtime;
+  const { secrets, monitors, servers } = runtime;
   const messages = new RecordList<MessageRecord, MessageRow>(context, {
     monitor: 'console',
     list: (history) => history.messages(),
@@ -28,16 +29,20 @@ export const consoleBackend: PanelBackend = (context) => {
       hasStack: stack.length > 0,
       hasMore: text.length > MAX_ROW_LENGTH || values.has(id),
     }),
+    serverRow: (record) => serverRow(record, secrets, MAX_ROW_LENGTH),
     question: questionAboutMessage,
   });
 
   return {
     ...messages.handlers(),
     messageRows: () => messages.next(),
-    messageDetail: async ({ id }) => ({
-      text: secrets.maskText(messages.get(id).text),
-      values: await values.ofMessage(id),
-    }),
+    async messageDetail({ id }) {
+      const ofServer = servers.log.get(id);
+      return {
+        text: secrets.maskText((ofServer ?? messages.get(id)).text),
+        values: ofServer ? localsOf(ofServer, secrets) : await values.ofMessage(id),
+      };
+    },
     async properties({ handle }) {
       const nodes = await values.properties(handle);
       if (!nodes) throw new Error(t('The page no longer holds this value.'));

@@ -5,17 +5,21 @@ import type { MockResponse } from '../../network/mocks';
 import { outcomeOf } from '../../network/request-fields';
 import type { Body, RequestRecord } from '../../protocol/monitor';
 import type { RequestRow } from '../../protocol/panels';
+import { isLocal } from '../../sources/names';
 import { copyText } from '../host/clipboard';
 import { activeMocks, intercept } from '../host/mocks';
 import { questionAboutRequest } from '../host/questions';
+import { throttled } from '../host/throttle';
 import type { PanelBackend } from './context';
 import { asCurl, asFetch } from './copy-request';
 import { RecordList } from './records';
 import { resend } from './resend';
+import { serverEntry } from './server-entries';
 
 const { t } = vscode.l10n;
 // In characters. A binary body is Base64, so the limits are multiples of four.
 const MAX_LENGTH = { text: 200_000, image: 4_000_000, binary: 4096, message: 2000, url: 1000, copied: 1_000_000 };
+const MAX_SERVER_ENTRIES = 200;
 
 function bounded(body: Body | undefined, mimeType = ''): Body | undefined {
   if (body?.text === undefined) return body;
@@ -26,7 +30,7 @@ function bounded(body: Body | undefined, mimeType = ''): Body | undefined {
 
 export const networkBackend: PanelBackend = (context) => {
   const { runtime, focus } = context;
-  const { secrets, monitors, network } = runtime;
+  const { secrets, monitors, network, servers } = runtime;
   const requests = new RecordList<RequestRecord, RequestRow>(context, {
     monitor: 'network',
     list: (history) => history.requests(),
@@ -40,6 +44,7 @@ export const networkBackend: PanelBackend = (context) => {
         bytes: record.responseBytes || (record.transferBytes ?? 0),
         waitMs: timings && durationMs !== undefined ? durationMs - timings.receive : undefined,
         hasStack: record.stack.length > 0,
+        local: url.startsWith('http') && isLocal(url),
       };
     },
     question: questionAboutRequest,
@@ -50,7 +55,12 @@ export const networkBackend: PanelBackend = (context) => {
     return intercept(runtime, focus.requireTab(request.tabId), request, response);
   };
   const showMocks = () => context.post('mocks', activeMocks(runtime));
-  context.owned.add(network.changed.on(showMocks));
+  const announceServers = throttled(250, () => context.post('servers', null));
+  context.owned.add(
+    network.changed.on(showMocks),
+    servers.changed.on(announceServers),
+    servers.log.changed.on(announceServers),
+  );
 
   return {
     ...requests.handlers(),
@@ -74,6 +84,16 @@ export const networkBackend: PanelBackend = (context) => {
         ...secrets.mask({ request, initiator, messages: cutMessages }),
         requestBody: masked(bounded(requestBody)),
         responseBody: masked(bounded(responseBody, request.mimeType)),
+      };
+    },
+    serverEntries({ id }) {
+      const records = servers.recordsOf(requests.get(id));
+      const errorsFirst = records.toSorted((a, b) => Number(b.level === 'error') - Number(a.level === 'error'));
+      const shown = errorsFirst.slice(0, MAX_SERVER_ENTRIES).sort((a, b) => a.id - b.id);
+      return {
+        entries: shown.map((record) => serverEntry(record, secrets)),
+        omitted: records.length - shown.length,
+        connected: servers.current().length > 0,
       };
     },
     async copyRequest({ id, as }) {

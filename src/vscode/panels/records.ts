@@ -2,9 +2,11 @@ import { BoundedBuffer } from '../../base/bounded-buffer';
 import type { TabHistory } from '../../monitors/history';
 import type { MonitorRecord, SourceFrame } from '../../protocol/monitor';
 import { MAX_ROWS, type Batch } from '../../protocol/panels';
+import type { ServerRecord } from '../../protocol/server';
 import { topFrame } from '../../sources/stack';
 import { askChat } from '../host/chat';
 import { openSource } from '../host/files';
+import { questionAboutServer } from '../host/questions';
 import { throttled } from '../host/throttle';
 import { requireRecord, type PanelContext } from './context';
 import { Feed } from './feed';
@@ -18,6 +20,8 @@ export interface RecordKind<Item, Row> {
   list(history: TabHistory): Item[];
   bytes(record: Item): number;
   row(record: Item): Row;
+  /** With this, the servers' records are listed among the tab's. Their ids are of the same series. */
+  serverRow?(record: ServerRecord): Row;
   /** The record and the frame arrive with their secrets masked. */
   question(record: Item, frame: SourceFrame | undefined): string;
 }
@@ -29,18 +33,24 @@ export class RecordList<Item extends MonitorRecord, Row> {
   private droppedEarlier = 0;
   private readonly records = new BoundedBuffer<Item>(LIMITS);
   private cursor = 0;
+  private serverCursor = 0;
 
   constructor(
     private readonly context: PanelContext,
     private readonly kind: RecordKind<Item, Row>,
   ) {
     const { records } = this;
+    const { monitors, servers } = context.runtime;
     const row = (id: number) => {
-      const record = records.get(id);
-      return record && kind.row(record);
+      const [record, ofServer] = [records.get(id), servers.log.get(id)];
+      return record ? kind.row(record) : ofServer && kind.serverRow?.(ofServer);
     };
-    this.feed = new Feed({ ids: () => records.all().map(({ id }) => id), row }, context.untilVisible);
-    context.owned.add(context.runtime.monitors.changed.on(throttled(SCAN_INTERVAL_MS, () => this.scan())));
+    const ids = () =>
+      [...records.all(), ...(kind.serverRow ? servers.log.records() : [])].map(({ id }) => id).sort((a, b) => a - b);
+    this.feed = new Feed({ ids, row }, context.untilVisible);
+    context.owned.add(monitors.changed.on(throttled(SCAN_INTERVAL_MS, () => this.scan())));
+    if (kind.serverRow)
+      context.owned.add(servers.log.changed.on(throttled(SCAN_INTERVAL_MS, () => this.scanServers())));
   }
 
   get(id: number): Item {
@@ -59,8 +69,8 @@ export class RecordList<Item extends MonitorRecord, Row> {
   /** The requests that the Console and Network panels have in common. */
   handlers(): Handlers {
     const { runtime, panels } = this.context;
-    const { secrets, monitors } = runtime;
-    const stack = (id: number) => monitors.resolve(this.get(id));
+    const { secrets, monitors, servers } = runtime;
+    const stack = async (id: number) => servers.log.get(id)?.frames ?? monitors.resolve(this.get(id));
     return {
       watch: ({ tabId }) => this.watch(tabId),
       stack: async ({ id }) => secrets.mask(await stack(id)),
@@ -68,9 +78,21 @@ export class RecordList<Item extends MonitorRecord, Row> {
         const { file, path, line, column } = requireRecord((await stack(id))[index]);
         await openSource({ file: file ?? path, line, column }, { viewColumn: panels.columnForCode() });
       },
-      ask: async ({ id }) =>
-        askChat(this.kind.question(secrets.mask(this.get(id)), secrets.mask(topFrame(await stack(id))))),
+      ask: async ({ id }) => {
+        const [ofServer, frame] = secrets.mask([servers.log.get(id), topFrame(await stack(id))] as const);
+        await askChat(
+          ofServer ? questionAboutServer(ofServer, frame) : this.kind.question(secrets.mask(this.get(id)), frame),
+        );
+      },
     };
+  }
+
+  private scanServers(): void {
+    const { log } = this.context.runtime.servers;
+    const { cursor, reset } = log.changes(this.serverCursor, 1);
+    if (reset) this.feed.restart();
+    for (const { id, revision } of log.records()) if (revision > this.serverCursor) this.feed.touch(id);
+    this.serverCursor = cursor;
   }
 
   private scan(afresh = false): void {

@@ -31,6 +31,7 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
 
   requestRows: none,
   requestDetail: byId,
+  serverEntries: byId,
   copyRequest: z.strictObject({ id, as: z.enum(['url', 'curl', 'fetch']) }),
   resend: byId,
   block: byId,
