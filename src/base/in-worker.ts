@@ -4,9 +4,9 @@ import { SerialQueue, untilAborted } from './async';
 import { assetPath } from './product';
 
 /** Runs `<name>.worker.ts` and returns its one message. Heavy parsing goes here, so that it never blocks the editor. */
-export async function inWorker<T>(name: string, workerData: unknown, signal: AbortSignal, heapMb = 4096): Promise<T> {
+export async function inWorker<T>(name: string, workerData: unknown, signal: AbortSignal, heapMb = 4096, transferList: ArrayBuffer[] = []): Promise<T> {
   const resourceLimits = { maxOldGenerationSizeMb: heapMb };
-  const worker = new Worker(assetPath(`${name}.worker.js`), { workerData, resourceLimits });
+  const worker = new Worker(assetPath(`${name}.worker.js`), { workerData, resourceLimits, transferList });
   try {
     const [message] = await once(worker, 'message', { signal });
     return message as T;

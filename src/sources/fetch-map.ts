@@ -5,7 +5,7 @@ import { isLocal } from './names';
 import { MAX_MAP_SIZE } from './source-map';
 import type { Workspace } from './workspace';
 
-const FETCH_TIMEOUT_MS = 10_000;
+const FETCH_TIMEOUT_MS = 30_000;
 const MAP_COMMENT = /^(?:\/\/|\/\*)[#@] ?sourceMappingURL=([^\s'"`*]+)[ \t]*(?:\*\/|\r?$)/m;
 
 /** The address in the last source map comment. One inside a string, as in evaluated modules, does not count. */
@@ -17,22 +17,23 @@ export function mapUrlIn(text: string): string | undefined {
   return match?.index === 0 && !match[1]?.includes('\\') ? match[1] : undefined;
 }
 
-function decodeDataUrl(url: string): string {
+function decodeDataUrl(url: string): string | Buffer {
   const comma = url.indexOf(',');
   const payload = url.slice(comma + 1);
   return /;base64$/i.test(url.slice(0, comma))
-    ? Buffer.from(payload, 'base64').toString()
+    ? Buffer.from(payload, 'base64')
     : decodeURIComponent(payload);
 }
 
-async function collect(chunks: AsyncIterable<Uint8Array>): Promise<string> {
+async function collect(chunks: AsyncIterable<Uint8Array>, onProgress?: (bytes: number) => void): Promise<Buffer> {
   const parts: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of chunks) {
     if ((size += chunk.length) > MAX_MAP_SIZE) throw new Error('it is too large');
     parts.push(chunk);
+    onProgress?.(size);
   }
-  return Buffer.concat(parts).toString();
+  return Buffer.concat(parts.splice(0));
 }
 
 async function* readStream({ session }: Tab, handle: string): AsyncGenerator<Uint8Array> {
@@ -48,7 +49,7 @@ async function* readStream({ session }: Tab, handle: string): AsyncGenerator<Uin
 }
 
 /** The text of the map that a script or stylesheet at `from` names. It throws if there is none. */
-export async function fetchMap(url: string, from: string, tab: Tab, workspace: Workspace): Promise<string> {
+export async function fetchMap(url: string, from: string, tab: Tab, workspace: Workspace, onProgress?: (bytes: number) => void): Promise<string | Buffer> {
   if (url.startsWith('data:')) return decodeDataUrl(url);
   if (url.startsWith('file:') && from.startsWith('file:')) {
     const text = await workspace.read(fileURLToPath(url), MAX_MAP_SIZE);
@@ -60,10 +61,10 @@ export async function fetchMap(url: string, from: string, tab: Tab, workspace: W
   const reply = await tab.session
     .send('Network.loadNetworkResource', request, { timeout: FETCH_TIMEOUT_MS })
     .catch(ignore);
-  if (reply?.resource.stream) return collect(readStream(tab, reply.resource.stream));
+  if (reply?.resource.stream) return collect(readStream(tab, reply.resource.stream), onProgress);
   // The browser's fetch fails under a strict Content Security Policy, and once the tab has closed.
   if (reply || !isLocal(url) || new URL(url).origin !== new URL(from).origin) throw new Error('it did not load');
   const response = await fetch(url, { redirect: 'error', signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
   if (!response.ok || !response.body) throw new Error(`its server answered ${response.status}`);
-  return collect(response.body);
+  return collect(response.body, onProgress);
 }

@@ -2,10 +2,12 @@ import { BoundedBuffer } from '../base/bounded-buffer';
 import type { Logger } from '../base/log';
 import type { Tab } from '../browser/tab';
 import { Rewrites } from './rewrites';
+import { MAX_MAP_SIZE } from './source-map';
 import { TabSources, type SourceStore } from './tab-sources';
 import { Workspace } from './workspace';
 
-const CACHE = { count: 2000, bytes: 48 * 1024 * 1024 };
+// Room for two of the largest maps, so that neither pushes the other out.
+const CACHE = { count: 2000, bytes: 2.5 * MAX_MAP_SIZE };
 
 /** Maps the code that browsers run to the user's files, and back. */
 export class Sources {

@@ -8,7 +8,8 @@ import type { Tab } from '../browser/tab';
 import type { EventOf, CdpSession } from '../cdp/session';
 import type { SourceFrame, StackFrame } from '../protocol/monitor';
 import { Code, unmapped } from './code';
-import { fetchMap, mapUrlIn } from './fetch-map';
+import { mapUrlIn } from './fetch-map';
+import { MapLoader } from './map-loader';
 import { isLibrary, isLoadable, isLocal } from './names';
 import type { Rewrites } from './rewrites';
 import { MAX_MAP_SIZE, SourceMap } from './source-map';
@@ -53,6 +54,7 @@ const CODE_TYPES = new Set(['Script', 'Stylesheet', 'Document']);
 const MAX_URLS = 5000;
 const MAX_VERSIONS = 4;
 const RESOLVE_TIMEOUT_MS = 3000;
+const LARGE_MAP = { worthWaitingFromMs: 1000, timeoutMs: 10_000 };
 
 const withoutFragment = (url: string) => url.split('#', 1)[0] ?? url;
 const textOf = (content: string, base64: boolean) => (base64 ? Buffer.from(content, 'base64').toString() : content);
@@ -65,11 +67,13 @@ export class TabSources {
   private readonly sessions = new Set<CdpSession>();
   /** When the current document was loaded. Script ids are valid only within one document. */
   private pageMoment = 0;
+  private readonly maps: MapLoader;
 
   constructor(
     private readonly tab: Tab,
     private readonly store: SourceStore,
   ) {
+    this.maps = new MapLoader(tab, store.workspace);
     tab.eachTarget(({ session }) => {
       this.sessions.add(session);
       session.closed.on(() => this.sessions.delete(session));
@@ -86,8 +90,8 @@ export class TabSources {
   }
 
   /**
-   * A stack in the user's sources, as they were at `moment`. What is not mapped within `ms` stays at its URL. Frames
-   * whose address shows them to be a library's are not mapped, except the first.
+   * A stack in the user's sources, as they were at `moment`. What is not mapped within `ms` stays at its URL, except
+   * that a large map gets longer. Frames whose address shows them to be a library's are not mapped, but for the first.
    */
   async resolve(frames: StackFrame[], { moment = Infinity, ms = RESOLVE_TIMEOUT_MS } = {}): Promise<Resolution> {
     const resolved = frames.map(unmapped);
@@ -96,7 +100,11 @@ export class TabSources {
       if (isLibrary(frame.url) && (hasOwn || index > 0)) return;
       resolved[index] = await (await this.code(frame.url, { moment, scriptId: frame.scriptId })).original(frame);
     });
-    const complete = (await within(ms, Promise.allSettled(mapping))) !== undefined;
+    const mapped = Promise.allSettled(mapping);
+    let complete = (await within(ms, mapped)) !== undefined;
+    // A short timeout is for a page that may not answer at all.
+    if (!complete && ms >= LARGE_MAP.worthWaitingFromMs && this.maps.loadingLarge.size)
+      complete = (await within(LARGE_MAP.timeoutMs, mapped)) !== undefined;
     return { frames: [...resolved], complete };
   }
 
@@ -145,11 +153,7 @@ export class TabSources {
     const named = mapUrl || (isDocument || !text ? undefined : mapUrlIn(text));
     let map: SourceMap | undefined;
     try {
-      if (named) {
-        const isInline = named.startsWith('data:');
-        const address = isInline ? named : new URL(named, base).href;
-        map = await SourceMap.parse(await fetchMap(address, base, this.tab, workspace), isInline ? url : address);
-      }
+      if (named) map = await this.maps.load(named, { url, base, text });
     } catch (error) {
       log.debug(
         `The source map of ${clip(url.replace(/\?.*/s, ''), 200)} was not used: ${clip(messageOf(error), 200)}`,

@@ -76,7 +76,7 @@ export class ScriptRewriter {
     const own = await ownSources(code);
     if (!own.includes(true)) return {};
     if (text.length > MAX_SCRIPT_MB * 1024 * 1024) return { problem: `it is over ${MAX_SCRIPT_MB} MB` };
-    const map = code.map && { lineStarts: code.map.data.lineStarts, segments: code.map.data.segments, own };
+    const map = code.map && { mappings: code.map.data.mappings, own };
     const id = ++this.lastId;
     const result = await this.numbering.run(async () => {
       const job = { id, base: this.nextSite, text, map, isDocument };

@@ -1,8 +1,9 @@
 import { LineIndex } from '../../sources/line-index';
-import { SEGMENT, type MapData } from '../../sources/map-data';
+import { allSegments, type Mappings, type Segment } from '../../sources/mappings';
 
 /** A script's mappings, and which of its sources are the user's. */
-export interface OwnSources extends Pick<MapData, 'lineStarts' | 'segments'> {
+export interface OwnSources {
+  mappings: Mappings;
   own: boolean[];
 }
 
@@ -12,6 +13,7 @@ export const NO_ORIGIN: Origin = [-1, 0, 0];
 /** Where each part of a script was written. Without a map, all of it is the user's, as source -1. */
 export class Origins {
   private readonly lines: LineIndex;
+  private readonly segments: Segment[];
   private readonly offsets: number[] = [];
   /** How many of the segments before each are the user's, and how many are a library's. */
   private readonly ownBefore = [0];
@@ -22,16 +24,13 @@ export class Origins {
     private readonly map: OwnSources | undefined,
   ) {
     this.lines = new LineIndex(text);
-    if (!map) return;
-    for (let row = 0, index = 0; row + 1 < map.lineStarts.length; row++) {
-      const start = this.lines.offset({ line: row + 1, column: 1 });
-      for (; index < (map.lineStarts[row + 1] ?? 0); index++) {
-        const source = this.field(index, 1);
-        this.offsets.push(start + this.field(index, 0));
-        this.ownBefore.push((this.ownBefore[index] ?? 0) + Number(map.own[source] === true));
-        this.libraryBefore.push((this.libraryBefore[index] ?? 0) + Number(map.own[source] === false));
-      }
-    }
+    this.segments = map ? allSegments(map.mappings) : [];
+    this.segments.forEach(({ line, column }, index) => {
+      const isOwn = map?.own[this.sourceOf(index)];
+      this.offsets.push(this.lines.offset({ line: line + 1, column: column + 1 }));
+      this.ownBefore.push((this.ownBefore[index] ?? 0) + Number(isOwn === true));
+      this.libraryBefore.push((this.libraryBefore[index] ?? 0) + Number(isOwn === false));
+    });
   }
 
   hasOwn(start: number, end: number): boolean {
@@ -50,10 +49,10 @@ export class Origins {
     }
     const next = this.firstFrom(start);
     let index = next;
-    while ((this.offsets[index] ?? end) < end && !this.map.own[this.field(index, 1)]) index++;
+    while ((this.offsets[index] ?? end) < end && !this.map.own[this.sourceOf(index)]) index++;
     if ((this.offsets[index] ?? end) >= end) index = this.covering(start, next);
-    const source = this.field(index, 1);
-    return this.map.own[source] ? [source, this.field(index, 2) + 1, this.field(index, 3) + 1] : NO_ORIGIN;
+    const [source, segment] = [this.sourceOf(index), this.segments[index]];
+    return segment && this.map.own[source] ? [source, segment.originalLine + 1, segment.originalColumn + 1] : NO_ORIGIN;
   }
 
   private count(before: number[], start: number, end: number): number {
@@ -78,7 +77,8 @@ export class Origins {
     return low;
   }
 
-  private field(segment: number, offset: number): number {
-    return this.map?.segments[segment * SEGMENT + offset] ?? -1;
+  private sourceOf(index: number): number {
+    const segment = this.segments[index];
+    return segment && segment.fields >= 4 ? segment.source : -1;
   }
 }
