@@ -3,7 +3,7 @@ import { messageOf } from '../base/errors';
 import { sendJson } from '../base/http-guard';
 import { withoutBom } from '../base/text';
 
-const MAX_BODY_MB = 4;
+export const MAX_BODY_MB = 4;
 const MAX_BODY_BYTES = MAX_BODY_MB * 1024 * 1024;
 export const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;

@@ -1,8 +1,6 @@
-import { once } from 'node:events';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import {
   CallToolRequestSchema,
   CallToolResultSchema,
@@ -17,6 +15,8 @@ import type { Runtime } from '../runtime/runtime';
 import { MAX_TIMEOUT_MS, listingOf } from '../tools/schema';
 import { announceToolsChanged, servePrompts } from './prompts';
 import { toMcpResult } from './server';
+import { MAX_BODY_MB } from './body';
+import { serveOnStdio } from './stdio-transport';
 import { ENDS_WITH_STREAM } from './connection-header';
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -98,6 +98,6 @@ export async function bridgeToEditor(folder: string, fallback: Runtime): Promise
     }
   });
   servePrompts(server, () => tools.map(({ name }) => name));
-  await server.connect(new StdioServerTransport());
-  await once(process.stdin, 'end');
+  // The window's server takes no more than this.
+  await serveOnStdio(server, MAX_BODY_MB);
 }
