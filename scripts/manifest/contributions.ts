@@ -5,6 +5,7 @@ import {
   BROWSER_VIEW,
   COMMANDS,
   CONNECTED_CONTEXT,
+  VETOED_CONTEXT,
   MCP_PROVIDER,
   SERVERS_VIEW,
   TOOL_PREFIX,
@@ -30,7 +31,7 @@ function languageModelTool(tool: Tool) {
     canBeReferencedInPrompt: true,
     icon: '$(globe)',
     tags: ['web-debug', tool.toolset],
-    when: `config.webDebug.chat.channel ${channel} && config.webDebug.toolsets =~ /${tool.toolset}/`,
+    when: `config.webDebug.chat.channel ${channel} && config.webDebug.toolsets =~ /${tool.toolset}/ && !(${VETOED_CONTEXT} =~ /${tool.toolset}/)`,
     inputSchema,
   };
 }

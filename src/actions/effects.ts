@@ -6,6 +6,8 @@ import { watchProblems, type Problems } from './problems';
 export interface Effects extends PageEffects, Problems {
   /** What went wrong after the last report was made, and before this action. */
   earlier?: Problems;
+  /** Why a navigation that the page started was stopped. */
+  refused_navigation?: string;
 }
 
 /**
@@ -19,8 +21,15 @@ const problems: Watcher = ({ services, op, signal }) => {
   return () => gather(signal);
 };
 
+const refusals: Watcher = ({ op, signal }) => {
+  const effects: Effects = {};
+  const watch = op.tab.state.navigationGuard.refused.on(({ error }) => (effects.refused_navigation = error.problem));
+  signal.addEventListener('abort', () => watch.dispose());
+  return () => Promise.resolve(effects);
+};
+
 /** The sources of a report, beside the page changes from `ActionObserver`. A new section adds its watcher here. */
-const WATCHERS: Watcher[] = [problems];
+const WATCHERS: Watcher[] = [problems, refusals];
 
 export function watchEffects(context: ActionContext): () => Promise<Effects> {
   const watches = WATCHERS.map((watch) => watch(context));

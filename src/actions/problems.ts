@@ -1,5 +1,6 @@
 import { untilAborted } from '../base/async';
 import { clip, oneLine } from '../base/text';
+import type { Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
 import { isReloadChannel } from '../monitors/build-errors';
 import { reportsRequest, type TabHistory } from '../monitors/history';
@@ -170,10 +171,15 @@ export function watchProblems(services: ActionServices, tab: Tab): ProblemWatch 
   };
 }
 
-/** How much has gone wrong since the tab's page loaded. */
-export function problemCounts(services: ActionServices, tab: Tab): { errors: number; failed_requests: number } {
+/** How much has gone wrong since the tab's page loaded, without what the caller has cleared. */
+export function problemCounts(
+  services: ActionServices,
+  tab: Tab,
+  caller?: Caller,
+): { errors: number; failed_requests: number } {
   const history = services.monitors.history(tab.id);
-  const errors = history?.errors(history.pageStart) ?? [];
+  const errors =
+    history?.errors(history.pageStart).filter(caller ? history.clearMarks.visibleTo(caller) : Boolean) ?? [];
   const failed = errors.filter(reportsRequest).length;
   return { errors: errors.length - failed, failed_requests: failed };
 }

@@ -6,7 +6,8 @@ import { renderProblems, renderUnreported } from './problem-lines';
 /** The lines for some fields of the effects. Whatever is not a string is left out. */
 type Section = (effects: Effects) => (string | 0 | undefined)[];
 
-const navigationLines: Section = ({ navigation, loading }) => [
+const navigationLines: Section = ({ navigation, loading, refused_navigation: refusal }) => [
+  refusal && `A navigation was stopped: ${refusal}.`,
   navigation && `${navigation.same_document ? 'The URL is now' : 'Navigated to'} ${describeNavigation(navigation)}`,
   loading && `Still loading ${clip(loading, 300)}`,
 ];

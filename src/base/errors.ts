@@ -27,6 +27,7 @@ export type ErrorCode =
 
 const JSON_RPC_CODES: Partial<Record<ErrorCode, number>> = { E_UNKNOWN_TOOL: -32601, E_INVALID_ARGS: -32602 };
 const JSON_RPC_INTERNAL = -32603;
+const FILE_SYSTEM_REFUSAL = /^(EACCES|EPERM|EROFS|ENOSPC|EDQUOT|ENOTDIR|EEXIST|EISDIR|ENOENT|ENAMETOOLONG|ELOOP): /;
 
 /** A failure that a caller can act on. It reads `E_CODE: what happened. What to do next.` */
 export class ToolError extends Error {
@@ -68,6 +69,10 @@ export function messageOf(error: unknown): string {
 
 export function toToolError(error: unknown): ToolError {
   if (error instanceof ToolError) return error;
+  if (error instanceof Error && FILE_SYSTEM_REFUSAL.test(error.message)) {
+    const remedy = "Check the folder's permissions and free space. For the state folder, set WEB_DEBUG_HOME.";
+    return new ToolError('E_FILE', error.message, remedy);
+  }
   return new ToolError('E_INTERNAL', messageOf(error), 'Check the state of the page, then try again.');
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { accessSync, constants, statSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { sleep } from './async';
@@ -7,6 +8,17 @@ import { ToolError, ignore, messageOf } from './errors';
 export function isInside(folder: string, file: string): boolean {
   const relative = path.relative(folder, file);
   return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
+}
+
+/** Whether files can be made in a folder, once it has been created. */
+export function canWriteIn(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return statSync(folder).isDirectory();
+  } catch (error) {
+    const parent = path.dirname(folder);
+    return (error as NodeJS.ErrnoException).code === 'ENOENT' && parent !== folder && canWriteIn(parent);
+  }
 }
 
 /** Windows refuses to replace a file that a scanner or an indexer has open for a moment. */
@@ -34,6 +46,10 @@ export async function writeFileAtomic(
     await renameWhenFree(temporary, file);
   } catch (error) {
     await fs.rm(temporary, { force: true }).catch(ignore);
-    throw new ToolError('E_FILE', `Could not write ${file}: ${messageOf(error)}`, 'Choose another path.');
+    throw new ToolError(
+      'E_FILE',
+      `Could not write ${file}: ${messageOf(error)}`,
+      'Choose another path. For the state folder, set WEB_DEBUG_HOME.',
+    );
   }
 }

@@ -4,7 +4,13 @@ import { SerialQueue, untilAborted } from './async';
 import { assetPath } from './product';
 
 /** Runs `<name>.worker.ts` and returns its one message. Heavy parsing goes here, so that it never blocks the editor. */
-export async function inWorker<T>(name: string, workerData: unknown, signal: AbortSignal, heapMb = 4096, transferList: ArrayBuffer[] = []): Promise<T> {
+export async function inWorker<T>(
+  name: string,
+  workerData: unknown,
+  signal: AbortSignal,
+  heapMb = 4096,
+  transferList: ArrayBuffer[] = [],
+): Promise<T> {
   const resourceLimits = { maxOldGenerationSizeMb: heapMb };
   const worker = new Worker(assetPath(`${name}.worker.js`), { workerData, resourceLimits, transferList });
   try {

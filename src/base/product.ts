@@ -1,6 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { mkdtempSync, readFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { canWriteIn } from './files';
 
 /** The built `dist` folder, set by the bundler. */
 declare const ASSET_DIR: string;
@@ -22,4 +24,16 @@ export function stateFolder(env = process.env, platform = process.platform, home
   if (platform === 'win32') return join(env.LOCALAPPDATA || join(home, 'AppData', 'Local'), PRODUCT_NAME);
   if (platform === 'darwin') return join(home, 'Library', 'Application Support', PRODUCT_NAME);
   return join(env.XDG_STATE_HOME || join(home, '.local', 'state'), PRODUCT_NAME);
+}
+
+/** The name of a workspace's own folders in the state folder. */
+export function workspaceKey(workspace = ''): string {
+  return `${path.basename(workspace) || 'default'}-${createHash('sha256').update(workspace).digest('hex').slice(0, 12)}`;
+}
+
+/** Where screenshots, downloads and exports go: in the state folder, or a temporary one if that is read-only. */
+export function outputFolderFor(home: string): string {
+  const folder = path.join(home, 'output');
+  if (canWriteIn(folder) || !canWriteIn(os.tmpdir())) return folder;
+  return mkdtempSync(path.join(os.tmpdir(), `${PRODUCT_NAME}-output-`));
 }

@@ -1,17 +1,17 @@
+import {
+  MIN_SECRET_LENGTH,
+  SECRET_WORD,
+  isHarmless,
+  isSecret,
+  isSecretCookie,
+  isSecretName,
+  looksRandom,
+} from './secret-rules';
+
 export const MASK = '[masked]';
 
-const SECRET_WORD =
-  'pass(?:word|wd|phrase|code)|pwd|secret|token|(?:api|access|private|secret|auth)[_-]?key|authorization|cookie|sess(?:ion)?[_-]?id|credentials?|signature|jwt|csrf|xsrf';
-const SECRET_NAME = new RegExp(
-  `(?:${SECRET_WORD}|(?:^|[^a-z])pass)(?:_?(?:confirm|confirmation|repeat|hash|\\d))?(?:\\]|%5d)?$`,
-);
 /** Names that only sometimes hold a secret. Their values must look like one. */
 const AMBIGUOUS_NAME = /^(?:key|code|sig|sid|auth|session)$/i;
-const NOT_SECRET =
-  /^(?:true|false|null|undefined|include|omit|same-origin|(?:Bearer|Basic|Token) ?|\*+|•+)$|^(?:\$\{|\[masked\]|%5Bmasked)/;
-// A validation message such as `password: "is required"` is a diagnosis, not a secret.
-const VALIDATION_MESSAGE =
-  /^(?:required|invalid|missing|expired)\.?$|(?:^| )(?:must|required|invalid|incorrect|missing|expired|should|cannot|can't|too) | (?:required|invalid|incorrect|missing|expired|match)\.?$/i;
 const COMMON_WORD = /^(?:password|passwd|secret|administrator|testing|example|default|welcome|changeme|postgres)$/i;
 
 // These patterns match from the end of a field name, so that one scan skips most text.
@@ -30,28 +30,7 @@ const URL_PASSWORD = /(:\/\/[^\s/:@]{1,128}:)[^\s/@]{1,256}@/g;
 const CREDENTIAL = /\b(?:Bearer|Basic) ([\w.~+/=-]{8,})|(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)/g;
 
 const CHECKED_PREFIX_LENGTH = 100;
-const MIN_SECRET_LENGTH = 6;
 const MAX_REMEMBERED_SECRETS = 100;
-const names = new Map<string, boolean>();
-
-export function isSecretName(name: string): boolean {
-  let known = names.get(name);
-  if (known !== undefined) return known;
-  const plain = name
-    .slice(-64)
-    .replace(/([a-z])([A-Z])/g, '$1_$2')
-    .replaceAll('-', '_')
-    .toLowerCase();
-  known = SECRET_NAME.test(plain) && !plain.startsWith('access_control_');
-  if (names.size >= 2000) names.clear();
-  if (name.length <= 64) names.set(name, known);
-  return known;
-}
-
-/** Whether it looks like a random token, as opposed to a word, a name or code. */
-function looksRandom(value: string, shortest = 8): boolean {
-  return value.length >= shortest && /^[\w.~+/=%-]+$/.test(value) && /\d/.test(value) && /[a-z]/i.test(value);
-}
 
 interface Found {
   start: number;
@@ -59,9 +38,6 @@ interface Found {
   /** The replacement, if it is not the plain mask. */
   mask?: string;
 }
-
-const isHarmless = (value: string) =>
-  !value || NOT_SECRET.test(value) || (value.length < 200 && VALIDATION_MESSAGE.test(value));
 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
   pattern.lastIndex = index;
@@ -83,8 +59,8 @@ function valueOfField(text: string, field: RegExpExecArray, code: boolean): Foun
     const value = quoted[1] ?? quoted[2] ?? quoted[3] ?? '';
     const isKey =
       /^\\?["']/.test(link) || /(?:[{,]\s*|\n\s+)$/.test(text.slice(Math.max(0, nameStart - 16), nameStart));
-    const isSecret = isKey && !code ? !isHarmless(value) : looksRandom(value, MIN_SECRET_LENGTH);
-    return isSecret ? { start: start + (quoted[3] === undefined ? 1 : 2), value } : undefined;
+    const hidden = isKey && !code ? isSecret(name, value) : looksRandom(value, MIN_SECRET_LENGTH);
+    return hidden ? { start: start + (quoted[3] === undefined ? 1 : 2), value } : undefined;
   }
   const isHeader = link.startsWith(':') && /(?:cookie|authorization)$/i.test(name);
   const isFormPart = link.endsWith('\n') && link.startsWith('"') && !link.includes(':');
@@ -93,15 +69,18 @@ function valueOfField(text: string, field: RegExpExecArray, code: boolean): Foun
   const value = matchAt(pattern, text.slice(start, start + CHECKED_PREFIX_LENGTH), 0)?.[0] ?? '';
   if (isHarmless(value) || value.startsWith('{')) return undefined;
   if (!code && link.startsWith('":') && /^\d{4,30}(?:[}\]]|$)/.test(value)) {
-    return { start, value: value.replace(/\D.*/, ''), mask: `"${MASK}"` };
+    const digits = value.replace(/\D.*/, '');
+    return isSecret(name, digits) ? { start, value: digits, mask: `"${MASK}"` } : undefined;
   }
   const inForm = link === '=' && !code && (inQuery || nameStart === 0 || text[start + value.length] === '&');
-  const isSecret = AMBIGUOUS_NAME.test(name)
+  const hidden = AMBIGUOUS_NAME.test(name)
     ? looksRandom(value, 16)
     : isHeader
       ? !code && /^[\w.-]+=[^\s[]/.test(value)
-      : isFormPart || (inForm && !/[(`]/.test(value)) || looksRandom(value, link === ' ' ? 16 : 8);
-  return isSecret && !(code && !inQuery) ? { start, value: matchAt(pattern, text, start)?.[0] ?? value } : undefined;
+      : isFormPart || (inForm && !/[(`]/.test(value))
+        ? isSecret(name, value)
+        : looksRandom(value, link === ' ' ? 16 : 8);
+  return hidden && !(code && !inQuery) ? { start, value: matchAt(pattern, text, start)?.[0] ?? value } : undefined;
 }
 
 /** The positions of secrets that their field names give away, in order. */
@@ -118,6 +97,12 @@ function maskField(name: string, value: string): string {
   if (/^set-cookie$/i.test(name)) return value.replace(/^([^=;\n]*=)?[^;\n]+/gm, `$1${MASK}`);
   if (/^cookie$/i.test(name)) return value.replace(/([^=;]*=)?[^;]+/g, `$1${MASK}`);
   return `${/^(?:Bearer|Basic|Digest|Token) /.exec(value)?.[0] ?? ''}${MASK}`;
+}
+
+/** `parent` is the name of the object that holds the field. */
+function isSecretField(name: string, value: string, parent: string): boolean {
+  if (/headers$/i.test(parent)) return isSecretName(name) && !isHarmless(value);
+  return parent === 'cookies' ? isSecretCookie(name, value) : isSecret(name, value);
 }
 
 function maskByPattern(text: string, code: boolean): string {
@@ -138,6 +123,16 @@ function maskByPattern(text: string, code: boolean): string {
   });
 }
 
+/** A value as it appears in text, JSON, a URL and a form. */
+function formsOf(value: string): string[] {
+  return [
+    value,
+    JSON.stringify(value).slice(1, -1),
+    encodeURIComponent(value.toWellFormed()),
+    new URLSearchParams({ '': value }).toString().slice(1),
+  ];
+}
+
 function keepNewest(values: Set<string>, value: string): void {
   if (values.has(value)) return;
   // Copied, because a V8 substring keeps its whole parent string in memory.
@@ -150,6 +145,7 @@ export class Secrets {
   private readonly known = new Set<string>();
   /** A separate set, so that a page's stream of tokens never evicts a typed password. */
   private readonly noticed = new Set<string>();
+  private typing = '';
 
   constructor(private readonly revealed: () => boolean) {}
 
@@ -160,13 +156,14 @@ export class Secrets {
   /** From now on this value is masked wherever it appears, unless it is too short or too common to tell from other text. */
   remember(value: string): void {
     if (value.length < MIN_SECRET_LENGTH || COMMON_WORD.test(value)) return;
-    const forms = [
-      value,
-      JSON.stringify(value).slice(1, -1),
-      encodeURIComponent(value.toWellFormed()),
-      new URLSearchParams({ '': value }).toString().slice(1),
-    ];
-    for (const form of forms) keepNewest(this.known, form);
+    for (const form of formsOf(value)) keepNewest(this.known, form);
+  }
+
+  /** As `remember`, for a field that is being typed in. The value replaces its own beginning, which may be a word. */
+  rememberTyping(value: string): void {
+    if (value.startsWith(this.typing)) for (const form of formsOf(this.typing)) this.known.delete(form);
+    this.typing = this.known.has(value) ? '' : value;
+    this.remember(value);
   }
 
   /** As `remember`, for a value that a page sent as a secret. It counts only if it could not be ordinary text. */
@@ -196,16 +193,16 @@ export class Secrets {
     return this.shown ? data : (this.copy(data, '') as T);
   }
 
-  private copy(data: unknown, name: string): unknown {
+  private copy(data: unknown, name: string, parent = ''): unknown {
     if (typeof data === 'string') {
-      return isSecretName(name) && !isHarmless(data) ? maskField(name, data) : this.maskText(data, name === 'code');
+      return isSecretField(name, data, parent) ? maskField(name, data) : this.maskText(data, name === 'code');
     }
-    if (Array.isArray(data)) return data.map((item: unknown) => this.copy(item, name));
+    if (Array.isArray(data)) return data.map((item: unknown) => this.copy(item, name, parent));
     if (data === null || typeof data !== 'object') return data;
     const copy = { ...data } as Record<string, unknown>;
     for (const key in copy) {
       const value = copy[key];
-      if (typeof value === 'string' || typeof value === 'object') copy[key] = this.copy(value, key);
+      if (typeof value === 'string' || typeof value === 'object') copy[key] = this.copy(value, key, name);
     }
     return copy;
   }

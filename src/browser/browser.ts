@@ -7,6 +7,7 @@ import { AgentWindows } from './agent-windows';
 import { directDownloads, watchDownloads } from './downloads';
 import type { BrowserLink } from './link';
 import { unsupported } from './relay/refusals';
+import { SharedWorkers } from './shared-workers';
 import { Tab, type Viewport } from './tab';
 
 const HEADLESS_VIEWPORT: Viewport = { width: 1280, height: 720, deviceScaleFactor: 1, mobile: false };
@@ -36,6 +37,7 @@ export class Browser {
   private readonly contexts = new Set<string>();
   private readonly root: CdpSession;
   private readonly windows: AgentWindows | undefined;
+  private readonly sharedWorkers: SharedWorkers;
   private downloads: ReadonlyMap<string, unknown> = new Map();
   private downloadFolder: string | undefined;
   private newestPage = 0;
@@ -46,6 +48,9 @@ export class Browser {
     private readonly createTabState: (tab: Tab) => Tab['state'],
   ) {
     this.root = link.connection.root;
+    this.sharedWorkers = new SharedWorkers(this.root, (contextId) =>
+      this.tabs().filter((tab) => tab.contextId === this.isolatedContext(contextId)),
+    );
     if (link.driver === 'attach') this.windows = new AgentWindows(link.connection);
   }
 
@@ -161,17 +166,14 @@ export class Browser {
   private onAnnounced(info: Protocol.Target.TargetInfo): void {
     const page = this.note(info);
     if (this.link.owned) return;
+    if (info.type === 'shared_worker') {
+      this.sharedWorkers.announced(info);
+      return this.sharedWorkers.update();
+    }
     const { tab: opener, newestPageAtControl = 0 } = this.pages.get(info.openerId ?? '') ?? {};
     const isNewPopup = page && opener && !page.opener && page.id > newestPageAtControl;
     if (isNewPopup) page.opener = opener;
-    if (isNewPopup || this.workerHost(info)) this.attach(info.targetId).catch(ignore);
-  }
-
-  private workerHost({ type, url, browserContextId }: Protocol.Target.TargetInfo): Tab | undefined {
-    if (type !== 'shared_worker') return undefined;
-    return this.tabs().findLast(
-      (tab) => sameOrigin(tab.url, url) && tab.contextId === this.isolatedContext(browserContextId),
-    );
+    if (isNewPopup) this.attach(info.targetId).catch(ignore);
   }
 
   private isolatedContext(id = ''): string | undefined {
@@ -194,34 +196,32 @@ export class Browser {
   private onAttached({ sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): void {
     const session = this.link.connection.session(sessionId);
     if (!session || this.windows?.isCover(targetInfo)) return;
+    if (targetInfo.type === 'shared_worker') return this.sharedWorkers.attached(session, targetInfo);
     const { type, url, targetId, openerId = '' } = targetInfo;
     const target = { session, type, url, targetId, contextId: this.isolatedContext(targetInfo.browserContextId) };
     const page = this.note(targetInfo);
     const opener = this.link.owned ? this.pages.get(openerId)?.tab : page?.opener;
-    const workerHost = this.workerHost(targetInfo);
 
-    if (workerHost) void workerHost.adopt(target);
-    else if (page && !page.tab && (this.link.owned || this.attaching.has(targetId))) {
+    if (page && !page.tab && (this.link.owned || this.attaching.has(targetId))) {
       const viewport = this.link.headless ? HEADLESS_VIEWPORT : undefined;
       new Tab(page.id, this.link.connection, target, opener, viewport, this.createTabState, (created) => {
         page.tab = created;
         page.newestPageAtControl = this.newestPage;
         created.title = page.title;
+        created.frames.navigated.on(({ newDocument }) => newDocument && this.sharedWorkers.update());
         this.tabAttached.emit(created);
       });
       session.closed.on((reason) => {
         page.tab = undefined;
         page.released = reason.details.released === true;
+        this.sharedWorkers.update();
         this.changed.emit();
       });
+      this.sharedWorkers.update();
       this.changed.emit();
     } else {
       session.post('Runtime.runIfWaitingForDebugger');
       this.root.post('Target.detachFromTarget', { sessionId });
     }
   }
-}
-
-function sameOrigin(a: string, b: string): boolean {
-  return URL.canParse(a) && URL.canParse(b) && new URL(a).origin === new URL(b).origin;
 }

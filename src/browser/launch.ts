@@ -3,6 +3,7 @@ import path from 'node:path';
 import { within } from '../base/async';
 import { ToolError, hasCode, ignore, messageOf } from '../base/errors';
 import { Emitter } from '../base/events';
+import { canWriteIn } from '../base/files';
 import { PRODUCT_NAME } from '../base/product';
 import { clip, lines, oneLine } from '../base/text';
 import { Connection } from '../cdp/connection';
@@ -118,6 +119,7 @@ async function start(program: string, profile: Profile, { options, log }: Attemp
     if (!socketUrl) throw new Error(`it opened no debugging port within ${START_TIMEOUT_MS / 1000} s`);
     const socket = await openSocket(socketUrl, { timeout: START_TIMEOUT_MS });
     const connection = await Connection.open(withExitCause(socket, child, exited), log);
+    profile.started?.();
     const stop = async () => {
       // Closing the pipe asks for an orderly exit, which saves cookies, and works when the socket has dropped.
       child.stdio[3]?.destroy();
@@ -168,6 +170,12 @@ export async function launch(attempt: Attempt): Promise<BrowserLink> {
   void sweepProfiles(sandboxHome);
   if (options.isolated) return start(program, await temporaryProfile(sandboxHome), attempt);
 
+  const home = sandboxHome ?? attempt.home;
+  if (!canWriteIn(path.join(home, 'profiles'))) {
+    const link = await start(program, await temporaryProfile(), attempt);
+    const problem = `${home} cannot be written, so this browser has a throwaway profile, and logins will not last.`;
+    return { ...link, notice: lines(link.notice, `${problem} Set WEB_DEBUG_HOME to another folder.`) };
+  }
   const displaced = (link: BrowserLink, profile: string): BrowserLink => ({
     ...link,
     notice: lines(
@@ -177,11 +185,7 @@ export async function launch(attempt: Attempt): Promise<BrowserLink> {
   });
   for (let number = 1; number <= MAX_PERSISTENT_PROFILES; number++) {
     try {
-      const link = await start(
-        program,
-        await workspaceProfile(sandboxHome ?? attempt.home, workspace, number),
-        attempt,
-      );
+      const link = await start(program, await workspaceProfile(home, workspace, number), attempt);
       return number === 1 ? link : displaced(link, `profile ${number}`);
     } catch (error) {
       if (!isLocked(error)) throw error;

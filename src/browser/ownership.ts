@@ -30,6 +30,8 @@ export class TabOwnership {
   /** A caller opened or selected a tab, or one of its tabs opened a popup. For a new tab it fires before any page loads. */
   readonly claimed = new Emitter<{ callerId: string; tab: Tab }>();
   private readonly callerTabs = new Map<string, CallerTabs>();
+  /** Tabs whose opener has disconnected. */
+  private readonly abandoned = new Set<number>();
 
   constructor(private readonly manager: BrowserManager) {
     manager.tabAttached.on((tab) => {
@@ -189,10 +191,25 @@ export class TabOwnership {
     return pages.map((page) => page.id);
   }
 
-  /** Forgets a caller that has disconnected. Its tabs stay open, except those in isolated tab sets. */
-  release(caller: Caller): void {
-    for (const tabSet of this.callerTabs.get(caller.id)?.tabSets ?? []) void tabSet.dropContext();
+  /** Forgets a caller that has disconnected, and closes the tabs that it opened. With `keepTabs`, only isolated ones close. */
+  release(caller: Caller, keepTabs = false): void {
+    for (const tabSet of this.callerTabs.get(caller.id)?.tabSets ?? []) {
+      void tabSet.dropContext();
+      if (!keepTabs && !tabSet.isolated) for (const id of tabSet.opened.keys()) this.abandoned.add(id);
+    }
     this.callerTabs.delete(caller.id);
+    this.closeAbandoned();
+  }
+
+  /** A tab that somebody watches or works in is spared, until the next caller leaves. */
+  private closeAbandoned(): void {
+    const tabSets = [...this.callerTabs.values()].flatMap((held) => held.tabSets);
+    for (const id of this.abandoned) {
+      const tab = this.find(id)?.tab;
+      if (tab && (tab.streaming || tab.takenOver || tabSets.some((tabSet) => tabSet.has(id)))) continue;
+      this.abandoned.delete(id);
+      if (tab) this.close(id).catch(ignore);
+    }
   }
 
   private makeCurrent(caller: Caller, tabSet: TabSet, tab: Tab): Tab {

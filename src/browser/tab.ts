@@ -6,6 +6,7 @@ import type { Connection } from '../cdp/connection';
 import type { CdpSession } from '../cdp/session';
 import type { TabState } from '../runtime/tab-state';
 import { FrameTree } from './frames';
+import { NETWORK_LIMITS } from './network-limits';
 
 /** The page itself, a cross-site frame or a worker, with its session. */
 export interface TabTarget {
@@ -14,6 +15,8 @@ export interface TabTarget {
   type: string;
   url: string;
   targetId: string;
+  /** For a shared worker: the session that all of its tabs share, of which `session` is a fork. */
+  fetchSession?: CdpSession;
   /** The browser context, for a tab in an isolated `TabSet`. */
   contextId?: string;
 }
@@ -64,6 +67,7 @@ export class Tab {
   streaming = false;
   /** The viewport override in force. Whoever changes it for a moment restores this. */
   viewport: Viewport | undefined;
+  private dismissesDialogs = false;
   private readonly targets = new Set<TabTarget>();
   private readonly attachedTarget = new Emitter<TabTarget>();
 
@@ -130,6 +134,19 @@ export class Tab {
     else await this.session.send('Emulation.clearDeviceMetricsOverride');
   }
 
+  /** Dismisses the open dialog, and those that the page opens next, until it has navigated or the result is disposed. */
+  dismissDialogs(): Disposable {
+    const dispose = () => {
+      this.dismissesDialogs = false;
+      watch.dispose();
+    };
+    const watch = this.frames.navigated.on(({ frame }) => frame.parent ?? dispose());
+    this.dismissesDialogs = true;
+    this.session.post('Page.handleJavaScriptDialog', { accept: false });
+    this.update({ dialog: undefined });
+    return { dispose };
+  }
+
   /** Terminates scripts that block the page for `timeoutMs`, such as `while (true)`. Returns whether there was one. */
   async stopRunawayScripts(timeoutMs = 0): Promise<boolean> {
     // While a navigation is pending, Chrome holds commands back for the next document.
@@ -160,7 +177,7 @@ export class Tab {
     }
     this.attachedTarget.emit(target);
     session.post('Runtime.enable');
-    session.post('Network.enable');
+    session.post('Network.enable', NETWORK_LIMITS);
     session.on('Target.attachedToTarget', ({ sessionId, targetInfo: { type, url, targetId } }) => {
       const child = this.connection.session(sessionId);
       if (!child) return;
@@ -170,6 +187,11 @@ export class Tab {
         session.post('Target.detachFromTarget', { sessionId });
       } else void this.adopt({ session: child, type, url, targetId });
     });
+    if (type.endsWith('_worker')) {
+      // A worker that was stopped starts again in the same session, and waits as it did the first time.
+      session.on('Inspector.targetReloadedAfterCrash', () => session.post('Runtime.runIfWaitingForDebugger'));
+      session.post('Inspector.enable');
+    }
     session.post('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: true, flatten: true });
     session.post('Runtime.runIfWaitingForDebugger');
     return framesKnown;
@@ -177,9 +199,11 @@ export class Tab {
 
   private watchBlockers(): void {
     const { session } = this;
-    session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt }) =>
-      this.update({ dialog: { type, message, default_text: defaultPrompt || undefined } }),
-    );
+    session.on('Page.javascriptDialogOpening', ({ type, message, defaultPrompt }) => {
+      if (this.dismissesDialogs && type !== 'beforeunload')
+        session.post('Page.handleJavaScriptDialog', { accept: false });
+      else this.update({ dialog: { type, message, default_text: defaultPrompt || undefined } });
+    });
     session.on('Page.javascriptDialogClosed', () => this.update({ dialog: undefined }));
     session.on('Inspector.targetCrashed', () => {
       this.update({ crashed: true, dialog: undefined, pause: undefined });

@@ -33,6 +33,7 @@ export class CdpSession {
   readonly closed = new Emitter<ToolError>();
   closeReason: ToolError | undefined;
   private readonly events = new Map<string, Emitter<unknown>>();
+  private readonly forks = new Set<CdpSession>();
   private readonly pending = new Set<(error: Error) => void>();
 
   constructor(
@@ -82,8 +83,17 @@ export class CdpSession {
     return emitter.on(listener as (params: unknown) => void);
   }
 
-  deliver({ method, params }: Message): void {
-    this.events.get(method)?.emit(params);
+  /** A session on the same target, with listeners of its own, that can be closed before this one. */
+  fork(): CdpSession {
+    const fork = new CdpSession(this.id, this.request, this.explain);
+    this.forks.add(fork);
+    fork.closed.on(() => this.forks.delete(fork));
+    return fork;
+  }
+
+  deliver(message: Message): void {
+    this.events.get(message.method)?.emit(message.params);
+    for (const fork of this.forks) fork.deliver(message);
   }
 
   /** Chrome leaves commands unanswered when their target crashes or goes. */
@@ -94,6 +104,7 @@ export class CdpSession {
   close(reason: ToolError): void {
     if (this.closeReason) return;
     this.closeReason = reason;
+    for (const fork of this.forks) fork.close(reason);
     this.closed.emit(reason);
     this.failPending(reason);
     this.events.clear();

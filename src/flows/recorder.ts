@@ -133,6 +133,7 @@ export class FlowRecorder {
     // An agent's input looks the same to the page. A call that only reads sends none.
     const isActing = this.engine.calls.running > 0 && tab.state.traffic.actionStartedAt > recordingOf(tab).reportedAt;
     if (isActing && !tab.takenOver) return;
+    if (event.kind === 'fill' && event.element.secret) this.engine.secrets.rememberTyping(String(event.value));
     const { actions } = recordingOf(tab);
     const last = actions.at(-1);
     const raw = personStep(event);

@@ -1,5 +1,6 @@
 import { ToolError } from '../base/errors';
-import { MASK, Secrets, isSecretName } from '../base/secrets';
+import { isSecret } from '../base/secret-rules';
+import { MASK, Secrets } from '../base/secrets';
 
 const PREFIX = 'WEB_DEBUG_SECRET_';
 export const VARIABLE = /\$\{env:(WEB_DEBUG_SECRET_\w+)\}/g;
@@ -45,7 +46,7 @@ export class SecretVariables {
   /** The text with a variable for each part that looks like a secret. */
   hide(text: string, key: string): string {
     if (text.match(VARIABLE)) return text;
-    if (isSecretName(key)) return this.variable(text, key);
+    if (isSecret(key, text)) return this.variable(text, key);
     const [first = '', ...rest] = this.masked(text).split(MASK);
     let [result, at] = [first, first.length];
     for (const [index, kept] of rest.entries()) {

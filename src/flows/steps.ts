@@ -1,4 +1,4 @@
-import { isSecretName } from '../base/secrets';
+import { isSecret, isSecretCookie } from '../base/secret-rules';
 import type { Tab } from '../browser/tab';
 import { REF, elementByRef } from '../page/refs';
 import type { ElementSummary } from '../protocol/content-script';
@@ -89,10 +89,12 @@ function secretsOf(call: Call): RawStep['secrets'] {
       return call.data.secret && call.args.text ? [[call.args.text, call.data.element.name || 'password']] : [];
     case 'execute_js':
       return [...call.args.code.matchAll(NAMED_LITERAL)]
-        .filter(([, key = '']) => isSecretName(key))
+        .filter(([, key = '', value = '']) => isSecret(key, value))
         .map(([, key = '', value = '']) => [value, key]);
     case 'navigate':
-      return Object.entries(call.args.cookies ?? {}).map(([key, value]) => [value, `cookie ${key}`]);
+      return Object.entries(call.args.cookies ?? {})
+        .filter(([key, value]) => isSecretCookie(key, value))
+        .map(([key, value]) => [value, `cookie ${key}`]);
     default:
       return [];
   }

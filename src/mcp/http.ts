@@ -1,22 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { CancelledNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
+import { CancelledNotificationSchema, isJSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
 import type { Runtime } from '../runtime/runtime';
 import { HttpRefusal, readJson } from './body';
 import { announceToolsChanged } from './prompts';
 import { ENDS_WITH_STREAM } from './connection-header';
-import { createMcpServer, type McpClientOptions } from './server';
+import { createMcpServer, type McpClientOptions, type McpConnection } from './server';
 
 // Many clients never send DELETE. At this limit, the least recently used idle connection is closed.
 const MAX_CONNECTIONS = 128;
 const SESSION_NOT_FOUND = -32001;
+/** How long a client may have no request open before it counts as gone: after one was cut off, and otherwise. */
+const ABSENCE_MS = { dropped: 10_000, silent: 30 * 60_000 };
 
-interface HttpConnection {
-  server: Server;
+interface HttpConnection extends McpConnection {
   transport: StreamableHTTPServerTransport;
   openRequests: number;
+  /** A request was cut off, and none has come since. */
+  dropped?: boolean;
+  absence?: NodeJS.Timeout;
 }
 
 /** Streamable HTTP, with one connection (an MCP "session") per client. The host has already checked the request's Host, Origin and token. */
@@ -24,7 +27,10 @@ export class McpHttpRoute {
   /** By `mcp-session-id`, least recently used first. */
   private readonly connections = new Map<string, HttpConnection>();
 
-  constructor(private readonly runtime: Runtime) {}
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly absenceMs = ABSENCE_MS,
+  ) {}
 
   /** `options` apply only if this request opens a new connection. */
   async handle(request: IncomingMessage, response: ServerResponse, options?: McpClientOptions): Promise<void> {
@@ -32,8 +38,7 @@ export class McpHttpRoute {
       const body = request.method === 'POST' ? await readJson(request) : undefined;
       const id = request.headers['mcp-session-id'];
       const connection = id === undefined ? await this.begin(options) : this.resume(String(id));
-      connection.openRequests++;
-      response.on('close', () => connection.openRequests--);
+      this.watch(connection, response, body);
       if (request.method === 'GET' && request.headers[ENDS_WITH_STREAM])
         response.on('close', () => void connection.server.close());
       await connection.transport.handleRequest(request, response, body);
@@ -56,6 +61,25 @@ export class McpHttpRoute {
     await Promise.all([...this.connections.values()].map(({ server }) => server.close()));
   }
 
+  /** Notices a client that has gone without a word. It only loses its tabs and rules, in case it does come back. */
+  private watch(connection: HttpConnection, response: ServerResponse, body: unknown): void {
+    const { transport } = connection;
+    clearTimeout(connection.absence);
+    connection.dropped = false;
+    connection.openRequests++;
+    response.on('close', () => {
+      if (!response.writableEnded) {
+        connection.dropped = true;
+        // Streams cannot be resumed here, so nobody could get the result.
+        for (const { id: requestId } of [body].flat().filter(isJSONRPCRequest))
+          transport.onmessage?.({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId } });
+      }
+      if (--connection.openRequests > 0 || !this.connections.has(transport.sessionId ?? '')) return;
+      const ms = connection.dropped ? this.absenceMs.dropped : this.absenceMs.silent;
+      connection.absence = setTimeout(connection.release, ms).unref();
+    });
+  }
+
   private resume(id: string): HttpConnection {
     const connection = this.connections.get(id);
     if (!connection) throw new HttpRefusal(404, 'The session has ended. Initialize a new one.', SESSION_NOT_FOUND);
@@ -74,8 +98,11 @@ export class McpHttpRoute {
       sessionIdGenerator: randomUUID,
       onsessioninitialized: (id) => void this.connections.set(id, connection),
     });
-    const connection: HttpConnection = { server: createMcpServer(this.runtime, options), transport, openRequests: 0 };
-    transport.onclose = () => this.connections.delete(transport.sessionId ?? '');
+    const connection: HttpConnection = { ...createMcpServer(this.runtime, options), transport, openRequests: 0 };
+    transport.onclose = () => {
+      clearTimeout(connection.absence);
+      this.connections.delete(transport.sessionId ?? '');
+    };
     await connection.server.connect(transport);
     return connection;
   }

@@ -1,14 +1,14 @@
-import { once } from 'node:events';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { Runtime } from '../runtime/runtime';
 import { createMcpServer } from './server';
+import { serveOnStdio } from './stdio-transport';
+
+const MAX_MESSAGE_MB = 10;
 
 /** Serves one client until it closes our input. With `followRoots`, the client's roots replace the configured ones. */
 export async function serveStdio(runtime: Runtime, { followRoots }: { followRoots: boolean }): Promise<void> {
   // It is the only client, so its roots also choose the profile and the sources.
   const onRoots = (roots: string[]) => (runtime.config = { ...runtime.config, roots });
-  const server = createMcpServer(runtime, { followRoots, onRoots });
-  await server.connect(new StdioServerTransport());
-  await once(process.stdin, 'end');
+  const { server } = createMcpServer(runtime, { followRoots, onRoots, keepTabs: true });
+  await serveOnStdio(server, MAX_MESSAGE_MB);
   await server.close();
 }

@@ -1,22 +1,26 @@
 import { isUtf8 } from 'node:buffer';
+import { MIMEType } from 'node:util';
 import { within } from '../base/async';
 import { BoundedBuffer } from '../base/bounded-buffer';
 import { ignore } from '../base/errors';
+import { MAX_BODY_SIZE, MAX_REQUEST_BODY_SIZE } from '../browser/network-limits';
 import type { CdpSession } from '../cdp/session';
-import type { Body, RequestRecord, StreamMessage } from '../protocol/monitor';
+import type { Body, Headers, RequestRecord, StreamMessage } from '../protocol/monitor';
 
 const MB = 1024 * 1024;
-const MAX_BODY_SIZE = 30 * MB;
-/** What the browser itself keeps of each tab's responses, across navigations. */
-export const BROWSER_BUFFER = { maxTotalBufferSize: 100 * MB, maxResourceBufferSize: MAX_BODY_SIZE };
-const MAX_REQUEST_BODY_SIZE = 4 * MB;
 const MAX_MESSAGES = 500;
 const MAX_MESSAGE_BYTES = MB;
+
+interface Received {
+  bytes: Buffer;
+  /** As the server sent them. Otherwise the browser has decoded the text, and they are UTF-8. */
+  raw: boolean;
+}
 
 interface StoredBodies {
   id: number;
   request?: Buffer;
-  response?: Buffer;
+  response?: Received;
   messages: StreamMessage[];
   messageBytes: number;
 }
@@ -25,7 +29,7 @@ interface StoredBodies {
 interface BodyLocation {
   session: CdpSession;
   requestId: string;
-  reading?: Promise<Buffer | undefined>;
+  reading?: Promise<Received | undefined>;
 }
 
 // A small buffer is otherwise a view of a shared pool, which it would keep alive.
@@ -39,7 +43,21 @@ function isUnfinished({ state, responseHeaders }: RequestRecord, bytes: Buffer):
   return state !== 'done' && bytes.length !== Number(responseHeaders['content-length']);
 }
 
-function bodyOf(bytes: Buffer, cut = false): Body {
+/** The text of a body whose Content-Type names an encoding other than UTF-8. */
+function legacyText(bytes: Buffer, { 'content-type': type = '' }: Headers): string | undefined {
+  try {
+    const { params, type: kind } = new MIMEType(type);
+    const decoder = new TextDecoder(params.get('charset') ?? 'utf-8');
+    return decoder.encoding === 'utf-8' || !['text', 'application'].includes(kind) ? undefined : decoder.decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** `headers` are given for bytes as they were sent. */
+function bodyOf(bytes: Buffer, cut = false, headers?: Headers): Body {
+  const text = headers && legacyText(bytes, headers);
+  if (text !== undefined && !text.includes('\0')) return { text, bytes: bytes.length, cut: cut || undefined };
   // A cut can fall inside a character.
   const whole = cut ? [0, 1, 2, 3].map((less) => bytes.subarray(0, bytes.length - less)).find(isUtf8) : undefined;
   const isText = (whole !== undefined || isUtf8(bytes)) && !bytes.includes(0);
@@ -56,6 +74,7 @@ export class Bodies {
   private readonly ordinary = new BoundedBuffer<StoredBodies>({ count: 5000, bytes: 16 * MB });
   private readonly ofFailures = new BoundedBuffer<StoredBodies>({ count: 1000, bytes: 8 * MB });
   private readonly remotes = new WeakMap<RequestRecord, BodyLocation>();
+  private readonly lostRequests = new WeakSet<RequestRecord>();
 
   /** Notes which CDP session can supply the response body. */
   locate(record: RequestRecord, session: CdpSession, requestId: string): void {
@@ -66,6 +85,11 @@ export class Bodies {
     const kept = Buffer.allocUnsafeSlow(Math.min(body.length, MAX_REQUEST_BODY_SIZE));
     body.copy(kept);
     this.change(record, (held) => (held.request = kept));
+  }
+
+  /** Notes that the browser could not supply the request's body, as with a Blob of a page that has gone. */
+  loseRequest(record: RequestRecord): void {
+    this.lostRequests.add(record);
   }
 
   keepMessage(record: RequestRecord, message: StreamMessage): void {
@@ -90,7 +114,10 @@ export class Bodies {
 
   request(record: RequestRecord): Body | undefined {
     const bytes = this.held(record)?.request;
-    if (bytes) return bodyOf(bytes, bytes.length < record.requestBytes);
+    if (bytes) return bodyOf(bytes, bytes.length < record.requestBytes, record.requestHeaders);
+    if (record.requestBytes > MAX_REQUEST_BODY_SIZE)
+      return { absent: `it is larger than ${MAX_REQUEST_BODY_SIZE / MB} MB` };
+    if (this.lostRequests.has(record)) return { absent: 'the browser let go of it before it could be read' };
     return record.requestBytes ? { absent: 'it was not kept' } : undefined;
   }
 
@@ -99,30 +126,34 @@ export class Bodies {
     const hasNone = record.redirectUrl || record.method === 'HEAD' || [101, 204, 205].includes(record.status ?? 101);
     if (hasNone || record.resourceType === 'preflight') return undefined;
     const held = this.held(record);
-    if (held?.response) return bodyOf(held.response);
+    const describe = ({ bytes, raw }: Received, cut = false) =>
+      bodyOf(bytes, cut, raw ? record.responseHeaders : undefined);
+    if (held?.response) return describe(held.response);
     const remote = this.remotes.get(record);
     if (!remote) return { absent: 'it was not captured' };
     if (record.responseBytes > MAX_BODY_SIZE) return { absent: `it is larger than ${MAX_BODY_SIZE / MB} MB` };
     const read = await within(
       ms,
-      this.fetch(record).then(async (bytes) => ({ bytes: bytes ?? (await this.soFar(record, remote)) })),
+      this.fetch(record).then(async (whole) => ({ body: whole ?? (await this.soFar(record, remote)) })),
     );
-    if (read?.bytes) return bodyOf(read.bytes, isUnfinished(record, read.bytes));
+    if (read?.body) return describe(read.body, isUnfinished(record, read.body.bytes));
     if (!read) return { absent: 'the page is not answering' };
     if (remote.session.closeReason) return { absent: 'its tab, frame or worker has closed' };
     return { absent: record.state === 'done' ? 'the browser no longer has it' : 'it has not all arrived' };
   }
 
   /** Copies the response body from the browser into our buffer. */
-  fetch(record: RequestRecord): Promise<Buffer | undefined> {
+  fetch(record: RequestRecord): Promise<Received | undefined> {
     const remote = this.remotes.get(record);
     if (!remote) return Promise.resolve(undefined);
     return (remote.reading ??= remote.session
       .send('Network.getResponseBody', { requestId: remote.requestId })
       .then(({ body, base64Encoded }) => {
-        const bytes = bytesOf(body, base64Encoded);
-        if (bytes.length <= MB && record.state === 'done') this.change(record, (held) => (held.response = bytes));
-        return bytes;
+        // The browser may pass UTF-16 on as it is, since that can also be valid UTF-8.
+        const received = { bytes: bytesOf(body, base64Encoded), raw: base64Encoded || body.includes('\0') };
+        if (received.bytes.length <= MB && record.state === 'done')
+          this.change(record, (held) => (held.response = received));
+        return received;
       }, ignore)
       .finally(() => (remote.reading = undefined)));
   }
@@ -132,10 +163,10 @@ export class Bodies {
   }
 
   /** What has arrived of a response that is still open. */
-  private async soFar(record: RequestRecord, { session, requestId }: BodyLocation): Promise<Buffer | undefined> {
+  private async soFar(record: RequestRecord, { session, requestId }: BodyLocation): Promise<Received | undefined> {
     if (record.state !== 'open') return undefined;
     const reply = await session.send('Network.streamResourceContent', { requestId }).catch(ignore);
-    return reply?.bufferedData ? bytesOf(reply.bufferedData, true) : undefined;
+    return reply?.bufferedData ? { bytes: bytesOf(reply.bufferedData, true), raw: true } : undefined;
   }
 
   private held({ id }: RequestRecord): StoredBodies | undefined {
@@ -145,7 +176,7 @@ export class Bodies {
   private change(record: RequestRecord, change: (held: StoredBodies) => void): void {
     const held = this.held(record) ?? { id: record.id, messages: [], messageBytes: 0 };
     change(held);
-    const bytes = 300 + (held.request?.length ?? 0) + (held.response?.length ?? 0) + held.messageBytes;
+    const bytes = 300 + (held.request?.length ?? 0) + (held.response?.bytes.length ?? 0) + held.messageBytes;
     if (record.failed) this.ordinary.delete(record.id);
     (record.failed ? this.ofFailures : this.ordinary).put(held, bytes);
   }

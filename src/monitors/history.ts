@@ -1,5 +1,6 @@
 import { within } from '../base/async';
 import { BoundedBuffer } from '../base/bounded-buffer';
+import type { Caller } from '../browser/ownership';
 import type {
   MessageRecord,
   MonitorRecord,
@@ -8,6 +9,7 @@ import type {
   RequestRecord,
   StackFrame,
 } from '../protocol/monitor';
+import { ClearMarks } from './clear-marks';
 import { CaptureSettings, type MonitorName } from './settings';
 
 const MB = 1024 * 1024;
@@ -59,6 +61,7 @@ export class TabHistory {
   readonly previews = new Set<Promise<unknown>>();
   /** The id of its newest record. */
   lastId = 0;
+  readonly clearMarks = new ClearMarks();
   private readonly logs = new BoundedBuffer<MessageRecord>({ count: 5000, bytes: 6 * MB });
   private readonly loggedErrors = new BoundedBuffer<MessageRecord>({ count: 1000, bytes: 3 * MB });
   private readonly thrown = new BoundedBuffer<MessageRecord>({ count: 1000, bytes: 3 * MB });
@@ -202,17 +205,26 @@ export class TabHistory {
     return this.goodRequests.get(id) ?? this.failedRequests.get(id);
   }
 
-  dropped(monitor: MonitorName): number {
-    return this.buffersOf(monitor).reduce((sum, buffer) => sum + buffer.dropped, 0);
+  /** With a caller, only since it cleared that list. */
+  dropped(monitor: MonitorName, caller?: Caller): number {
+    const marks = Object.values(caller ? this.clearMarks.of(caller) : {});
+    const cleared = (buffer: object) => Math.max(0, ...marks.map(({ recorded }) => recorded.get(buffer) ?? 0));
+    return this.buffersOf(monitor).reduce((sum, buffer) => sum + Math.max(0, buffer.dropped - cleared(buffer)), 0);
   }
 
-  size(monitor: MonitorName): number {
-    return this.buffersOf(monitor).reduce((sum, buffer) => sum + buffer.size, 0);
+  /** With a caller, only what it has not cleared. */
+  size(monitor: MonitorName, caller?: Caller): number {
+    const buffers: Pick<BoundedBuffer<MonitorRecord>, 'size' | 'all'>[] = this.buffersOf(monitor);
+    if (!caller) return buffers.reduce((sum, buffer) => sum + buffer.size, 0);
+    return buffers.flatMap((buffer) => buffer.all()).filter(this.clearMarks.visibleTo(caller)).length;
   }
 
-  clear(monitor: MonitorName): void {
-    for (const buffer of this.buffersOf(monitor)) buffer.clear();
-    this.mark();
+  /** Empties a list for one caller, and returns how many entries it had. */
+  clear(monitor: MonitorName, caller: Caller): number {
+    const cleared = this.size(monitor, caller);
+    const recorded = new Map(this.buffersOf(monitor).map((buffer) => [buffer, buffer.dropped + buffer.size]));
+    this.clearMarks.set(caller, monitor, { id: this.mark(), revision: this.counters.revision, recorded });
+    return cleared;
   }
 
   private buffersOf(monitor: MonitorName) {

@@ -3,14 +3,14 @@ import { Disposables, Emitter } from '../base/events';
 import type { Logger } from '../base/log';
 import type { Secrets } from '../base/secrets';
 import type { BrowserManager } from '../browser/manager';
-import type { TabOwnership } from '../browser/ownership';
+import type { Caller, TabOwnership } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
 import type { MonitorChanges, MonitorRecord, RequestDetail, RequestRecord, SourceFrame } from '../protocol/monitor';
 import { unmapped } from '../sources/code';
 import { Sources } from '../sources/sources';
 import { Bodies } from './bodies';
 import { Counters, TabHistory } from './history';
-import { CaptureSettings, type MonitorName } from './settings';
+import { CaptureSettings } from './settings';
 import { TabMonitor } from './tab-monitor';
 
 export interface MonitorEnvironment {
@@ -79,7 +79,8 @@ export class Monitors {
   }
 
   /** Resets the settings of a caller that has disconnected. */
-  release(caller: { id: string }): void {
+  release(caller: Caller): void {
+    for (const history of this.select(undefined)) history.clearMarks.release(caller);
     const settings = this.settings.get(caller.id);
     if (!settings) return;
     this.settings.delete(caller.id);
@@ -139,16 +140,6 @@ export class Monitors {
   /** A record's stack in the user's sources. What cannot be mapped within `ms` stays at its URL. */
   async resolve(record: MonitorRecord, ms = DETAIL_TIMEOUT_MS): Promise<SourceFrame[]> {
     return (await this.monitor(record.tabId)?.resolve(record, ms)) ?? record.stack.map(unmapped);
-  }
-
-  /** Empties one tab's records of a kind, or all tabs'. */
-  clear(monitor: MonitorName, tabId?: number): void {
-    for (const history of this.select(tabId)) {
-      if (monitor === 'network') this.bodies.forget(history.requests());
-      history.clear(monitor);
-    }
-    this.counters.clearedAt = ++this.counters.revision;
-    this.changed.emit();
   }
 
   dispose(): void {

@@ -1,15 +1,15 @@
 import type { Protocol } from 'devtools-protocol';
-import { ignore } from '../base/errors';
 import type { Secrets } from '../base/secrets';
 import { truncate } from '../base/text';
+import { MAX_REQUEST_BODY_SIZE } from '../browser/network-limits';
 import type { TabTarget } from '../browser/tab';
 import type { CdpSession, EventOf } from '../cdp/session';
 import { learnFromHeaders } from '../network/learn-secrets';
 import { headersOf, inlineBody, isApiCall, responseFields, round } from '../network/request-fields';
 import type { Hop, RequestTracker } from '../network/request-tracker';
-import type { Headers, StreamMessage } from '../protocol/monitor';
+import type { Headers, RequestRecord, StreamMessage } from '../protocol/monitor';
 import { initiatorStack } from '../sources/stack';
-import { BROWSER_BUFFER, type Bodies } from './bodies';
+import type { Bodies } from './bodies';
 import { buildErrorsIn, isReloadChannel } from './build-errors';
 import { failureReason } from './failures';
 import { MAX_URL_LENGTH, type LogEntry, type RequestLog } from './request-log';
@@ -27,6 +27,13 @@ export function contextOf({ type, url }: TabTarget): string | undefined {
   return `${type.replace('_', ' ')} ${name}`.trim();
 }
 
+/** A page that is being left reports its last requests as cancelled, although the browser goes on to deliver them. */
+function deliveryOf({ record, whileLeaving }: LogEntry, hop: Hop): Partial<RequestRecord> {
+  const wentOut = record.resourceType === 'ping' || (whileLeaving && isApiCall(record) && hop.requestExtra);
+  if (!wentOut || !(record.cancelled ?? record.sent)) return {};
+  return { cancelled: undefined, sent: true, status: hop.responseExtra?.statusCode };
+}
+
 /** Records the requests that a tab's tracker reports, with their headers, bodies and stream messages. */
 export class NetworkCapture {
   constructor(
@@ -34,6 +41,8 @@ export class NetworkCapture {
     private readonly log: RequestLog,
     private readonly bodies: Bodies,
     private readonly secrets: Secrets,
+    /** Whether the page is being replaced. */
+    private readonly isLeaving: () => boolean,
   ) {
     tracker.requested.on(({ hop, target, event }) => this.onRequest(hop, target, event));
     tracker.responded.on(({ hop, target, event }) => this.onResponse(hop, target, event));
@@ -58,13 +67,11 @@ export class NetworkCapture {
     this.recordSockets();
   }
 
-  /** Has a session keep response bodies, and reads its stream messages. */
+  /** Reads a session's stream messages. */
   watch(session: CdpSession): void {
     watchStreams(session, (requestId, message) =>
       this.withEntry(this.tracker.lastHop(requestId), (entry) => this.onMessage(entry, message)),
     );
-    // Network.configureDurableMessages would also keep bodies, but it loses the start of every open stream.
-    session.post('Network.enable', { ...BROWSER_BUFFER, enableDurableMessages: true });
   }
 
   private withEntry(hop: Hop | undefined, use: (entry: LogEntry) => void): void {
@@ -96,10 +103,10 @@ export class NetworkCapture {
   }
 
   private onRequest(hop: Hop, target: TabTarget, event: EventOf<'Network.requestWillBeSent'>): void {
-    const { requestId, request, timestamp, type = 'Other' } = event;
+    const { request, timestamp, type = 'Other' } = event;
     if (BROWSER_URL.test(request.url)) return;
     const body = inlineBody(request);
-    const { record } = this.log.begin(hop, timestamp, {
+    const entry = this.log.begin(hop, timestamp, {
       method: request.method,
       url: request.url,
       resourceType: event.initiator.type === 'preflight' ? 'preflight' : type.toLowerCase(),
@@ -109,15 +116,32 @@ export class NetworkCapture {
       requestHeaders: this.requestHeaders(hop),
       requestBytes: body?.length ?? 0,
     });
+    const { record } = entry;
+    entry.whileLeaving = this.isLeaving();
     this.secrets.noticeIn(record.url);
     if (body) this.secrets.noticeIn(body.toString('utf8', 0, 10_000));
     if (!request.hasPostData || !this.log.history.settings.captureBody) return;
     if (body) return this.bodies.keepRequest(record, body);
-    hop.session.send('Network.getRequestPostData', { requestId }).then(({ postData, base64Encoded }) => {
-      const bytes = Buffer.from(postData, base64Encoded ? 'base64' : 'utf8');
-      record.requestBytes = bytes.length;
-      this.bodies.keepRequest(record, bytes);
-    }, ignore);
+    entry.bodyUnread = true;
+  }
+
+  /** A Blob, a file or a large body is not in the event. It is asked for once its size is known, or the request has ended. */
+  private readRequestBody(entry: LogEntry, { session, requestId, requestExtra }: Hop): void {
+    const { record } = entry;
+    const length = Number(headersOf(requestExtra?.headers ?? {})['content-length'] ?? 0);
+    record.requestBytes ||= length;
+    if (!entry.bodyUnread || (!requestExtra && record.state !== 'done')) return;
+    entry.bodyUnread = false;
+    if (length > MAX_REQUEST_BODY_SIZE) return;
+    session.send('Network.getRequestPostData', { requestId }).then(
+      ({ postData, base64Encoded }) => {
+        const bytes = Buffer.from(postData, base64Encoded ? 'base64' : 'utf8');
+        if (!bytes.length && length) return this.bodies.loseRequest(record);
+        record.requestBytes = bytes.length;
+        this.bodies.keepRequest(record, bytes);
+      },
+      () => this.bodies.loseRequest(record),
+    );
   }
 
   private onResponse(hop: Hop, target: TabTarget, event: EventOf<'Network.responseReceived'>): void {
@@ -145,17 +169,20 @@ export class NetworkCapture {
   }
 
   private onExtraInfo(entry: LogEntry, hop: Hop): void {
+    this.readRequestBody(entry, hop);
     const { failure, status } = entry.record;
     this.log.save(entry, {
       requestHeaders: this.requestHeaders(hop),
       responseHeaders: this.responseHeaders(hop),
       ...(failure && { status: status ?? hop.responseExtra?.statusCode }),
+      ...deliveryOf(entry, hop),
     });
   }
 
   private onFinished(entry: LogEntry, hop: Hop, session: CdpSession, event: EventOf<'Network.loadingFinished'>): void {
     const { record } = entry;
     this.log.end(entry, event.timestamp, { transferBytes: event.encodedDataLength });
+    this.readRequestBody(entry, hop);
     if (!this.log.history.settings.captureBody) return;
     if (session !== hop.session) this.bodies.locate(record, session, hop.requestId);
     // These bodies are fetched now, to be readable after the tab closes. The rest stay in the browser until asked for.
@@ -170,7 +197,9 @@ export class NetworkCapture {
       cancelled || event.errorText === 'net::ERR_HTTP_RESPONSE_CODE_FAILURE'
         ? { cancelled: status === undefined || undefined }
         : { failure: failureReason(event), status: status ?? hop.responseExtra?.statusCode };
-    this.log.end(entry, event.timestamp, outcome);
+    Object.assign(entry.record, outcome);
+    this.log.end(entry, event.timestamp, deliveryOf(entry, hop));
+    this.readRequestBody(entry, hop);
   }
 
   private onMessage({ record, listed }: LogEntry, message: Omit<StreamMessage, 'time'>): void {

@@ -16,6 +16,10 @@ export interface LogEntry {
   started: number;
   /** It has been added to the history. */
   listed: boolean;
+  /** It started while its page was being replaced, as from a `pagehide` listener. */
+  whileLeaving?: boolean;
+  /** It has a body that the browser has yet to be asked for. */
+  bodyUnread?: boolean;
   /** The error message for its failure. */
   report?: MessageRecord;
 }
@@ -55,7 +59,7 @@ export class RequestLog {
     const record = Object.assign(entry.record, change);
     const newlyFailed = !record.failed && isFailure(record);
     record.failed ||= newlyFailed;
-    // One that was cleared or evicted comes back only to show its failure.
+    // One that was evicted comes back only to show its failure.
     const isInHistory = entry.listed && (newlyFailed || history.request(record.id));
     if (isInHistory || (!entry.listed && this.isWanted(record))) {
       entry.listed = true;

@@ -36,7 +36,13 @@ export class TabMonitor {
     const requests = (this.requests = earlier?.requests ?? new RequestLog(history));
     const tracker = tab.state.requests;
     if (earlier) tracker.inherit(earlier.tab.state.requests);
-    const network = new NetworkCapture(tracker, requests, shared.bodies, shared.secrets);
+    const network = new NetworkCapture(
+      tracker,
+      requests,
+      shared.bodies,
+      shared.secrets,
+      () => tab.frames.main.pending !== undefined,
+    );
     requests.reported = recorded;
     this.cursors = earlier?.cursors ?? new Map();
     this.resolved = earlier?.resolved ?? new WeakMap();

@@ -3,7 +3,8 @@ import { within } from '../base/async';
 import { ignore } from '../base/errors';
 import { Emitter, type Disposable } from '../base/events';
 import { isLoopback } from '../base/loopback';
-import type { Tab } from '../browser/tab';
+import { NO_REQUEST } from '../browser/shared-workers';
+import type { Tab, TabTarget } from '../browser/tab';
 import type { CdpSession } from '../cdp/session';
 
 export type PausedRequest = Protocol.Fetch.RequestPausedEvent;
@@ -19,6 +20,8 @@ type Maybe<T> = T | undefined | Promise<T | undefined>;
 export interface Interception {
   /** The addresses to pause, where `*` is anything and `?` one character. It may be shown others too. Default: all. */
   patterns?: string[];
+  /** Narrows the patterns to one type of resource. */
+  resourceType?: Protocol.Network.ResourceType;
   /** Without an answer the request goes on. */
   onRequest?(request: PausedRequest): Maybe<Answer>;
   /** The kinds of resource whose responses `onResponse` is shown. */
@@ -30,6 +33,11 @@ export interface Interception {
 }
 
 const SETUP_TIMEOUT_MS = 1000;
+/** The type of a shared worker's script, which is paused until the worker's own requests can be. */
+const WORKER_SCRIPT = 'Other';
+
+/** The interceptors of the tabs that use a shared worker. They have one Fetch configuration, and the first answers. */
+const sharers = new WeakMap<CdpSession, Set<Interceptor>>();
 
 /** A session has one Fetch configuration and one cache switch, so all who need them in a tab share this. */
 export class Interceptor {
@@ -37,19 +45,25 @@ export class Interceptor {
   readonly answered = new Emitter<string>();
   private readonly interceptions = new Set<Interception>();
   private readonly sessions = new Set<CdpSession>();
+  private readonly fetchSessions = new Set<CdpSession>();
+  /** The Fetch session of each shared worker, and whether its script is known to have loaded after Fetch was enabled. */
+  private readonly sharedWorkers = new Map<CdpSession, boolean>();
+  private pausesWorkerScripts = false;
   private readonly cacheDisabledBy = new Set<unknown>();
   private readonly workersBypassedBy = new Set<unknown>();
 
   constructor(private readonly tab: Tab) {
-    tab.eachTarget(({ session }) => {
+    tab.eachTarget((target) => {
+      const { session } = target;
       this.sessions.add(session);
       session.closed.on(() => this.sessions.delete(session));
-      session.on('Fetch.requestPaused', (paused) => {
-        const isResponse = paused.responseStatusCode !== undefined || paused.responseErrorReason !== undefined;
-        void (isResponse ? this.onResponse(session, paused) : this.onRequest(session, paused));
-      });
-      session.on('Fetch.authRequired', (challenge) => void this.onAuth(session, challenge));
-      if (this.interceptions.size) this.configure(session).catch(ignore);
+      if (target.fetchSession) this.share(target, target.fetchSession);
+      else {
+        this.fetchSessions.add(session);
+        session.closed.on(() => this.fetchSessions.delete(session));
+        this.listen(session);
+        if (this.interceptions.size || this.pausesWorkerScripts) this.configure(session).catch(ignore);
+      }
       if (this.cacheDisabledBy.size) session.post('Network.setCacheDisabled', { cacheDisabled: true });
       if (this.workersBypassedBy.size) session.post('Network.setBypassServiceWorker', { bypass: true });
     });
@@ -63,7 +77,13 @@ export class Interceptor {
 
   /** Applies the interceptions' patterns, after they have changed. */
   refresh(): Promise<unknown> {
-    return this.inEachSession((session) => this.configure(session));
+    const sessions = [...this.fetchSessions, ...this.sharedWorkers.keys()];
+    return within(SETUP_TIMEOUT_MS, Promise.allSettled(sessions.map((session) => this.configure(session))));
+  }
+
+  /** A shared worker started while nothing was intercepted, so Chrome may let its requests pass until it restarts. */
+  get mayMissSharedWorker(): boolean {
+    return [...this.sharedWorkers.values()].includes(false);
   }
 
   /** The cache is off while any holder wants it so. */
@@ -94,14 +114,54 @@ export class Interceptor {
     return within(SETUP_TIMEOUT_MS, Promise.allSettled([...this.sessions].map(send)));
   }
 
+  private listen(session: CdpSession): Disposable[] {
+    const answers = () => this.interceptorsOf(session)[0] === this;
+    return [
+      session.on('Fetch.requestPaused', (paused) => {
+        const isResponse = paused.responseStatusCode !== undefined || paused.responseErrorReason !== undefined;
+        if (answers()) void (isResponse ? this.onResponse(session, paused) : this.onRequest(session, paused));
+      }),
+      session.on('Fetch.authRequired', (challenge) => answers() && void this.onAuth(session, challenge)),
+    ];
+  }
+
+  private share({ session }: TabTarget, fetchSession: CdpSession): void {
+    const others = sharers.get(fetchSession) ?? new Set();
+    const isCovered = others.size
+      ? [...others].some((other) => other.sharedWorkers.get(fetchSession))
+      : this.interceptions.size > 0 || this.pausesWorkerScripts;
+    sharers.set(fetchSession, others.add(this));
+    this.sharedWorkers.set(fetchSession, isCovered);
+    const listeners = this.listen(fetchSession);
+    session.closed.on(() => {
+      for (const listener of listeners) listener.dispose();
+      others.delete(this);
+      this.sharedWorkers.delete(fetchSession);
+      this.configure(fetchSession).catch(ignore);
+    });
+    this.pausesWorkerScripts = true;
+    void this.refresh();
+  }
+
+  private interceptorsOf(session: CdpSession): Interceptor[] {
+    return [...(sharers.get(session) ?? [this])];
+  }
+
+  private interceptionsOf(session: CdpSession): Interception[] {
+    return this.interceptorsOf(session).flatMap((interceptor) => [...interceptor.interceptions]);
+  }
+
   private configure(session: CdpSession): Promise<unknown> {
-    const all = [...this.interceptions];
-    if (!all.length) return session.send('Fetch.disable');
-    const patterns = new Set(all.flatMap((interception) => interception.patterns ?? '*'));
+    const all = this.interceptionsOf(session);
+    const isShared = sharers.has(session);
+    if (!all.length && !isShared && !this.pausesWorkerScripts) return session.send('Fetch.disable');
     const types = new Set(all.flatMap((interception) => interception.responseTypes ?? []));
     return session.send('Fetch.enable', {
       patterns: [
-        ...[...patterns].map((urlPattern) => ({ urlPattern })),
+        isShared ? NO_REQUEST : { resourceType: WORKER_SCRIPT },
+        ...all.flatMap(({ patterns = ['*'], resourceType }) =>
+          patterns.map((urlPattern) => ({ urlPattern, resourceType })),
+        ),
         ...[...types].map((resourceType) => ({ resourceType, requestStage: 'Response' as const })),
       ],
       handleAuthRequests: all.some((interception) => interception.onAuth),
@@ -128,12 +188,15 @@ export class Interceptor {
     const { requestId, networkId, request } = paused;
     let added: Record<string, string> | undefined;
     try {
-      for (const interception of [...this.interceptions]) {
+      // Commands are answered in order, so a worker that was announced before this request is set up by then.
+      if (paused.resourceType === WORKER_SCRIPT)
+        await this.tab.connection.root.send('Browser.getVersion').catch(ignore);
+      for (const interception of this.interceptionsOf(session)) {
         const answer = await interception.onRequest?.(paused);
         if (!answer) continue;
         if ('fail' in answer) return session.post('Fetch.failRequest', { requestId, errorReason: answer.fail });
         if ('respond' in answer) {
-          if (networkId) this.answered.emit(networkId);
+          if (networkId) for (const { answered } of this.interceptorsOf(session)) answered.emit(networkId);
           if (paused.resourceType === 'Document') await this.keepLoopbackAccess(request.url);
           return void (await session.send('Fetch.fulfillRequest', { requestId, ...answer.respond }));
         }
@@ -156,7 +219,7 @@ export class Interceptor {
       const { body, base64Encoded } = await session.send('Fetch.getResponseBody', { requestId });
       return Buffer.from(body, base64Encoded ? 'base64' : 'utf8');
     };
-    const handler = [...this.interceptions].find(({ responseTypes }) => responseTypes?.includes(resourceType));
+    const handler = this.interceptionsOf(session).find(({ responseTypes }) => responseTypes?.includes(resourceType));
     const body = responseCode === 200 ? await handler?.onResponse?.(paused, read).catch(ignore) : undefined;
     if (!body) return session.post('Fetch.continueRequest', { requestId });
     if (resourceType === 'Document') await this.keepLoopbackAccess(request.url);
@@ -171,7 +234,7 @@ export class Interceptor {
   private async onAuth(session: CdpSession, challenge: Protocol.Fetch.AuthRequiredEvent): Promise<void> {
     let answer: Protocol.Fetch.AuthChallengeResponse | undefined;
     try {
-      for (const interception of [...this.interceptions]) answer ??= await interception.onAuth?.(challenge);
+      for (const interception of this.interceptionsOf(session)) answer ??= await interception.onAuth?.(challenge);
     } catch {
       answer = { response: 'CancelAuth' };
     }

@@ -1,4 +1,5 @@
-import { isSecretName, type Secrets } from '../base/secrets';
+import { isLoginCookie, isSecretName } from '../base/secret-rules';
+import type { Secrets } from '../base/secrets';
 import type { Headers } from '../protocol/monitor';
 
 /** A value that travelled as a secret is one wherever else it turns up, such as in the console. */
@@ -9,7 +10,7 @@ export function learnFromHeaders(secrets: Secrets, headers: Headers): void {
     if (name.endsWith('cookie')) {
       for (const pair of value.split(name === 'cookie' ? ';' : '\n')) {
         const [, cookie = '', content = ''] = /^\s*([^=]*)=([^;]*)/.exec(pair) ?? [];
-        if (isSecretName(cookie) || /sess|auth|sid|token/i.test(cookie)) secrets.notice(content);
+        if (isLoginCookie(cookie)) secrets.notice(content);
       }
     } else secrets.notice(value.slice(value.indexOf(' ') + 1));
   }

@@ -60,9 +60,11 @@ export function outcomeOf({
   status,
   statusText,
   cancelled,
+  sent,
   state,
 }: Omit<RequestRecord, 'stack' | 'revision'>): string {
   if (failure) return status && status >= 400 ? `${status}, ${failure}` : failure;
   if (status) return status >= 400 && statusText ? `${status} ${statusText}` : String(status);
+  if (sent) return 'sent';
   return cancelled ? 'cancelled' : state === 'done' ? 'unknown' : 'pending';
 }

@@ -1,6 +1,8 @@
+import { deferred } from '../base/async';
 import { ToolError } from '../base/errors';
 import { clip } from '../base/text';
 import { CdpError } from '../cdp/session';
+import { LeavingWatchdog } from './leaving';
 import type { Operation } from './operation';
 import { Traffic } from '../network/traffic';
 
@@ -31,6 +33,7 @@ export class PageLoad {
   private readonly traffic: Traffic;
   private readonly earlier;
   private moved = false;
+  private watchdog: LeavingWatchdog | undefined;
 
   constructor(
     private readonly op: Operation,
@@ -40,7 +43,13 @@ export class PageLoad {
     this.earlier = op.tab.frames.main.document;
   }
 
-  open(url: string): Promise<void> {
+  /** A script of the earlier page never returned, and had to be terminated. */
+  get stoppedScript(): boolean {
+    return this.watchdog?.stoppedScript ?? false;
+  }
+
+  async open(url: string): Promise<void> {
+    await this.op.tab.state.navigationGuard.expect(url);
     return this.follow(url, async () => {
       const { errorText, isDownload, loaderId } = await this.op
         .send('Page.navigate', { url })
@@ -76,9 +85,16 @@ export class PageLoad {
   private async follow(url: string, start: () => Promise<boolean>): Promise<void> {
     const { op, traffic } = this;
     const { frames, session } = op.tab;
+    const watchdog = (this.watchdog = new LeavingWatchdog(op.tab));
+    const refusal = deferred<never>();
+    const refusals = op.tab.state.navigationGuard.refused.on(({ error }) => {
+      if (!this.moved)
+        refusal.reject(new ToolError(error.code, `${clip(url, 300)} redirects, and ${error.problem}`, error.remedy));
+    });
     const watch = frames.navigated.on(({ frame, newDocument }) => {
       // The old page may still rewrite its address while the new one is on its way.
       if (newDocument ? !frame.parent : !frames.main.pending) this.moved = true;
+      if (this.moved) watchdog.dispose();
     });
     op.explainTimeout = () => {
       if (this.moved)
@@ -89,6 +105,12 @@ export class PageLoad {
         );
       // Until it is stopped, Chrome holds back every command to the page.
       session.post('Page.stopLoading');
+      if (watchdog.isFrozen)
+        return new ToolError(
+          'E_NAV_TIMEOUT',
+          'The page is frozen by a script that could not be stopped in time',
+          'Call again with a longer timeout, or close the tab with tabs.',
+        );
       return new ToolError(
         'E_NAV_TIMEOUT',
         `${clip(url, 300)} did not answer in time, and loading was stopped`,
@@ -96,11 +118,11 @@ export class PageLoad {
       );
     };
     try {
-      if (!(await start())) return;
+      if (!(await Promise.race([start(), refusal.promise]))) return;
       const event = this.state === 'domcontentloaded' ? 'DOMContentLoaded' : 'load';
-      await this.until(
-        () => this.moved && (frames.main.document === this.earlier || frames.main.document.reached.has(event)),
-      );
+      const hasLoaded = () =>
+        this.moved && (frames.main.document === this.earlier || frames.main.document.reached.has(event));
+      await Promise.race([this.until(hasLoaded), refusal.promise]);
       const { unreachableUrl } = frames.main.document;
       if (unreachableUrl)
         throw navigationFailed(
@@ -109,7 +131,7 @@ export class PageLoad {
         );
       if (this.state === 'networkidle') await this.networkIdle();
     } finally {
-      watch.dispose();
+      for (const listener of [watch, watchdog, refusals]) listener.dispose();
       op.explainTimeout = undefined;
     }
   }

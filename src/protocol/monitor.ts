@@ -98,6 +98,8 @@ export interface RequestRecord extends MonitorRecord {
   failed: boolean;
   /** The page or the user cancelled it, which is not a failure. */
   cancelled?: boolean;
+  /** The browser sent it after its page had gone, as it does a beacon, so the response may be unknown. */
+  sent?: boolean;
   /** It began before we were watching, or we stopped before it ended. */
   partial?: boolean;
   servedBy?: 'cache' | 'service worker' | 'mock';

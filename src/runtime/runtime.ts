@@ -1,7 +1,6 @@
-import path from 'node:path';
 import { Disposables, onListenerError } from '../base/events';
 import type { Logger } from '../base/log';
-import { stateFolder } from '../base/product';
+import { outputFolderFor, stateFolder } from '../base/product';
 import { Secrets } from '../base/secrets';
 import { BrowserManager } from '../browser/manager';
 import { TabOwnership, type Caller } from '../browser/ownership';
@@ -26,7 +25,7 @@ import { TabState } from './tab-state';
 /** Builds and owns the engine. Making one starts no browser. */
 export class Runtime implements Services {
   readonly home = stateFolder();
-  readonly outputFolder = path.join(this.home, 'output');
+  readonly outputFolder = outputFolderFor(this.home);
   readonly secrets = new Secrets(() => this.config.showSecrets);
   readonly gallery = new Gallery();
   readonly markdown = new MarkdownConverter();
@@ -94,12 +93,12 @@ export class Runtime implements Services {
   }
 
   /** Undoes what a caller that has disconnected set up. */
-  release(caller: Caller): void {
+  release(caller: Caller, { keepTabs = false } = {}): void {
     this.calls.callerLeft.emit(caller);
     this.monitors.release(caller);
     this.network.release(caller);
     for (const tab of this.openTabs()) tab.state.release(caller);
-    this.tabs.release(caller);
+    this.tabs.release(caller, keepTabs);
   }
 
   async dispose(): Promise<void> {

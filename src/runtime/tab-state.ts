@@ -10,6 +10,7 @@ import { Measurements } from '../devtools/profile/measurements';
 import { Stylesheets } from '../devtools/stylesheets';
 import type { Recording } from '../flows/recorder';
 import { Interceptor, type Interception } from '../network/interceptor';
+import { NavigationGuard } from '../network/navigation-guard';
 import { RequestTracker } from '../network/request-tracker';
 import { Traffic } from '../network/traffic';
 import type { PageDocument } from '../page/document';
@@ -55,6 +56,11 @@ abstract class TabScope implements Disposable {
 export class TabState extends TabScope {
   readonly sources = this.engine.sources.createFor(this.tab);
   readonly interceptor = new Interceptor(this.tab);
+  readonly navigationGuard: NavigationGuard = new NavigationGuard(
+    this.tab,
+    this.interceptor,
+    this.tab.opener?.state.navigationGuard,
+  );
   readonly requests = new RequestTracker(this.tab);
   readonly traffic = new Traffic(this.tab, this.requests);
   readonly actionHistory = new ActionHistory();

@@ -20,9 +20,7 @@ export function mapUrlIn(text: string): string | undefined {
 function decodeDataUrl(url: string): string | Buffer {
   const comma = url.indexOf(',');
   const payload = url.slice(comma + 1);
-  return /;base64$/i.test(url.slice(0, comma))
-    ? Buffer.from(payload, 'base64')
-    : decodeURIComponent(payload);
+  return /;base64$/i.test(url.slice(0, comma)) ? Buffer.from(payload, 'base64') : decodeURIComponent(payload);
 }
 
 async function collect(chunks: AsyncIterable<Uint8Array>, onProgress?: (bytes: number) => void): Promise<Buffer> {
@@ -49,7 +47,13 @@ async function* readStream({ session }: Tab, handle: string): AsyncGenerator<Uin
 }
 
 /** The text of the map that a script or stylesheet at `from` names. It throws if there is none. */
-export async function fetchMap(url: string, from: string, tab: Tab, workspace: Workspace, onProgress?: (bytes: number) => void): Promise<string | Buffer> {
+export async function fetchMap(
+  url: string,
+  from: string,
+  tab: Tab,
+  workspace: Workspace,
+  onProgress?: (bytes: number) => void,
+): Promise<string | Buffer> {
   if (url.startsWith('data:')) return decodeDataUrl(url);
   if (url.startsWith('file:') && from.startsWith('file:')) {
     const text = await workspace.read(fileURLToPath(url), MAX_MAP_SIZE);

@@ -47,7 +47,8 @@ export class SourceMap {
   ) {
     const { contents, mappings, names, sources } = data;
     this.sources = sources;
-    this.bytes = contents.byteLength + mappings.encoded.byteLength + mappings.checkpoints.byteLength + 32 * names.length;
+    this.bytes =
+      contents.byteLength + mappings.encoded.byteLength + mappings.checkpoints.byteLength + 32 * names.length;
   }
 
   /** The same map, for code whose columns have moved. `move` counts from 0. */

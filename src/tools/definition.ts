@@ -39,6 +39,8 @@ export interface Services {
   secrets: Secrets;
   calls: CallLog;
   log: Logger;
+  /** The state folder. */
+  home: string;
   outputFolder: string;
   roots(): string[];
   settings(): ToolSettings;
@@ -94,14 +96,16 @@ interface Definition<Schema extends z.ZodObject, Data extends object, Context> {
   description: string;
   /** The tool's own arguments. `tab_id`, `timeout`, `offset` and `max_chars` are added where they apply. */
   schema: Schema;
-  /** It changes nothing in the page or on disk, whatever its arguments. */
-  readOnly?: boolean;
+  /** It changes nothing, whatever its arguments. A function says so of one call, for a tool that destroys nothing. */
+  readOnly?: boolean | ((args: z.output<Schema>) => boolean);
   /** It takes `offset` and `max_chars`. */
   paged?: boolean;
   /** Top-level fields of the result that are never masked. */
   unmasked?: readonly string[];
   /** It runs the caller's own code, so a script that blocks the page is stopped at the timeout, however short. */
   runsCallerScript?: boolean;
+  /** It dismisses an open alert, confirm or prompt, which refuses other calls. */
+  leavesDialogs?: boolean;
   /** For a tool that opens a tab: the URL at which one of the user's tabs may be adopted instead. */
   adoptableUrl?(args: z.output<Schema>, policy: Pick<ToolContext, 'sites'>): string | undefined;
   /** Refuses arguments that the schema alone cannot, before a browser starts or a batch's first step runs. */
@@ -110,12 +114,15 @@ interface Definition<Schema extends z.ZodObject, Data extends object, Context> {
   announce(args: z.output<Schema>): string;
   /** The deadline in milliseconds when the call gives no `timeout`. */
   defaultTimeout?(args: z.output<Schema>): number;
-  /** What the user would have to approve, so that an editor can ask first. The checks in `run` still decide. */
+  /** What the user would have to approve, so that an editor can ask first. The dispatcher checks an `act` tool's page; `run` checks the rest. */
   needs?(args: z.output<Schema>, services: Services): Needs;
   run(args: z.output<Schema>, context: Context): Promise<Data> | Data;
   /** The result as compact text. `data` is already masked. */
   render(data: Data, context: Pick<ToolContext, 'budget'>): string;
 }
+
+/** `stops-recording`: the user's panels would miss what happens next. */
+export type SideEffect = 'stops-recording';
 
 export interface Needs {
   /** Addresses that the call will act in. For an `act` tool the default is its tab's. */
@@ -123,6 +130,8 @@ export interface Needs {
   /** Whether it acts in its tab, where the tool's use of the tab does not already say so. */
   actsInTab?: boolean;
   writes?: string[];
+  /** What else the user is asked about, each time. */
+  sideEffects?: SideEffect[];
   /** Addresses that it opens before its `calls`, which may then act in them. */
   opens?: string[];
   /** Calls that it will make. */
@@ -136,6 +145,10 @@ interface TabRule<Schema extends z.ZodObject> {
 export type Tool =
   | (Definition<z.ZodObject, object, ToolContext> & { tab?: undefined })
   | (Definition<z.ZodObject, object, PageContext> & TabRule<z.ZodObject>);
+
+export function isReadOnly({ readOnly = false }: Tool, args: Record<string, unknown>): boolean {
+  return typeof readOnly === 'function' ? readOnly(args) : readOnly;
+}
 
 /** A tool that keeps the types of its name, arguments and result, for code that calls it or reads its calls. */
 export type TypedTool<Name extends string, Schema extends z.ZodObject, Data> = Tool & {

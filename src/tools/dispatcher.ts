@@ -2,10 +2,11 @@ import { ToolError, invalidArgs, toToolError } from '../base/errors';
 import { MASK } from '../base/secrets';
 import { clip } from '../base/text';
 import type { Caller } from '../browser/ownership';
+import { Tab } from '../browser/tab';
 import type { Image } from '../protocol/capture';
 import { parseArguments, type Arguments } from './arguments';
 import { budgetFor, fitJson, fitText, toJson } from './budget';
-import type { Budget, Services, Tool, Toolset } from './definition';
+import { isReadOnly, type Budget, type Services, type SideEffect, type Tool, type Toolset } from './definition';
 import { Execution } from './execution';
 import { PathGuard } from './paths';
 import { argumentSchema } from './schema';
@@ -35,6 +36,7 @@ export interface CallPreview {
   origins: string[];
   /** Files that would be written. */
   writes: string[];
+  sideEffects: SideEffect[];
 }
 
 /** One call from a host, with the steps that it makes. */
@@ -108,23 +110,24 @@ export class Dispatcher {
       const urls = (needs.actsIn ?? []).map((address) => sites.resolveUrl(address));
       const acts = needs.actsInTab ?? tool.tab?.(args) === 'act';
       const tab = args.tab_id === undefined ? services.tabs.current(options.caller) : services.tabs.page(args.tab_id);
-      if (acts && tab) urls.push(tab.url);
+      if (acts && tab) urls.push(tab instanceof Tab ? tab.frames.main.siteUrl : tab.url);
       const steps = (needs.calls ?? []).map((step) => this.preview(step.tool, step.arguments, options));
       if (steps.some((step) => step.acts))
         urls.push(...(needs.opens ?? []).map((address) => sites.resolveUrl(address)));
       const origins = [
         ...urls.flatMap((url) => sites.unapproved(url) ?? []),
         ...steps.flatMap((step) => step.origins),
-        ...(tool.readOnly ? [] : (options.approvals?.wanted ?? [])),
+        ...(isReadOnly(tool, args) ? [] : (options.approvals?.wanted ?? [])),
       ];
       return {
         message: services.secrets.maskText(clip(tool.announce(args), 160)),
         acts: acts || steps.some((step) => step.acts),
         origins: [...new Set(origins)],
+        sideEffects: [...new Set([...(needs.sideEffects ?? []), ...steps.flatMap((step) => step.sideEffects)])],
         writes: [...(needs.writes ?? []).map((file) => paths.absolute(file)), ...steps.flatMap((step) => step.writes)],
       };
     } catch {
-      return { message: `Running ${clip(name, 60)}`, acts: false, origins: [], writes: [] };
+      return { message: `Running ${clip(name, 60)}`, acts: false, origins: [], writes: [], sideEffects: [] };
     }
   }
 
@@ -142,7 +145,7 @@ export class Dispatcher {
     const key = JSON.stringify([name, identity, call.json]);
     const earlier = this.unfinished.get(call.caller.id);
     let outcome = offset && earlier?.key === key ? earlier.outcome : undefined;
-    if (!outcome && offset && !tool.readOnly) {
+    if (!outcome && offset && !isReadOnly(tool, args)) {
       throw invalidArgs(
         `offset continues your last cut result, which was not from this ${name} call`,
         'Leave offset out to run it.',
@@ -191,14 +194,14 @@ export class Dispatcher {
     const { tool, args } = this.accept(name, given, call);
     const budget = budgetFor(args, call.json ?? false);
     const { data, text } = await this.execute(tool, args, budget, call);
-    return { data, text: fitText(text, budget, tool.readOnly === true && tool.paged === true) };
+    return { data, text: fitText(text, budget, isReadOnly(tool, args) && tool.paged === true) };
   }
 
   private failure(thrown: unknown, call: Call): CallResult {
     const { secrets, log } = this.services;
-    if (!(thrown instanceof ToolError))
-      log.error(thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown));
     const { code, problem, remedy, details } = toToolError(thrown);
+    if (code === 'E_INTERNAL' && !(thrown instanceof ToolError))
+      log.error(thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown));
     const error = new ToolError(code, secrets.maskText(problem), secrets.maskText(remedy), secrets.mask(details));
     const budget = budgetFor({}, call.json ?? false);
     const text = call.json ? fitJson(error.toJSON(), budget) : fitText(error.message, budget, false);
@@ -206,7 +209,7 @@ export class Dispatcher {
   }
 
   private policy({ roots, approvals }: CallOptions): { paths: PathGuard; sites: SitePolicy } {
-    const paths = new PathGuard(roots ?? this.services.roots(), this.services.outputFolder);
+    const paths = new PathGuard(roots ?? this.services.roots(), this.services.outputFolder, this.services.home);
     return { paths, sites: new SitePolicy(paths, this.services.settings().allowSites, approvals) };
   }
 

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { untilAborted } from '../base/async';
+import { untilAborted, within } from '../base/async';
 import { ToolError } from '../base/errors';
 import { Disposables } from '../base/events';
 import type { Caller } from '../browser/ownership';
@@ -11,13 +11,15 @@ import type { TabUse, Tool, ToolContext } from './definition';
 export const DEFAULT_TIMEOUT_MS = 30_000;
 // A page that is merely busy gets this long before its script is stopped.
 const BUSY_SCRIPT_TIMEOUT_MS = 5000;
+const READY_TIMEOUT_MS = 10_000;
 
 type PageTool = Extract<Tool, { tab: unknown }>;
 
-function checkTabState(tab: Tab, use: TabUse, caller: Caller): void {
+function checkTabState(tab: Tab, use: TabUse, caller: Caller, leavesDialogs = false): void {
   if (use === 'immediate') return;
   if (tab.crashed && use !== 'navigate') throw crashError(tab);
-  if (tab.dialog) throw dialogError(tab.dialog);
+  // Unsaved work is given up only by an explicit answer.
+  if (tab.dialog && (!leavesDialogs || tab.dialog.type === 'beforeunload')) throw dialogError(tab.dialog);
   if (use === 'read') return;
   if (tab.pause) throw pausedError();
   if (tab.takenOver && !caller.person) {
@@ -104,9 +106,17 @@ export class Execution {
     const execute = async () => {
       this.phase = 'executing';
       if (tab.session.closeReason) throw tab.session.closeReason;
-      checkTabState(tab, use, caller);
-      if (use !== 'immediate' && !tab.crashed) await op.wait(tab.ready);
+      // First, since the error for a dialog quotes the page.
       if (use !== 'navigate') sites.checkRead(tab.frames.main.siteUrl);
+      checkTabState(tab, use, caller, tool.leavesDialogs);
+      const guarded = tab.state.navigationGuard.enter(sites);
+      this.cleanup.add(guarded);
+      // A frozen page never gets ready, and has to be left all the same.
+      if (use === 'read' || use === 'act') await op.wait(Promise.all([tab.ready, guarded.ready]));
+      else if (use === 'navigate' && !tab.crashed)
+        await within(READY_TIMEOUT_MS, Promise.all([tab.ready, guarded.ready]));
+      if (use === 'act' && tool.needs?.(args, services).actsInTab !== false) sites.checkAct(tab.frames.main.siteUrl);
+      else if (use !== 'navigate') sites.checkRead(tab.frames.main.siteUrl);
       return tool.run(args, { ...context, op, acquired });
     };
     if (use === 'read' || use === 'immediate') return execute();

@@ -1,10 +1,19 @@
-import { closeSync, lstatSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, existsSync, lstatSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { ToolError, invalidArgs } from '../base/errors';
 import { isInside } from '../base/files';
+import { stateFolder as defaultStateFolder, workspaceKey } from '../base/product';
 import { withoutBom } from '../base/text';
 
 const OWN_FOLDER = '.web-debug';
+/** What holds logins or tokens in the state folder, which may lie inside a root. */
+const PRIVATE_STATE = ['token', 'profiles', 'storage', 'servers', 'editors', 'companion'];
+const STORAGE_STATE_FILE = 'storage-state.json';
+/** How a storage state starts, as we and Playwright write it. */
+const STORAGE_STATE_START =
+  /^\{\s*("version":\s*\d+,\s*)?"cookies":\s*\[\s*(\]\s*,\s*"origins"|\{\s*"name":\s*"[^"]*",\s*"value")/;
+/** Wider, for a file that `save` may replace. */
+const REPLACEABLE_STATE_START = /^\W*(version\W+\d+\W+)?(cookies|origins)"\s*:\s*\[/;
 
 /** The path with links resolved, as far as it exists. */
 function real(file: string): string {
@@ -35,11 +44,21 @@ function isLink(file: string): boolean {
   }
 }
 
+function existing(file: string): string {
+  if (statSync(file, { throwIfNoEntry: false })?.isFile()) return file;
+  throw new ToolError(
+    'E_FILE',
+    `There is no file at ${file}`,
+    'Check the path. A relative one starts at the workspace folder.',
+  );
+}
+
 /** The one check for every path that a tool reads or writes. Each method returns the real, absolute path. */
 export class PathGuard {
   constructor(
     readonly roots: readonly string[],
     readonly outputFolder: string,
+    private readonly stateFolder = defaultStateFolder(),
   ) {}
 
   absolute(file: string): string {
@@ -47,17 +66,13 @@ export class PathGuard {
   }
 
   readable(file: string): string {
-    return this.locate(file).resolved;
+    const { resolved } = this.locate(file);
+    if (!/\.json$/i.test(resolved) || !STORAGE_STATE_START.test(startOf(resolved))) return resolved;
+    throw new ToolError('E_DENIED', `${file} is a saved login`, 'Only storage with action=load reads it.');
   }
 
   existingFile(file: string): string {
-    const resolved = this.readable(file);
-    if (statSync(resolved, { throwIfNoEntry: false })?.isFile()) return resolved;
-    throw new ToolError(
-      'E_FILE',
-      `There is no file at ${resolved}`,
-      'Check the path. A relative one starts at the workspace folder.',
-    );
+    return existing(this.readable(file));
   }
 
   /**
@@ -89,9 +104,29 @@ export class PathGuard {
     return resolved;
   }
 
+  /** Without a path, the workspace's own file, which is outside the folders that other tools may read. */
+  storageStateToSave(file: string | undefined): string {
+    return this.ownStorageState(file) ?? this.writable(file ?? '', ['.json'], REPLACEABLE_STATE_START);
+  }
+
+  storageStateToLoad(file: string | undefined): string {
+    const own = this.ownStorageState(file);
+    // Release 0.1.0 saved one file for all workspaces.
+    const shared = path.join(this.outputFolder, STORAGE_STATE_FILE);
+    if (own && file === undefined && !existsSync(own) && existsSync(shared)) return shared;
+    return existing(own ?? this.locate(file ?? '').resolved);
+  }
+
+  private ownStorageState(file: string | undefined): string | undefined {
+    const own = path.join(this.stateFolder, 'storage', workspaceKey(this.roots[0]), STORAGE_STATE_FILE);
+    return file === undefined || this.absolute(file) === own ? own : undefined;
+  }
+
   private locate(file: string): { resolved: string; root: string } {
     if (file.includes('\0')) throw invalidArgs('The path holds a NUL character', 'Remove it.');
     const resolved = real(this.absolute(file));
+    if (PRIVATE_STATE.some((name) => isInside(path.join(real(this.stateFolder), name), resolved)))
+      throw new ToolError('E_DENIED', `${file} holds Web Debug's logins or tokens`, 'Use a file of the workspace.');
     const root = [this.outputFolder, ...this.roots].map(real).find((folder) => isInside(folder, resolved));
     if (root) return { resolved, root };
     const allowed = [...this.roots, this.outputFolder].join(' or ');

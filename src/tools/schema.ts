@@ -77,15 +77,18 @@ export interface ToolListing {
   name: string;
   description: string;
   inputSchema: PlainSchema & { type: 'object' };
-  annotations: { readOnlyHint: boolean };
+  annotations: { readOnlyHint: boolean; destructiveHint?: false };
 }
 
-/** A tool as a client sees it. MCP's other hints default to destructive and open-world, which is correct here. */
+/** A tool as a client sees it. Hints that are left out default to destructive and open-world. */
 export function listingOf(tool: Tool): ToolListing {
   return {
     name: tool.name,
     description: tool.description,
     inputSchema: { ...plainSchema(argumentSchema(tool), { brief: true }), type: 'object' },
-    annotations: { readOnlyHint: tool.readOnly ?? false },
+    annotations: {
+      readOnlyHint: tool.readOnly === true,
+      ...(typeof tool.readOnly === 'function' && { destructiveHint: false }),
+    },
   };
 }

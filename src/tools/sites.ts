@@ -37,6 +37,10 @@ export class SitePolicy implements SiteAccess {
     private readonly approvals?: Approvals,
   ) {}
 
+  get confined(): boolean {
+    return this.allowedSites.length > 0;
+  }
+
   /** The URL that an address means, as a person would type it: `localhost:3000`, `example.com`, `src/index.html`. */
   resolveUrl(address: string): string {
     const url = this.parse(address.trim().replace(/[\t\r\n]/g, ''));

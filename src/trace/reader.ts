@@ -1,4 +1,4 @@
-import { MASK, isSecretName, type Secrets } from '../base/secrets';
+import { MASK, type Secrets } from '../base/secrets';
 import { clip } from '../base/text';
 import type { Monitors } from '../monitors/monitors';
 import type { PageDocument } from '../page/document';
@@ -115,7 +115,7 @@ export class RecordingReader {
   noteNamed(name: string, value: string): void {
     const last = name.split(/\W+/).findLast(Boolean) ?? '';
     const text = /^"(.+)"…?$/.exec(value)?.[1];
-    if (!text || !isSecretName(last) || this.services.secrets.mask({ [last]: text })[last] === text) return;
+    if (!text || this.services.secrets.mask({ [last]: text })[last] === text) return;
     this.hidden.add(value);
     this.services.secrets.notice(text);
   }

@@ -5,9 +5,9 @@ import { PRODUCT_NAME } from '../base/product';
 import { PANELS } from '../protocol/panels';
 import { announceWindow } from './announce';
 import type { Host } from './host/host';
-import { COMMANDS, MCP_PROVIDER, TOOL_PREFIX, commandId, viewType, type CommandName } from './ids';
+import { COMMANDS, MCP_PROVIDER, TOOL_PREFIX, VETOED_CONTEXT, commandId, viewType, type CommandName } from './ids';
 import { McpListener } from './mcp-listener';
-import { toolsetsOverMcp } from './settings';
+import { toolsetsOverMcp, vetoedToolsets } from './settings';
 import { manifestOf, type Shell } from './shell';
 import { ServerTerminals } from './terminals';
 
@@ -33,6 +33,13 @@ function registerMcpProvider(listener: McpListener, version: string): vscode.Dis
       },
     }),
   ];
+}
+
+/** A `when` clause sees only the workspace's value of a setting. */
+function hideVetoedTools(): vscode.Disposable {
+  const update = () => void vscode.commands.executeCommand('setContext', VETOED_CONTEXT, vetoedToolsets().join());
+  update();
+  return vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('webDebug') && update());
 }
 
 function createStatusItem(): vscode.StatusBarItem {
@@ -66,6 +73,7 @@ export function activate(context: vscode.ExtensionContext): void {
     shell.listener,
     shell.terminals,
     announceWindow(shell),
+    hideVetoedTools(),
     ...registerMcpProvider(shell.listener, manifest.version),
     ...manifest.contributes.languageModelTools.map(({ name }) => {
       const tool = name.slice(TOOL_PREFIX.length);

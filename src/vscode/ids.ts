@@ -49,3 +49,6 @@ export type CommandName = keyof typeof COMMANDS;
 
 export const commandId = (name: CommandName) => `webDebug.${name}`;
 export const viewType = (panel: string) => `webDebug.${panel}`;
+
+/** The toolsets that the workspace lists and the user has turned off, joined by commas. */
+export const VETOED_CONTEXT = 'webDebug.vetoedToolsets';

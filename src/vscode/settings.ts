@@ -1,7 +1,20 @@
 import * as vscode from 'vscode';
 import { CHANNELS, type Channel } from './ids';
 
-export const setting = (name: string): unknown => vscode.workspace.getConfiguration('webDebug').get(name);
+const settings = () => vscode.workspace.getConfiguration('webDebug');
+
+/** The toolsets that a workspace lists and the user's own settings leave out. They stay off. */
+export function vetoedToolsets(): string[] {
+  const [wanted, usersOwn] = [settings().get('toolsets'), settings().inspect('toolsets')?.globalValue];
+  if (!Array.isArray(wanted) || usersOwn === undefined) return [];
+  return wanted.map(String).filter((toolset) => !Array.isArray(usersOwn) || !usersOwn.includes(toolset));
+}
+
+export function setting(name: string): unknown {
+  const value = settings().get(name);
+  if (name !== 'toolsets' || !Array.isArray(value)) return value;
+  return value.filter((toolset) => !vetoedToolsets().includes(String(toolset)));
+}
 
 export function chatChannel(): Channel {
   return CHANNELS.find((channel) => channel === setting('chat.channel')) ?? 'auto';

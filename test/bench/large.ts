@@ -29,9 +29,16 @@ async function measureMap(site, { folder, chrome }, mappingsShare) {
   let fetched = 0;
   site.routes['/bundle.js'] = script;
   site.routes['/bundle.js.map'] = (_request, response) => response.end(++fetched && map);
-  const flags = ['--headless', '--isolated', `--executable-path=${chrome}`, ...OFFLINE_ARGS.map((arg) => `--browser-arg=${arg}`)];
+  const flags = [
+    '--headless',
+    '--isolated',
+    `--executable-path=${chrome}`,
+    ...OFFLINE_ARGS.map((arg) => `--browser-arg=${arg}`),
+  ];
   const { client, call, pid } = await connectStdio({ args: [CLI, ...flags], env: { WEB_DEBUG_HOME: folder } });
-  await call('navigate', { url: site.url(site.add('<script src=/bundle.js></script><button onclick="fail()">Go</button>')) });
+  await call('navigate', {
+    url: site.url(site.add('<script src=/bundle.js></script><button onclick="fail()">Go</button>')),
+  });
   const times = [];
   let mapped = 0;
   for (let click = 0; click < 5; click++) {

@@ -127,6 +127,10 @@ describe('sites', () => {
       expect(await t.text('read_page')).toMatch(/iframe \[e\d+\] not-an-allowed-site$/);
       expect(await t.text('fetch_page', { format: 'text' })).not.toContain('private');
       expect(await t.text('click', { selector: 'a' })).not.toContain('private');
+      expect(currentTab().url).not.toBe(remote);
+      currentTab().update({ takenOver: true });
+      await currentTab().session.send('Page.navigate', { url: remote });
+      await expect.poll(() => currentTab().url, { timeout: 20_000 }).toBe(remote);
       expect(await t.failure('screenshot')).toMatch(/^E_DENIED/);
     } finally {
       t.runtime.config = config;

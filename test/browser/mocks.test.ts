@@ -181,12 +181,12 @@ describe('in a page', () => {
   test('an exported HAR file replays in order, with its masked fields open', async () => {
     await monitor('clear');
     counter = 0;
-    for (let round = 0; round < 2; round++) await get('/api/count?b=1&token=first');
+    for (let round = 0; round < 2; round++) await get('/api/count?b=1&token=f1r5t-0ne');
     await entryOnce(web, 'page_network', ({ state }) => state === 'done');
     await monitor('export', { path: 'recorded.har', filters: { network: { url_pattern: 'count' } } });
     expect(await monitor('mock', { har: 'recorded.har' })).toContain('from recorded.har (2 responses)');
     const answers = [];
-    for (let round = 0; round < 3; round++) answers.push(await get('/api/count?token=second&b=1'));
+    for (let round = 0; round < 3; round++) answers.push(await get('/api/count?token=s3c0nd-0ne&b=1'));
     expect([...answers, await get('/api/items')]).toEqual(['1', '2', '2', 'real']);
   });
 

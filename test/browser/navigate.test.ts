@@ -36,8 +36,8 @@ test('a workspace file opens by its relative path, and no other file does', asyn
   fs.writeFileSync(path.join(t.workspace, '../outside.html'), 'private');
   expect(await t.text('navigate', { url: 'my page.html' })).toMatch(/^Opened file:.*my%20page.html "Local"/);
   expect(await t.failure('navigate', { url: '../outside.html' })).toMatch(/^E_DENIED/);
-  expect(await t.text('click', { selector: 'a' })).not.toContain('private');
-  expect(await t.failure('fetch_page')).toMatch(/^E_DENIED/);
+  expect(await t.text('click', { selector: 'a' })).toMatch(/A navigation was stopped: .* is outside the workspace/);
+  expect(await t.text('fetch_page')).not.toContain('private');
 });
 
 test('back, forward, reload and a fragment', async () => {

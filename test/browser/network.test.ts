@@ -179,7 +179,7 @@ test('every network filter', async () => {
 test('panels read changes by cursor', async () => {
   const { monitors } = web.runtime;
   const { cursor } = monitors.changes(0);
-  await web.evaluate(`void fetch('/fail?token=abc')`);
+  await web.evaluate(`void fetch('/fail?token=abc123')`);
   await textOnceItHas(web, 'page_errors', '500');
   const changes = monitors.changes(cursor);
   const request = changes.requests.find(({ url }) => url.includes('/fail'));
@@ -187,6 +187,6 @@ test('panels read changes by cursor', async () => {
   expect(changes).toMatchObject({ reset: false, messages: [{ type: 'network', requestId: request.id }] });
   expect((await monitors.detail(monitors.request(request.id))).responseBody.text).toContain('No stock');
   expect(monitors.changes(changes.cursor).messages).toEqual([]);
-  monitors.clear('errors');
+  monitors.history(request.tabId).removeMessage(monitors.history(request.tabId).errors().at(-1));
   expect(monitors.changes(changes.cursor).reset).toBe(true);
 });

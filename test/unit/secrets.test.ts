@@ -8,16 +8,16 @@ const fresh = () => new Secrets(() => false);
 const seeded = { seed: 7, numRuns: 300 };
 
 test.each([
-  ['/cb?access_token=abc&next=1#id_token=def', '/cb?access_token=[masked]&next=1#id_token=[masked]'],
+  ['/cb?access_token=abc123&next=1#id_token=dEf-456', '/cb?access_token=[masked]&next=1#id_token=[masked]'],
   ['password=open+sesame&user%5Bpassword%5D=x', 'password=[masked]&user%5Bpassword%5D=[masked]'],
   ['/maps?key=AIzaSyA1b2C3d4E5f6G7h8&code=US', '/maps?key=[masked]&code=US'],
   ['https://ada:hunter@example.com/', 'https://ada:[masked]@example.com/'],
-  ['{"apiKey": "a\\"b", "newPassword":"two words"}', '{"apiKey": "[masked]", "newPassword":"[masked]"}'],
-  ['{"body":"{\\"token\\":\\"abc\\"}"}', '{"body":"{\\"token\\":\\"[masked]\\"}"}'],
-  ['{"refresh_token":"cut off he', '{"refresh_token":"[masked]'],
+  ['{"apiKey": "a1\\"b2c3", "newPassword":"two words"}', '{"apiKey": "[masked]", "newPassword":"[masked]"}'],
+  ['{"body":"{\\"token\\":\\"abc123\\"}"}', '{"body":"{\\"token\\":\\"[masked]\\"}"}'],
+  ['{"refresh_token":"cu7-0ff-he', '{"refresh_token":"[masked]'],
   ['{"passcode":482913}', '{"passcode":"[masked]"}'],
   [
-    '{user: "ada", password: "plain"} Map(1) {"token" => "t"}',
+    '{user: "ada", password: "plain"} Map(1) {"token" => "t0k3n5"}',
     '{user: "ada", password: "[masked]"} Map(1) {"token" => "[masked]"}',
   ],
   ['got token: a1b2c3d4e5', 'got token: [masked]'],
@@ -44,6 +44,43 @@ test.each([
   'at verify src/auth/token.ts:12:3',
 ])('leaves %j alone', (text) => {
   expect(fresh().maskText(text)).toBe(text);
+});
+
+test.each([
+  ['token', 'identifier', false],
+  ['token', 'StringLiteral', false],
+  ['token', 'NUMBER_LITERAL', false],
+  ['token', 'keyword', false],
+  ['token', 'page10', false],
+  ['pass', 'first', false],
+  ['nextPageToken', 'page2', false],
+  ['nextPageToken', 'CAoQAA7x9Kq2', false],
+  ['secret', 'treasure', false],
+  ['signature', 'add(a,b)', false],
+  ['cookie', 'chocolate', false],
+  ['authorization', 'pending', false],
+  ['PWD', '/home/ada', false],
+  ['pass', 'hunter2', true],
+  ['password', 'first', true],
+  ['db_pwd', 'x', true],
+  ['X-Api-Key', 'abc', true],
+  ['token', 'abc123', true],
+  ['token', '482913', true],
+  ['token', 'my-secret-value', true],
+  ['token', 'sk_live_abcdef', true],
+  ['token', 'kqzxwvbnmrt', true],
+  ['token', 'abcdefghijklmnopqrstuvwxyz', true],
+  ['access_token', 'correct-horse', true],
+  ['client_secret', 'p@ss!word', true],
+])('%s: %j is masked: %s, in data, JSON, a logged object and a query', (name, value, masked) => {
+  const shown = masked ? '[masked]' : value;
+  expect(fresh().mask({ [name]: value })).toEqual({ [name]: shown });
+  for (const form of [
+    (text) => `{"${name}":"${text}"}`,
+    (text) => `{${name}: '${text}'}`,
+    (text) => `/?${name}=${text}`,
+  ])
+    expect(fresh().maskText(form(value))).toBe(form(shown));
 });
 
 test('a line of code keeps everything but a literal secret', () => {
@@ -73,7 +110,7 @@ test('headers keep what explains them', () => {
     'x-csrf-token': 'abc',
     'access-control-allow-credentials': 'true',
   };
-  expect(fresh().mask(headers)).toEqual({
+  expect(fresh().mask({ headers }).headers).toEqual({
     authorization: 'Bearer [masked]',
     cookie: 'a=[masked]; b=[masked]',
     'set-cookie': 'a=[masked]; SameSite=Lax\nb=[masked]',
@@ -120,5 +157,5 @@ test.each([
   '?key=a',
   "token='\n",
 ])('two megabytes of %j are masked', (unit) => {
-  expect(fresh().maskText(`${unit.repeat(2e6 / unit.length)}\n@ ?secret=x`)).toMatch(/secret=\[masked\]$/);
+  expect(fresh().maskText(`${unit.repeat(2e6 / unit.length)}\n@ ?secret=x1y2z3`)).toMatch(/secret=\[masked\]$/);
 });

@@ -95,13 +95,20 @@ test('look-ups agree with the reference library, in both directions', async () =
 
 test('look-ups agree with it for long lines, columns out of order and sections', async () => {
   const segment = fc.tuple(fc.nat(1), fc.nat(5000), fc.nat(90));
-  const line = fc.uniqueArray(fc.tuple(fc.nat(400), segment), { maxLength: 250, size: 'max', selector: ([column]) => column });
+  const line = fc.uniqueArray(fc.tuple(fc.nat(400), segment), {
+    maxLength: 250,
+    size: 'max',
+    selector: ([column]) => column,
+  });
   const part = fc.tuple(fc.array(line, { maxLength: 4 }), fc.boolean()).map(([lines, sorted]) => {
     const map = { version: 3, sources: ['a.js', 'b.js'], names: [] };
     const decoded = lines.map((segments) => segments.map((fields) => fields.flat()));
     if (sorted) for (const segments of decoded) segments.sort((a, b) => a[0] - b[0]);
     // Assigned afterwards, since the constructor would sort them.
-    return { ...map, mappings: encodedMappings(Object.assign(new TraceMap({ ...map, mappings: [] }), { _decoded: decoded })) };
+    return {
+      ...map,
+      mappings: encodedMappings(Object.assign(new TraceMap({ ...map, mappings: [] }), { _decoded: decoded })),
+    };
   });
   const positions = fc.array(fc.tuple(fc.integer({ min: 1, max: 10 }), fc.nat(420)), { minLength: 30, maxLength: 30 });
   await fc.assert(
@@ -110,8 +117,15 @@ test('look-ups agree with it for long lines, columns out of order and sections',
       const text = JSON.stringify({ version: 3, sections });
       const [ours, theirs] = [await SourceMap.parse(text, BASE), new AnyMap(text, BASE)];
       for (const [line, column] of wanted) {
-        const [found, expected] = [ours.original({ line, column: column + 1 }), originalPositionFor(theirs, { line, column })];
-        expect(found ? [ours.sources[found.source], found.line, found.column - 1] : [null, null, null]).toEqual([expected.source, expected.line, expected.column]);
+        const [found, expected] = [
+          ours.original({ line, column: column + 1 }),
+          originalPositionFor(theirs, { line, column }),
+        ];
+        expect(found ? [ours.sources[found.source], found.line, found.column - 1] : [null, null, null]).toEqual([
+          expected.source,
+          expected.line,
+          expected.column,
+        ]);
       }
     }),
     { ...seeded, numRuns: 40 },

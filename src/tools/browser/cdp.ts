@@ -88,7 +88,9 @@ export const cdp = definePageTool({
   announce: ({ method }) => `Sending ${method}`,
   async run({ method, params = {} }, context) {
     checkAllowed(method, context.services.browsers.options.allowCdp);
-    const result = await send(method, applyPolicy(method, params, context), context).catch((error: unknown) => {
+    const checked = applyPolicy(method, params, context);
+    if (typeof checked.url === 'string') await context.op.tab.state.navigationGuard.expect(checked.url);
+    const result = await send(method, checked, context).catch((error: unknown) => {
       if (!(error instanceof CdpError)) throw error;
       throw new ToolError('E_CDP_RAW_FAILED', `${method} failed: ${error.reason}`, 'Check the method and its params.');
     });

@@ -3,6 +3,7 @@ import { ToolError, invalidArgs } from '../../base/errors';
 import { clip, lines, quote } from '../../base/text';
 import { defineTool, type ToolContext } from '../definition';
 import { tabId } from '../schema';
+import { remoteOrigin } from '../sites';
 
 const schema = z.object({
   action: z.enum(['list', 'open', 'select', 'close', 'close_mine']).default('list'),
@@ -18,8 +19,10 @@ async function listTabs({ services, caller, sites }: ToolContext) {
     .filter((page) => page.id === current || sites.mayRead(page.url))
     .map((page) => ({
       tab_id: page.id,
-      url: page.url,
-      title: page.title,
+      ...(sites.mayRead(page.url)
+        ? { url: page.url, title: page.title }
+        : { url: remoteOrigin(page.url) ?? '', title: '' }),
+      not_allowed: !sites.mayRead(page.url) || undefined,
       current: page.id === current,
       mine: mine.includes(page),
       in_use: services.tabs.isUsedByAnother(caller, page.id) || undefined,
@@ -100,7 +103,7 @@ export const tabs = defineTool({
             : tab.controlled
               ? ''
               : " (the user's)";
-        return `tab ${tab.tab_id}${note} ${quote(tab.title, 80)} ${clip(tab.url, 200)}`;
+        return `tab ${tab.tab_id}${note} ${tab.not_allowed ? 'is not at an allowed site' : quote(tab.title, 80)} ${clip(tab.url, 200)}`;
       }),
     ),
 });

@@ -1,8 +1,8 @@
-import path from 'node:path';
 import * as z from 'zod';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
-import { MASK, isSecretName } from '../../base/secrets';
+import { isSecret, isSecretCookie } from '../../base/secret-rules';
+import { MASK } from '../../base/secrets';
 import { clip, lines, plural, quote } from '../../base/text';
 import { type ScriptArgs, type ScriptFunction } from '../../cdp/injected';
 import { attributesOf, cookiesOf, deleteCookies, parseCookie, setCookies } from '../../devtools/storage/cookies';
@@ -42,10 +42,7 @@ const NEEDS: Partial<Record<Args['action'], (keyof Args)[]>> = {
   set: ['area', 'key', 'value'],
   delete: ['area', 'key'],
 };
-const STATE_START = /^\W*(version\W+\d+\W+)?(cookies|origins)"\s*:\s*\[/;
-const DEFAULT_FILE = 'storage-state.json';
 
-const fileOf = (args: Args, { paths }: PageContext) => args.path ?? path.join(paths.outputFolder, DEFAULT_FILE);
 const inPage = <F extends ScriptFunction<'storage'>>(
   { op }: PageContext,
   name: F,
@@ -58,13 +55,14 @@ async function entriesOf(area: Area, key: string | undefined, context: PageConte
   const { secrets } = context.services;
   if (area === 'cookies') {
     return (await cookiesNamed(context, key)).map((cookie) => {
-      const value = secrets.shown || !cookie.value ? cookie.value : MASK;
+      const hidden = cookie.httpOnly || isSecretCookie(cookie.name, cookie.value);
+      const value = hidden && cookie.value && !secrets.shown ? MASK : cookie.value;
       return { area, key: cookie.name, value, attributes: attributesOf(cookie) };
     });
   }
   return (await inPage(context, 'storage.get', area, key)).map(([name, stored]) => {
     // It is masked before it is cut, since half a token would no longer look like one.
-    const value = isSecretName(name) && !secrets.shown ? MASK : secrets.maskText(stored);
+    const value = isSecret(name, stored) && !secrets.shown ? MASK : secrets.maskText(stored);
     return { area, key: name, value: name === key ? value : clip(value, MAX_LISTED_VALUE_LENGTH) };
   });
 }
@@ -81,8 +79,10 @@ async function get({ area, key }: Args, context: PageContext): Promise<Outcome> 
 
 async function set({ area = 'local', key = '', value = '' }: Args, context: PageContext): Promise<Outcome> {
   const { op } = context;
-  if (area === 'cookies' || isSecretName(key))
-    context.noteSecret(area === 'cookies' ? (value.split(';')[0] ?? '') : value);
+  const content = area === 'cookies' ? (value.split(';')[0] ?? '') : value;
+  // A word such as `session=active` is not noted, or it would be masked in every page.
+  if (area === 'cookies' ? isSecretCookie(key, content) && isSecret('secret', content) : isSecret(key, value))
+    context.noteSecret(content);
   if (area === 'cookies') {
     const cookie = parseCookie(key, value, op.tab.url, (await cookiesNamed(context, key))[0]);
     await setCookies(op, [cookie]);
@@ -121,7 +121,7 @@ const counted = (cookies: number, origins: { localStorage: unknown[] }[]) =>
 
 async function save(args: Args, context: PageContext): Promise<Outcome> {
   const { op, paths, sites, services } = context;
-  const file = paths.writable(fileOf(args, context), ['.json'], STATE_START);
+  const file = paths.storageStateToSave(args.path);
   // A login often lives on the host of the page's API.
   const history = services.monitors.history(op.tab.id);
   const called = (history?.requests(history.pageStart) ?? []).filter(({ resourceType }) =>
@@ -131,6 +131,8 @@ async function save(args: Args, context: PageContext): Promise<Outcome> {
     (url) => sites.mayRead(url) && !sites.unapproved(url),
   );
   const state = await captureState(op, [...new Set(urls)]);
+  // A development server may serve a file that is saved in the workspace.
+  for (const { httpOnly, value } of state.cookies) if (httpOnly) services.secrets.notice(value);
   await writeFileAtomic(file, `${JSON.stringify(state, undefined, 2)}\n`, 0o600);
   return {
     path: file,
@@ -140,7 +142,7 @@ async function save(args: Args, context: PageContext): Promise<Outcome> {
 
 async function load(args: Args, context: PageContext): Promise<Outcome> {
   const { op, paths, sites, services } = context;
-  const file = paths.existingFile(fileOf(args, context));
+  const file = paths.storageStateToLoad(args.path);
   const state = await readState(file);
   const { cookies = [], origins = [] } = state;
   const refusals = sitesIn(state, op.tab.url).flatMap((site) => {

@@ -4,10 +4,11 @@ import {
   DEFAULT_MONITORS,
   MONITORS,
   REQUEST_TYPES,
+  isObserved,
   type MonitorName,
   type MonitorState,
 } from '../../monitors/settings';
-import type { ToolContext } from '../definition';
+import type { SideEffect, ToolContext } from '../definition';
 import { historyFor } from './listing';
 import { ruleLines } from './rules';
 import type { MonitorArguments } from './schemas';
@@ -19,8 +20,8 @@ export function statusOf(context: ToolContext, tabId: number | undefined) {
   const settings = history?.settings ?? context.services.monitors.settingsOf(context.caller);
   const stateOf = (name: MonitorName) => ({
     state: settings.states[name],
-    count: history?.size(name) ?? 0,
-    dropped: history?.dropped(name) ?? 0,
+    count: history?.size(name, context.caller) ?? 0,
+    dropped: history?.dropped(name, context.caller) ?? 0,
   });
   return {
     monitors: Object.fromEntries(MONITORS.map((name) => [name, stateOf(name)])),
@@ -47,6 +48,13 @@ function affected(
   if (command === 'start') return monitors ?? DEFAULT_MONITORS;
   // A monitor that never started has nothing to pause or resume.
   return monitors ?? MONITORS.filter((name) => states[name] !== 'stopped');
+}
+
+/** Whether a call would leave gaps in what the user's panels show. */
+export function sideEffectsOf({ command, monitors, types, resource_types }: MonitorArguments): SideEffect[] {
+  const stops = (command === 'stop' || command === 'pause') && !monitors?.every(isObserved);
+  const narrows = REQUEST_TYPES.some((type) => types?.length && !types.includes(type)) || resource_types?.length;
+  return stops || narrows ? ['stops-recording'] : [];
 }
 
 /** `start`, `stop`, `pause`, `resume` and `config`. */

@@ -15,7 +15,7 @@ export async function entryDetail(id: number, history: TabHistory | undefined, c
   if (message) return { message: await describeError(message, context, 'stack') };
   const [record] = readable([history?.request(id) ?? []].flat(), context);
   if (!record) {
-    const remedy = 'It may have been dropped or cleared, or belong to another tab. List the entries again.';
+    const remedy = 'It may have been dropped, or belong to another tab. List the entries again.';
     throw new ToolError('E_NOT_FOUND', `There is no entry #${id} in this tab`, remedy);
   }
   const { initiator, requestBody, responseBody, messages } = await context.services.monitors.detail(record);

@@ -80,8 +80,9 @@ export function matchingRecords(history: TabHistory | undefined, selection: Sele
     errors: errorFilter(filters, mask),
     network: requestFilter(filters, mask),
   };
+  const isVisible = history?.clearMarks.visibleTo(context.caller);
   const pick = <T extends MonitorRecord>(records: T[] = [], test: (record: T) => boolean) =>
-    readable(records, context).filter((record) => record.id < before && test(record));
+    readable(records, context).filter((record) => record.id < before && isVisible?.(record) && test(record));
   return {
     console: () => pick(history?.console(since), tests.console),
     errors: () => pick(history?.errors(since), tests.errors),
@@ -143,8 +144,8 @@ export async function list(
   const matching = matchingRecords(history, selection, context);
   if (name === 'console' || name === 'errors') await history?.previewed();
   const counts = {
-    recorded: history?.size(name) ?? 0,
-    dropped: history?.dropped(name) ?? 0,
+    recorded: history?.size(name, context.caller) ?? 0,
+    dropped: history?.dropped(name, context.caller) ?? 0,
     state: history?.settings.states[name] ?? 'running',
   };
   history?.mark();

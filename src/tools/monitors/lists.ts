@@ -3,7 +3,7 @@ import { plural } from '../../base/text';
 import type { MonitorName } from '../../monitors/settings';
 import { defineTool } from '../definition';
 import { opaque, unlisted } from '../schema';
-import { control, renderStatus, statusOf } from './control';
+import { control, renderStatus, sideEffectsOf, statusOf } from './control';
 import { entryDetail, renderDetail } from './detail';
 import { historyFor, list, renderListing } from './listing';
 import { entryNumber, filterSchema, selection } from './schemas';
@@ -37,7 +37,8 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
       ...selection,
       before: unlisted(selection.before),
     }),
-    readOnly: true,
+    readOnly: ({ command }) => command === 'get' || command === 'status',
+    needs: ({ command }) => ({ sideEffects: sideEffectsOf({ command }) }),
     paged: true,
     announce: ({ command, id }) =>
       command === 'get'
@@ -50,9 +51,7 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
       const history = historyFor(context, tab_id);
       const result = { success: true, command, tab_id: history?.tabId, url: history?.url };
       if (command === 'clear') {
-        const cleared = history?.size(monitor) ?? 0;
-        if (history) context.services.monitors.clear(monitor, history.tabId);
-        return { ...result, data: { cleared } };
+        return { ...result, data: { cleared: history?.clear(monitor, context.caller) ?? 0 } };
       }
       if (command !== 'get') {
         const status =

@@ -1,7 +1,7 @@
 import { lines, plural } from '../../base/text';
 import { DEFAULT_MONITORS, MONITORS, isObserved, type MonitorName } from '../../monitors/settings';
 import { defineTool, type Budget, type ToolContext } from '../definition';
-import { control, renderStatus, statusOf } from './control';
+import { control, renderStatus, sideEffectsOf, statusOf } from './control';
 import { entryDetail, renderDetail } from './detail';
 import { sizeText } from '../../monitors/lines';
 import { historyFor, list, renderListing, type Listing } from './listing';
@@ -28,7 +28,7 @@ async function get(args: MonitorArguments, context: ToolContext) {
     if (idle.length) await control({ command: 'start', monitors: idle, tab_id: args.tab_id }, context);
     await observers.flush();
   }
-  const filled = names.filter((name) => history?.size(name)).length;
+  const filled = names.filter((name) => history?.size(name, context.caller)).length;
   const budget = share(context.budget, filled || 1);
   const listings = await Promise.all(names.map((name) => list(name, history, args, { ...context, budget })));
   const each = <T>(read: (listing: Listing) => T) =>
@@ -57,12 +57,7 @@ async function clear({ monitors: names = [...MONITORS], tab_id }: MonitorArgumen
   const { monitors } = context.services;
   const history = historyFor(context, tab_id);
   if (names.some(isObserved)) await monitors.monitor(history?.tabId)?.observers.flush();
-  let cleared = 0;
-  for (const name of history ? names : []) {
-    cleared += history?.size(name) ?? 0;
-    monitors.clear(name, history?.tabId);
-  }
-  return { cleared };
+  return { cleared: names.reduce((sum, name) => sum + (history?.clear(name, context.caller) ?? 0), 0) };
 }
 
 async function run(args: MonitorArguments, context: ToolContext) {
@@ -106,7 +101,8 @@ export const pageMonitor = defineTool({
     };
     return special[command as keyof typeof special] ?? `Monitors: ${command}`;
   },
-  needs: ({ command, path }) => ({
+  needs: ({ command, path, ...args }) => ({
+    sideEffects: sideEffectsOf({ command, ...args }),
     actsInTab: command === 'mock' || command === 'block',
     writes: path !== undefined && (command === 'export' || command === 'snapshot') ? [path] : [],
   }),

@@ -12,7 +12,7 @@ export interface RuleChange {
   rules: MockRule[];
   /** A service worker has answered requests of this page, and would do so before any rule. */
   service_worker?: boolean;
-  /** Side effects of replaying this HAR file. */
+  /** What may keep the rule from working as expected. */
   warnings?: string[];
 }
 
@@ -68,6 +68,8 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
   const history = services.monitors.history(tab?.id);
   const isServed = history?.requests(history.pageStart - 1).some(({ servedBy }) => servedBy === 'service worker');
   const warnings = [
+    tab?.state.interceptor.mayMissSharedWorker &&
+      'A shared worker was already running. If its requests miss the rule, restart it: leave its site in every tab, and come back.',
     recorded?.containsCode &&
       url === undefined &&
       "It serves the page's recorded code too, so edits will not show. A url such as /api/* narrows it.",

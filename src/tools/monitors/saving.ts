@@ -36,7 +36,7 @@ export async function save(args: MonitorArguments, context: ToolContext) {
   if (!history) throw new ToolError('E_NO_TAB', 'Nothing is recorded yet: no page is open', 'Call navigate first.');
   await Promise.all([history.previewed(), services.monitors.monitor(history.tabId)?.observers.flush()]);
 
-  const inUse = MONITORS.filter((monitor) => !isObserved(monitor) || history.size(monitor) > 0);
+  const inUse = MONITORS.filter((monitor) => !isObserved(monitor) || history.size(monitor, context.caller) > 0);
   const names: readonly MonitorName[] = format === 'har' ? ['network'] : (args.monitors ?? inUse);
   const since = history.mark();
   const take = <T>(monitor: MonitorName, read: () => T[]) =>
@@ -47,7 +47,7 @@ export async function save(args: MonitorArguments, context: ToolContext) {
     errors: take('errors', matching.errors),
     network: take('network', matching.network),
     observations: names.filter(isObserved).flatMap((monitor) => take(monitor, () => matching.observed(monitor)) ?? []),
-    dropped: Object.fromEntries(names.map((monitor) => [monitor, history.dropped(monitor)])),
+    dropped: Object.fromEntries(names.map((monitor) => [monitor, history.dropped(monitor, context.caller)])),
   };
   await writeExport(services.monitors, chosen, format, file, signal);
 

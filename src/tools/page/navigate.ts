@@ -83,6 +83,7 @@ export const navigate = definePageTool({
     'Open a URL, or go back, forward or reload. Starts the browser. Reports load errors at their source lines.',
   schema,
   tab: 'navigate',
+  leavesDialogs: true,
   // Only where that needs no approval and no special request.
   adoptableUrl({ url, headers, cookies }, { sites }) {
     if (url === undefined || headers || cookies) return undefined;
@@ -104,13 +105,21 @@ export const navigate = definePageTool({
   async run(args, context) {
     const { op, sites, services, acquired } = context;
     const { url, login } = args.url === undefined ? { url: op.tab.url } : splitLogin(sites.resolveUrl(args.url));
+    const { dialog } = op.tab;
+    if (dialog) {
+      const dismissing = op.tab.dismissDialogs();
+      context.signal.addEventListener('abort', () => dismissing.dispose());
+    }
+    const left =
+      dialog &&
+      (sites.mayRead(op.tab.frames.main.siteUrl) ? `${dialog.type} ${quote(dialog.message, 100)}` : dialog.type);
     if (login) {
       context.noteSecret(login.password);
       await op.wait(services.logins.remember(op.tab, new URL(url).origin, login));
     }
     await prepareRequest(context, url, args, args.url !== undefined);
+    const load = new PageLoad(op, args.wait_until);
     const effects = await act(context, { kind: 'navigation' }, async () => {
-      const load = new PageLoad(op, args.wait_until);
       if (!acquired?.adopted) await (args.action ? load.step(args.action) : load.open(url));
       if (args.wait_after_load) await op.sleep(args.wait_after_load);
     }).catch((error: unknown) => explainCertificate(error, context));
@@ -121,7 +130,13 @@ export const navigate = definePageTool({
       title: op.tab.title,
       tab_id: op.tab.id,
       adopted: acquired?.adopted || undefined,
-      note: notesOn(acquired ?? {}, context),
+      note:
+        lines(
+          left && `Dismissed the earlier page's ${left}.`,
+          load.stoppedScript &&
+            'A script of the earlier page never returned, and was stopped. Look for an endless loop.',
+          notesOn(acquired ?? {}, context),
+        ) || undefined,
       emulation: emulationOf(op.tab),
       effects,
     };

@@ -107,13 +107,19 @@ export const readPage = definePageTool({
   paged: true,
   announce: ({ selector, diff }) => (diff ? 'Reading what changed' : `Reading ${selector ?? 'the page'}`),
   async run(args, context) {
-    const { op, budget, services } = context;
+    const { op, budget, services, caller } = context;
     const { tab } = op;
     const [{ outline, earlier }, { title }] = await Promise.all([
       read(args, context),
       acrossNavigation(() => mainDocument(op).call(op, 'status')),
     ]);
-    const page = { url: tab.url, title, tab_id: tab.id, emulation: emulationOf(tab), ...problemCounts(services, tab) };
+    const page = {
+      url: tab.url,
+      title,
+      tab_id: tab.id,
+      emulation: emulationOf(tab),
+      ...problemCounts(services, tab, caller),
+    };
     const lines = narrow(outline, args);
     const dialogs = flatten(outline).filter((line) => /dialog$/.test(line.role) && !line.states?.includes('hidden'));
     const open_dialogs = dialogs.slice(0, 3).map((line) => refOf(tab, line));

@@ -69,7 +69,8 @@ export class Host {
 
   serveMcp(request: IncomingMessage, response: ServerResponse, audience: McpAudience): Promise<void> {
     const toolsets = () => TOOLSETS.filter((toolset) => toolsetsOverMcp().includes(toolset));
-    return this.mcp.handle(request, response, audience === 'chat' ? { caller: CHAT, toolsets } : undefined);
+    const chat = { caller: CHAT, toolsets, dispatch: this.chatTools.dispatchFromMcp };
+    return this.mcp.handle(request, response, audience === 'chat' ? chat : undefined);
   }
 
   async dispose(): Promise<void> {

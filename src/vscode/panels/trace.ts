@@ -12,9 +12,10 @@ const MAX_PARAMS_LENGTH = 4000;
 const MAX_ITEMS = 50;
 /** Fields that can hold what was typed, or a cookie, under a name that does not give it away. */
 const PRIVATE_FIELDS: [method: RegExp, fields: string[]][] = [
-  [/^Input\./, ['text', 'unmodifiedText', 'key', 'code', 'windowsVirtualKeyCode']],
+  [/^Input\./, ['text', 'unmodifiedText', 'key', 'code', 'windowsVirtualKeyCode', 'data']],
   [/^(Network|Storage|Fetch)\./, ['value', 'cookieLine', 'headersText', 'bytes', 'postData']],
-  [/^Runtime\.callFunctionOn/, ['arguments']],
+  [/^Runtime\.(callFunctionOn|bindingCalled)/, ['arguments', 'payload']],
+  [/^Page\.(handleJavaScriptDialog|javascriptDialogClosed)/, ['promptText', 'userInput']],
 ];
 
 /** The protocol's commands and events, while the user has the trace on. */
@@ -50,7 +51,10 @@ export class ProtocolTrace implements Disposable {
     const hidden = secrets.shown ? [] : (PRIVATE_FIELDS.find(([pattern]) => pattern.test(method))?.[1] ?? []);
     const json = JSON.stringify(params ?? {}, (key, value: unknown) => {
       if (hidden.includes(key)) return MASK;
-      if (typeof value === 'string') return secrets.mask({ [key]: clip(value, MAX_STRING_LENGTH) })[key];
+      if (/headers$/i.test(key)) return secrets.mask({ headers: value }).headers;
+      // Masked before the final cut, since half a secret would not be recognised.
+      if (typeof value === 'string')
+        return clip(secrets.mask({ [key]: clip(value, 2 * MAX_STRING_LENGTH) })[key] ?? '', MAX_STRING_LENGTH);
       return Array.isArray(value) ? value.slice(0, MAX_ITEMS) : value;
     });
     const row = { id: ++this.lastId, time: Date.now(), direction, method, params: clip(json, MAX_PARAMS_LENGTH) };

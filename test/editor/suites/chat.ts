@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { startSite } from '../../support/site';
 import { demo, editor, openAlone, showByPalette, site, startMcpClient, textsOf, tool } from '../window';
 
 const loadedBundles = () =>
@@ -62,6 +63,45 @@ export function chat() {
     expect(refused.text).toMatch(/^refused/);
     expect((await answering(/^(Yes|OK|Allow)$/, ...rename)).text).toMatch(/Remote!(?!!)/);
     expect((await editor.invokeTool(...rename)).text).toContain('Remote!!');
+  });
+
+  test('the same approval is asked for over MCP, and counts for both channels', async () => {
+    const other = await startSite({ '/': '<title>Other</title>' });
+    onTestFinished(() => other.close());
+    await openAlone(other.remoteUrl('/'));
+    await startMcpClient('cdp');
+    const rename = { method: 'Runtime.evaluate', params: { expression: 'document.title += "!"' } };
+    const overMcp = async (answer) => {
+      const call = editor.invokeTool('mcp_web-debug_cdp', rename);
+      const dialog = editor.page.locator('.monaco-dialog-box');
+      const ours = dialog.filter({ hasText: `Let the agent act in ${other.remoteUrl('')}?` });
+      // VS Code first asks its own question, which names no origin.
+      await dialog.getByRole('button', { name: /^(Yes|OK)$/ }).click();
+      await ours.getByRole('button', { name: answer, exact: true }).click();
+      return (await call).text;
+    };
+    expect(await overMcp('Cancel')).toContain('E_DENIED: The user did not allow');
+    expect(await overMcp('Allow')).toMatch(/Other!(?!!)/);
+    expect(await tool('execute_js', { code: 'document.title' })).toContain('Other!');
+  });
+
+  test('a workspace cannot switch on a toolset that the user turned off', async () => {
+    const set = (user, workspace) =>
+      editor.evaluate(
+        async (vscode, [forUser, forWorkspace]) => {
+          const settings = vscode.workspace.getConfiguration('webDebug');
+          await settings.update('toolsets', forUser ?? undefined, vscode.ConfigurationTarget.Global);
+          await settings.update('toolsets', forWorkspace ?? undefined, vscode.ConfigurationTarget.Workspace);
+        },
+        [user, workspace],
+      );
+    onTestFinished(() => set(null, null));
+    const sessions = async () => (await editor.invokeTool('webdebug_session')).text;
+    await set(['core'], ['core', 'devtools']);
+    await expect.poll(sessions).toMatch(/^E_DENIED: The devtools toolset is off/);
+    expect(await tool('tabs')).toBeTruthy();
+    await set(null, ['core', 'devtools']);
+    await expect.poll(sessions).toContain('session "default"');
   });
 
   test('writing a file needs approval', async () => {
