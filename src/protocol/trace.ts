@@ -9,6 +9,10 @@ export interface SitePosition {
   source: number;
   line: number;
   column: number;
+/** Words that the line should have, the most telling first. */
+words?: string[];
+/** The element or component whose opening tag it should be. */
+tag?: string;
 }
 
 export interface Operand extends SitePosition {
@@ -77,7 +81,7 @@ export interface TrailHop extends Pass {
 export interface UserInput {
   type: string;
   target: string;
-  /** The first of the user's functions that it ran. */
+  
   handler?: SitePosition;
 }
 
@@ -111,7 +115,7 @@ export interface TracedCall {
   exit?: SitePosition;
   /** The tests that it passed through, in order. */
   branches: (Pass & { score: number; ended?: boolean })[];
-  /** What it changed, or handed to a library. */
+  /** What it changed or handed to a library, and the line that computed its result. */
   effects: (Pass & { score: number })[];
   requests: PageRequest[];
 }
@@ -121,11 +125,11 @@ export interface CallTrace extends RecordingGaps {
   calls: TracedCall[];
   /** How many calls there were, with those not listed. */
   total: number;
-  renders: { at: SitePosition; name: string; count: number }[];
+  renders: { at: SitePosition; name: string; count: number; isFirst: boolean }[];
   /** Where the element that got the input is written. */
   writtenAt?: SitePosition;
-  /** Where the values came from that made a handler return early. */
-  guard: TrailHop[];
+  /** Where the values came from that made a function throw, or a handler return early. */
+guard: TrailHop[];
 }
 
 export interface LinePasses extends RecordingGaps {
@@ -144,5 +148,7 @@ export type ScriptSource = Pick<SitePosition, 'script' | 'source'>;
 /** When the engine's last action began and ended, in milliseconds since 1970. */
 export interface ActionTimes {
   start: number;
-  end: number;
+end: number;
+/** A later script that changed nothing. It is the last action only if it sent the page an event. */
+read?: ActionTimes;
 }

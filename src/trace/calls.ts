@@ -7,9 +7,11 @@ import { callInDocument } from '../page/scripts';
 import type { SitePosition, TracedCall } from '../protocol/trace';
 import { ANSWER_TOKENS, gapLines, gapsOf, inputOf, type Gaps, type Input } from './gaps';
 import { MAIN_WORLD, RecordingReader, lineOf, type LineValues, type SourceLine, type TraceServices } from './reader';
+import { TokenBudget, withShortPaths } from './short-paths';
 import { chainLines, chainOf, lineText, requestText, valuesText, type Chain } from './trail';
 
 const TOKENS = { frame: 120, guard: 220 };
+const OTHER_CALLS_SHARE = 0.25;
 const MIN_DETAIL_SCORE = 0.2;
 const MAX_INDENT = 6;
 const MAX_PARAMETERS = 4;
@@ -39,23 +41,22 @@ export interface Call extends SourceLine {
 export interface CallsAnswer extends Gaps {
   input?: Input;
   calls: Call[];
-  /** How many calls of the user's functions there were. */
+  /** Functions that there was no room to show in full. The more important come first. */
+other_calls: (SourceLine & { name: string })[];
+/** How many calls of the user's functions there were. */
   total: number;
   rendered: { name: string; count: number }[];
   /** Where the element that got the input is written. */
   written_at?: SourceLine;
-  /** Where the values came from that made a handler return early. */
+  /** Where the values came from that made a function throw, or a handler return early. */
   guard?: Chain;
 }
 
 async function nameAt(reader: RecordingReader, at: SitePosition, running: string): Promise<string> {
   const text = await reader.sourceText(at);
   const isWritten = running.length > 2 && text.includes(running);
-  return (
-    (isWritten
-      ? running
-      : (declaredName(text, at.column) ?? /^[\w$]+(?=\s*[(<])/.exec(text.slice(at.column - 1))?.[0])) ?? ''
-  );
+  const name = isWritten ? running : (declaredName(text, at.column) ?? /^[\w$]+(?=\s*[(<])/.exec(text.slice(at.column - 1))?.[0]);
+return name && !/^(if|for|while|switch|catch|function|async|return)$/.test(name) ? name : '';
 }
 
 async function describe(reader: RecordingReader, call: TracedCall): Promise<Call | undefined> {
@@ -100,6 +101,8 @@ function heading(call: Call): string {
   return `${name || 'function'}(${valuesText({ values: call.arguments })}) ${lineOf(call)}${count ? ` ×${count}` : ''}${event ? ` on ${event}` : ''}${end}`;
 }
 
+const namedLine = (line: SourceLine & { name: string }) => `${line.name} ${lineOf(line)}`.trim();
+
 function detail(line: CallLine): string {
   return line.kind === 'effect'
     ? lineText(line)
@@ -113,7 +116,7 @@ function callLines(call: Call): string[] {
 }
 
 /** The best of the calls, and of the lines in them, that fit in `tokens`. */
-async function select(reader: RecordingReader, traced: TracedCall[], tokens: number): Promise<Call[]> {
+async function select(reader: RecordingReader, traced: TracedCall[], tokens: number): Promise<Pick<CallsAnswer, 'calls' | 'other_calls'>> {
   const calls = await Promise.all(traced.map((call) => describe(reader, call)));
   const details = traced.flatMap(({ branches, effects }, index) => [
     ...branches.map((pass) => ({ index, pass, kind: 'branch' as const, ended: pass.ended })),
@@ -133,7 +136,7 @@ async function select(reader: RecordingReader, traced: TracedCall[], tokens: num
     ).flat(),
   ].sort((a, b) => b.score - a.score);
   const shown = new Set<number>();
-  let left = tokens;
+  const budget = new TokenBudget(tokens);
   for (const { index, line } of ranked) {
     const call = calls[index];
     if (
@@ -147,9 +150,7 @@ async function select(reader: RecordingReader, traced: TracedCall[], tokens: num
         result: call.result && reader.value(call.result),
       });
     const short = line && reader.shorten(line);
-    const cost = estimateTokens(short ? detail(short) : callLines(call).join('\n')) + 2;
-    if (cost > left) continue;
-    left -= cost;
+    if (!budget.take(short ? detail(short) : callLines(call).join('\n'), call, tokens * OTHER_CALLS_SHARE)) continue;
     if (short) call.lines.push(short);
     else shown.add(index);
   }
@@ -157,11 +158,11 @@ async function select(reader: RecordingReader, traced: TracedCall[], tokens: num
     const parent = traced[index]?.parent ?? -1;
     return parent < 0 ? 0 : depthOf(parent) + Number(shown.has(parent));
   };
-  return calls.flatMap((call, index) =>
-    call && shown.has(index)
-      ? [{ ...call, depth: depthOf(index), lines: call.lines.sort((a, b) => a.line - b.line) }]
-      : [],
-  );
+  const others = ranked.flatMap(({ index, line }) => (line || shown.has(index) ? [] : (calls[index] ?? [])));
+  return {
+    calls: calls.flatMap((call, index) => call && shown.has(index) ? [{ ...call, depth: depthOf(index), lines: call.lines.sort((a, b) => a.line - b.line) }] : []),
+    other_calls: others.map(({ name, path, file, line, column }) => ({ name, path, file, line, column })).filter((call) => budget.take(namedLine(call), call)),
+  };
 }
 
 /** The user's functions that ran since the tab's last action began. */
@@ -176,7 +177,7 @@ export async function calls(op: Operation, doc: PageDocument, services: TraceSer
   const tokens = ANSWER_TOKENS - TOKENS.frame - (guard ? estimateTokens(chainLines(guard).join('\n')) : 0);
   return {
     input: trace.input && (await inputOf(reader, trace.input)),
-    calls: await select(reader, trace.calls, tokens),
+    ...(await select(reader, trace.calls, tokens)),
     total: trace.total,
     rendered: await Promise.all(
       trace.renders.map(async ({ at, name, count }) => ({ name: (await nameAt(reader, at, name)) || name, count })),
@@ -198,14 +199,14 @@ export function renderCalls(answer: CallsAnswer): string {
     : isHandled
       ? `${action} ran ${plural(total, 'call')} of your functions. The main ones, in order:`
       : `${action} ran no handler of yours. What else ran:`;
-  return lines(
-    opening,
+  const text = lines(opening,
     ...listed.flatMap(callLines),
+answer.other_calls.length > 0 && `Also ran: ${answer.other_calls.map(namedLine).join(', ')}`,
     rendered.length > 0 &&
       `Rendered: ${rendered.map(({ name, count }) => (count > 1 ? `${name} ×${count}` : name)).join(', ')}`,
     written && `The element is written at ${lineOf(written)}  ${isHandled ? '' : (written.code ?? '')}`.trimEnd(),
-    ...(guard ? ['What the test that ended it depends on:', ...chainLines(guard, guard.hops.find(isListed))] : []),
+    ...(guard ? [`What the ${listed.some(({ outcome }) => outcome === 'threw') ? 'failing line' : 'test that ended it'} depends on:`, ...chainLines(guard, guard.hops.find(isListed))] : []),
     !total && 'For what listens to the element and whether it is disabled or covered, call inspect.',
-    ...gapLines(answer),
-  );
+    ...gapLines(answer));
+return withShortPaths(text, [...listed, ...answer.other_calls, written, ...(guard?.hops ?? []), ...(guard?.other_lines ?? [])]);
 }

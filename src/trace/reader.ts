@@ -7,7 +7,7 @@ import { callInDocument } from '../page/scripts';
 import type { RequestRecord } from '../protocol/monitor';
 import { CHANGED_SINCE, type Operand, type ParsedJson, type Pass, type SitePosition } from '../protocol/trace';
 import type { Rewrites } from '../sources/rewrites';
-import { operandLabel } from './labels';
+import { correctedLine, operandLabel } from './labels';
 
 export const MAIN_WORLD = { world: 'main' } as const;
 
@@ -70,10 +70,11 @@ export class RecordingReader {
     this.rewrites = services.monitors.sources.rewrites;
   }
 
-  async line(at: SitePosition | undefined): Promise<SourceLine | undefined> {
+  async line(mapped: SitePosition | undefined): Promise<SourceLine | undefined> {
+const at = mapped && (await this.corrected(mapped));
     const frame = at && (await this.rewrites.served(at.script)?.frameAt(at));
-    if (!frame) return undefined;
-    const { path, file, line, column, code } = frame;
+    if (!at || !frame) return undefined;
+const { path, file, line, column, code } = frame.file ? frame : ((await this.byItsText(at, frame.code)) ?? frame);
     return {
       path,
       file,
@@ -83,8 +84,23 @@ export class RecordingReader {
     };
   }
 
-  /** The line as it was compiled, which is what positions refer to. */
-  async sourceText(at: SitePosition): Promise<string> {
+  private async corrected(at: SitePosition): Promise<SitePosition> {
+const source = await this.rewrites.served(at.script)?.source(at.source);
+const line = source?.text ? correctedLine(source.workspace?.path ?? '', source.text.lines, at) : at.line;
+return line === at.line ? at : { ...at, line, column: (source?.text?.indent(line) ?? 0) + 1 };
+}
+
+/** A dev server turns a JSON file into a module with no source map, so a line is found by the text in it. */
+private async byItsText(at: SitePosition, code = ''): Promise<SourceLine | undefined> {
+const { workspace } = (await this.rewrites.served(at.script)?.source(at.source)) ?? {};
+const quoted = code.match(/"(?:[^"\\]|\\.)*"/g)?.at(-1);
+const line = workspace && quoted ? workspace.text.lines.findIndex((text) => text.includes(quoted)) + 1 : 0;
+return workspace && line ? { path: workspace.path, file: workspace.file, line, column: 1, code: workspace.text.code(line, 1) } : undefined;
+}
+
+/** The line as it was compiled, which is what positions refer to. */
+  async sourceText(mapped: SitePosition): Promise<string> {
+const at = await this.corrected(mapped);
     return (await this.rewrites.served(at.script)?.source(at.source))?.text?.lines[at.line - 1] ?? '';
   }
 

@@ -1,9 +1,11 @@
-import { estimateTokens } from '../base/text';
+
 import { shortUrl } from '../monitors/lines';
 import { originOf } from '../monitors/views';
 import type { RequestRecord } from '../protocol/monitor';
 import type { Finding, TrailHop, ValueOrigin } from '../protocol/trace';
 import { lineOf, type LineValues, type RecordingReader, type SourceLine } from './reader';
+
+import { TokenBudget } from './short-paths';
 
 /** A chain of lines that made a value: which of them to show, and how. */
 
@@ -35,8 +37,8 @@ export interface Chain {
 }
 
 const MIN_SHOWN_SCORE = 0.3;
-/** The share of the budget that lines shown in full may take. */
-const FULL_SHARE = 0.8;
+/** The share of the budget that is kept for lines shown by their position alone. */
+const OTHER_LINES_SHARE = 0.22;
 const MAX_VALUE_WIDTH = 14;
 
 export const requestText = ({ id, method, url, pageUrl }: RequestRecord) =>
@@ -183,7 +185,7 @@ export async function chainOf(
   const others: SourceLine[] = [];
   const told = new Set<string>();
   const isUntold = (text: string) => !told.has(text) && told.add(text);
-  let spent = 0;
+  const budget = new TokenBudget(tokens);
   for (const [index, { role, score, inferred, findings }] of found.entries()) {
     const pass = passes[index];
     if (!pass || !isUntold(lineOf(pass))) continue;
@@ -202,11 +204,11 @@ export async function chainOf(
     const isKnown = known !== undefined && lineOf(known) === lineOf(pass);
     const hasNews = hop.findings !== undefined || ownEnds.some(({ kind }) => kind !== 'literal');
     if (isKnown && !hasNews && !hop.values.length) continue;
-    const cost = estimateTokens(hopLines(hop, 0).join('\n'));
+    
     const isWorthIt = isKnown || (hasNews || inferred || role !== 'pass' ? score >= MIN_SHOWN_SCORE : false);
-    if (isWorthIt && spent + cost <= tokens * FULL_SHARE) {
+    if (isWorthIt && budget.take(hopLines(hop, 0).join('\n'), pass, tokens * OTHER_LINES_SHARE)) {
       shown.set(index, hop);
-      spent += cost;
+      
       for (const { text, value } of ends[index] ?? []) told.add(value + text);
     } else if (!isKnown) others.push({ path: pass.path, file: pass.file, line: pass.line, column: pass.column });
   }
@@ -221,6 +223,6 @@ export async function chainOf(
   }
   return {
     hops: inTrailOrder(found).flatMap((index) => shown.get(index) ?? []),
-    other_lines: others.filter((line) => (spent += estimateTokens(`${lineOf(line)}, `)) <= tokens),
+    other_lines: others.filter((line) => budget.take(lineOf(line), line)),
   };
 }

@@ -6,6 +6,7 @@ import { callInDocument } from '../page/scripts';
 import type { Trail } from '../protocol/trace';
 import { ANSWER_TOKENS, gapLines, gapsOf, inputOf, inputText, type Gaps, type Input } from './gaps';
 import { MAIN_WORLD, RecordingReader, lineOf, type SourceLine, type TraceServices } from './reader';
+import { withShortPaths } from './short-paths';
 import { chainLines, chainOf, lineText, type Chain, type Hop } from './trail';
 
 /** What the heading and the closing lines of an answer may take. */
@@ -80,11 +81,10 @@ export function renderWhy(answer: WhyAnswer): string {
   const { last_changed_by: change, found } = answer;
   const written = found === 'absent' ? undefined : answer.written_at;
   const own = written && answer.hops.find((hop) => lineOf(hop) === lineOf(written));
-  return lines(
-    heading(answer, own),
+  const text = lines(heading(answer, own),
     ...chainLines(answer, own),
     found === 'library_element' && 'Its inside is not traced. For its styles and listeners, call inspect.',
     change && found !== 'nothing' && `Last changed by: ${change === 'load' ? 'the page load' : inputText(change)}`,
-    ...gapLines(answer),
-  );
+    ...gapLines(answer));
+return withShortPaths(text, [answer.written_at, ...answer.hops, ...answer.other_lines, typeof change === 'object' ? change.handler : undefined]);
 }

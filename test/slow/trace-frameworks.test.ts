@@ -22,5 +22,5 @@ describe.each(
   }),
 )('%s', (kind, files) => {
   const app = useApp(kind, files);
-  testShopBugs(app, files, (query) => app.open(`/${query}`));
+  testShopBugs(app, files, (query) => app.open(`/${query}`), kind.endsWith('-build'));
 });

@@ -53,19 +53,21 @@ export function explainCall({ history, origins, inference }: Dependencies, goal:
   const { step, path } = goal;
   const { site } = step;
   const origin = origins.ofCall(step);
-  if (origin) return { links: [], origin };
+  if (origin || (typeof wanted(goal) === 'function' && !has(site, 'statement'))) return { links: [], origin };
   const [head, ...args] = history.children(step);
   const under = history.framesUnder(step);
   const onList = Array.isArray(raw(head?.value));
   const dropped = droppedByCallback(history, step, under);
 
-  const isOwn = !onList && under.length === 1 && history.functionOf(under[0] as Frame)?.parent !== site;
+  const isOwn = !onList && under.length === 1 && site.children.indexOf(history.functionOf(under[0] as Frame)) < 1;
   const isAsync = isOwn && has(history.functionOf(under[0] as Frame) ?? site, 'async');
   const direct =
     site.kind === 'new' || site.name === 'filter' ? [] : returned(history, { step, path: isAsync ? path : [] }, under);
   const [exit] = direct;
   if (exit && !(step.value === undefined && has(site, 'statement'))) {
     const links = isAsync ? direct : link(exit.step, path);
+if (isOwn && !path.length && !isObject(step.value) && history.isCommon(history.functionOf(exit.step.frame)))
+return { links: [...links.map((one) => ({ ...one, weight: 0.55 })), ...inputs(history, step, [], 0.85)] };
     return onList ? { links: [...links, ...link(head, [], { weight: 0.85 })], computes: true } : { links };
   }
 

@@ -5,8 +5,8 @@ import { link } from './goals';
 import { addTo, firstFrom, type History, type Step } from './history';
 import { hopsOf } from './hops';
 import { actionStart, controlOf, describeInput, isHandler, mainInput } from './inputs';
-import { isObject, raw } from './objects';
 import { passOf, valueAt } from './passes';
+import { functionPlace, placeOf } from './places';
 import type { Frame } from './recording';
 import { isRender } from './renders';
 import { SinkFinder } from './sinks';
@@ -19,13 +19,20 @@ const MAX_CALLS = 120;
 const MAX_DETAILS = 14;
 const MAX_RENDERS = 12;
 const MAX_GUARD_NODES = 300;
-const WEIGHT_PER_DEPTH = 0.88;
-const NO_EFFECT = /^(preventDefault|stopPropagation|log|debug|info|_s\d*|_c\d*)$/;
+const MAX_COMPARED_CALLS = 30;
+const MAX_SMALL_STEPS = 6;
+const MAX_COUNTED_DEPTH = 6;
+const PASSING_EVENT = /(over|out|enter|leave|focus\w*|blur)$/;
+const NO_EFFECT = /^(fetch|preventDefault|stopPropagation|log|debug|info|_s\d*|_c\d*)$/;
+
+/** What a function's score is multiplied by. */
+const WEIGHTS = { ranBefore: 0.5, newBranch: 0.9, common: 0.5, hot: 0.75, small: 0.6, gaveUp: 1.25, threw: 2, background: 0.85, inRender: 0.8, perDepth: 0.96 };
 
 class CallLister {
   readonly calls: (TracedCall & { frame: Frame })[] = [];
-  readonly renders = new Map<Site, number>();
-  private readonly children = new Map<Frame | undefined, Frame[]>();
+  readonly renders: CallTrace['renders'] = [];
+  private readonly callers = new Map<Frame, Frame | undefined>();
+  private readonly earlierOutcomes = new Map<Site, Set<unknown>>();
 
   constructor(
     private readonly history: History,
@@ -34,66 +41,86 @@ class CallLister {
     for (const frame of history.frames.slice(firstFrom(history.frames, since))) {
       // A caller that was left by an exception only seemed to be running.
       const { caller } = frame;
-      const isInside =
-        caller && caller.seq >= since && (!frame.exitSeq || history.stepsIn(caller).some(({ seq }) => seq > frame.seq));
-      addTo(this.children, isInside ? caller : undefined, frame);
+      const isInside = caller && caller.seq >= since && (!frame.exitSeq || (history.stepsIn(caller).at(-1)?.seq ?? 0) > frame.seq);
+      this.callers.set(frame, isInside ? caller : undefined);
     }
   }
 
+  /** Each function is listed once, at the most telling of its calls. */
   list(): void {
-    const waiting: { frames: Frame[]; parent: number; score: number }[] = [];
-    const enqueue = (frames: Frame[], parent: number, base: number) => {
-      const bySite = new Map<number, Frame[]>();
-      for (const frame of frames) addTo(bySite, frame.site, frame);
-      for (const own of bySite.values())
-        waiting.push({ frames: own, parent, score: base * this.interest(own, parent < 0) });
-      waiting.sort((a, b) => a.score - b.score);
-    };
-    enqueue(this.children.get(undefined) ?? [], -1, 1);
-    const listed = new Set<number>();
-    for (let next = waiting.pop(); next && this.calls.length < MAX_CALLS; next = waiting.pop()) {
-      const { frames, parent, score } = next;
-      const frame = this.mostTelling(frames);
-      const site = this.history.functionOf(frame);
-      if (!site) continue;
-      const isRendering = isRender(this.history, frame);
-      if (isRendering && /^[A-Z](?!.*_Template$)/.test(site.name))
-        this.renders.set(site, (this.renders.get(site) ?? 0) + frames.length);
-      const isShown = site.line > 0 && !isRendering && !listed.has(site.id);
-      if (isShown) this.calls.push({ ...this.describe(frame, site, score), parent, count: frames.length, frame });
-      if (isShown || !listed.has(site.id))
-        enqueue(
-          this.children.get(frame) ?? [],
-          isShown ? this.calls.length - 1 : parent,
-          score * (isRendering ? 0.5 : WEIGHT_PER_DEPTH),
-        );
-      listed.add(site.id);
+    const { history } = this;
+    const bySite = new Map<Site | undefined, Frame[]>();
+    for (const frame of this.callers.keys()) addTo(bySite, history.functionOf(frame), frame);
+    const candidates = [...bySite].flatMap(([site, frames]) => {
+      if (!site?.line) return [];
+      const frame = this.mostTelling(frames.slice(-MAX_COMPARED_CALLS));
+      if (!isRender(history, frame) || this.threw(frame)) return [{ site, frame, count: frames.length, score: this.score(site, frame, frames.length) }];
+      if (/^[A-Z](?!.*_Template$)/.test(site.name)) this.renders.push({ at: positionOf(site), name: site.name, count: frames.length, isFirst: this.isNew(site) });
+      return [];
+    });
+    const chosen = candidates.sort((a, b) => b.score - a.score).slice(0, MAX_CALLS).sort((a, b) => a.frame.seq - b.frame.seq);
+    const indexes = new Map(chosen.map(({ frame }, index) => [frame, index]));
+    for (const { site, frame, count, score } of chosen) {
+      const parent = this.callersOf(frame).find((caller) => indexes.has(caller));
+      this.calls.push({ ...this.describe(frame, site, score), parent: parent ? (indexes.get(parent) ?? -1) : -1, count, frame });
     }
+  }
+
+  private callersOf(frame: Frame): Frame[] {
+    const callers: Frame[] = [];
+    for (let at = this.callers.get(frame); at; at = this.callers.get(at)) callers.push(at);
+    return callers;
   }
 
   /** Code that ran only for this action says more about it than code that runs all the time. */
-  private isNew(site: Site, value?: boolean): boolean {
-    const earlier = site.kind === 'function' ? this.history.callsOf(site) : this.history.passes(site);
-    return !earlier
-      .slice(0, firstFrom(earlier, this.since))
-      .some((one) => value === undefined || ('value' in one && Boolean(one.value) === value));
+  private isNew(site: Site): boolean {
+    const first = site.kind === 'function' ? this.history.recording.firstCalls.get(site.id) : this.history.passes(site)[0]?.seq;
+    return (first ?? 0) >= this.since;
   }
 
-  private interest(frames: Frame[], isRoot: boolean): number {
-    const [frame] = frames;
-    const site = frame && this.history.functionOf(frame);
-    if (!frame || !site) return 0;
-    const isSmall =
-      this.history.stepsIn(frame).length <= 6 && !this.children.has(frame) && !this.effectsOf(frame).length;
-    const isMove = /move|over|out|enter|leave|focus|blur/.test(frame.event ?? '');
-    const root = isRoot && !(isHandler(this.history, frame) && !isMove) ? 0.75 : 1;
-    return root * (this.isNew(site) ? 1 : 0.55) * (isSmall && !isRoot ? 0.6 : 1);
+  private isNewOutcome({ site, value }: Step): boolean {
+    const outcomeOf = (tested: unknown) => (has(site, 'switch') ? tested : Boolean(tested));
+    const passes = this.history.passes(site);
+    const earlier = this.earlierOutcomes.get(site) ?? new Set(passes.slice(0, firstFrom(passes, this.since)).map((step) => outcomeOf(step.value)));
+    this.earlierOutcomes.set(site, earlier);
+    return !earlier.has(outcomeOf(value));
   }
 
-  /** Of several calls of one function, the last of those that did the most. */
+  private tookNewBranch(frame: Frame): boolean {
+    return this.history.stepsIn(frame).some((step) => has(step.site, 'test') && this.isNewOutcome(step));
+  }
+
+  private threw(frame: Frame): boolean {
+    return !frame.exitSeq && frame.waitedAt < (this.history.stepsIn(frame).at(-1)?.seq ?? frame.seq);
+  }
+
+  private gaveUp(frame: Frame): boolean {
+    return frame.result == null && this.endingTest(frame) !== undefined;
+  }
+
+  private score(site: Site, frame: Frame, count: number): number {
+    const { history } = this;
+    if (this.threw(frame)) return WEIGHTS.threw;
+    const callers = this.callersOf(frame);
+    const root = callers.at(-1) ?? frame;
+    const isSmall = history.stepsIn(frame).length <= MAX_SMALL_STEPS && !this.effectsOf(frame).length;
+    const isHandled = isHandler(history, root) && !PASSING_EVENT.test(root.event ?? '');
+    const factors = [
+      this.isNew(site) ? 1 : this.tookNewBranch(frame) ? WEIGHTS.newBranch : isHandled && root === frame ? WEIGHTS.newBranch : WEIGHTS.ranBefore,
+      history.isCommon(site) ? WEIGHTS.common : 1,
+      count > MAX_COMPARED_CALLS ? WEIGHTS.hot : 1,
+      isSmall && !(isHandled && root === frame) && !this.gaveUp(frame) ? WEIGHTS.small : 1,
+      this.gaveUp(frame) ? WEIGHTS.gaveUp : 1,
+      isHandled ? 1 : callers.some((caller) => isRender(history, caller)) ? WEIGHTS.inRender : WEIGHTS.background,
+      WEIGHTS.perDepth ** Math.min(callers.length, MAX_COUNTED_DEPTH),
+    ];
+    return factors.reduce((product, factor) => product * factor);
+  }
+
+  /** Of several calls of one function: one that threw or took a new branch, or else the last that did the most. */
   private mostTelling(frames: Frame[]): Frame {
-    const size = (frame: Frame) => this.history.stepsIn(frame).length;
-    return frames.reduce((best, frame) => (size(frame) >= size(best) ? frame : best));
+    const sizes = frames.map((frame) => this.history.stepsIn(frame).length + (this.threw(frame) ? 2e6 : this.tookNewBranch(frame) ? 1e6 : 0));
+return frames[sizes.lastIndexOf(Math.max(...sizes))] as Frame;
   }
 
   private effectsOf(frame: Frame): Step[] {
@@ -126,6 +153,8 @@ class CallLister {
     const last = steps.at(-1);
     const exit = history.exit(frame);
     const ending = this.endingTest(frame);
+const returned = exit?.site.children[0];
+const isComputed = returned && (isCall(returned) || returned.kind === 'operation') && !isRender(history, frame);
     const lastOfEach = (some: Step[]) => [...new Map(some.map((step) => [step.site, step])).values()];
     const best = <T extends { score: number }>(items: T[]) =>
       items
@@ -133,13 +162,11 @@ class CallLister {
         .slice(-MAX_DETAILS);
     const tests = lastOfEach(steps.filter((step) => has(step.site, 'test') && !has(step.site, 'loop')));
     const branchScore = (step: Step) =>
-      step === ending ? 1 : (step.value ? 0.75 : 0.55) * (this.isNew(step.site, Boolean(step.value)) ? 1 : 0.6);
-    const isWaiting = !exit && frame.waitedAt >= (history.stepsIn(frame).at(-1)?.seq ?? frame.seq);
+      step === ending ? 1 : (step.value ? 0.75 : 0.55) * (this.isNewOutcome(step) ? 1 : 0.6);
+    
     return {
-      at: positionOf(site),
-      name: site.name,
-      score,
-      event: frame.caller || frame.event === 'message' ? undefined : frame.event,
+      at: functionPlace(site), name: site.name, score,
+      event: isHandler(history, frame) ? frame.event : undefined,
       parameters: (site.parameters ?? []).map(([name, , , source, line, column], slot) => ({
         script: site.script,
         source,
@@ -148,7 +175,7 @@ class CallLister {
         name,
         value: valueAt(history, frame.args[slot], frame.seq),
       })),
-      outcome: exit ? (exit.site.kind === 'end' ? 'ended' : 'returned') : isWaiting ? 'waiting' : 'threw',
+      outcome: exit ? (exit.site.kind === 'end' ? 'ended' : 'returned') : this.threw(frame) ? 'threw' : 'waiting',
       result:
         exit?.site.kind === 'return' && exit.value !== undefined ? valueAt(history, exit.value, exit.seq) : undefined,
       exit: exit
@@ -163,28 +190,21 @@ class CallLister {
           ended: step === ending || undefined,
         })),
       ),
-      effects: best(
-        lastOfEach(this.effectsOf(frame).filter((step) => step.site.line > 0)).map((step) => ({
-          ...passOf(history, step),
-          score: score * (this.isNew(step.site) ? 0.8 : 0.5),
-        })),
-      ),
+      effects: best([
+...lastOfEach(this.effectsOf(frame).filter((step) => step.site.line > 0)).map((step) => ({ ...passOf(history, step), score: score * (this.isNew(step.site) ? 0.8 : 0.5) })),
+...(exit?.site.line && isComputed ? [{ ...passOf(history, exit), score: score * 0.7 }] : []),
+]),
       requests: history.recording.requests.filter((request) => request.frame === frame).map(({ request }) => request),
     };
   }
 
-  /** Where the values came from that stopped the most important call that did nothing. */
-  guardTrail(): TrailHop[] {
-    const stopped = this.calls.find(({ frame, result, branches, effects }) => {
-      const isPredicate = result !== undefined && !isObject(raw(frame.result)) && frame.result !== false;
-      return (
-        !isPredicate &&
-        !effects.length &&
-        branches.some(({ ended }) => ended) &&
-        (!frame.caller || frame.result === undefined)
-      );
-    });
-    const test = stopped && this.endingTest(stopped.frame);
+  /** Where the values came from that made a function throw, or stopped a handler before it had done anything. */
+  guardTrail(event: string | undefined): TrailHop[] {
+    const thrower = this.calls.findLast(({ outcome }) => outcome === 'threw')?.frame;
+    const didSomething = this.calls.some(({ effects, requests }) => effects.length || requests.length);
+    const stopped = this.calls.filter(({ frame, effects }) => this.gaveUp(frame) && !effects.length && (!didSomething || (isHandler(this.history, frame) && frame.event === event)));
+    const frame = thrower ?? stopped.sort((a, b) => b.score - a.score)[0]?.frame;
+    const test = frame && (this.endingTest(frame) ?? this.history.stepsIn(frame).at(-1));
     if (!test) return [];
     const dependencies = new Dependencies(this.history);
     const nodes = slice(dependencies, link(test), undefined, MAX_GUARD_NODES);
@@ -199,21 +219,14 @@ export function listCalls(history: History, action: ActionTimes | undefined): Ca
   lister.list();
   const input = mainInput(history.recording.inputs.filter(({ seq }) => seq >= since));
   const control = controlOf(input?.target ?? null);
-  const written = control instanceof Element ? new SinkFinder(history).find(control).written?.site : undefined;
-  const order = lister.calls
-    .map((_, index) => index)
-    .sort((a, b) => (lister.calls[a]?.frame.seq ?? 0) - (lister.calls[b]?.frame.seq ?? 0));
+  const written = control instanceof Element ? new SinkFinder(history).find(control).written : undefined;
   return {
     input: input && describeInput(history, input),
-    calls: order
-      .flatMap((index) => lister.calls[index] ?? [])
-      .map(({ frame: _frame, ...call }) => ({ ...call, parent: order.indexOf(call.parent) })),
+    calls: lister.calls.map(({ frame: _frame, ...call }) => call),
     total: history.frames.length - firstFrom(history.frames, since),
-    renders: [...lister.renders]
-      .slice(0, MAX_RENDERS)
-      .map(([site, count]) => ({ at: positionOf(site), name: site.name, count })),
-    writtenAt: written?.line ? positionOf(written) : undefined,
-    guard: lister.guardTrail(),
+    renders: lister.renders.sort((a, b) => Number(b.isFirst) - Number(a.isFirst)).slice(0, MAX_RENDERS),
+    writtenAt: written?.site.line ? placeOf(written) : undefined,
+    guard: lister.guardTrail(input?.type),
     leftOut: history.leftOut,
   };
 }

@@ -3,7 +3,7 @@ import { explainCall } from './call-results';
 import { AWAITED, link, wanted, type Answer, type Goal, type Level, type Link } from './goals';
 import type { History, Step } from './history';
 import { Inference } from './inference';
-import { UNKNOWN, isObject, peek, preview, raw, same } from './objects';
+import { UNKNOWN, isEvent, isObject, peek, preview, raw, same } from './objects';
 import { Origins } from './origins';
 import { changeLinks, changesTo, explainProperty, keyOf } from './properties';
 import type { Frame } from './recording';
@@ -13,6 +13,12 @@ import { explainHandle } from './state';
 
 const CHOICE = { relation: 'choice', weight: 0.6 } as const;
 const CONDITION = { relation: 'condition', weight: 0.7 } as const;
+
+/** Among an element's props, what it shows matters more than how it is styled or found. */
+function keyWeight(key: string | null | undefined): number {
+if (/^(id|key|ref\w*|data-.*|aria-.*|role|tabIndex|htmlFor|for)$/.test(key ?? '')) return 0.45;
+return /^class(Name)?$/.test(key ?? '') ? 0.75 : 1.1;
+}
 
 /** The way from a destructured value to a variable's. */
 function levelsOf(whole: unknown, keys: KeyPath, value: unknown): Level[] {
@@ -114,8 +120,7 @@ export class Dependencies {
       case 'object':
       case 'array':
         if (path.length) return this.inference.explain(path, step.seq, '');
-        return {
-          links: operands(identityOnly ? 0.6 : 0.9).filter(
+        return { links: operands(identityOnly ? 0.6 : 0.9).map((one) => ({ ...one, weight: one.weight * keyWeight(site.keys?.[site.children.indexOf(one.step.site)]) * (one.step.value == null ? 0.6 : 1) })).filter(
             (one) => !identityOnly || (site.kind === 'array' && one.step.site.kind === 'spread'),
           ),
         };
@@ -150,7 +155,7 @@ export class Dependencies {
     const getter = history.framesUnder(step).findLast(({ result, exitSeq }) => exitSeq && same(result, step.value));
     if (getter) return { links: link(history.exit(getter), path) };
     const [object, computed] = history.children(step);
-    const level = { key: keyOf(history, step), value: step.value };
+    const level = { key: keyOf(history, step), value: step.value, seq: step.seq };
     const changes = identityOnly || path.length ? [] : changeLinks(history, step, 0.9);
     return {
       links: [...link(object, [level, ...path]), ...link(computed, [], { ...CHOICE, weight: 0.75 }), ...changes],
@@ -197,7 +202,7 @@ export class Dependencies {
       return { links: [...link(last.step, levels, { write }), ...changes, ...skipped], writes };
     }
     const answer = binding.parameter >= 0 ? this.parameter(scope, binding.parameter, path) : { links: [] };
-    const isLost = !answer.links.length && !answer.origin && step.value !== undefined && history.leftOut > 0;
+    const isLost = binding.parameter < 0 && binding.writes.length > 0 && step.value !== undefined && history.leftOut > 0;
     return {
       ...answer,
       links: [...answer.links, ...changes, ...skipped],
@@ -222,7 +227,7 @@ export class Dependencies {
 
     const isCallback =
       call !== undefined &&
-      (site?.parent === call.site || history.framesUnder(call).length > 1 || Array.isArray(raw(head?.value)));
+      (call.site.children.indexOf(site) > 0 || history.framesUnder(call).length > 1 || Array.isArray(raw(head?.value)));
     const passed = args[index] ?? (call?.site.kind === 'assign' ? args[0] : undefined);
     const hasChanged = () => changesTo(history, passed?.value).some(({ key }) => key === keys[0]);
     if (!isCallback && passed && (isGiven(passed.value) || (keys.length && hasChanged())))
@@ -250,8 +255,7 @@ export class Dependencies {
       const whole = keys.length ? UNKNOWN : value;
       return { links: link(history.child(registration, 0), [{ key: AWAITED, value: whole }, ...within(whole)]) };
     }
-    const isEvent = raw(value) instanceof Event || peek(value, 'nativeEvent') instanceof Event;
-    if (isEvent && !path.length) return { links: [] };
+    if (isEvent(value) && !path.length) return { links: [] };
     const siblings = parameters.flatMap(([, , [key, deeper]], at): [string, unknown][] =>
       key && deeper === undefined ? [[key, frame.args[at]]] : [],
     );

@@ -1,6 +1,10 @@
+import type { KeyPath } from '../../protocol/trace-sites';
 import { UNKNOWN, isObject, raw, same } from './objects';
+import type { Change } from './properties';
 import type { Frame, Recording } from './recording';
 import { Sites, has, isCall, type Binding, type Site } from './sites';
+
+const MIN_CALLERS_OF_COMMON = 4;
 
 /** One evaluation of a site. One that was not recorded, such as a literal, is placed just before its parent. */
 export interface Step {
@@ -8,6 +12,12 @@ export interface Step {
   frame: Frame;
   seq: number;
   value: unknown;
+}
+
+interface Assignment {
+step: Step;
+/** The way into the step's value, if it was destructured. */
+path: KeyPath;
 }
 
 /** The index of the first item at or after `seq`. */
@@ -31,7 +41,9 @@ export function addTo<K, V>(map: Map<K, V[]>, key: K, value: V): void {
 export class History {
   readonly sites: Sites;
   readonly steps: Step[] = [];
-  /** Every call of a traced function that is still known, in order. */
+  /** What traced code did to each object that has been asked about. */
+readonly changes = new Map<unknown, Change[]>();
+/** Every call of a traced function that is still known, in order. */
   readonly frames: Frame[] = [];
   readonly leftOut: number;
   private readonly bySite = new Map<Site, Step[]>();
@@ -40,7 +52,9 @@ export class History {
   private readonly byPrimitive = new Map<unknown, Step[]>();
   private readonly byFunction = new Map<number, Frame[]>();
   private readonly byCaller = new Map<Frame, Frame[]>();
-  /** Before this, the later passes of hot code are gone. */
+  private readonly assigned = new Map<Binding, Map<Frame, Assignment[]>>();
+private readonly common = new Map<Site, boolean>();
+/** Before this, the later passes of hot code are gone. */
   private readonly overflowStart: number;
 
   constructor(readonly recording: Recording) {
@@ -82,7 +96,15 @@ export class History {
     return this.sites.get(frame.site);
   }
 
-  /** Every step that had this value. */
+  /** A helper that many functions call, such as a translator, is rarely the fault in one of them. */
+isCommon(site: Site | undefined): boolean {
+if (!site) return false;
+const known = this.common.get(site) ?? new Set(this.callsOf(site).map(({ caller }) => caller?.site)).size >= MIN_CALLERS_OF_COMMON;
+this.common.set(site, known);
+return known;
+}
+
+/** Every step that had this value. */
   withValue(value: unknown): Step[] {
     if (isObject(value)) return this.byObject.get(raw(value)) ?? [];
     const found = this.byPrimitive.get(value) ?? this.steps.filter((step) => Object.is(step.value, value));
@@ -164,8 +186,15 @@ export class History {
   }
 
   /** The assignments to a variable of one call, oldest first. */
-  assignments(binding: Binding, scope: Frame): { step: Step; path: (string | null)[] }[] {
-    const found = binding.writes.flatMap(({ site, path }) => {
+  assignments(binding: Binding, scope: Frame): Assignment[] {
+const byScope = this.assigned.get(binding) ?? new Map<Frame, Assignment[]>();
+const known = byScope.get(scope) ?? this.findAssignments(binding, scope);
+this.assigned.set(binding, byScope.set(scope, known));
+return known;
+}
+
+private findAssignments(binding: Binding, scope: Frame): Assignment[] {
+const found = binding.writes.flatMap(({ site, path }) => {
       const passes = this.passes(site);
       const own = passes
         .slice(firstFrom(passes, scope.seq))

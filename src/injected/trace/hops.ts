@@ -27,8 +27,9 @@ function interestOf({ step, answer, relation, write, parent }: SliceNode): keyof
   if (relation === 'caller') return 'pass';
   if (relation === 'condition') return 'condition';
   const value = raw(step.value);
-  if (value instanceof Node || (typeof value === 'function' && !write)) return 'pass';
-  if (answer.computes) return 'compute';
+  if (value instanceof Node || isMarkup(value) || (typeof value === 'function' && !write)) return 'pass';
+  const changesNothing = site.kind === 'method' && typeof value === 'string' && answer.links[0]?.step.value === value;
+if (answer.computes && !changesNothing) return 'compute';
   const isConstant =
     site.kind === 'literal' &&
     parent &&
@@ -109,7 +110,7 @@ export function hopsOf(history: History, nodes: SliceNode[]): TrailHop[] {
       (node) =>
         node.origin &&
         (node.origin.kind !== 'literal' || isShownLiteral(node)) &&
-        (node.isDirect || !/^(library|unknown)$/.test(node.origin.kind)),
+        ((node.isDirect && !isObject(wanted(node))) || !/^(library|unknown|left_out)$/.test(node.origin.kind)),
     );
     ended.sort((a, b) => Number([...ancestors(b), b].includes(entry)) - Number([...ancestors(a), a].includes(entry)));
     const findings = new Map(

@@ -35,8 +35,9 @@ export class Inference {
   ) {}
 
   /** `path` ends in the value, and may begin with the objects that held it. */
-  explain(path: Level[], seq: number, name: string, hints: Hints = {}): Answer {
-    const { key, value } = path.at(-1) ?? { value: UNKNOWN };
+  explain(path: Level[], handedOverAt: number, name: string, hints: Hints = {}): Answer {
+const { key, value, seq: readAt = 0 } = path.at(-1) ?? { value: UNKNOWN };
+const seq = Math.max(handedOverAt, readAt);
     const exact = this.origins.ofValue(value);
     let best: Candidate | undefined;
     path.forEach((level, index) => {

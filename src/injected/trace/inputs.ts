@@ -1,17 +1,19 @@
 import type { ActionTimes, UserInput } from '../../protocol/trace';
 import { firstFrom, type History } from './history';
-import { elementLabel } from './objects';
+import { elementLabel, isEvent, isObject } from './objects';
 import type { Frame, InputRecord, Recording } from './recording';
 import { isRender } from './renders';
-import { positionOf } from './sites';
+import { functionPlace } from './places';
 
 // Events closer together than this belong to one gesture of a person.
 const GESTURE_GAP_MS = 600;
 const TELLING_EVENTS = ['dblclick', 'drop', 'paste', 'contextmenu', 'click', 'input', 'change', 'keydown'];
 
 /** Where the last action begins in a recording. It is a person's if input came after the engine's own had ended. */
-export function actionStart({ inputs, tasks, seq }: Recording, action: ActionTimes | undefined): number {
-  let first = inputs.length - 1;
+export function actionStart({ inputs, tasks, seq }: Recording, given: ActionTimes | undefined): number {
+const { read } = given ?? {};
+const action = read && inputs.some(({ time }) => time >= read.start && time <= read.end) ? read : given;
+let first = inputs.length - 1;
   if ((inputs[first]?.time ?? 0) > (action?.end ?? 0)) {
     const continues = (earlier?: InputRecord, later?: InputRecord) =>
       earlier &&
@@ -28,18 +30,20 @@ export function actionStart({ inputs, tasks, seq }: Recording, action: ActionTim
 }
 
 export const isHandler = (history: History, frame: Frame) =>
-  !frame.caller && frame.event !== undefined && frame.event !== 'message' && !isRender(history, frame);
+  !frame.caller && frame.event !== undefined && frame.event !== 'message' && !isRender(history, frame) && (frame.args.some(isEvent) || frame.result === undefined || !isObject(frame.result) || frame.waitedAt > 0);
 
-/** An input and the first of the user's functions that it ran. */
+/** An input and the handler that did most about it. */
 export function describeInput(history: History, input: InputRecord): UserInput {
-  const frame = history.frames
-    .slice(firstFrom(history.frames, input.seq))
-    .find((one) => one.event === input.type || (input.type === 'click' && one.event === 'submit'));
-  const site = frame && isHandler(history, frame) ? history.functionOf(frame) : undefined;
+  const next = history.recording.inputs.find(({ seq, type }) => seq > input.seq && type !== 'submit');
+const during = history.frames.slice(firstFrom(history.frames, input.seq), firstFrom(history.frames, next?.seq ?? Infinity));
+const handlers = during.filter((one) => (one.event === input.type || one.event === 'submit') && isHandler(history, one));
+// Listeners on the document hear every click, and do little about it.
+const [frame] = handlers.sort((a, b) => (b.exitSeq || b.waitedAt) - b.seq - ((a.exitSeq || a.waitedAt) - a.seq));
+const site = frame && history.functionOf(frame);
   return {
     type: input.type,
     target: elementLabel(controlOf(input.target)),
-    handler: site?.line ? positionOf(site) : undefined,
+    handler: site?.line ? functionPlace(site) : undefined,
   };
 }
 

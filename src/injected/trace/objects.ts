@@ -58,11 +58,12 @@ export function isDistinctive(value: unknown): boolean {
 
 /** A React element or a Vue virtual node. */
 export function isMarkup(value: unknown): boolean {
-  return (
-    isObject(value) &&
-    (typeof peek(value, '$$typeof') === 'symbol' ? isObject(peek(value, 'props')) : peek(value, '__v_isVNode') === true)
-  );
+  if (typeof value !== 'object' || value === null) return false;
+  return peek(value, '$$typeof') === UNKNOWN ? peek(value, '__v_isVNode') === true : isObject(peek(value, 'props'));
 }
+
+/** A DOM event, or React's wrapper of one. */
+export const isEvent = (value: unknown) => raw(value) instanceof Event || peek(value, 'nativeEvent') instanceof Event;
 
 export function textOf(value: unknown): string | undefined {
   return typeof value === 'string'
@@ -90,6 +91,13 @@ function nameOf(value: unknown): string {
   return typeof name === 'string' ? name : '';
 }
 
+/** The tag or the component of a React element or a Vue virtual node. */
+export function tagOf(markup: unknown): string {
+const type = peek(markup, 'type');
+const compiled = peek(type, '__name');
+return typeof type === 'string' ? type : nameOf(type) || (typeof compiled === 'string' ? compiled : '');
+}
+
 function objectText(given: object, depth: number): string {
   // An Immer draft is a proxy of its own bookkeeping.
   const state = Array.isArray(given) ? peek(given, '0') : given;
@@ -100,10 +108,10 @@ function objectText(given: object, depth: number): string {
   if (object instanceof Event) return `${object.type} event`;
   if (peek(object, 'nativeEvent') instanceof Event) return preview(peek(object, 'nativeEvent'));
   if (object instanceof Map || object instanceof Set) return `${object instanceof Map ? 'Map' : 'Set'}(${object.size})`;
-  if (object instanceof Response) return `Response ${object.status}`;
+  if (peek(object, '__v_isRef') === true) return peek(object, '_value') === UNKNOWN ? 'Ref' : `Ref ${preview(peek(object, '_value'), depth)}`;
+if (object instanceof Response) return `Response ${object.status}`;
   if (isMarkup(object)) {
-    const type = peek(object, 'type');
-    return `<${typeof type === 'string' ? type : nameOf(type) || '…'}>`;
+    return `<${tagOf(object) || '…'}>`;
   }
   const type = nameOf(peek(Object.getPrototypeOf(object), 'constructor'));
   if (object instanceof Error) return `${type}: ${preview(peek(object, 'message'))}`;

@@ -19,6 +19,18 @@ const pathTo = (path: string, owner: unknown, key: string) =>
       ? `${path}${path && '.'}${key}`
       : `${path}[${JSON.stringify(key)}]`;
 
+/** A library may parse the text that it has just stored, without reading it back. */
+function withStorage(received: Received): Received {
+if (received.text === undefined || received.request || received.storage) return received;
+try {
+const [key] = Object.entries(localStorage).find(([, text]) => text === received.text) ?? [];
+return key === undefined ? received : { ...received, storage: { area: 'localStorage', key } };
+} catch {
+// A sandboxed frame has no storage.
+return received;
+}
+}
+
 export function parsedJson({ request, text }: Received): ParsedJson {
   return request
     ? { request: request.request }
@@ -40,7 +52,7 @@ export class Origins {
       !storage &&
       history.withValue(text).some(({ site }) => site.name === 'stringify');
     for (const received of history.recording.received.toReversed())
-      if (!isCopy(received)) queue.push([received.value, { received, path: '' }]);
+      if (!isCopy(received)) queue.push([received.value, { received: withStorage(received), path: '' }]);
     for (const [value, place] of queue) {
       if (!isObject(value) || this.places.has(value) || this.places.size >= MAX_INDEXED_OBJECTS) continue;
       this.places.set(value, place);

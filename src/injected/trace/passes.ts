@@ -1,10 +1,11 @@
 import { CHANGED_SINCE, type Operand, type Pass } from '../../protocol/trace';
 import type { History, Step } from './history';
 import { UNKNOWN, isMarkup, isObject, preview, raw } from './objects';
+import { placeOf } from './places';
 import { changesTo } from './properties';
 import { isCall, positionOf } from './sites';
 
-const MAX_OPERANDS = 8;
+const MAX_OPERANDS = 12;
 
 /** Objects are kept by reference, so one that has been changed since would otherwise show what it did not hold then. */
 export function valueAt(history: History, value: unknown, seq: number): string {
@@ -35,7 +36,9 @@ export function operandsOf(history: History, top: Step): Operand[] {
         name: named.name,
         value: valueAt(history, value, seq),
       });
-    if (isGetter && site.name === 'get') return;
+    // A bundler puts a constant's value in its place, and maps that to the constant's name.
+if (site.kind === 'literal' && site.line && step !== top && typeof value === 'number') operands.push({ ...positionOf(site), name: '', value: preview(value) });
+if (isGetter && site.name === 'get') return;
     const [first, ...others] = history.children(step);
     const isReceiver = site.kind === 'method' && (!isObject(first?.value) || Array.isArray(raw(first?.value)));
     const isTarget = site.kind === 'assign' && site.name === '=';
@@ -56,5 +59,5 @@ export function operandsOf(history: History, top: Step): Operand[] {
 
 /** A step as a result shows it. */
 export function passOf(history: History, step: Step, value = step.value): Pass {
-  return { at: positionOf(step.site), value: valueAt(history, value, step.seq), operands: operandsOf(history, step) };
+  return { at: placeOf(step), value: valueAt(history, value, step.seq), operands: operandsOf(history, step) };
 }

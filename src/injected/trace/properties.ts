@@ -20,6 +20,8 @@ export interface Change extends Write {
 /** What traced code did to an object, oldest first. */
 export function changesTo(history: History, object: unknown): Change[] {
   const target = raw(object);
+const known = isObject(target) ? history.changes.get(target) : [];
+if (known) return known;
   const isCollection = Array.isArray(target) || target instanceof Map || target instanceof Set;
   const changes = history.withValue(object).flatMap((use): Change[] => {
     const { parent } = use.site;
@@ -45,7 +47,8 @@ export function changesTo(history: History, object: unknown): Change[] {
         : { step, value: UNKNOWN },
     ];
   });
-  return changes.sort((a, b) => a.step.seq - b.step.seq);
+  history.changes.set(target, changes.sort((a, b) => a.step.seq - b.step.seq));
+return changes;
 }
 
 /** The changes that an object had been through by the time of a step. */

@@ -79,7 +79,9 @@ export interface Recording {
   overflow: Ring;
   /** How often each site has run since the last input or response. */
   passes: Int32Array;
-  scripts: Map<number, { id: number; count: number; table: string }>;
+  /** The `seq` of each function's first call. */
+firstCalls: Map<number, number>;
+scripts: Map<number, { id: number; count: number; table: string }>;
   /** When each task that ran traced code began. */
   tasks: { seq: number; time: number }[];
   inputs: InputRecord[];
@@ -121,7 +123,8 @@ export function newRecording(): Recording {
     main: ring(450_000),
     overflow: ring(20_000),
     passes: new Int32Array(0),
-    scripts: new Map(),
+    firstCalls: new Map(),
+scripts: new Map(),
     tasks: [],
     inputs: [],
     requests: [],

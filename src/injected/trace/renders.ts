@@ -6,8 +6,16 @@ import type { Frame } from './recording';
 const TEMPLATE_CALL =
   /^(ɵɵ(text|element|dom|advance|property|repeater|conditional|template)|set_(text|attribute|class|style|value)$|template_effect$)/;
 
+const renders = new WeakMap<Frame, boolean>();
+
 /** Whether a framework called a function to draw the page. */
 export function isRender(history: History, frame: Frame): boolean {
+const known = renders.get(frame) ?? looksLikeRender(history, frame);
+renders.set(frame, known);
+return known;
+}
+
+function looksLikeRender(history: History, frame: Frame): boolean {
   const result = raw(frame.result);
   const name = history.functionOf(frame)?.name ?? '';
   if (isMarkup(result) || (Array.isArray(result) && isMarkup(result[0])) || /_(Template|HostBindings)$/.test(name))

@@ -7,9 +7,9 @@ import { isCall, sameLine, type Site } from './sites';
 
 /** Walks back from a few steps to all that they depend on, most interesting first. */
 
-const MAX_NODES = 2500;
+const MAX_NODES = 2000;
 const MAX_PASSES_PER_SITE = 25;
-const MAX_MS = 700;
+
 const MIN_WEIGHT = 0.08;
 const WEIGHT_PER_LINE = 0.97;
 /** For an operand that does not hold the text in question, beside one that does. */
@@ -48,7 +48,7 @@ export function slice(dependencies: Dependencies, starts: Link[], focus?: string
   const waiting: SliceNode[] = [];
   const seen = new Set<string>();
   const passes = new Map<Site, Set<number>>();
-  const deadline = performance.now() + MAX_MS;
+  
 
   const enqueue = (links: Link[], parent?: SliceNode) => {
     const hasRelated = focus && links.some((one) => one.relation === 'value' && relates(one, focus));
@@ -90,7 +90,7 @@ export function slice(dependencies: Dependencies, starts: Link[], focus?: string
   enqueue(starts);
   for (
     let node = waiting.pop();
-    node && nodes.length < maxNodes && performance.now() < deadline;
+    node && nodes.length < maxNodes ;
     node = waiting.pop()
   ) {
     if (!isNew(node)) continue;

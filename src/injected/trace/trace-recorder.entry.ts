@@ -97,7 +97,8 @@ function recorderFor(recording: Recording) {
       for (let at = 0; at < args.length; at++) args[at] = bounded(args[at]);
       const frame = (recording.current = newFrame(site, recording.seq + 1, args, parent, caller));
       if (!caller) frame.event = window.event?.type;
-      add(site, undefined, frame);
+      if (!recording.passes[site] && !recording.firstCalls.has(site)) recording.firstCalls.set(site, frame.seq);
+add(site, undefined, frame);
       return frame;
     },
     /** A function returns. */

@@ -7,7 +7,8 @@ import type { History, Step } from './history';
 import { hopsOf } from './hops';
 import { lastChange } from './inputs';
 import { SinkFinder, type Sinks } from './sinks';
-import { positionOf, type Site } from './sites';
+import { placeOf } from './places';
+import type { Site } from './sites';
 import { slice } from './slice';
 
 const MAX_FOCUS_LENGTH = 200;
@@ -83,7 +84,7 @@ export function explain(history: History, given: Element | undefined, value: str
   const writtenAt = written && [written, ...nodes.map(({ step }) => step)].find(({ site }) => site.line > 0);
   return {
     found,
-    writtenAt: writtenAt && positionOf(writtenAt.site),
+    writtenAt: writtenAt && placeOf(writtenAt),
     hops: hopsOf(history, nodes),
     lastChange: element && lastChange(history, element),
     leftOut: history.leftOut,

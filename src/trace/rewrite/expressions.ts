@@ -69,7 +69,7 @@ export class ExpressionRewriter {
     if (node.type === 'ChainExpression') return this.visit(node.expression, context, use);
     if (isFunctionOrClass(node)) return this.declaration(node, context, use.name);
 
-    const { kind, name, at = node, detail, fill } = this.describe(node, context);
+    const { kind, name, at = node, detail, fill } = this.describe(node, context, use);
     const [index, row] = sites.add(kind, context, origins.of(at.start, node.end), name);
     if (detail !== undefined) row.push(detail);
     const isStatic = kind === 'literal' && !use.always && !use.statement;
@@ -78,7 +78,7 @@ export class ExpressionRewriter {
     if (wraps) {
       const named = use.quoted ? `(${OPERAND_NAMES}[${inlineJson(operandName(node))}]=` : use.parenthesized ? '(' : ' ';
       insertions.add(given.start, `${named}${this.open(use.statement ? 's' : 'v', index)}${isList ? '(' : ''}`);
-      row[1] |= SITE_FLAGS.recorded | (use.statement ? SITE_FLAGS.statement : 0);
+      row[1] |= SITE_FLAGS.recorded | (use.statement && kind !== 'logical' && kind !== 'await' ? SITE_FLAGS.statement : 0);
     }
     row[8] = fill?.(row, index) ?? [];
     if (wraps)
@@ -111,7 +111,7 @@ export class ExpressionRewriter {
     else for (const child of childrenOf(node)) this.pattern(child, context);
   }
 
-  private describe(node: AnyNode, context: Context): Described {
+  private describe(node: AnyNode, context: Context, { statement }: Use): Described {
     const { sites } = this.script;
     const each = (nodes: AnyNode[], use?: Use) => () => nodes.map((child) => this.visit(child, context, use));
     switch (node.type) {
@@ -130,9 +130,8 @@ export class ExpressionRewriter {
       case 'NewExpression':
         return this.call(node, context);
       case 'TemplateLiteral':
-        return node.expressions.length
-          ? { kind: 'operation', name: '`', fill: each(node.expressions) }
-          : { kind: 'other', name: 'literal' };
+if (node.expressions.length) return { kind: 'operation', name: '`', fill: each(node.expressions) };
+return node.end - node.start <= MAX_LITERAL_LENGTH ? { kind: 'literal', name: JSON.stringify(node.quasis[0]?.value.cooked) } : { kind: 'other', name: 'literal' };
       case 'TaggedTemplateExpression': {
         const fill = () => [this.visit(node.tag, { ...context, silent: true }), ...each(node.quasi.expressions)()];
         return { kind: 'call', name: operandName(node.tag), fill };
@@ -155,7 +154,9 @@ export class ExpressionRewriter {
       case 'LogicalExpression': {
         const fill = () => {
           const guard = this.visit(node.left, context, { always: true });
-          return [guard, this.visit(node.right, guard < 0 ? context : { ...context, guard })];
+          // Minifiers write `if (a) b()` as `a && b()`.
+if (statement) sites.flag(guard, SITE_FLAGS.test);
+return [guard, this.visit(node.right, guard < 0 ? context : { ...context, guard }, { statement })];
         };
         return { kind: 'logical', name: node.operator, fill };
       }
@@ -187,9 +188,9 @@ export class ExpressionRewriter {
       }
       case 'AwaitExpression':
       case 'YieldExpression':
-        return { kind: 'await', name: 'await', fill: (_row, index) => this.suspension(node, index, context) };
+        return { kind: 'await', name: 'await', fill: (_row, index) => this.suspension(node, index, context, statement) };
       case 'SequenceExpression':
-        return { kind: 'await', fill: () => each(node.expressions)().slice(-1) };
+        return { kind: 'await', fill: () => node.expressions.map((one, at, all) => this.visit(one, context, { statement: statement || at < all.length - 1 })).slice(-1) };
       case 'ImportExpression':
         return { kind: 'other', fill: () => (this.pattern(node, context), []) };
       default:
@@ -267,12 +268,12 @@ export class ExpressionRewriter {
   }
 
   /** The recorder must know when a function stops running, to tell who calls the next one. */
-  private suspension(node: AnyNode & { argument?: AnyNode | null }, site: number, context: Context): number[] {
-    const { argument } = node;
+  private suspension(node: AnyNode & { argument?: AnyNode | null }, site: number, context: Context, statement?: boolean): number[] {
+const { argument } = node;
     if (!argument) return [];
     const isSilent = context.silent === true || ('delegate' in node && node.delegate);
     if (!isSilent) this.script.insertions.add(argument.start, ` ${this.open('w', site)}`);
-    const child = this.visit(argument, context, { quoted: isSilent });
+    const child = this.visit(argument, context, { quoted: isSilent, statement });
     if (!isSilent) this.script.insertions.add(argument.end, this.close(context));
     return [child];
   }
