@@ -22,7 +22,7 @@ export async function act(
   const { actionHistory } = op.tab.state;
   // Resuming carries on with the action that a dialog or a pause interrupted.
   const previous = actionHistory.last;
-const start = (plan.kind === 'resumption' && previous?.start) || Date.now();
+  const start = (plan.kind === 'resumption' && previous?.start) || Date.now();
   const effects = await new ActionObserver(op, services.browsers.browser, plan)
     .run(perform)
     .finally(() => (actionHistory.last = { start, end: Date.now() }))
@@ -36,8 +36,8 @@ const start = (plan.kind === 'resumption' && previous?.start) || Date.now();
       });
     });
   const isRead = plan.mayOnlyRead && !effects.changes && !effects.dom_changes && !effects.navigation;
-if (isRead && previous) actionHistory.last = { ...previous, read: actionHistory.last };
-markReported(context);
-if (!op.sites.mayRead(op.tab.frames.main.siteUrl)) return effects;
+  if (isRead && previous) actionHistory.last = { ...previous, read: actionHistory.last };
+  markReported(context);
+  if (!op.sites.mayRead(op.tab.frames.main.siteUrl)) return effects;
   return { ...effects, ...(await gather()), earlier: await unreported };
 }

@@ -52,8 +52,8 @@ export interface ActionPlan {
   target?: PageElement;
   /** Elements whose change the tool's own result already reports. */
   reported?: PageElement[];
-/** It may only be reading. If it changes nothing, the action before it is still the last one. */
-mayOnlyRead?: boolean;
+  /** It may only be reading. If it changes nothing, the action before it is still the last one. */
+  mayOnlyRead?: boolean;
 }
 
 export interface Baseline {

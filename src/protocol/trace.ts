@@ -9,10 +9,10 @@ export interface SitePosition {
   source: number;
   line: number;
   column: number;
-/** Words that the line should have, the most telling first. */
-words?: string[];
-/** The element or component whose opening tag it should be. */
-tag?: string;
+  /** Words that the line should have, the most telling first. */
+  words?: string[];
+  /** The element or component whose opening tag it should be. */
+  tag?: string;
 }
 
 export interface Operand extends SitePosition {
@@ -81,7 +81,7 @@ export interface TrailHop extends Pass {
 export interface UserInput {
   type: string;
   target: string;
-  
+
   handler?: SitePosition;
 }
 
@@ -129,7 +129,7 @@ export interface CallTrace extends RecordingGaps {
   /** Where the element that got the input is written. */
   writtenAt?: SitePosition;
   /** Where the values came from that made a function throw, or a handler return early. */
-guard: TrailHop[];
+  guard: TrailHop[];
 }
 
 export interface LinePasses extends RecordingGaps {
@@ -148,7 +148,7 @@ export type ScriptSource = Pick<SitePosition, 'script' | 'source'>;
 /** When the engine's last action began and ended, in milliseconds since 1970. */
 export interface ActionTimes {
   start: number;
-end: number;
-/** A later script that changed nothing. It is the last action only if it sent the page an event. */
-read?: ActionTimes;
+  end: number;
+  /** A later script that changed nothing. It is the last action only if it sent the page an event. */
+  read?: ActionTimes;
 }

@@ -42,8 +42,8 @@ export interface CallsAnswer extends Gaps {
   input?: Input;
   calls: Call[];
   /** Functions that there was no room to show in full. The more important come first. */
-other_calls: (SourceLine & { name: string })[];
-/** How many calls of the user's functions there were. */
+  other_calls: (SourceLine & { name: string })[];
+  /** How many calls of the user's functions there were. */
   total: number;
   rendered: { name: string; count: number }[];
   /** Where the element that got the input is written. */
@@ -55,8 +55,10 @@ other_calls: (SourceLine & { name: string })[];
 async function nameAt(reader: RecordingReader, at: SitePosition, running: string): Promise<string> {
   const text = await reader.sourceText(at);
   const isWritten = running.length > 2 && text.includes(running);
-  const name = isWritten ? running : (declaredName(text, at.column) ?? /^[\w$]+(?=\s*[(<])/.exec(text.slice(at.column - 1))?.[0]);
-return name && !/^(if|for|while|switch|catch|function|async|return)$/.test(name) ? name : '';
+  const name = isWritten
+    ? running
+    : (declaredName(text, at.column) ?? /^[\w$]+(?=\s*[(<])/.exec(text.slice(at.column - 1))?.[0]);
+  return name && !/^(if|for|while|switch|catch|function|async|return)$/.test(name) ? name : '';
 }
 
 async function describe(reader: RecordingReader, call: TracedCall): Promise<Call | undefined> {
@@ -116,7 +118,11 @@ function callLines(call: Call): string[] {
 }
 
 /** The best of the calls, and of the lines in them, that fit in `tokens`. */
-async function select(reader: RecordingReader, traced: TracedCall[], tokens: number): Promise<Pick<CallsAnswer, 'calls' | 'other_calls'>> {
+async function select(
+  reader: RecordingReader,
+  traced: TracedCall[],
+  tokens: number,
+): Promise<Pick<CallsAnswer, 'calls' | 'other_calls'>> {
   const calls = await Promise.all(traced.map((call) => describe(reader, call)));
   const details = traced.flatMap(({ branches, effects }, index) => [
     ...branches.map((pass) => ({ index, pass, kind: 'branch' as const, ended: pass.ended })),
@@ -160,8 +166,14 @@ async function select(reader: RecordingReader, traced: TracedCall[], tokens: num
   };
   const others = ranked.flatMap(({ index, line }) => (line || shown.has(index) ? [] : (calls[index] ?? [])));
   return {
-    calls: calls.flatMap((call, index) => call && shown.has(index) ? [{ ...call, depth: depthOf(index), lines: call.lines.sort((a, b) => a.line - b.line) }] : []),
-    other_calls: others.map(({ name, path, file, line, column }) => ({ name, path, file, line, column })).filter((call) => budget.take(namedLine(call), call)),
+    calls: calls.flatMap((call, index) =>
+      call && shown.has(index)
+        ? [{ ...call, depth: depthOf(index), lines: call.lines.sort((a, b) => a.line - b.line) }]
+        : [],
+    ),
+    other_calls: others
+      .map(({ name, path, file, line, column }) => ({ name, path, file, line, column }))
+      .filter((call) => budget.take(namedLine(call), call)),
   };
 }
 
@@ -199,14 +211,27 @@ export function renderCalls(answer: CallsAnswer): string {
     : isHandled
       ? `${action} ran ${plural(total, 'call')} of your functions. The main ones, in order:`
       : `${action} ran no handler of yours. What else ran:`;
-  const text = lines(opening,
+  const text = lines(
+    opening,
     ...listed.flatMap(callLines),
-answer.other_calls.length > 0 && `Also ran: ${answer.other_calls.map(namedLine).join(', ')}`,
+    answer.other_calls.length > 0 && `Also ran: ${answer.other_calls.map(namedLine).join(', ')}`,
     rendered.length > 0 &&
       `Rendered: ${rendered.map(({ name, count }) => (count > 1 ? `${name} ×${count}` : name)).join(', ')}`,
     written && `The element is written at ${lineOf(written)}  ${isHandled ? '' : (written.code ?? '')}`.trimEnd(),
-    ...(guard ? [`What the ${listed.some(({ outcome }) => outcome === 'threw') ? 'failing line' : 'test that ended it'} depends on:`, ...chainLines(guard, guard.hops.find(isListed))] : []),
+    ...(guard
+      ? [
+          `What the ${listed.some(({ outcome }) => outcome === 'threw') ? 'failing line' : 'test that ended it'} depends on:`,
+          ...chainLines(guard, guard.hops.find(isListed)),
+        ]
+      : []),
     !total && 'For what listens to the element and whether it is disabled or covered, call inspect.',
-    ...gapLines(answer));
-return withShortPaths(text, [...listed, ...answer.other_calls, written, ...(guard?.hops ?? []), ...(guard?.other_lines ?? [])]);
+    ...gapLines(answer),
+  );
+  return withShortPaths(text, [
+    ...listed,
+    ...answer.other_calls,
+    written,
+    ...(guard?.hops ?? []),
+    ...(guard?.other_lines ?? []),
+  ]);
 }

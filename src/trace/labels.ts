@@ -21,7 +21,7 @@ export function operandLabel(line: string, { name, column }: { name: string; col
   const word = WORD.exec(line.slice(index, index + 100))?.[0];
   if (word === name) return chainAt(line, index, word);
   if (!name) return word && /^[A-Z][A-Z\d_]+$/.test(word) ? chainAt(line, index, word) : undefined;
-// A minifier renames variables, and maps each to its old name.
+  // A minifier renames variables, and maps each to its old name.
   const isRenamed = name.length <= MAX_MINIFIED_NAME_LENGTH && word && !KEYWORD.test(word) && !/^\d/.test(word);
   if (isRenamed && !/[\w$]/.test(line[index - 1] ?? '')) return chainAt(line, index, word);
   // A template's compiler maps only the start of an expression.

@@ -71,10 +71,10 @@ export class RecordingReader {
   }
 
   async line(mapped: SitePosition | undefined): Promise<SourceLine | undefined> {
-const at = mapped && (await this.corrected(mapped));
+    const at = mapped && (await this.corrected(mapped));
     const frame = at && (await this.rewrites.served(at.script)?.frameAt(at));
     if (!at || !frame) return undefined;
-const { path, file, line, column, code } = frame.file ? frame : ((await this.byItsText(at, frame.code)) ?? frame);
+    const { path, file, line, column, code } = frame.file ? frame : ((await this.byItsText(at, frame.code)) ?? frame);
     return {
       path,
       file,
@@ -85,22 +85,24 @@ const { path, file, line, column, code } = frame.file ? frame : ((await this.byI
   }
 
   private async corrected(at: SitePosition): Promise<SitePosition> {
-const source = await this.rewrites.served(at.script)?.source(at.source);
-const line = source?.text ? correctedLine(source.workspace?.path ?? '', source.text.lines, at) : at.line;
-return line === at.line ? at : { ...at, line, column: (source?.text?.indent(line) ?? 0) + 1 };
-}
+    const source = await this.rewrites.served(at.script)?.source(at.source);
+    const line = source?.text ? correctedLine(source.workspace?.path ?? '', source.text.lines, at) : at.line;
+    return line === at.line ? at : { ...at, line, column: (source?.text?.indent(line) ?? 0) + 1 };
+  }
 
-/** A dev server turns a JSON file into a module with no source map, so a line is found by the text in it. */
-private async byItsText(at: SitePosition, code = ''): Promise<SourceLine | undefined> {
-const { workspace } = (await this.rewrites.served(at.script)?.source(at.source)) ?? {};
-const quoted = code.match(/"(?:[^"\\]|\\.)*"/g)?.at(-1);
-const line = workspace && quoted ? workspace.text.lines.findIndex((text) => text.includes(quoted)) + 1 : 0;
-return workspace && line ? { path: workspace.path, file: workspace.file, line, column: 1, code: workspace.text.code(line, 1) } : undefined;
-}
+  /** A dev server turns a JSON file into a module with no source map, so a line is found by the text in it. */
+  private async byItsText(at: SitePosition, code = ''): Promise<SourceLine | undefined> {
+    const { workspace } = (await this.rewrites.served(at.script)?.source(at.source)) ?? {};
+    const quoted = code.match(/"(?:[^"\\]|\\.)*"/g)?.at(-1);
+    const line = workspace && quoted ? workspace.text.lines.findIndex((text) => text.includes(quoted)) + 1 : 0;
+    return workspace && line
+      ? { path: workspace.path, file: workspace.file, line, column: 1, code: workspace.text.code(line, 1) }
+      : undefined;
+  }
 
-/** The line as it was compiled, which is what positions refer to. */
+  /** The line as it was compiled, which is what positions refer to. */
   async sourceText(mapped: SitePosition): Promise<string> {
-const at = await this.corrected(mapped);
+    const at = await this.corrected(mapped);
     return (await this.rewrites.served(at.script)?.source(at.source))?.text?.lines[at.line - 1] ?? '';
   }
 

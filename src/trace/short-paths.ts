@@ -6,7 +6,8 @@ const MIN_SAVING = 10;
 const tailOf = (path: string) => path.split('/').slice(-2).join('/');
 
 /** What a path costs in an answer that has shown it before. */
-export const repeatedPath = (path: string) => (path.length - tailOf(path).length >= MIN_SAVING ? `…/${tailOf(path)}` : path);
+export const repeatedPath = (path: string) =>
+  path.length - tailOf(path).length >= MIN_SAVING ? `…/${tailOf(path)}` : path;
 
 /** Writes a long path in full only the first time, unless another of the answer's paths ends the same way. */
 export function withShortPaths(text: string, lines: (Pick<SourceLine, 'path'> | undefined)[]): string {

@@ -1,4 +1,3 @@
-
 import { shortUrl } from '../monitors/lines';
 import { originOf } from '../monitors/views';
 import type { RequestRecord } from '../protocol/monitor';
@@ -204,11 +203,11 @@ export async function chainOf(
     const isKnown = known !== undefined && lineOf(known) === lineOf(pass);
     const hasNews = hop.findings !== undefined || ownEnds.some(({ kind }) => kind !== 'literal');
     if (isKnown && !hasNews && !hop.values.length) continue;
-    
+
     const isWorthIt = isKnown || (hasNews || inferred || role !== 'pass' ? score >= MIN_SHOWN_SCORE : false);
     if (isWorthIt && budget.take(hopLines(hop, 0).join('\n'), pass, tokens * OTHER_LINES_SHARE)) {
       shown.set(index, hop);
-      
+
       for (const { text, value } of ends[index] ?? []) told.add(value + text);
     } else if (!isKnown) others.push({ path: pass.path, file: pass.file, line: pass.line, column: pass.column });
   }

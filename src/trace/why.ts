@@ -81,10 +81,17 @@ export function renderWhy(answer: WhyAnswer): string {
   const { last_changed_by: change, found } = answer;
   const written = found === 'absent' ? undefined : answer.written_at;
   const own = written && answer.hops.find((hop) => lineOf(hop) === lineOf(written));
-  const text = lines(heading(answer, own),
+  const text = lines(
+    heading(answer, own),
     ...chainLines(answer, own),
     found === 'library_element' && 'Its inside is not traced. For its styles and listeners, call inspect.',
     change && found !== 'nothing' && `Last changed by: ${change === 'load' ? 'the page load' : inputText(change)}`,
-    ...gapLines(answer));
-return withShortPaths(text, [answer.written_at, ...answer.hops, ...answer.other_lines, typeof change === 'object' ? change.handler : undefined]);
+    ...gapLines(answer),
+  );
+  return withShortPaths(text, [
+    answer.written_at,
+    ...answer.hops,
+    ...answer.other_lines,
+    typeof change === 'object' ? change.handler : undefined,
+  ]);
 }

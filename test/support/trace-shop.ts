@@ -90,9 +90,9 @@ export function testShopBugs(app, files, open, isMinified = false) {
 
   test('a wrong constant', async () => {
     const text = await why('#tax');
-expect(text).toContain('TAX_RATE: 2.5');
-// A production build has the value in place of the constant, and nothing of the file that declared it.
-if (!isMinified) expect(text).toMatch(new RegExp(`^  2\\.5 +${lineOf('tax')}`, 'm'));
+    expect(text).toContain('TAX_RATE: 2.5');
+    // A production build has the value in place of the constant, and nothing of the file that declared it.
+    if (!isMinified) expect(text).toMatch(new RegExp(`^  2\\.5 +${lineOf('tax')}`, 'm'));
   });
 
   test('a dropped row', async () => {

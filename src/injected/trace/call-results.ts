@@ -66,8 +66,8 @@ export function explainCall({ history, origins, inference }: Dependencies, goal:
   const [exit] = direct;
   if (exit && !(step.value === undefined && has(site, 'statement'))) {
     const links = isAsync ? direct : link(exit.step, path);
-if (isOwn && !path.length && !isObject(step.value) && history.isCommon(history.functionOf(exit.step.frame)))
-return { links: [...links.map((one) => ({ ...one, weight: 0.55 })), ...inputs(history, step, [], 0.85)] };
+    if (isOwn && !path.length && !isObject(step.value) && history.isCommon(history.functionOf(exit.step.frame)))
+      return { links: [...links.map((one) => ({ ...one, weight: 0.55 })), ...inputs(history, step, [], 0.85)] };
     return onList ? { links: [...links, ...link(head, [], { weight: 0.85 })], computes: true } : { links };
   }
 

@@ -26,7 +26,18 @@ const PASSING_EVENT = /(over|out|enter|leave|focus\w*|blur)$/;
 const NO_EFFECT = /^(fetch|preventDefault|stopPropagation|log|debug|info|_s\d*|_c\d*)$/;
 
 /** What a function's score is multiplied by. */
-const WEIGHTS = { ranBefore: 0.5, newBranch: 0.9, common: 0.5, hot: 0.75, small: 0.6, gaveUp: 1.25, threw: 2, background: 0.85, inRender: 0.8, perDepth: 0.96 };
+const WEIGHTS = {
+  ranBefore: 0.5,
+  newBranch: 0.9,
+  common: 0.5,
+  hot: 0.75,
+  small: 0.6,
+  gaveUp: 1.25,
+  threw: 2,
+  background: 0.85,
+  inRender: 0.8,
+  perDepth: 0.96,
+};
 
 class CallLister {
   readonly calls: (TracedCall & { frame: Frame })[] = [];
@@ -41,7 +52,8 @@ class CallLister {
     for (const frame of history.frames.slice(firstFrom(history.frames, since))) {
       // A caller that was left by an exception only seemed to be running.
       const { caller } = frame;
-      const isInside = caller && caller.seq >= since && (!frame.exitSeq || (history.stepsIn(caller).at(-1)?.seq ?? 0) > frame.seq);
+      const isInside =
+        caller && caller.seq >= since && (!frame.exitSeq || (history.stepsIn(caller).at(-1)?.seq ?? 0) > frame.seq);
       this.callers.set(frame, isInside ? caller : undefined);
     }
   }
@@ -54,15 +66,25 @@ class CallLister {
     const candidates = [...bySite].flatMap(([site, frames]) => {
       if (!site?.line) return [];
       const frame = this.mostTelling(frames.slice(-MAX_COMPARED_CALLS));
-      if (!isRender(history, frame) || this.threw(frame)) return [{ site, frame, count: frames.length, score: this.score(site, frame, frames.length) }];
-      if (/^[A-Z](?!.*_Template$)/.test(site.name)) this.renders.push({ at: positionOf(site), name: site.name, count: frames.length, isFirst: this.isNew(site) });
+      if (!isRender(history, frame) || this.threw(frame))
+        return [{ site, frame, count: frames.length, score: this.score(site, frame, frames.length) }];
+      if (/^[A-Z](?!.*_Template$)/.test(site.name))
+        this.renders.push({ at: positionOf(site), name: site.name, count: frames.length, isFirst: this.isNew(site) });
       return [];
     });
-    const chosen = candidates.sort((a, b) => b.score - a.score).slice(0, MAX_CALLS).sort((a, b) => a.frame.seq - b.frame.seq);
+    const chosen = candidates
+      .sort((a, b) => b.score - a.score)
+      .slice(0, MAX_CALLS)
+      .sort((a, b) => a.frame.seq - b.frame.seq);
     const indexes = new Map(chosen.map(({ frame }, index) => [frame, index]));
     for (const { site, frame, count, score } of chosen) {
       const parent = this.callersOf(frame).find((caller) => indexes.has(caller));
-      this.calls.push({ ...this.describe(frame, site, score), parent: parent ? (indexes.get(parent) ?? -1) : -1, count, frame });
+      this.calls.push({
+        ...this.describe(frame, site, score),
+        parent: parent ? (indexes.get(parent) ?? -1) : -1,
+        count,
+        frame,
+      });
     }
   }
 
@@ -74,14 +96,17 @@ class CallLister {
 
   /** Code that ran only for this action says more about it than code that runs all the time. */
   private isNew(site: Site): boolean {
-    const first = site.kind === 'function' ? this.history.recording.firstCalls.get(site.id) : this.history.passes(site)[0]?.seq;
+    const first =
+      site.kind === 'function' ? this.history.recording.firstCalls.get(site.id) : this.history.passes(site)[0]?.seq;
     return (first ?? 0) >= this.since;
   }
 
   private isNewOutcome({ site, value }: Step): boolean {
     const outcomeOf = (tested: unknown) => (has(site, 'switch') ? tested : Boolean(tested));
     const passes = this.history.passes(site);
-    const earlier = this.earlierOutcomes.get(site) ?? new Set(passes.slice(0, firstFrom(passes, this.since)).map((step) => outcomeOf(step.value)));
+    const earlier =
+      this.earlierOutcomes.get(site) ??
+      new Set(passes.slice(0, firstFrom(passes, this.since)).map((step) => outcomeOf(step.value)));
     this.earlierOutcomes.set(site, earlier);
     return !earlier.has(outcomeOf(value));
   }
@@ -106,7 +131,13 @@ class CallLister {
     const isSmall = history.stepsIn(frame).length <= MAX_SMALL_STEPS && !this.effectsOf(frame).length;
     const isHandled = isHandler(history, root) && !PASSING_EVENT.test(root.event ?? '');
     const factors = [
-      this.isNew(site) ? 1 : this.tookNewBranch(frame) ? WEIGHTS.newBranch : isHandled && root === frame ? WEIGHTS.newBranch : WEIGHTS.ranBefore,
+      this.isNew(site)
+        ? 1
+        : this.tookNewBranch(frame)
+          ? WEIGHTS.newBranch
+          : isHandled && root === frame
+            ? WEIGHTS.newBranch
+            : WEIGHTS.ranBefore,
       history.isCommon(site) ? WEIGHTS.common : 1,
       count > MAX_COMPARED_CALLS ? WEIGHTS.hot : 1,
       isSmall && !(isHandled && root === frame) && !this.gaveUp(frame) ? WEIGHTS.small : 1,
@@ -119,8 +150,10 @@ class CallLister {
 
   /** Of several calls of one function: one that threw or took a new branch, or else the last that did the most. */
   private mostTelling(frames: Frame[]): Frame {
-    const sizes = frames.map((frame) => this.history.stepsIn(frame).length + (this.threw(frame) ? 2e6 : this.tookNewBranch(frame) ? 1e6 : 0));
-return frames[sizes.lastIndexOf(Math.max(...sizes))] as Frame;
+    const sizes = frames.map(
+      (frame) => this.history.stepsIn(frame).length + (this.threw(frame) ? 2e6 : this.tookNewBranch(frame) ? 1e6 : 0),
+    );
+    return frames[sizes.lastIndexOf(Math.max(...sizes))] as Frame;
   }
 
   private effectsOf(frame: Frame): Step[] {
@@ -153,8 +186,8 @@ return frames[sizes.lastIndexOf(Math.max(...sizes))] as Frame;
     const last = steps.at(-1);
     const exit = history.exit(frame);
     const ending = this.endingTest(frame);
-const returned = exit?.site.children[0];
-const isComputed = returned && (isCall(returned) || returned.kind === 'operation') && !isRender(history, frame);
+    const returned = exit?.site.children[0];
+    const isComputed = returned && (isCall(returned) || returned.kind === 'operation') && !isRender(history, frame);
     const lastOfEach = (some: Step[]) => [...new Map(some.map((step) => [step.site, step])).values()];
     const best = <T extends { score: number }>(items: T[]) =>
       items
@@ -163,9 +196,11 @@ const isComputed = returned && (isCall(returned) || returned.kind === 'operation
     const tests = lastOfEach(steps.filter((step) => has(step.site, 'test') && !has(step.site, 'loop')));
     const branchScore = (step: Step) =>
       step === ending ? 1 : (step.value ? 0.75 : 0.55) * (this.isNewOutcome(step) ? 1 : 0.6);
-    
+
     return {
-      at: functionPlace(site), name: site.name, score,
+      at: functionPlace(site),
+      name: site.name,
+      score,
       event: isHandler(history, frame) ? frame.event : undefined,
       parameters: (site.parameters ?? []).map(([name, , , source, line, column], slot) => ({
         script: site.script,
@@ -191,9 +226,12 @@ const isComputed = returned && (isCall(returned) || returned.kind === 'operation
         })),
       ),
       effects: best([
-...lastOfEach(this.effectsOf(frame).filter((step) => step.site.line > 0)).map((step) => ({ ...passOf(history, step), score: score * (this.isNew(step.site) ? 0.8 : 0.5) })),
-...(exit?.site.line && isComputed ? [{ ...passOf(history, exit), score: score * 0.7 }] : []),
-]),
+        ...lastOfEach(this.effectsOf(frame).filter((step) => step.site.line > 0)).map((step) => ({
+          ...passOf(history, step),
+          score: score * (this.isNew(step.site) ? 0.8 : 0.5),
+        })),
+        ...(exit?.site.line && isComputed ? [{ ...passOf(history, exit), score: score * 0.7 }] : []),
+      ]),
       requests: history.recording.requests.filter((request) => request.frame === frame).map(({ request }) => request),
     };
   }
@@ -202,7 +240,12 @@ const isComputed = returned && (isCall(returned) || returned.kind === 'operation
   guardTrail(event: string | undefined): TrailHop[] {
     const thrower = this.calls.findLast(({ outcome }) => outcome === 'threw')?.frame;
     const didSomething = this.calls.some(({ effects, requests }) => effects.length || requests.length);
-    const stopped = this.calls.filter(({ frame, effects }) => this.gaveUp(frame) && !effects.length && (!didSomething || (isHandler(this.history, frame) && frame.event === event)));
+    const stopped = this.calls.filter(
+      ({ frame, effects }) =>
+        this.gaveUp(frame) &&
+        !effects.length &&
+        (!didSomething || (isHandler(this.history, frame) && frame.event === event)),
+    );
     const frame = thrower ?? stopped.sort((a, b) => b.score - a.score)[0]?.frame;
     const test = frame && (this.endingTest(frame) ?? this.history.stepsIn(frame).at(-1));
     if (!test) return [];

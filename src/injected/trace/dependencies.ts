@@ -16,8 +16,8 @@ const CONDITION = { relation: 'condition', weight: 0.7 } as const;
 
 /** Among an element's props, what it shows matters more than how it is styled or found. */
 function keyWeight(key: string | null | undefined): number {
-if (/^(id|key|ref\w*|data-.*|aria-.*|role|tabIndex|htmlFor|for)$/.test(key ?? '')) return 0.45;
-return /^class(Name)?$/.test(key ?? '') ? 0.75 : 1.1;
+  if (/^(id|key|ref\w*|data-.*|aria-.*|role|tabIndex|htmlFor|for)$/.test(key ?? '')) return 0.45;
+  return /^class(Name)?$/.test(key ?? '') ? 0.75 : 1.1;
 }
 
 /** The way from a destructured value to a variable's. */
@@ -120,9 +120,16 @@ export class Dependencies {
       case 'object':
       case 'array':
         if (path.length) return this.inference.explain(path, step.seq, '');
-        return { links: operands(identityOnly ? 0.6 : 0.9).map((one) => ({ ...one, weight: one.weight * keyWeight(site.keys?.[site.children.indexOf(one.step.site)]) * (one.step.value == null ? 0.6 : 1) })).filter(
-            (one) => !identityOnly || (site.kind === 'array' && one.step.site.kind === 'spread'),
-          ),
+        return {
+          links: operands(identityOnly ? 0.6 : 0.9)
+            .map((one) => ({
+              ...one,
+              weight:
+                one.weight *
+                keyWeight(site.keys?.[site.children.indexOf(one.step.site)]) *
+                (one.step.value == null ? 0.6 : 1),
+            }))
+            .filter((one) => !identityOnly || (site.kind === 'array' && one.step.site.kind === 'spread')),
         };
       case 'assign':
         return site.name === '=' || path.length
@@ -202,7 +209,8 @@ export class Dependencies {
       return { links: [...link(last.step, levels, { write }), ...changes, ...skipped], writes };
     }
     const answer = binding.parameter >= 0 ? this.parameter(scope, binding.parameter, path) : { links: [] };
-    const isLost = binding.parameter < 0 && binding.writes.length > 0 && step.value !== undefined && history.leftOut > 0;
+    const isLost =
+      binding.parameter < 0 && binding.writes.length > 0 && step.value !== undefined && history.leftOut > 0;
     return {
       ...answer,
       links: [...answer.links, ...changes, ...skipped],

@@ -7,8 +7,8 @@ export const AWAITED = Symbol('awaited');
 export interface Level {
   key: string | typeof AWAITED | undefined;
   value: unknown;
-/** When it was read, which for a live object can be long after the object was handed over. */
-seq?: number;
+  /** When it was read, which for a live object can be long after the object was handed over. */
+  seq?: number;
 }
 
 /** A question: where did this step's value come from, or the part of it that `path` leads to? */

@@ -15,9 +15,9 @@ export interface Step {
 }
 
 interface Assignment {
-step: Step;
-/** The way into the step's value, if it was destructured. */
-path: KeyPath;
+  step: Step;
+  /** The way into the step's value, if it was destructured. */
+  path: KeyPath;
 }
 
 /** The index of the first item at or after `seq`. */
@@ -42,8 +42,8 @@ export class History {
   readonly sites: Sites;
   readonly steps: Step[] = [];
   /** What traced code did to each object that has been asked about. */
-readonly changes = new Map<unknown, Change[]>();
-/** Every call of a traced function that is still known, in order. */
+  readonly changes = new Map<unknown, Change[]>();
+  /** Every call of a traced function that is still known, in order. */
   readonly frames: Frame[] = [];
   readonly leftOut: number;
   private readonly bySite = new Map<Site, Step[]>();
@@ -53,8 +53,8 @@ readonly changes = new Map<unknown, Change[]>();
   private readonly byFunction = new Map<number, Frame[]>();
   private readonly byCaller = new Map<Frame, Frame[]>();
   private readonly assigned = new Map<Binding, Map<Frame, Assignment[]>>();
-private readonly common = new Map<Site, boolean>();
-/** Before this, the later passes of hot code are gone. */
+  private readonly common = new Map<Site, boolean>();
+  /** Before this, the later passes of hot code are gone. */
   private readonly overflowStart: number;
 
   constructor(readonly recording: Recording) {
@@ -97,14 +97,16 @@ private readonly common = new Map<Site, boolean>();
   }
 
   /** A helper that many functions call, such as a translator, is rarely the fault in one of them. */
-isCommon(site: Site | undefined): boolean {
-if (!site) return false;
-const known = this.common.get(site) ?? new Set(this.callsOf(site).map(({ caller }) => caller?.site)).size >= MIN_CALLERS_OF_COMMON;
-this.common.set(site, known);
-return known;
-}
+  isCommon(site: Site | undefined): boolean {
+    if (!site) return false;
+    const known =
+      this.common.get(site) ??
+      new Set(this.callsOf(site).map(({ caller }) => caller?.site)).size >= MIN_CALLERS_OF_COMMON;
+    this.common.set(site, known);
+    return known;
+  }
 
-/** Every step that had this value. */
+  /** Every step that had this value. */
   withValue(value: unknown): Step[] {
     if (isObject(value)) return this.byObject.get(raw(value)) ?? [];
     const found = this.byPrimitive.get(value) ?? this.steps.filter((step) => Object.is(step.value, value));
@@ -187,14 +189,14 @@ return known;
 
   /** The assignments to a variable of one call, oldest first. */
   assignments(binding: Binding, scope: Frame): Assignment[] {
-const byScope = this.assigned.get(binding) ?? new Map<Frame, Assignment[]>();
-const known = byScope.get(scope) ?? this.findAssignments(binding, scope);
-this.assigned.set(binding, byScope.set(scope, known));
-return known;
-}
+    const byScope = this.assigned.get(binding) ?? new Map<Frame, Assignment[]>();
+    const known = byScope.get(scope) ?? this.findAssignments(binding, scope);
+    this.assigned.set(binding, byScope.set(scope, known));
+    return known;
+  }
 
-private findAssignments(binding: Binding, scope: Frame): Assignment[] {
-const found = binding.writes.flatMap(({ site, path }) => {
+  private findAssignments(binding: Binding, scope: Frame): Assignment[] {
+    const found = binding.writes.flatMap(({ site, path }) => {
       const passes = this.passes(site);
       const own = passes
         .slice(firstFrom(passes, scope.seq))

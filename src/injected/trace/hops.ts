@@ -29,7 +29,7 @@ function interestOf({ step, answer, relation, write, parent }: SliceNode): keyof
   const value = raw(step.value);
   if (value instanceof Node || isMarkup(value) || (typeof value === 'function' && !write)) return 'pass';
   const changesNothing = site.kind === 'method' && typeof value === 'string' && answer.links[0]?.step.value === value;
-if (answer.computes && !changesNothing) return 'compute';
+  if (answer.computes && !changesNothing) return 'compute';
   const isConstant =
     site.kind === 'literal' &&
     parent &&

@@ -36,8 +36,8 @@ export class Inference {
 
   /** `path` ends in the value, and may begin with the objects that held it. */
   explain(path: Level[], handedOverAt: number, name: string, hints: Hints = {}): Answer {
-const { key, value, seq: readAt = 0 } = path.at(-1) ?? { value: UNKNOWN };
-const seq = Math.max(handedOverAt, readAt);
+    const { key, value, seq: readAt = 0 } = path.at(-1) ?? { value: UNKNOWN };
+    const seq = Math.max(handedOverAt, readAt);
     const exact = this.origins.ofValue(value);
     let best: Candidate | undefined;
     path.forEach((level, index) => {

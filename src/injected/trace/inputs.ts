@@ -11,9 +11,9 @@ const TELLING_EVENTS = ['dblclick', 'drop', 'paste', 'contextmenu', 'click', 'in
 
 /** Where the last action begins in a recording. It is a person's if input came after the engine's own had ended. */
 export function actionStart({ inputs, tasks, seq }: Recording, given: ActionTimes | undefined): number {
-const { read } = given ?? {};
-const action = read && inputs.some(({ time }) => time >= read.start && time <= read.end) ? read : given;
-let first = inputs.length - 1;
+  const { read } = given ?? {};
+  const action = read && inputs.some(({ time }) => time >= read.start && time <= read.end) ? read : given;
+  let first = inputs.length - 1;
   if ((inputs[first]?.time ?? 0) > (action?.end ?? 0)) {
     const continues = (earlier?: InputRecord, later?: InputRecord) =>
       earlier &&
@@ -30,16 +30,25 @@ let first = inputs.length - 1;
 }
 
 export const isHandler = (history: History, frame: Frame) =>
-  !frame.caller && frame.event !== undefined && frame.event !== 'message' && !isRender(history, frame) && (frame.args.some(isEvent) || frame.result === undefined || !isObject(frame.result) || frame.waitedAt > 0);
+  !frame.caller &&
+  frame.event !== undefined &&
+  frame.event !== 'message' &&
+  !isRender(history, frame) &&
+  (frame.args.some(isEvent) || frame.result === undefined || !isObject(frame.result) || frame.waitedAt > 0);
 
 /** An input and the handler that did most about it. */
 export function describeInput(history: History, input: InputRecord): UserInput {
   const next = history.recording.inputs.find(({ seq, type }) => seq > input.seq && type !== 'submit');
-const during = history.frames.slice(firstFrom(history.frames, input.seq), firstFrom(history.frames, next?.seq ?? Infinity));
-const handlers = during.filter((one) => (one.event === input.type || one.event === 'submit') && isHandler(history, one));
-// Listeners on the document hear every click, and do little about it.
-const [frame] = handlers.sort((a, b) => (b.exitSeq || b.waitedAt) - b.seq - ((a.exitSeq || a.waitedAt) - a.seq));
-const site = frame && history.functionOf(frame);
+  const during = history.frames.slice(
+    firstFrom(history.frames, input.seq),
+    firstFrom(history.frames, next?.seq ?? Infinity),
+  );
+  const handlers = during.filter(
+    (one) => (one.event === input.type || one.event === 'submit') && isHandler(history, one),
+  );
+  // Listeners on the document hear every click, and do little about it.
+  const [frame] = handlers.sort((a, b) => (b.exitSeq || b.waitedAt) - b.seq - ((a.exitSeq || a.waitedAt) - a.seq));
+  const site = frame && history.functionOf(frame);
   return {
     type: input.type,
     target: elementLabel(controlOf(input.target)),

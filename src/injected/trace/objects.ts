@@ -93,9 +93,9 @@ function nameOf(value: unknown): string {
 
 /** The tag or the component of a React element or a Vue virtual node. */
 export function tagOf(markup: unknown): string {
-const type = peek(markup, 'type');
-const compiled = peek(type, '__name');
-return typeof type === 'string' ? type : nameOf(type) || (typeof compiled === 'string' ? compiled : '');
+  const type = peek(markup, 'type');
+  const compiled = peek(type, '__name');
+  return typeof type === 'string' ? type : nameOf(type) || (typeof compiled === 'string' ? compiled : '');
 }
 
 function objectText(given: object, depth: number): string {
@@ -108,8 +108,9 @@ function objectText(given: object, depth: number): string {
   if (object instanceof Event) return `${object.type} event`;
   if (peek(object, 'nativeEvent') instanceof Event) return preview(peek(object, 'nativeEvent'));
   if (object instanceof Map || object instanceof Set) return `${object instanceof Map ? 'Map' : 'Set'}(${object.size})`;
-  if (peek(object, '__v_isRef') === true) return peek(object, '_value') === UNKNOWN ? 'Ref' : `Ref ${preview(peek(object, '_value'), depth)}`;
-if (object instanceof Response) return `Response ${object.status}`;
+  if (peek(object, '__v_isRef') === true)
+    return peek(object, '_value') === UNKNOWN ? 'Ref' : `Ref ${preview(peek(object, '_value'), depth)}`;
+  if (object instanceof Response) return `Response ${object.status}`;
   if (isMarkup(object)) {
     return `<${tagOf(object) || '…'}>`;
   }

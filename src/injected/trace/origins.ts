@@ -21,14 +21,14 @@ const pathTo = (path: string, owner: unknown, key: string) =>
 
 /** A library may parse the text that it has just stored, without reading it back. */
 function withStorage(received: Received): Received {
-if (received.text === undefined || received.request || received.storage) return received;
-try {
-const [key] = Object.entries(localStorage).find(([, text]) => text === received.text) ?? [];
-return key === undefined ? received : { ...received, storage: { area: 'localStorage', key } };
-} catch {
-// A sandboxed frame has no storage.
-return received;
-}
+  if (received.text === undefined || received.request || received.storage) return received;
+  try {
+    const [key] = Object.entries(localStorage).find(([, text]) => text === received.text) ?? [];
+    return key === undefined ? received : { ...received, storage: { area: 'localStorage', key } };
+  } catch {
+    // A sandboxed frame has no storage.
+    return received;
+  }
 }
 
 export function parsedJson({ request, text }: Received): ParsedJson {

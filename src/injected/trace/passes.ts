@@ -37,8 +37,9 @@ export function operandsOf(history: History, top: Step): Operand[] {
         value: valueAt(history, value, seq),
       });
     // A bundler puts a constant's value in its place, and maps that to the constant's name.
-if (site.kind === 'literal' && site.line && step !== top && typeof value === 'number') operands.push({ ...positionOf(site), name: '', value: preview(value) });
-if (isGetter && site.name === 'get') return;
+    if (site.kind === 'literal' && site.line && step !== top && typeof value === 'number')
+      operands.push({ ...positionOf(site), name: '', value: preview(value) });
+    if (isGetter && site.name === 'get') return;
     const [first, ...others] = history.children(step);
     const isReceiver = site.kind === 'method' && (!isObject(first?.value) || Array.isArray(raw(first?.value)));
     const isTarget = site.kind === 'assign' && site.name === '=';

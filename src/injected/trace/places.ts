@@ -13,7 +13,8 @@ export function functionPlace(site: Site): SitePosition {
 
 export function placeOf({ site, value }: Step): SitePosition {
   if (isMarkup(value) && site.kind === 'call') return { ...positionOf(site), tag: tagOf(value) || undefined };
-  const wordOf = ({ kind, name }: Site) => (kind === 'literal' ? /^"(.{2,})"$/.exec(name)?.[1] : /^[a-z]\w+$/i.test(name) ? name : undefined);
+  const wordOf = ({ kind, name }: Site) =>
+    kind === 'literal' ? /^"(.{2,})"$/.exec(name)?.[1] : /^[a-z]\w+$/i.test(name) ? name : undefined;
   const key = site.parent?.keys?.[site.parent.children.indexOf(site)];
   const words = [site, ...descendants(site)].flatMap((one) => wordOf(one) ?? []).slice(0, MAX_WORDS);
   return { ...positionOf(site), words: key ? [...words, key] : words };

@@ -20,8 +20,8 @@ export interface Change extends Write {
 /** What traced code did to an object, oldest first. */
 export function changesTo(history: History, object: unknown): Change[] {
   const target = raw(object);
-const known = isObject(target) ? history.changes.get(target) : [];
-if (known) return known;
+  const known = isObject(target) ? history.changes.get(target) : [];
+  if (known) return known;
   const isCollection = Array.isArray(target) || target instanceof Map || target instanceof Set;
   const changes = history.withValue(object).flatMap((use): Change[] => {
     const { parent } = use.site;
@@ -47,8 +47,11 @@ if (known) return known;
         : { step, value: UNKNOWN },
     ];
   });
-  history.changes.set(target, changes.sort((a, b) => a.step.seq - b.step.seq));
-return changes;
+  history.changes.set(
+    target,
+    changes.sort((a, b) => a.step.seq - b.step.seq),
+  );
+  return changes;
 }
 
 /** The changes that an object had been through by the time of a step. */

@@ -80,8 +80,8 @@ export interface Recording {
   /** How often each site has run since the last input or response. */
   passes: Int32Array;
   /** The `seq` of each function's first call. */
-firstCalls: Map<number, number>;
-scripts: Map<number, { id: number; count: number; table: string }>;
+  firstCalls: Map<number, number>;
+  scripts: Map<number, { id: number; count: number; table: string }>;
   /** When each task that ran traced code began. */
   tasks: { seq: number; time: number }[];
   inputs: InputRecord[];
@@ -124,7 +124,7 @@ export function newRecording(): Recording {
     overflow: ring(20_000),
     passes: new Int32Array(0),
     firstCalls: new Map(),
-scripts: new Map(),
+    scripts: new Map(),
     tasks: [],
     inputs: [],
     requests: [],

@@ -10,9 +10,9 @@ const renders = new WeakMap<Frame, boolean>();
 
 /** Whether a framework called a function to draw the page. */
 export function isRender(history: History, frame: Frame): boolean {
-const known = renders.get(frame) ?? looksLikeRender(history, frame);
-renders.set(frame, known);
-return known;
+  const known = renders.get(frame) ?? looksLikeRender(history, frame);
+  renders.set(frame, known);
+  return known;
 }
 
 function looksLikeRender(history: History, frame: Frame): boolean {

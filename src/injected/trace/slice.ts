@@ -48,7 +48,6 @@ export function slice(dependencies: Dependencies, starts: Link[], focus?: string
   const waiting: SliceNode[] = [];
   const seen = new Set<string>();
   const passes = new Map<Site, Set<number>>();
-  
 
   const enqueue = (links: Link[], parent?: SliceNode) => {
     const hasRelated = focus && links.some((one) => one.relation === 'value' && relates(one, focus));
@@ -88,11 +87,7 @@ export function slice(dependencies: Dependencies, starts: Link[], focus?: string
   };
 
   enqueue(starts);
-  for (
-    let node = waiting.pop();
-    node && nodes.length < maxNodes ;
-    node = waiting.pop()
-  ) {
+  for (let node = waiting.pop(); node && nodes.length < maxNodes; node = waiting.pop()) {
     if (!isNew(node)) continue;
     nodes.push(node);
     const { step, parent, relation, write } = node;

@@ -98,7 +98,7 @@ function recorderFor(recording: Recording) {
       const frame = (recording.current = newFrame(site, recording.seq + 1, args, parent, caller));
       if (!caller) frame.event = window.event?.type;
       if (!recording.passes[site] && !recording.firstCalls.has(site)) recording.firstCalls.set(site, frame.seq);
-add(site, undefined, frame);
+      add(site, undefined, frame);
       return frame;
     },
     /** A function returns. */

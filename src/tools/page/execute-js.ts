@@ -55,7 +55,9 @@ export const executeJs = definePageTool({
           else if (!(error instanceof DocumentGone)) throw error;
         }
       };
-      const effects = returned ? {} : await act(context, { frames: [doc.frame], target: element, mayOnlyRead: true }, run);
+      const effects = returned
+        ? {}
+        : await act(context, { frames: [doc.frame], target: element, mayOnlyRead: true }, run);
       if (thrown)
         throw new ToolError(thrown.code, thrown.problem, lines(thrown.remedy, ...effectLines(effects)), { effects });
       return {

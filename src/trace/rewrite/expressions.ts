@@ -78,7 +78,8 @@ export class ExpressionRewriter {
     if (wraps) {
       const named = use.quoted ? `(${OPERAND_NAMES}[${inlineJson(operandName(node))}]=` : use.parenthesized ? '(' : ' ';
       insertions.add(given.start, `${named}${this.open(use.statement ? 's' : 'v', index)}${isList ? '(' : ''}`);
-      row[1] |= SITE_FLAGS.recorded | (use.statement && kind !== 'logical' && kind !== 'await' ? SITE_FLAGS.statement : 0);
+      row[1] |=
+        SITE_FLAGS.recorded | (use.statement && kind !== 'logical' && kind !== 'await' ? SITE_FLAGS.statement : 0);
     }
     row[8] = fill?.(row, index) ?? [];
     if (wraps)
@@ -130,8 +131,10 @@ export class ExpressionRewriter {
       case 'NewExpression':
         return this.call(node, context);
       case 'TemplateLiteral':
-if (node.expressions.length) return { kind: 'operation', name: '`', fill: each(node.expressions) };
-return node.end - node.start <= MAX_LITERAL_LENGTH ? { kind: 'literal', name: JSON.stringify(node.quasis[0]?.value.cooked) } : { kind: 'other', name: 'literal' };
+        if (node.expressions.length) return { kind: 'operation', name: '`', fill: each(node.expressions) };
+        return node.end - node.start <= MAX_LITERAL_LENGTH
+          ? { kind: 'literal', name: JSON.stringify(node.quasis[0]?.value.cooked) }
+          : { kind: 'other', name: 'literal' };
       case 'TaggedTemplateExpression': {
         const fill = () => [this.visit(node.tag, { ...context, silent: true }), ...each(node.quasi.expressions)()];
         return { kind: 'call', name: operandName(node.tag), fill };
@@ -155,8 +158,8 @@ return node.end - node.start <= MAX_LITERAL_LENGTH ? { kind: 'literal', name: JS
         const fill = () => {
           const guard = this.visit(node.left, context, { always: true });
           // Minifiers write `if (a) b()` as `a && b()`.
-if (statement) sites.flag(guard, SITE_FLAGS.test);
-return [guard, this.visit(node.right, guard < 0 ? context : { ...context, guard }, { statement })];
+          if (statement) sites.flag(guard, SITE_FLAGS.test);
+          return [guard, this.visit(node.right, guard < 0 ? context : { ...context, guard }, { statement })];
         };
         return { kind: 'logical', name: node.operator, fill };
       }
@@ -188,9 +191,19 @@ return [guard, this.visit(node.right, guard < 0 ? context : { ...context, guard 
       }
       case 'AwaitExpression':
       case 'YieldExpression':
-        return { kind: 'await', name: 'await', fill: (_row, index) => this.suspension(node, index, context, statement) };
+        return {
+          kind: 'await',
+          name: 'await',
+          fill: (_row, index) => this.suspension(node, index, context, statement),
+        };
       case 'SequenceExpression':
-        return { kind: 'await', fill: () => node.expressions.map((one, at, all) => this.visit(one, context, { statement: statement || at < all.length - 1 })).slice(-1) };
+        return {
+          kind: 'await',
+          fill: () =>
+            node.expressions
+              .map((one, at, all) => this.visit(one, context, { statement: statement || at < all.length - 1 }))
+              .slice(-1),
+        };
       case 'ImportExpression':
         return { kind: 'other', fill: () => (this.pattern(node, context), []) };
       default:
@@ -268,8 +281,13 @@ return [guard, this.visit(node.right, guard < 0 ? context : { ...context, guard 
   }
 
   /** The recorder must know when a function stops running, to tell who calls the next one. */
-  private suspension(node: AnyNode & { argument?: AnyNode | null }, site: number, context: Context, statement?: boolean): number[] {
-const { argument } = node;
+  private suspension(
+    node: AnyNode & { argument?: AnyNode | null },
+    site: number,
+    context: Context,
+    statement?: boolean,
+  ): number[] {
+    const { argument } = node;
     if (!argument) return [];
     const isSilent = context.silent === true || ('delegate' in node && node.delegate);
     if (!isSilent) this.script.insertions.add(argument.start, ` ${this.open('w', site)}`);
