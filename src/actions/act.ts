@@ -1,3 +1,4 @@
+import { untilAborted } from '../base/async';
 import { ToolError, hasCode, ignore } from '../base/errors';
 import { lines } from '../base/text';
 import type { ActionSteps } from '../page/action-steps';
@@ -16,6 +17,7 @@ export async function act(
   const { op, services } = context;
   for (const frame of [...(plan.frames ?? []), ...(plan.target ? [plan.target.doc.frame] : [])])
     op.sites.checkAct(frame.siteUrl);
+  await untilAborted(services.servers.ready(), context.signal);
   // A navigation drops the unreported problems of the page that it leaves.
   const unreported = plan.kind === 'navigation' ? undefined : takeUnreported(context).catch(ignore);
   const gather = watchEffects(context);

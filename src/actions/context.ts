@@ -2,6 +2,7 @@ import type { Secrets } from '../base/secrets';
 import type { BrowserManager } from '../browser/manager';
 import type { Monitors } from '../monitors/monitors';
 import type { Operation } from '../page/operation';
+import type { Servers } from '../server/servers';
 
 export interface ActionServices {
   browsers: BrowserManager;
@@ -13,5 +14,5 @@ export interface ActionServices {
 export interface ActionContext {
   op: Operation;
   signal: AbortSignal;
-  services: ActionServices;
+  services: ActionServices & { servers: Servers };
 }

@@ -1,9 +1,10 @@
 import type { ActionContext } from './context';
 import type { PageEffects } from './observer';
 import { watchProblems, type Problems } from './problems';
+import { watchServers, type ServerEffects } from './server-effects';
 
 /** The data of an action's report, which a JSON result has as `effects`. `report.ts` renders it. */
-export interface Effects extends PageEffects, Problems {
+export interface Effects extends PageEffects, Problems, ServerEffects {
   /** What went wrong after the last report was made, and before this action. */
   earlier?: Problems;
   /** Why a navigation that the page started was stopped. */
@@ -29,7 +30,7 @@ const refusals: Watcher = ({ op, signal }) => {
 };
 
 /** The sources of a report, beside the page changes from `ActionObserver`. A new section adds its watcher here. */
-const WATCHERS: Watcher[] = [problems, refusals];
+const WATCHERS: Watcher[] = [problems, watchServers, refusals];
 
 export function watchEffects(context: ActionContext): () => Promise<Effects> {
   const watches = WATCHERS.map((watch) => watch(context));

@@ -7,6 +7,8 @@ export class ActionHistory {
   last: ActionTimes | undefined;
   /** The page before an action that a dialog or a breakpoint interrupted, for the call that resumes it. */
   interrupted: Baseline | undefined;
+  /** The server records up to this id have been reported. */
+  lastServerRecord: number | undefined;
   /** Collects the problems since the last report. */
   sinceLastReport: ProblemWatch | undefined;
 }

@@ -1,9 +1,14 @@
-import { plural } from '../base/text';
+import { clip, plural } from '../base/text';
 import { indented, placeLines, repeats, shortUrl } from '../monitors/lines';
 import type { BriefRequest, Problems } from './problems';
+import type { ServerEffects } from './server-effects';
+import { serverLinesOf } from './server-lines';
+
+/** An error page mostly repeats the server's exception. */
+const MAX_EXPLAINED_BODY_LENGTH = 100;
 
 /** Lines for an action's result. None if nothing went wrong. */
-export function renderProblems(problems: Problems): string[] {
+export function renderProblems(problems: Problems & ServerEffects): string[] {
   const { errors = [], failed_requests = [], requests = [], console: logs = [], omitted = {}, origin = '' } = problems;
   const requestText = ({ id, method, url, outcome, mocked }: BriefRequest) =>
     `#${id} ${method} ${shortUrl(url, origin)} ${outcome}${mocked ? ' (mock)' : ''}`;
@@ -19,11 +24,15 @@ export function renderProblems(problems: Problems): string[] {
       ];
     }),
     ...more(omitted.errors, 'error', 'page_errors'),
-    ...failed_requests.flatMap((request) => [
-      `Failed request ${requestText(request)}${repeats(request.count)}${request.uncaught ? ' (not caught)' : ''}`,
-      ...(request.body ? [`  body: ${request.body}`] : []),
-      ...placeLines(request, origin),
-    ]),
+    ...failed_requests.flatMap((request) => {
+      const onServer = serverLinesOf(request.id, problems);
+      return [
+        `Failed request ${requestText(request)}${repeats(request.count)}${request.uncaught ? ' (not caught)' : ''}`,
+        ...(request.body ? [`  body: ${onServer.length ? clip(request.body, MAX_EXPLAINED_BODY_LENGTH) : request.body}`] : []),
+        ...onServer,
+        ...placeLines(request, origin).map((line) => (onServer.length ? line.replace(/^ {2}at /, '  sent at ') : line)),
+      ];
+    }),
     ...more(omitted.failed_requests, 'failed request', 'page_errors'),
     ...(requests.length
       ? [`Requests: ${requests.map(requestText).join(', ')}${omitted.requests ? `, and ${omitted.requests} more` : ''}`]

@@ -2,6 +2,7 @@ import { clip, lines, quote } from '../base/text';
 import type { Effects } from './effects';
 import type { Navigation } from './observer';
 import { renderProblems, renderUnreported } from './problem-lines';
+import { renderServerEffects } from './server-lines';
 
 /** The lines for some fields of the effects. Whatever is not a string is left out. */
 type Section = (effects: Effects) => (string | 0 | undefined)[];
@@ -42,6 +43,7 @@ const interruptionLines: Section = ({ dialog, pause, closed }) => [
 const SECTIONS: Section[] = [
   navigationLines,
   renderProblems,
+  renderServerEffects,
   changeLines,
   pendingLines,
   browserLines,

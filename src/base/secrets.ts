@@ -133,6 +133,16 @@ function formsOf(value: string): string[] {
   ];
 }
 
+/** Masks the start of a secret, where a long value was cut short with an ellipsis. */
+function maskCutValue(text: string, secret: string): string {
+  const start = secret.slice(0, 2 * MIN_SECRET_LENGTH);
+  const [first = '', ...rest] = text.split(start);
+  return rest.reduce((masked, part) => {
+    const end = part.indexOf('…');
+    return masked + (end >= 0 && secret.startsWith(start + part.slice(0, end)) ? MASK + part.slice(end) : start + part);
+  }, first);
+}
+
 function keepNewest(values: Set<string>, value: string): void {
   if (values.has(value)) return;
   // Copied, because a V8 substring keeps its whole parent string in memory.
@@ -146,6 +156,9 @@ export class Secrets {
   /** A separate set, so that a page's stream of tokens never evicts a typed password. */
   private readonly noticed = new Set<string>();
   private typing = '';
+
+  /** From servers' environments. */
+  private readonly variables = new Set<string>();
 
   constructor(private readonly revealed: () => boolean) {}
 
@@ -172,6 +185,12 @@ export class Secrets {
     if (looksRandom(value, 10) || (value.length >= 16 && /^[\w.~+/=-]+$/.test(value))) keepNewest(this.noticed, value);
   }
 
+  /** As `remember`, for the value of a server's environment variable. */
+  rememberVariable(value: string): void {
+    if (value.length < MIN_SECRET_LENGTH || COMMON_WORD.test(value)) return;
+    for (const form of formsOf(value)) keepNewest(this.variables, form);
+  }
+
   /** Notices the secret fields of an address or a body. */
   noticeIn(text: string): void {
     for (const { value } of secretsIn(text, false)) this.notice(value);
@@ -181,11 +200,11 @@ export class Secrets {
   maskText(text: string, code = false): string {
     if (text.length < MIN_SECRET_LENGTH || this.shown) return text;
     let masked = HINT.test(text) ? maskByPattern(text, code) : text;
-    if (this.known.size + this.noticed.size === 0) return masked;
-    for (const values of [this.known, this.noticed]) {
+    if (this.known.size + this.noticed.size + this.variables.size === 0) return masked;
+    for (const values of [this.variables, this.known, this.noticed]) {
       for (const value of values) if (value.length <= masked.length) masked = masked.replaceAll(value, MASK);
     }
-    return masked;
+    return masked.includes('…') ? [...this.variables].reduce(maskCutValue, masked) : masked;
   }
 
   /** A masked copy of JSON-like data. A field named `code` is taken for source code. */

@@ -45,6 +45,8 @@ export interface ServerInfo {
   state: 'attached' | 'detached' | 'restarting' | 'watching';
   ports: number[];
   pid?: number;
+  /** Its inspector was open already, so another debugger may be attached too. */
+  shared?: boolean;
   /** Why it cannot be attached. */
   problem?: string;
 }

@@ -164,6 +164,21 @@ export const OPTIONS = {
     machine: true,
     description: 'More protocol methods for the cdp tool, as Domain.method or Domain.*.',
   },
+  attachServers: {
+    schema: off(),
+    flag: '--attach-servers',
+    setting: 'server.attach',
+    machine: true,
+    description: "Attach to the workspace's Node servers without being asked, and without asking.",
+  },
+  allowServerCode: {
+    schema: off(),
+    flag: '--allow-server-code',
+    setting: 'server.allowCode',
+    machine: true,
+    description:
+      'Let debug expressions in a server have side effects, and return unmasked values. An agent can then run any code as you.',
+  },
   allowOrigins: {
     schema: listOf(/^[a-z][\w+.-]*:\/\/[^/*\s]+\/?$/i, 'an origin such as http://localhost:3000'),
     flag: '--allow-origin <origin>',

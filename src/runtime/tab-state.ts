@@ -1,6 +1,7 @@
 import { ActionHistory } from '../actions/history';
 import { ignore } from '../base/errors';
 import { Disposables, type Disposable } from '../base/events';
+import type { Secrets } from '../base/secrets';
 import type { Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
 import type { CdpSession } from '../cdp/session';
@@ -14,6 +15,7 @@ import { NavigationGuard } from '../network/navigation-guard';
 import { RequestTracker } from '../network/request-tracker';
 import { Traffic } from '../network/traffic';
 import type { PageDocument } from '../page/document';
+import type { Servers } from '../server/servers';
 import { SharedDebugger } from '../sources/shared-debugger';
 import type { Sources } from '../sources/sources';
 import type { LastRead } from '../tools/page/read-page';
@@ -23,6 +25,8 @@ import { Tracer } from '../trace/tracer';
 /** The parts of the runtime that a tab's fields are built from. */
 interface Engine {
   sources: Sources;
+  servers: Servers;
+  secrets: Secrets;
   rewriter: ScriptRewriter;
 }
 
@@ -65,7 +69,7 @@ export class TabState extends TabScope {
   readonly traffic = new Traffic(this.tab, this.requests);
   readonly actionHistory = new ActionHistory();
   readonly emulation = this.own(new Emulation(this.tab));
-  readonly debugging = this.own(new Debugging(this.tab, this.engine.sources));
+  readonly debugging = this.own(new Debugging(this.tab, this.engine));
   readonly tracer = this.own(new Tracer(this.tab, this.engine.rewriter));
   readonly measurements = this.own(new Measurements());
   /** The documents in which refs have been given out. */

@@ -42,7 +42,7 @@ export class ServerLog {
     return this.logs.dropped + this.errors.dropped;
   }
 
-  add({ server, type, level, time = Date.now(), frames = [], locals, handled, request, ...entry }: NewRecord) {
+  add({ server, type, level, time = Date.now(), frames = [], handled, request, ...entry }: NewRecord) {
     const text = truncate(entry.text, MAX_TEXT_LENGTH);
     const { last } = this;
     const isRepeat = last?.text === text && last.server === server && last.level === level && last.type === type;
@@ -50,6 +50,8 @@ export class ServerLog {
       this.update(last, { count: last.count + 1 });
       return last;
     }
+    // Masked now, because only its name tells that a variable is a secret.
+    const locals = entry.locals?.map(({ name, value }) => ({ name, value: this.secrets.mask({ [name]: value })[name] ?? '' }));
     const id = (this.lastId = ++this.ids.id);
     // Every field by name, so that all records share one shape and stay small.
     const record = { id, revision: 0, time, server, type, level, text, count: 1, frames, locals, handled, request };

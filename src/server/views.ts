@@ -20,7 +20,6 @@ export function serverView(record: ServerRecord, depth: Depth) {
     handled,
     request: request && `${request.method} ${request.url}`,
     ...placeOf(frames, level === 'error' || depth === 'stack' ? depth : 'position'),
-    // By name, so that a variable that is named as a secret is masked.
     locals: shown?.length ? Object.fromEntries(shown.map(({ name, value }) => [name, value])) : undefined,
   };
 }
@@ -34,4 +33,10 @@ export function serverLines(label: string, view: ServerView, max = 500): string[
   const [at, ...callers] = placeLines(view);
   const values = Object.entries(locals).map(([name, value]) => `  ${name}: ${indented(value)}`);
   return [first, ...(at ? [at] : []), ...values, ...callers];
+}
+
+export function serverLabel({ type, level }: ServerView): string {
+  if (type === 'outgoing') return "Server's own request";
+  if (type === 'exception') return 'Server error';
+  return level === 'log' ? 'Server log' : `Server log (${level})`;
 }

@@ -17,7 +17,7 @@ export function mapUrlIn(text: string): string | undefined {
   return match?.index === 0 && !match[1]?.includes('\\') ? match[1] : undefined;
 }
 
-function decodeDataUrl(url: string): string | Buffer {
+export function decodeDataUrl(url: string): string | Buffer {
   const comma = url.indexOf(',');
   const payload = url.slice(comma + 1);
   return /;base64$/i.test(url.slice(0, comma)) ? Buffer.from(payload, 'base64') : decodeURIComponent(payload);

@@ -11,6 +11,9 @@ export function isLibrary(name: string): boolean {
   return LIBRARY.test(name);
 }
 
+/** React evaluates a stub for each frame of a server component, mapped to its source. None of that source runs in it. */
+export const isServerStandIn = (url: string): boolean => /^(about|rsc):\/\/React\//.test(url);
+
 /** Whether a URL is a file, or is served from this machine. */
 export function isLocal(url: string): boolean {
   return url.startsWith('file:') || (isLoadable(url) && URL.canParse(url) && isLoopback(new URL(url).hostname));

@@ -16,7 +16,10 @@ export class SharedDebugger {
   private readonly holds = new Set<{ pauses: boolean }>();
   private enabled: Promise<unknown> | undefined;
 
-  constructor(private readonly session: CdpSession) {
+  constructor(
+    private readonly session: CdpSession,
+    private readonly options?: Protocol.Debugger.EnableRequest,
+  ) {
     const note = (script: ParsedScript) => this.enabled && script.url && this.scripts.set(script.scriptId, script);
     session.on('Debugger.scriptParsed', note);
     session.on('Debugger.scriptFailedToParse', note);
@@ -27,7 +30,7 @@ export class SharedDebugger {
   hold({ pauses }: { pauses: boolean }): DebuggerHold {
     const hold = { pauses };
     this.holds.add(hold);
-    const ready = (this.enabled ??= this.session.send('Debugger.enable'));
+    const ready = (this.enabled ??= this.session.send('Debugger.enable', this.options));
     ready.catch(() => this.enabled === ready && (this.enabled = undefined));
     this.update();
     return { ready, dispose: () => this.holds.delete(hold) && this.update() };

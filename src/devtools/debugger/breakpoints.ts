@@ -22,6 +22,8 @@ export interface Breakpoint extends Location {
   bound?: { line: number; innerColumn?: number };
   /** Its file has loaded, whether or not the line has code. */
   loaded?: boolean;
+  /** It is bound in an attached server. */
+  onServer?: boolean;
   hits: number;
 }
 
@@ -35,6 +37,14 @@ export function parseLocation(location: string): Location {
     );
   }
   return { file, line: Number(line), column: Number(column) || undefined };
+}
+
+const SERVER_FILE = /(^|\/)(server\/|pages\/api\/|app\/(.*\/)?route\.[jt]s$|\+?server\.[cm]?[jt]s$)|\.server\.[jt]sx?$/;
+const SERVER_CODE = /^\s*(["']use server["']|import ["']server-only["'])|(from |require\()["'](node:|(express|fastify|koa|next\/headers)["'])/;
+
+/** Whether a file's name or imports show that no browser runs it. */
+export function isServerOnly(path: string, lines: readonly string[] = []): boolean {
+  return SERVER_FILE.test(path) || lines.slice(0, 50).some((line) => SERVER_CODE.test(line.slice(0, 300)));
 }
 
 /** Chrome allows one breakpoint per location, so one condition combines all the breakpoints and logpoints there. */

@@ -1,7 +1,6 @@
 import type { Caller } from '../../browser/ownership';
 import type { Tab } from '../../browser/tab';
-import type { Sources } from '../../sources/sources';
-import { TabDebugger } from './tab-debugger';
+import { TabDebugger, type DebuggerServices } from './tab-debugger';
 
 /** An agent in a chat never disconnects, so silence is the only sign that it has gone. */
 export const UNATTENDED_MINUTES = 10;
@@ -14,8 +13,8 @@ export class Debugging {
   private unattended: NodeJS.Timeout | undefined;
   private timedOut = false;
 
-  constructor(tab: Tab, sources: Sources) {
-    this.debugger = new TabDebugger(tab, sources);
+  constructor(tab: Tab, services: DebuggerServices) {
+    this.debugger = new TabDebugger(tab, services);
     const giveUp = () => {
       this.timedOut = true;
       this.debugger.stop();

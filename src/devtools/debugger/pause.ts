@@ -113,7 +113,7 @@ export class DebugPause implements Pause {
       const isLocal = isTopLevel || depth <= ownScope;
       if (type === 'global' || (!isLocal && (type === 'module' || type === 'script'))) return [];
       const start = startLocation ? await script.offset(positionFrom(startLocation)) : 0;
-      const values = await this.callOn(object, 'values.variablesOf', MAX_LENGTH.variable);
+      const values = await (this.target.server?.variablesOf(object, MAX_LENGTH.variable) ?? this.callOn(object, 'values.variablesOf', MAX_LENGTH.variable));
       return values.flatMap(([name, value]) => {
         // Of the variables that a minifier gave this name, the outermost inside the scope is the scope's own.
         const named = bindings.filter(({ generated }) => generated === name);
@@ -129,7 +129,7 @@ export class DebugPause implements Pause {
     const locals = shown.filter(({ isLocal }) => isLocal).map(({ variable }) => variable);
     const written = await (await script.code()).sourceAt(positionFrom(call.location));
     const usesThis = written?.text?.lines.some((line) => /\bthis\./.test(line)) ?? true;
-    if (usesThis && call.this.objectId && !/^(Window|\w*GlobalScope)$/.test(call.this.className ?? ''))
+    if (usesThis && call.this.objectId && !/^(Window|global|\w*GlobalScope)$/.test(call.this.className ?? ''))
       locals.push(['this', await this.show(call.this, MAX_LENGTH.variable)]);
     if (call.returnValue && call.returnValue.type !== 'undefined')
       locals.unshift(['(returns)', await this.show(call.returnValue, MAX_LENGTH.variable)]);
@@ -137,6 +137,8 @@ export class DebugPause implements Pause {
   }
 
   async evaluate(op: Operation, expression: string, index: number): Promise<string> {
+    const { server } = this.target;
+    if (server) return op.wait(server.evaluate(this.frame(index), expression, MAX_LENGTH.result));
     const { call, script } = this.frame(index);
     const request = {
       callFrameId: call.callFrameId,
@@ -189,7 +191,7 @@ export class DebugPause implements Pause {
 
   private async show(remote: Protocol.Runtime.RemoteObject, maxLength: number): Promise<string> {
     const { type, value, description, objectId } = remote;
-    if (type === 'object' && objectId) return this.callOn(remote, 'values.valueText', maxLength);
+    if (type === 'object' && objectId) return this.target.server?.valueText(remote, maxLength) ?? this.callOn(remote, 'values.valueText', maxLength);
     return clip(description ?? JSON.stringify(value) ?? type, maxLength);
   }
 

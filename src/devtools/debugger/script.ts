@@ -45,7 +45,7 @@ export class Script {
   constructor(
     readonly parsed: ParsedScript,
     private readonly session: CdpSession,
-    private readonly sources: TabSources,
+    private readonly sources: Pick<TabSources, 'codeFrom'>,
   ) {
     this.isInline = !parsed.hasSourceURL && parsed.startLine + parsed.startColumn > 0;
   }

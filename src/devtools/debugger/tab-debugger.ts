@@ -1,21 +1,30 @@
 import { within } from '../../base/async';
 import { ToolError, ignore } from '../../base/errors';
 import { Disposables, Emitter } from '../../base/events';
+import type { Secrets } from '../../base/secrets';
 import { clip } from '../../base/text';
 import type { Tab, TabTarget } from '../../browser/tab';
 import type { CdpSession } from '../../cdp/session';
-import { isLibrary } from '../../sources/names';
+import type { ServerThread } from '../../server/node/thread';
+import type { Servers } from '../../server/servers';
 import type { ParsedScript } from '../../sources/shared-debugger';
 import { SourceText } from '../../sources/source-text';
 import type { Sources } from '../../sources/sources';
-import { nearestFiles, type Breakpoint, type Location } from './breakpoints';
+import type { Breakpoint, Location } from './breakpoints';
+import { filesLike, isServerComponent } from './loaded-files';
 import { DebugPause, framesOf, isException, type PausedFrame } from './pause';
+import { ServerAccess } from './server-access';
 import { Step, type StepKind } from './step';
-import { DebugTarget, type ExceptionMode, type PausedEvent } from './target';
+import { DebugTarget, type ExceptionMode, type PausedEvent, type TargetOwner } from './target';
+
+export interface DebuggerServices {
+  sources: Sources;
+  servers: Servers;
+  secrets: Secrets;
+}
 
 const DEBUGGED_TYPES = ['page', 'iframe', 'worker'];
 const MAX_BREAKPOINTS = 100;
-const MAX_NAMED_SOURCES = 3000;
 const CHILD_TIMEOUT_MS = 3000;
 
 /** One tab's breakpoints and pauses, across its frames and workers. The browser's debugger is on only while it has any. */
@@ -39,7 +48,7 @@ export class TabDebugger {
 
   constructor(
     readonly tab: Tab,
-    private readonly sources: Sources,
+    private readonly services: DebuggerServices,
   ) {}
 
   get pause(): DebugPause | undefined {
@@ -69,7 +78,7 @@ export class TabDebugger {
         "Call inspect to see an element's rules.",
       );
     const isAddress = /^[a-z][\w+.-]+:\/\//i.test(location.file);
-    const found = isAddress ? undefined : await this.sources.workspace.locate(location.file, undefined, true);
+    const found = isAddress ? undefined : await this.services.sources.workspace.locate(location.file, undefined, true);
     const [file, path] = [found?.file ?? location.file, found?.path ?? location.file];
     const same = this.breakpoints.find(
       (old) => old.file === file && old.line === line && old.column === column && !old.log === !what.log,
@@ -105,28 +114,12 @@ export class TabDebugger {
     await this.inEach((target) => target.update());
   }
 
-  /** The loaded files whose names are most like this one. */
-  async filesLike(file: string): Promise<string[]> {
-    const scripts = [...this.targets.values()].flatMap((target) => target.scripts());
-    const codes = await Promise.all(scripts.map((script) => script.code().catch(ignore)));
-    const own = codes.flatMap((code) =>
-      (code
-        ? (code.map?.sources.map((name, index) => ({ code, name, index })) ?? [{ code, name: code.url, index: -1 }])
-        : []
-      ).filter(({ name }) => name && !isLibrary(name)),
-    );
-    const nearest = nearestFiles(
-      file,
-      own.slice(0, MAX_NAMED_SOURCES).map(({ name }) => name),
-    );
-    const sources = nearest.flatMap((wanted) => own.find(({ name }) => name === wanted) ?? []);
-    return [
-      ...new Set(
-        await Promise.all(
-          sources.map(({ code, index }) => code.source(index).then(({ workspace, path }) => workspace?.path ?? path)),
-        ),
-      ),
-    ];
+  filesLike(file: string): Promise<string[]> {
+    return filesLike(file, [...this.targets.values()]);
+  }
+
+  isServerComponent(file: string): Promise<boolean> {
+    return isServerComponent(file, [...this.targets.values()]);
   }
 
   /** Lets the page run: freely, or for one step. */
@@ -137,6 +130,7 @@ export class TabDebugger {
         async ({ location }) => this.step && pause.target.script(location.scriptId)?.hideLibraries(),
       ),
     );
+    if (pause.target.server) pause.target.server.thread.isStepping = this.step !== undefined;
     this.forget(pause.target);
     await pause.target.session.send(this.step?.command ?? 'Debugger.resume');
   }
@@ -157,23 +151,42 @@ export class TabDebugger {
   private attach(): void {
     if (this.isAttached) return;
     this.isAttached = true;
-    this.attachment.add(this.tab.eachTarget((target) => DEBUGGED_TYPES.includes(target.type) && this.adopt(target)));
+    this.attachment.add(
+      this.tab.eachTarget((target) => DEBUGGED_TYPES.includes(target.type) && this.adoptPage(target)),
+      this.services.servers.eachThread((thread) => this.adoptServer(thread)),
+    );
   }
 
-  private adopt({ session, type, url }: TabTarget): void {
+  private adoptPage({ session, type, url }: TabTarget): void {
     const siteOf = ({ executionContextAuxData: context }: ParsedScript) =>
       type === 'worker'
         ? url
         : (this.tab.frames.get((context as { frameId?: string })?.frameId ?? '') ?? this.tab.frames.main).siteUrl;
-    const target: DebugTarget = new DebugTarget(session, {
+    this.adopt(session, {
       sources: this.tab.state.sources,
       sharedDebugger: this.tab.state.session(session).debugger,
+      mayDebug: (script) => this.mayDebug(siteOf(script)),
+    });
+  }
+
+  private adoptServer(thread: ServerThread): void {
+    const server = new ServerAccess(thread, this.services.servers, this.services.secrets);
+    const target = this.adopt(thread.session, { server, sources: thread.scripts, sharedDebugger: thread.debugger, mayDebug: () => true });
+    // It may have restarted, or been attached after the breakpoints were set.
+    if (this.breakpoints.length) thread.waitFor(target.update());
+  }
+
+  private adopt(session: CdpSession, place: Pick<TargetOwner, 'server' | 'sources' | 'sharedDebugger' | 'mayDebug'>): DebugTarget {
+    const target: DebugTarget = new DebugTarget(session, {
+      ...place,
       breakpoints: () => this.breakpoints,
       exceptions: () => this.exceptions,
-      mayDebug: (script) => this.mayDebug(siteOf(script)),
       follow: (breakpoint) => this.follow(breakpoint),
       paused: (_target, event) => {
-        const allowed = (frames: PausedFrame[]) => frames.every(({ script }) => this.mayDebug(siteOf(script.parsed)));
+        // A server's exceptions are recorded and resumed by its thread, and another tab may have breakpoints there too.
+        const isAnothers = event.hitBreakpoints?.length && !target.breakpointsHit(event).length;
+        if (place.server && (isException(event) || (isAnothers && place.server.thread.hasOtherUsers))) return;
+        const allowed = (frames: PausedFrame[]) => frames.every(({ script }) => place.mayDebug(script.parsed));
         const done = framesOf(target, event)
           .then((frames) => this.examine(target, event, allowed(frames) ? frames : undefined))
           .catch(() => session.post('Debugger.resume'));
@@ -190,26 +203,31 @@ export class TabDebugger {
       }),
       session.on('Inspector.targetCrashed', () => this.forget(target)),
     );
+    return target;
   }
 
   /** Decides whether a pause is one to show. There are no `frames` on a site that the caller may not debug. */
   private async examine(target: DebugTarget, event: PausedEvent, frames: PausedFrame[] | undefined): Promise<void> {
-    const hit = target.breakpointsHit(event).filter(({ log }) => !log);
+    const [top] = frames ?? [];
+    const { server } = target;
+    const reached = target.breakpointsHit(event);
+    const hit = server && top ? await server.stopping(top, reached) : reached.filter(({ log }) => !log);
     const step = this.step?.from.target === target ? this.step : undefined;
     const isThrow = isException(event) && this.exceptions !== 'none';
     const { uncaught } = (event.data ?? {}) as { uncaught?: boolean };
-    const [top] = frames ?? [];
     const inLibrary = !top || top.source.library || top.call !== event.callFrames[0];
     let next: Parameters<CdpSession['send']>[0] | undefined;
     if (!frames) next = 'Debugger.resume';
     else if (isThrow) next = inLibrary && !(uncaught && top) ? 'Debugger.resume' : undefined;
     else if (step && !hit.length) next = step.next(event, frames);
+    else if (server && event.hitBreakpoints?.length && !hit.length) next = 'Debugger.resume';
     if (next && inLibrary) await top?.script.hideLibraries();
     // A waiting action checks for a pause only between its steps.
     await new Promise(setImmediate);
     if (this.examining.get(target)?.event !== event) return;
     this.examining.delete(target);
     if (step && (!next || next === 'Debugger.resume')) this.step = undefined;
+    if (server) server.thread.isStepping = next !== undefined && next !== 'Debugger.resume';
     if (next) return target.session.post(next);
 
     for (const breakpoint of hit) breakpoint.hits++;
@@ -217,6 +235,7 @@ export class TabDebugger {
     if (hit.length) cause = `at breakpoint ${hit.map(({ id }) => id).join(' and ')}`;
     else if (isException(event)) cause = `on ${uncaught ? 'an uncaught' : 'a caught'} exception`;
     else if (step) cause = 'after the step';
+    if (server) cause = `on the server ${cause}`;
     this.pauses.set(
       target,
       new DebugPause(target, event, frames ?? [], cause, hit.length > 0 || isThrow || step !== undefined),
@@ -225,7 +244,7 @@ export class TabDebugger {
   }
 
   private async follow(breakpoint: Breakpoint): Promise<void> {
-    const read = breakpoint.text && (await this.sources.workspace.read(breakpoint.file));
+    const read = breakpoint.text && (await this.services.sources.workspace.read(breakpoint.file));
     if (!breakpoint.text || read === undefined) return;
     const text = new SourceText(read);
     const line = text.find(breakpoint.text, breakpoint.line) ?? breakpoint.line;

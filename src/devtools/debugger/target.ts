@@ -3,10 +3,11 @@ import { SerialQueue, within } from '../../base/async';
 import { ignore } from '../../base/errors';
 import { Disposables } from '../../base/events';
 import type { CdpSession } from '../../cdp/session';
-import { isLibrary } from '../../sources/names';
+import { isLibrary, isServerStandIn } from '../../sources/names';
 import { SharedDebugger, type ParsedScript } from '../../sources/shared-debugger';
 import type { TabSources } from '../../sources/tab-sources';
 import { conditionFor, type Breakpoint } from './breakpoints';
+import type { ServerAccess } from './server-access';
 import { Script, locationOf, type Site } from './script';
 
 export const EXCEPTION_MODES = ['all', 'uncaught', 'caught', 'none'] as const;
@@ -15,7 +16,9 @@ export type PausedEvent = Protocol.Debugger.PausedEvent;
 
 /** What a target needs of its tab's debugger. */
 export interface TargetOwner {
-  sources: TabSources;
+  sources: Pick<TabSources, 'codeFrom'>;
+  /** Set for a thread of a server, whose session is shared with the recording of its exceptions. */
+  server?: ServerAccess;
   sharedDebugger: SharedDebugger;
   breakpoints(): Breakpoint[];
   exceptions(): ExceptionMode;
@@ -27,12 +30,13 @@ export interface TargetOwner {
   resumed(target: DebugTarget): void;
 }
 
-const LIBRARY_URLS = ['/node_modules/', '/@vite/', '/@react-refresh', '^chrome-extension:'];
+const LIBRARY_URLS = ['/node_modules/', '/@vite/', '/@react-refresh', '^chrome-extension:', '^(about|rsc)://React/'];
 const SCRIPT_HOLD_TIMEOUT_MS = 10_000;
 
 /** The debugger in one page, cross-site frame or worker. */
 export class DebugTarget {
   readonly ready: Promise<unknown>;
+  readonly server: ServerAccess | undefined;
   private readonly shared: SharedDebugger;
   private readonly owned = new Disposables();
   private readonly known = new WeakMap<ParsedScript, Script>();
@@ -50,6 +54,7 @@ export class DebugTarget {
     private readonly owner: TargetOwner,
   ) {
     this.shared = owner.sharedDebugger;
+    this.server = owner.server;
     this.owned.add(
       session.on('Debugger.scriptParsed', (parsed) => this.arrive(parsed)),
       session.on('Debugger.paused', (event) => {
@@ -64,8 +69,9 @@ export class DebugTarget {
     );
     const hold = this.shared.hold({ pauses: true });
     this.owned.add(hold);
+    if (owner.server) this.owned.add(owner.server.thread.useBreakpoints());
     // Our injected scripts have no URL.
-    session.post('Debugger.setBlackboxPatterns', { patterns: LIBRARY_URLS, skipAnonymous: true });
+    if (!owner.server) session.post('Debugger.setBlackboxPatterns', { patterns: LIBRARY_URLS, skipAnonymous: true });
     this.configure();
     this.ready = hold.ready;
   }
@@ -78,10 +84,10 @@ export class DebugTarget {
     return script;
   }
 
-  /** The scripts that may hold the user's code. */
-  scripts(): Script[] {
+  /** The scripts that may hold the user's code, or with `standIns` those that only stand in for a server's. */
+  scripts({ standIns } = { standIns: false }): Script[] {
     return [...this.shared.scripts.values()]
-      .filter((parsed) => !isLibrary(parsed.url) && this.owner.mayDebug(parsed))
+      .filter((parsed) => !isLibrary(parsed.url) && isServerStandIn(parsed.url) === standIns && this.owner.mayDebug(parsed))
       .flatMap(({ scriptId }) => this.script(scriptId) ?? []);
   }
 
@@ -107,7 +113,7 @@ export class DebugTarget {
 
   private configure(): void {
     const { session, owner, disposed } = this;
-    session.post('Debugger.setPauseOnExceptions', { state: disposed ? 'none' : owner.exceptions() });
+    if (!owner.server) session.post('Debugger.setPauseOnExceptions', { state: disposed ? 'none' : owner.exceptions() });
     const wantsGate = !disposed && owner.breakpoints().length > 0;
     if (wantsGate === (this.gate !== undefined)) return;
     const earlier = this.gate;
@@ -127,7 +133,7 @@ export class DebugTarget {
 
   private arrive(parsed: ParsedScript): void {
     const { scriptId, url } = parsed;
-    if (!url || isLibrary(url) || !this.owner.breakpoints().length || !this.owner.mayDebug(parsed)) return;
+    if (!url || isLibrary(url) || isServerStandIn(url) || !this.owner.breakpoints().length || !this.owner.mayDebug(parsed)) return;
     const script = this.script(scriptId);
     if (script)
       this.arriving.set(
@@ -153,12 +159,13 @@ export class DebugTarget {
         const site = await script.site(breakpoint.file, breakpoint.line, breakpoint.column);
         if (!site) continue;
         breakpoint.bound = site;
+        breakpoint.onServer ||= this.server !== undefined;
         const key = JSON.stringify(site.at);
         places.set(key, { site, breakpoints: [...(places.get(key)?.breakpoints ?? []), breakpoint] });
       }
       const wanted = await Promise.all(
         [...places.values()].map(async ({ site, breakpoints }) => {
-          const condition = conditionFor(breakpoints, await script.renames(site.at));
+          const condition = this.server ? undefined : conditionFor(breakpoints, await script.renames(site.at));
           return { breakpoints, request: { location: { scriptId, ...locationOf(site.at) }, condition } };
         }),
       );

@@ -2,17 +2,18 @@ import * as z from 'zod';
 import { act } from '../../actions/act';
 import type { Effects } from '../../actions/effects';
 import { effectLines } from '../../actions/report';
+import { SETTLE_MS } from '../../actions/settle';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { clip, lines, plural } from '../../base/text';
 import { crashError } from '../../browser/tab';
-import { parseLocation, type Breakpoint } from '../../devtools/debugger/breakpoints';
+import { isServerOnly, parseLocation, type Breakpoint } from '../../devtools/debugger/breakpoints';
 import { UNATTENDED_MINUTES } from '../../devtools/debugger/debugging';
 import { checkedExpression, logArguments } from '../../devtools/debugger/expressions';
 import type { DebugPause } from '../../devtools/debugger/pause';
 import type { StepKind } from '../../devtools/debugger/step';
 import type { TabDebugger } from '../../devtools/debugger/tab-debugger';
 import { EXCEPTION_MODES } from '../../devtools/debugger/target';
-import { dialogError, pausedError } from '../../page/operation';
+import { dialogError, pausedError, type Operation } from '../../page/operation';
 import { defineTool, type PageContext } from '../definition';
 import { tabId } from '../schema';
 import { inTab, tabOrNew } from './operation';
@@ -59,14 +60,15 @@ const NEEDS: Partial<Record<Args['action'], (keyof Args)[]>> = {
 const SETS_UP = ['break', 'log', 'pause_on_exceptions'];
 const TIDIES = ['list', 'remove', 'stop'];
 
-function breakpointView({ id, path, line, column, bound, condition, log, hits }: Breakpoint) {
+function breakpointView({ id, path, line, column, bound, condition, log, hits, onServer }: Breakpoint) {
   const location = `${path}:${bound?.line ?? line}${column ? `:${column}` : ''}`;
-  return { id, location, bound: bound !== undefined, condition: condition?.written, log: log?.written, hits };
+  return { id, location, bound: bound !== undefined, condition: condition?.written, log: log?.written, hits, on_server: onServer || undefined };
 }
 
-function breakpointLine({ id, location, bound, condition, log, hits }: ReturnType<typeof breakpointView>): string {
+function breakpointLine({ id, location, bound, condition, log, hits, on_server }: ReturnType<typeof breakpointView>): string {
   return [
     `${log ? 'Logpoint' : 'Breakpoint'} ${id} at ${location}`,
+    on_server && ' on the server',
     log && ` logs ${clip(log, 200)}`,
     condition && ` if ${clip(condition, 200)}`,
     hits > 0 && `, hit ${plural(hits, 'time')}`,
@@ -89,16 +91,19 @@ function requirePause({ pause }: TabDebugger): DebugPause {
   throw new ToolError('E_NOT_FOUND', 'The page is not paused', remedy);
 }
 
-async function addBreakpoint(tabDebugger: TabDebugger, args: Args): Promise<Outcome> {
+async function addBreakpoint(tabDebugger: TabDebugger, args: Args, { services }: PageContext): Promise<Outcome> {
   const added = await tabDebugger.add(parseLocation(args.location ?? ''), codeOf(args));
   const { bound, line, text, path } = added;
-  const nearest = bound ? [] : await tabDebugger.filesLike(path);
+  const isServerFile = !bound && (isServerOnly(path, text?.lines) || (await tabDebugger.isServerComponent(added.file)));
+  const isAttached = services.servers.threads().length > 0;
+  const nearest = bound || isServerFile ? [] : await tabDebugger.filesLike(path);
   const written = text?.code(bound?.line ?? line, 1);
   const message = lines(
     written && `  ${written}`,
     bound && bound.line !== line && `Line ${line} has no code that runs, so it moved to line ${bound.line}.`,
     bound?.innerColumn !== undefined &&
       `To stop inside the function on that line, use ${path}:${bound.line}:${bound.innerColumn}.`,
+    isServerFile && !isAttached && `${path} runs on the server, so nothing stops there until you call server attach.`,
     nearest.length > 0 &&
       `If it should have loaded, its source map is missing. The nearest loaded files: ${nearest.join(', ')}.`,
   );
@@ -122,6 +127,13 @@ async function removeBreakpoints(tabDebugger: TabDebugger, { id, location }: Arg
   return { message: `Removed ${plural(gone.length, 'breakpoint')}.` };
 }
 
+/** The requests that a paused server held began before this call, so settling would not wait for them. */
+async function waitForResponses(op: Operation): Promise<void> {
+  const { traffic, actionHistory } = op.tab.state;
+  const since = (actionHistory.last?.start ?? Date.now()) - Date.now() + performance.now();
+  await op.until(() => op.tab.pause ?? !traffic.awaited(since).length, [op.tab.changed, traffic.changed], SETTLE_MS.action);
+}
+
 /** Lets a paused page run on, and reports the rest of the action that it had stopped in. */
 async function proceed(tabDebugger: TabDebugger, kind: StepKind | 'resume', context: PageContext): Promise<Outcome> {
   const pause = requirePause(tabDebugger);
@@ -131,6 +143,7 @@ async function proceed(tabDebugger: TabDebugger, kind: StepKind | 'resume', cont
     // The end of a step in a worker raises no event in the page.
     if (kind !== 'resume' && pause.target.session !== op.tab.session)
       await op.until(() => op.tab.pause, [op.tab.changed], 1000);
+    if (pause.target.server) await waitForResponses(op);
     if (op.tab.pause) throw pausedError();
   }).finally(() => tabDebugger.abandonStep());
   const ranOn = kind === 'resume' ? 'Resumed.' : 'The step left your code, and the page is running.';
@@ -138,7 +151,11 @@ async function proceed(tabDebugger: TabDebugger, kind: StepKind | 'resume', cont
 }
 
 async function stop(tabDebugger: TabDebugger, context: PageContext): Promise<Outcome> {
-  const letGo = async () => tabDebugger.stop();
+  const heldServer = tabDebugger.pause?.target.server;
+  const letGo = async () => {
+    tabDebugger.stop();
+    if (heldServer) await waitForResponses(context.op);
+  };
   const effects = tabDebugger.pause?.isOurs ? await act(context, { kind: 'resumption' }, letGo) : void (await letGo());
   return { message: 'The debugger is off, and its breakpoints are removed.', effects };
 }
@@ -148,7 +165,7 @@ async function perform(tabDebugger: TabDebugger, args: Args, context: PageContex
   switch (action) {
     case 'break':
     case 'log':
-      return addBreakpoint(tabDebugger, args);
+      return addBreakpoint(tabDebugger, args, context);
     case 'pause_on_exceptions':
       await tabDebugger.pauseOnExceptions(mode);
       return {

@@ -3,10 +3,13 @@ import { lines } from '../../base/text';
 import { isoTime } from '../../monitors/export/report';
 import type { TabHistory } from '../../monitors/history';
 import type { Body, Headers } from '../../protocol/monitor';
+import { serverLabel, serverLines, serverView } from '../../server/views';
 import type { ToolContext } from '../definition';
 import { errorLines, indented, placeLines, requestLine, sizeText } from '../../monitors/lines';
 import { describeError, readable } from './listing';
 import { placeOf, requestView } from '../../monitors/views';
+
+const MAX_SERVER_ENTRIES = 20;
 
 /** One entry in full. Messages and requests share one series of ids, so any tool can show either. */
 export async function entryDetail(id: number, history: TabHistory | undefined, context: ToolContext) {
@@ -19,12 +22,15 @@ export async function entryDetail(id: number, history: TabHistory | undefined, c
     throw new ToolError('E_NOT_FOUND', `There is no entry #${id} in this tab`, remedy);
   }
   const { initiator, requestBody, responseBody, messages } = await context.services.monitors.detail(record);
+  await context.services.servers.sync([record]);
+  const onServer = context.services.servers.recordsOf(record).slice(-MAX_SERVER_ENTRIES);
   const request = {
     ...requestView(record),
     protocol: record.protocol,
     remote_address: record.remoteAddress,
     timings: record.timings,
     initiator: placeOf(initiator, 'stack'),
+    server: onServer.length ? onServer.map((entry) => serverView(entry, 'code')) : undefined,
     request_headers: record.requestHeaders,
     request_body: requestBody,
     response_headers: record.responseHeaders,
@@ -62,6 +68,7 @@ export function renderDetail({ message, request }: EntryDetail): string {
     requestLine(request, ''),
     request.url.length > 200 && `URL: ${request.url}`,
     ...placeLines(request.initiator),
+    ...(request.server ?? []).flatMap((entry) => serverLines(`${serverLabel(entry)} #${entry.id}: `, entry)),
     `Started ${request.time}${phases.map(([phase, ms]) => `, ${phase} ${ms}ms`).join('')}`,
     headerLines('Request headers', request.request_headers),
     bodyLines('Request body', request.request_body),

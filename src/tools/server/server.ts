@@ -15,9 +15,18 @@ const ANNOUNCEMENTS = {
   detach: 'Detaching from the server',
 };
 
-function serverLine({ name, kind, state, ports, pid, problem }: ServerInfo): string {
-  const where = [kind === 'process' ? pid && `pid ${pid}` : kind, ports.length && `port ${ports.join(', ')}`];
-  return `${name} (${where.filter(Boolean).join(', ')}): ${state === 'detached' ? 'not attached' : state}${problem ? `. ${problem}` : ''}`;
+const STATES = {
+  attached: 'attached',
+  detached: 'not attached',
+  restarting: 'not running; it is attached again when it listens',
+  watching: 'watching',
+};
+
+function serverLine({ name, kind, state, ports, pid, shared, problem }: ServerInfo): string {
+  const otherPorts = kind === 'process' ? ports.slice(1) : ports;
+  const details = [kind === 'process' ? pid && `pid ${pid}` : kind, otherPorts.length && `${kind === 'process' ? 'also ' : ''}on ${otherPorts.join(', ')}`].filter(Boolean);
+  const note = shared ? "Its inspector was open already. Another debugger's breakpoints still work, but exceptions do not pause it." : problem;
+  return `${name}${details.length ? ` (${details.join(', ')})` : ''}: ${STATES[state]}${note ? `. ${note}` : ''}`;
 }
 
 export const server = defineTool({
@@ -42,12 +51,12 @@ export const server = defineTool({
     const { action, port, id } = args;
     const { servers, outputs } = context.services;
     if (action === 'attach') outputs.resume();
-    await outputs.catchUp();
+    await servers.sync();
     switch (action) {
       case 'list':
-        return { action, servers: await servers.list() };
+        return { action, servers: await servers.list(context.paths.roots) };
       case 'attach':
-        return { action, servers: await servers.attach(port) };
+        return { action, servers: await servers.attach(port, context.paths.roots) };
       case 'watch':
         return { action, watching: await watchFile(args.path, context) };
       case 'detach':
