@@ -52,7 +52,15 @@ const bundles: BuildOptions[] = [
     loader: { '.ttf': 'file' },
   },
   { ...node, entryPoints: entries('src', 'worker'), entryNames: '[name].worker' },
-  { ...common, entryPoints: entries('src/server', 'entry'), outdir: 'dist/injected', format: 'iife', globalName: 'bundle', platform: 'node', target: 'node18' },
+  {
+    ...common,
+    entryPoints: entries('src/server', 'entry'),
+    outdir: 'dist/injected',
+    format: 'iife',
+    globalName: 'bundle',
+    platform: 'node',
+    target: 'node18',
+  },
   {
     ...common,
     entryPoints: entries('src/injected', 'entry'),

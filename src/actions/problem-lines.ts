@@ -28,7 +28,9 @@ export function renderProblems(problems: Problems & ServerEffects): string[] {
       const onServer = serverLinesOf(request.id, problems);
       return [
         `Failed request ${requestText(request)}${repeats(request.count)}${request.uncaught ? ' (not caught)' : ''}`,
-        ...(request.body ? [`  body: ${onServer.length ? clip(request.body, MAX_EXPLAINED_BODY_LENGTH) : request.body}`] : []),
+        ...(request.body
+          ? [`  body: ${onServer.length ? clip(request.body, MAX_EXPLAINED_BODY_LENGTH) : request.body}`]
+          : []),
         ...onServer,
         ...placeLines(request, origin).map((line) => (onServer.length ? line.replace(/^ {2}at /, '  sent at ') : line)),
       ];

@@ -35,16 +35,21 @@ interface Found {
 const MAX_SHOWN = { errors: 4, logs: 4 };
 const MAX_MESSAGE_LENGTH = { error: 500, log: 200 };
 /** Access logs and build notices say nothing that the report does not. */
-const ROUTINE = /\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b.*\s[1-5]\d\d\b|\[[1-5]\d\d\]: |\bCompil(ing|ed)\b|\[vite\]|:\d+ (Accepted|Closing)$/;
+const ROUTINE =
+  /\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b.*\s[1-5]\d\d\b|\[[1-5]\d\d\]: |\bCompil(ing|ed)\b|\[vite\]|:\d+ (Accepted|Closing)$/;
 
 const isError = ({ record }: Found) => record.level === 'error';
 
 /** An exception that the user's code caught matters if it was logged, or if nothing else explains a failure. */
 function isNoise({ record, tie }: Found, all: Found[]): boolean {
-  if (record.level !== 'error') return !tie || record.level === 'debug' || (!record.frames.length && ROUTINE.test(record.text));
+  if (record.level !== 'error')
+    return !tie || record.level === 'debug' || (!record.frames.length && ROUTINE.test(record.text));
   if (!record.handled) return false;
-  const siblings = all.filter((other) => tie && other.tie?.request === tie.request && other.record !== record && isError(other));
-  if (siblings.some((other) => other.record.type === 'console' && other.record.text.includes(gistOf(record.text)))) return false;
+  const siblings = all.filter(
+    (other) => tie && other.tie?.request === tie.request && other.record !== record && isError(other),
+  );
+  if (siblings.some((other) => other.record.type === 'console' && other.record.text.includes(gistOf(record.text))))
+    return false;
   return !tie?.request.failed || siblings.some((other) => other.record.type === 'exception' && !other.record.handled);
 }
 
@@ -60,8 +65,12 @@ function withoutRepeats(found: Found[]): Found[] {
 
 /** Leaves out other clients' requests, unless one may be behind a failure that has no other explanation. */
 function ofThisTab(found: Found[], requests: RequestRecord[]): Found[] {
-  const unexplained = requests.filter((one) => one.failed && !found.some((entry) => entry.tie?.request === one && isError(entry)));
-  return found.filter(({ record, tie }) => tie ?? (!record.request || unexplained.some((one) => wasOpenAt(one, record.time))));
+  const unexplained = requests.filter(
+    (one) => one.failed && !found.some((entry) => entry.tie?.request === one && isError(entry)),
+  );
+  return found.filter(
+    ({ record, tie }) => tie ?? (!record.request || unexplained.some((one) => wasOpenAt(one, record.time))),
+  );
 }
 
 export function watchServers({ services, op, signal }: ActionContext): () => Promise<ServerEffects> {
@@ -77,7 +86,10 @@ export function watchServers({ services, op, signal }: ActionContext): () => Pro
     ...serverView(record, 'code'),
     message: clip(secrets.maskText(record.text), MAX_MESSAGE_LENGTH[record.level === 'error' ? 'error' : 'log']),
     request_id: tie?.request.id,
-    ...(tie && { request: `${tie.request.method} ${tie.request.url.replace(/^https?:\/\/[^/]+/, '')}`, outcome: outcomeOf(tie.request) }),
+    ...(tie && {
+      request: `${tie.request.method} ${tie.request.url.replace(/^https?:\/\/[^/]+/, '')}`,
+      outcome: outcomeOf(tie.request),
+    }),
     by_time: tie?.byTime,
     earlier: (record.id <= start && !isResumed) || undefined,
   });
@@ -88,11 +100,19 @@ export function watchServers({ services, op, signal }: ActionContext): () => Pro
     const records = servers.log.records(since);
     actionHistory.lastServerRecord = monitors.counters.id;
     const tieOf = records.length ? servers.tiesAmong(history?.requests() ?? []) : undefined;
-    const all = ofThisTab(records.map((record) => ({ record, tie: tieOf?.(record) })), requests);
+    const all = ofThisTab(
+      records.map((record) => ({ record, tie: tieOf?.(record) })),
+      requests,
+    );
     const isCurrent = (one: Found) => isResumed || one.record.id > start || (one.tie && isError(one));
     const found = withoutRepeats(all.filter((one) => isCurrent(one) && !isNoise(one, all)));
-    const thrownFirst = found.filter(isError).sort((a, b) => Number(b.record.type === 'exception') - Number(a.record.type === 'exception'));
-    const shown = [...thrownFirst.slice(0, MAX_SHOWN.errors), ...found.filter((one) => !isError(one)).slice(0, MAX_SHOWN.logs)];
+    const thrownFirst = found
+      .filter(isError)
+      .sort((a, b) => Number(b.record.type === 'exception') - Number(a.record.type === 'exception'));
+    const shown = [
+      ...thrownFirst.slice(0, MAX_SHOWN.errors),
+      ...found.filter((one) => !isError(one)).slice(0, MAX_SHOWN.logs),
+    ];
     const isFollowed = servers.current().some(({ kind }) => kind !== 'process');
     const isUnseen = (one: RequestRecord) => (one.status ?? 0) >= 500 && !keysOf(one).length && !isFollowed;
     return {

@@ -3,7 +3,8 @@ import { serverLabel, serverLines } from '../server/views';
 import type { Effects } from './effects';
 import type { ServerEntry } from './server-effects';
 
-const timing = ({ by_time, earlier }: ServerEntry) => (earlier ? ' (before this action)' : by_time ? ' (going by its time)' : '');
+const timing = ({ by_time, earlier }: ServerEntry) =>
+  earlier ? ' (before this action)' : by_time ? ' (going by its time)' : '';
 
 /** The lines that go under a failed request. */
 export function serverLinesOf(requestId: number, { server = [] }: Pick<Effects, 'server'>): string[] {

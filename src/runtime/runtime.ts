@@ -53,7 +53,8 @@ export class Runtime implements Services {
       options: () => this.config,
       workspace: () => this.roots()[0],
       callsSoFar: () => (this.calls.running ? undefined : callsEnded),
-      createTabState: (tab) => new TabState(tab, { rewriter: this.rewriter, sources: this.monitors.sources, servers: this.servers, secrets }),
+      createTabState: (tab) =>
+        new TabState(tab, { rewriter: this.rewriter, sources: this.monitors.sources, servers: this.servers, secrets }),
       home,
       outputFolder,
       log,

@@ -31,7 +31,8 @@ const MIN_SCAN_INTERVAL_MS = process.platform === 'linux' ? 0 : 2000;
 export function nameOf({ command, executable, ports }: Listener): string {
   const script = /[^\s"]+\.[cm]?[jt]sx?(?="?( |$))/g;
   const program = isNode({ executable })
-    ? (/\b(next|nuxt|vite|astro|webpack|nest)(?:-server|\.m?js)?(?="?( |$))/.exec(command)?.[1] ?? command.match(script)?.at(-1))
+    ? (/\b(next|nuxt|vite|astro|webpack|nest)(?:-server|\.m?js)?(?="?( |$))/.exec(command)?.[1] ??
+      command.match(script)?.at(-1))
     : undefined;
   return `${fileNameOf(program ?? executable)} on ${ports[0]}`;
 }
@@ -104,7 +105,9 @@ export class Attachments {
     return this.changes.run(async () => {
       if (all) this.declined.add('all');
       if (all) this.followedRoots = undefined;
-      const chosen = [...this.entries].filter(({ listener }) => matches({ name: nameOf(listener), ports: listener.ports }));
+      const chosen = [...this.entries].filter(({ listener }) =>
+        matches({ name: nameOf(listener), ports: listener.ports }),
+      );
       for (const entry of chosen) {
         this.entries.delete(entry);
         for (const port of entry.listener.ports) this.declined.add(port);
@@ -128,7 +131,8 @@ export class Attachments {
     const isKnown = () => [...this.entries].some(({ listener }) => listener.ports.includes(port));
     if (isKnown() || this.declined.has(port)) return;
     const follow = async () => {
-      if (this.servers().length && !isKnown()) await this.connectAll(this.select(await workspaceListeners(roots), port), roots);
+      if (this.servers().length && !isKnown())
+        await this.connectAll(this.select(await workspaceListeners(roots), port), roots);
     };
     this.changes.run(follow).catch(ignore);
   }
@@ -155,7 +159,8 @@ export class Attachments {
       if (isSame) return;
       const roots = [...new Set([...(all ?? []), ...[...this.entries].flatMap((entry) => entry.roots)])];
       const found = await workspaceListeners(roots);
-      const isWanted = (one: Listener) => (all && !one.ports.some((port) => this.declined.has(port))) || this.predecessorOf(one);
+      const isWanted = (one: Listener) =>
+        (all && !one.ports.some((port) => this.declined.has(port))) || this.predecessorOf(one);
       await this.connectAll(found.filter(isWanted), roots);
     };
     return this.changes.run(work).catch(ignore);
@@ -164,7 +169,8 @@ export class Attachments {
   /** A restarted server has the same port, or where it picks one at random, the same folder and command. */
   private predecessorOf({ ports, cwd, command }: Listener): Attachment | undefined {
     return [...this.entries].find(
-      ({ server, listener: old }) => !server && (old.ports.some((port) => ports.includes(port)) || (old.cwd === cwd && old.command === command)),
+      ({ server, listener: old }) =>
+        !server && (old.ports.some((port) => ports.includes(port)) || (old.cwd === cwd && old.command === command)),
     );
   }
 
@@ -204,7 +210,9 @@ export class Attachments {
   private schedule(): void {
     clearTimeout(this.timer);
     if (!this.hasRestarting()) return;
-    const isRecent = [...this.entries].some(({ server, endedAt }) => !server && performance.now() - endedAt < RESTART_SOON_MS);
+    const isRecent = [...this.entries].some(
+      ({ server, endedAt }) => !server && performance.now() - endedAt < RESTART_SOON_MS,
+    );
     const poll = () => void this.scan().then(() => this.schedule());
     this.timer = setTimeout(poll, isRecent ? RESTART_POLL_MS.soon : RESTART_POLL_MS.later).unref();
   }

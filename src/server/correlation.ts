@@ -11,18 +11,32 @@ export interface Tie {
 }
 
 const MAX_LINKS = 5000;
-const CLOCK_SLACK_MS = 50;
+export const CLOCK_SLACK_MS = 50;
 /** Some servers print a stack trace after they have answered, and a log file is read a little later still. */
 const PRINT_DELAY_MS = { error: 400, other: 150 };
-const STATIC_TYPES = new Set(['script', 'stylesheet', 'image', 'font', 'media', 'manifest', 'websocket', 'eventsource']);
+const STATIC_TYPES = new Set([
+  'script',
+  'stylesheet',
+  'image',
+  'font',
+  'media',
+  'manifest',
+  'websocket',
+  'eventsource',
+]);
 
 /** Whether a server on this machine got the request. */
-export const reachedLocalServer = ({ url, servedBy }: RequestRecord) => url.startsWith('http') && isLocal(url) && !servedBy;
+export const reachedLocalServer = ({ url, servedBy }: RequestRecord) =>
+  url.startsWith('http') && isLocal(url) && !servedBy;
 
 /** One key for each attached server that the response passed through. */
 export const keysOf = ({ responseHeaders }: RequestRecord) => responseHeaders[REQUEST_HEADER]?.split(/\n|, /) ?? [];
 
-export function wasOpenAt({ time: start, durationMs = 0, state }: RequestRecord, time: number, delay = CLOCK_SLACK_MS): boolean {
+export function wasOpenAt(
+  { time: start, durationMs = 0, state }: RequestRecord,
+  time: number,
+  delay = CLOCK_SLACK_MS,
+): boolean {
   return time >= start - CLOCK_SLACK_MS && (state !== 'done' || time <= start + durationMs + delay);
 }
 
@@ -40,7 +54,10 @@ export class Correlation {
   }
 
   /** A function that finds a record's request among these. `isPrinted` tells the records of followed outputs. */
-  among(requests: RequestRecord[], isPrinted: (record: ServerRecord) => boolean): (record: ServerRecord) => Tie | undefined {
+  among(
+    requests: RequestRecord[],
+    isPrinted: (record: ServerRecord) => boolean,
+  ): (record: ServerRecord) => Tie | undefined {
     const local = requests.filter(reachedLocalServer);
     const byKey = new Map(local.flatMap((request) => keysOf(request).map((key) => [key, request])));
     const keyless = local.filter((request) => !keysOf(request).length);
@@ -56,17 +73,23 @@ export class Correlation {
 
 /** A request has no key while it waits, or if its server died. */
 function unanswered({ method, url, time }: ServerRequest, requests: RequestRecord[]): RequestRecord | undefined {
-  return only(requests.filter((one) => one.method === method && wasOpenAt(one, time) && pathOf(one.url).startsWith(url)));
+  return only(
+    requests.filter((one) => one.method === method && wasOpenAt(one, time) && pathOf(one.url).startsWith(url)),
+  );
 }
 
 function byText({ time, text, level }: ServerRecord, requests: RequestRecord[]): Tie | undefined {
   const delay = PRINT_DELAY_MS[level === 'error' ? 'error' : 'other'];
-  const open = requests.filter((one) => wasOpenAt(one, time, delay) && (one.failed || !STATIC_TYPES.has(one.resourceType)));
+  const open = requests.filter(
+    (one) => wasOpenAt(one, time, delay) && (one.failed || !STATIC_TYPES.has(one.resourceType)),
+  );
   if (!open.length) return undefined;
   const paths = new Set(text.match(/(?<![\w./])\/[^\s"'?,)\]]*/g));
   const named = open.filter(({ url }) => paths.has(pathOf(url).replace(/\?.*/s, '')));
+  // Flask's and Django's words for the request that failed.
+  if (!named.length && /(Exception on|Internal Server Error:) \//.test(text)) return undefined;
   const candidates = named.length ? named : open;
   const broken = level === 'error' ? candidates.filter(({ status = 500 }) => status >= 500) : [];
   const request = only(broken.length ? broken : candidates);
-  return request && { request, byTime: open.length > 1 && named.length !== 1 ? true : undefined };
+  return request && { request, byTime: named.length === 1 ? undefined : true };
 }

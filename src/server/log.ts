@@ -51,7 +51,10 @@ export class ServerLog {
       return last;
     }
     // Masked now, because only its name tells that a variable is a secret.
-    const locals = entry.locals?.map(({ name, value }) => ({ name, value: this.secrets.mask({ [name]: value })[name] ?? '' }));
+    const locals = entry.locals?.map(({ name, value }) => ({
+      name,
+      value: this.secrets.mask({ [name]: value })[name] ?? '',
+    }));
     const id = (this.lastId = ++this.ids.id);
     // Every field by name, so that all records share one shape and stay small.
     const record = { id, revision: 0, time, server, type, level, text, count: 1, frames, locals, handled, request };

@@ -8,7 +8,7 @@ import type { Monitors } from '../monitors/monitors';
 import type { RequestRecord } from '../protocol/monitor';
 import type { ServerInfo, ServerRecord } from '../protocol/server';
 import { Attachments, nameOf } from './attachments';
-import { Correlation, type Tie } from './correlation';
+import { CLOCK_SLACK_MS, Correlation, type Tie } from './correlation';
 import { Echoes } from './echoes';
 import { maskEnvFiles, maskEnvironment } from './environment';
 import { ServerLog, type NewRecord } from './log';
@@ -77,7 +77,12 @@ export class Servers {
 
   /** What is attached or followed. */
   current(): ServerInfo[] {
-    const outputs = [...this.outputs].map(({ name, kind, ports }): ServerInfo => ({ name, kind, ports, state: 'watching' }));
+    const outputs = [...this.outputs].map(({ name, kind, ports }): ServerInfo => ({
+      name,
+      kind,
+      ports,
+      state: 'watching',
+    }));
     return [...this.attachments.current(), ...outputs];
   }
 
@@ -94,15 +99,25 @@ export class Servers {
     const chosen = attachments.select(await workspaceListeners(roots), port);
     const wanted = attachments.others(chosen.filter(isNode));
     if (wanted.length && !this.environment.settings().attachServers && (await this.consent?.(wanted)) === false)
-      throw new ToolError('E_DENIED', 'The user did not allow attaching to the server', 'Ask the user what it printed.');
+      throw new ToolError(
+        'E_DENIED',
+        'The user did not allow attaching to the server',
+        'Ask the user what it printed.',
+      );
     if (chosen.some(isNode)) await attachments.attach(chosen, roots, port === undefined);
     const left = attachments.others(chosen);
-    const isChosen = ({ ports, pid }: ServerInfo) => !port || ports.includes(port) || chosen.some((one) => one.pid === pid);
+    const isChosen = ({ ports, pid }: ServerInfo) =>
+      !port || ports.includes(port) || chosen.some((one) => one.pid === pid);
     const working = this.current().filter(isChosen);
-    if (working.some(({ state }) => state === 'attached') || (working.length && !wanted.length)) return [...working, ...left];
+    if (working.some(({ state }) => state === 'attached') || (working.length && !wanted.length))
+      return [...working, ...left];
     if (left.length) {
       const reasons = left.map(({ name, problem }) => `${name}: ${problem?.replace(/\.?$/, '.')}`);
-      throw new ToolError(wanted.length ? 'E_DRIVER_UNAVAILABLE' : 'E_UNSUPPORTED', 'Nothing was attached', reasons.join('\n'));
+      throw new ToolError(
+        wanted.length ? 'E_DRIVER_UNAVAILABLE' : 'E_UNSUPPORTED',
+        'Nothing was attached',
+        reasons.join('\n'),
+      );
     }
     throw new ToolError(
       'E_NOT_FOUND',
@@ -167,7 +182,7 @@ export class Servers {
 
   /** What servers logged or threw for one of the browser's requests. Unmasked, oldest first. */
   recordsOf(request: RequestRecord): ServerRecord[] {
-    const records = this.log.records(request.id - 1);
+    const records = this.log.records().filter(({ time }) => time >= request.time - CLOCK_SLACK_MS);
     if (!records.length) return [];
     const tieOf = this.tiesAmong(this.environment.monitors.history(request.tabId)?.requests() ?? [request]);
     return records.filter((record) => tieOf(record)?.request.id === request.id);
@@ -193,6 +208,10 @@ export class Servers {
       return false;
     };
     const started = (thread: ServerThread) => this.threadStarted.emit(thread);
-    return NodeServer.attach(listener, { name, roots, workspace: monitors.sources.workspace, log: this.log, accept, started }, log);
+    return NodeServer.attach(
+      listener,
+      { name, roots, workspace: monitors.sources.workspace, log: this.log, accept, started },
+      log,
+    );
   }
 }

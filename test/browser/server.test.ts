@@ -81,7 +81,10 @@ describe('one server', () => {
     for (const { request_id: id, locals } of thrown) {
       const { request } = (await engine.data('page_network', { id })).data;
       expect(JSON.parse(request.request_body.text).id).toBe(Number(locals.id));
-      expect(request.server.map(({ message }) => message)).toEqual([`ordering ${locals.id}`, expect.stringContaining('TypeError')]);
+      expect(request.server.map(({ message }) => message)).toEqual([
+        `ordering ${locals.id}`,
+        expect.stringContaining('TypeError'),
+      ]);
     }
   });
 
@@ -92,7 +95,9 @@ describe('one server', () => {
   });
 
   test('an exception that the framework sends with a 200 is reported', async () => {
-    expect(await send(engine, [['/swallowed']])).toMatch(new RegExp(`Server error in #\\d+ GET /swallowed 200: TypeError.*\n  at ${THROW}`));
+    expect(await send(engine, [['/swallowed']])).toMatch(
+      new RegExp(`Server error in #\\d+ GET /swallowed 200: TypeError.*\n  at ${THROW}`),
+    );
   });
 
   test('a handled exception is reported only if it is logged, or its request fails', async () => {
@@ -124,7 +129,10 @@ describe('one server', () => {
     const newest = await engine.text('server', { action: 'log' });
     expect(newest).toMatch(/line 29999$/);
     expect(newest.length).toBeLessThanOrEqual(12_000);
-    const { log } = await engine.data('server', { action: 'log', filters: { console: { levels: ['error'], contains: 'declined' } } });
+    const { log } = await engine.data('server', {
+      action: 'log',
+      filters: { console: { levels: ['error'], contains: 'declined' } },
+    });
     expect(log.total).toBe(1);
     expect(await engine.text('server', { action: 'log', id: log.entries[0].id })).toContain(`at ${at('declined')}`);
   });
@@ -144,7 +152,12 @@ describe('one server', () => {
     await engine.text('debug', { action: 'break', location: lineOf(SHOP, 'db.mjs', 'const total') });
     await send(engine, [['/quote']]);
     const evaluate = async (expression) => (await engine.dispatch('debug', { action: 'evaluate', expression })).text;
-    for (const expression of ['product.price = 1', 'process.exit()', 'import("node:fs")', '({ get constructor() { product.price = 1 } }).constructor'])
+    for (const expression of [
+      'product.price = 1',
+      'process.exit()',
+      'import("node:fs")',
+      '({ get constructor() { product.price = 1 } }).constructor',
+    ])
       expect(await evaluate(expression), expression).toContain('E_DENIED');
     await evaluate('new Proxy({}, { ownKeys() { product.price = 1 } })');
     await evaluate('(() => { throw Object.setPrototypeOf({ get stack() { product.price = 1 } }, Error.prototype) })()');
@@ -214,9 +227,16 @@ describe('processes', () => {
     const api = await start();
     const front = await start([], { API_PORT: String(api.port) });
     const { servers } = await engine.data('server', { action: 'attach' });
-    expect(servers.map(({ pid, state }) => [pid, state]).sort()).toEqual([[api.pid, 'attached'], [front.pid, 'attached']].sort());
+    expect(servers.map(({ pid, state }) => [pid, state]).sort()).toEqual(
+      [
+        [api.pid, 'attached'],
+        [front.pid, 'attached'],
+      ].sort(),
+    );
     await engine.text('navigate', { url: front.url });
-    expect(await send(engine, [['/proxy', { id: 3 }]])).toContain(`  Server error: TypeError: Cannot read properties of undefined (reading 'name')\n    at ${THROW}`);
+    expect(await send(engine, [['/proxy', { id: 3 }]])).toContain(
+      `  Server error: TypeError: Cannot read properties of undefined (reading 'name')\n    at ${THROW}`,
+    );
     await engine.text('server', { action: 'detach', port: api.port });
     expect([(await api.ports()).length, (await front.ports()).length]).toEqual([1, 2]);
   });
@@ -259,19 +279,21 @@ describe('processes', () => {
     expect(await other.ports()).toEqual([other.port]);
   });
 
-  test("a taken inspector port is explained, and its owner is not contacted", async () => {
+  test('a taken inspector port is explained, and its owner is not contacted', async () => {
     const folder = temporaryFolder();
     const code = `const server = require('net').createServer(() => console.log('contacted')).listen(0, '127.0.0.1', () => console.log('port', server.address().port))`;
     const holder = await startServer(folder, ['-e', code]);
     onTestFinished(() => holder.stop().then(() => fs.rmSync(folder, { recursive: true })));
     const server = await start([`--inspect-port=${holder.port}`]);
     const text = await engine.failure('server', { action: 'attach' });
-    expect(text).toMatch(new RegExp(`needs port ${holder.port}, which node\\S* \\(pid ${holder.pid}\\) has.*--inspect-port=0`));
+    expect(text).toMatch(
+      new RegExp(`needs port ${holder.port}, which node\\S* \\(pid ${holder.pid}\\) has.*--inspect-port=0`),
+    );
     expect(holder.output()).not.toContain('contacted');
     expect(await server.get('/statement')).toBe('0');
   });
 
-  test("another debugger keeps its pauses and its port", async () => {
+  test('another debugger keeps its pauses and its port', async () => {
     const server = await start(['--inspect=0']);
     const socket = new WebSocket(/ws:\S+/.exec(server.output())[0]);
     onTestFinished(() => socket.terminate());
@@ -297,7 +319,15 @@ describe('processes', () => {
   test('killed during a pause, we leave the server running, and its port closes by itself', async () => {
     const server = await start(['--inspect-port=0']);
     const home = temporaryFolder();
-    const args = [CLI, 'stdio', '--headless', '--isolated', '--root', engine.workspace, ...engine.runtime.config.args.map((arg) => `--browser-arg=${arg}`)];
+    const args = [
+      CLI,
+      'stdio',
+      '--headless',
+      '--isolated',
+      '--root',
+      engine.workspace,
+      ...engine.runtime.config.args.map((arg) => `--browser-arg=${arg}`),
+    ];
     const child = spawn(process.execPath, args, { env: { ...process.env, WEB_DEBUG_HOME: home, TMPDIR: home } });
     onTestFinished(() => void child.kill('SIGKILL'));
     let replies = '';
@@ -308,7 +338,11 @@ describe('processes', () => {
       await eventually(() => replies).toContain(`"id":${id}`);
     };
     const call = (name, given) => request('tools/call', { name, arguments: given });
-    await request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'test', version: '1' } });
+    await request('initialize', {
+      protocolVersion: '2025-06-18',
+      capabilities: {},
+      clientInfo: { name: 'test', version: '1' },
+    });
     await call('server', { action: 'attach' });
     await call('debug', { action: 'break', location: lineOf(SHOP, 'db.mjs', 'const total') });
     await call('navigate', { url: `${server.url}/quote` });

@@ -31,9 +31,13 @@ const HANDLER = `const { id, safe } = BODY;
   console.log('ordering', id);
   const supplier = await (safe ? safeSupplierOf(id) : supplierOf(id));`;
 const handler = (body) => HANDLER.replace('BODY', body);
-const post = (body) => `fetch('/api/orders', { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(${body}) })`;
+const post = (body) =>
+  `fetch('/api/orders', { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(${body}) })`;
 const BUTTONS = { Order: '{ id: 3 }', Good: '{ id: 1 }', Safe: '{ id: 3, safe: true }' };
-const buttons = (render) => Object.entries(BUTTONS).map(([name, body]) => render(name, post(body))).join('\n');
+const buttons = (render) =>
+  Object.entries(BUTTONS)
+    .map(([name, body]) => render(name, post(body)))
+    .join('\n');
 const IMPORTS = 'import { quoteFor, safeSupplierOf, supplierOf } from';
 
 const NEXT = {
@@ -152,7 +156,8 @@ describe.each(Object.keys(APPS))('%s', { timeout: 120_000 }, (kind) => {
   };
   /** A route's first request compiles it, which takes longer than an action waits. */
   const compile = (path, init) => fetch(app.url + path, init).then((response) => response.text());
-  const compileOrders = () => compile('/api/orders', { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{"id":1}' });
+  const compileOrders = () =>
+    compile('/api/orders', { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{"id":1}' });
   afterEach(() => app.dispatch('debug', { action: 'stop' }));
 
   test.runIf(kind === 'next')('unattached, a breakpoint in a server component says so and never pauses', async () => {
@@ -171,7 +176,9 @@ describe.each(Object.keys(APPS))('%s', { timeout: 120_000 }, (kind) => {
     if (process.env.SHOW_REPORTS) console.log(attached);
     expect(attached).toContain(': attached');
     const report = await click('Order');
-    expect(report).toContain(`  Server error: TypeError: Cannot read properties of undefined (reading 'name')\n    ${thrownAt}`);
+    expect(report).toContain(
+      `  Server error: TypeError: Cannot read properties of undefined (reading 'name')\n    ${thrownAt}`,
+    );
     expect(report).toContain('    product: {id: 3, name: "Keyboard", price: 80}');
     expect(report).toContain(`    from ${lineOf(files, route, 'const supplier')}:`);
     expect(report).toContain(`  Server log: ordering 3 @ ${lineOf(files, route, 'ordering')}:`);
@@ -179,20 +186,24 @@ describe.each(Object.keys(APPS))('%s', { timeout: 120_000 }, (kind) => {
   });
 
   test('a good request and a handled exception add only what was logged', async () => {
-    for (const name of ['Good', 'Safe']) expect((await click(name)).match(/^\s*Server.*/gm)).toEqual([expect.stringContaining('ordering')]);
+    for (const name of ['Good', 'Safe'])
+      expect((await click(name)).match(/^\s*Server.*/gm)).toEqual([expect.stringContaining('ordering')]);
   });
 
-  test.runIf(kind.startsWith('next'))('a server action and a server component name their lines; a redirect is no error', async () => {
-    const action = await click('Again');
-    expect(action).toContain(thrownAt);
-    expect(action).toContain(`from ${lineOf(files, 'app/actions.ts', 'await supplierOf')}:`);
-    expect(await click('Leave')).not.toContain('Server error');
-    await compile('/broken');
-    const page = await app.text('navigate', { url: `${app.url}/broken` });
-    if (process.env.SHOW_REPORTS) console.log(page);
-    expect(page).toMatch(new RegExp(`Server error.*\n +${thrownAt}`));
-    expect(page).toContain(`from ${lineOf(files, 'app/broken/page.tsx', 'await supplierOf')}:`);
-  });
+  test.runIf(kind.startsWith('next'))(
+    'a server action and a server component name their lines; a redirect is no error',
+    async () => {
+      const action = await click('Again');
+      expect(action).toContain(thrownAt);
+      expect(action).toContain(`from ${lineOf(files, 'app/actions.ts', 'await supplierOf')}:`);
+      expect(await click('Leave')).not.toContain('Server error');
+      await compile('/broken');
+      const page = await app.text('navigate', { url: `${app.url}/broken` });
+      if (process.env.SHOW_REPORTS) console.log(page);
+      expect(page).toMatch(new RegExp(`Server error.*\n +${thrownAt}`));
+      expect(page).toContain(`from ${lineOf(files, 'app/broken/page.tsx', 'await supplierOf')}:`);
+    },
+  );
 
   test.runIf(kind === 'sveltekit')("a load function's exception is reported, whatever the status", async () => {
     await compile('/broken');
@@ -223,7 +234,10 @@ describe.each(Object.keys(APPS))('%s', { timeout: 120_000 }, (kind) => {
 
 describe('under nodemon', () => {
   const { files } = APPS.express;
-  const app = useApp('express', files, { packages: ['nodemon'], args: () => ['node_modules/nodemon/bin/nodemon.js', 'server.js'] });
+  const app = useApp('express', files, {
+    packages: ['nodemon'],
+    args: () => ['node_modules/nodemon/bin/nodemon.js', 'server.js'],
+  });
 
   test('the next click after a restart names the line', async () => {
     await app.open();
@@ -231,6 +245,8 @@ describe('under nodemon', () => {
     app.edit('db.js', `// Edited\n${files['db.js']}`);
     await expect.poll(() => app.output().match(/Listening on/g).length, { timeout: 30_000, interval: 20 }).toBe(2);
     expect(await app.text('click', { selector: 'text=Order' })).toContain('at db.js:8:');
-    expect((await app.data('server')).servers).toEqual([{ ...before, pid: expect.not.toSatisfy((pid) => pid === before.pid) }]);
+    expect((await app.data('server')).servers).toEqual([
+      { ...before, pid: expect.not.toSatisfy((pid) => pid === before.pid) },
+    ]);
   });
 });

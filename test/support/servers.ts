@@ -16,12 +16,15 @@ export function writeFiles(folder, files) {
 export async function startServer(cwd, args, { env = {}, command = process.execPath } = {}) {
   const child = spawn(command, args, { cwd, env: { PATH: process.env.PATH, ...env } });
   let output = '';
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output = (output + chunk).slice(-100_000)));
+  for (const stream of [child.stdout, child.stderr])
+    stream.on('data', (chunk) => (output = (output + chunk).slice(-100_000)));
   const ended = once(child, 'exit');
-  await vi.waitFor(() => expect(output).toMatch(/port \d+\n/), { timeout: 20_000, interval: 20 }).catch((error) => {
-    child.kill('SIGKILL');
-    throw error;
-  });
+  await vi
+    .waitFor(() => expect(output).toMatch(/port \d+\n/), { timeout: 20_000, interval: 20 })
+    .catch((error) => {
+      child.kill('SIGKILL');
+      throw error;
+    });
   const port = Number(/port (\d+)\n/.exec(output)[1]);
   const url = `http://127.0.0.1:${port}`;
   return {

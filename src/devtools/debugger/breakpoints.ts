@@ -40,7 +40,8 @@ export function parseLocation(location: string): Location {
 }
 
 const SERVER_FILE = /(^|\/)(server\/|pages\/api\/|app\/(.*\/)?route\.[jt]s$|\+?server\.[cm]?[jt]s$)|\.server\.[jt]sx?$/;
-const SERVER_CODE = /^\s*(["']use server["']|import ["']server-only["'])|(from |require\()["'](node:|(express|fastify|koa|next\/headers)["'])/;
+const SERVER_CODE =
+  /^\s*(["']use server["']|import ["']server-only["'])|(from |require\()["'](node:|(express|fastify|koa|next\/headers)["'])/;
 
 /** Whether a file's name or imports show that no browser runs it. */
 export function isServerOnly(path: string, lines: readonly string[] = []): boolean {

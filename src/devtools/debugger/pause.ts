@@ -113,7 +113,8 @@ export class DebugPause implements Pause {
       const isLocal = isTopLevel || depth <= ownScope;
       if (type === 'global' || (!isLocal && (type === 'module' || type === 'script'))) return [];
       const start = startLocation ? await script.offset(positionFrom(startLocation)) : 0;
-      const values = await (this.target.server?.variablesOf(object, MAX_LENGTH.variable) ?? this.callOn(object, 'values.variablesOf', MAX_LENGTH.variable));
+      const values = await (this.target.server?.variablesOf(object, MAX_LENGTH.variable) ??
+        this.callOn(object, 'values.variablesOf', MAX_LENGTH.variable));
       return values.flatMap(([name, value]) => {
         // Of the variables that a minifier gave this name, the outermost inside the scope is the scope's own.
         const named = bindings.filter(({ generated }) => generated === name);
@@ -191,7 +192,8 @@ export class DebugPause implements Pause {
 
   private async show(remote: Protocol.Runtime.RemoteObject, maxLength: number): Promise<string> {
     const { type, value, description, objectId } = remote;
-    if (type === 'object' && objectId) return this.target.server?.valueText(remote, maxLength) ?? this.callOn(remote, 'values.valueText', maxLength);
+    if (type === 'object' && objectId)
+      return this.target.server?.valueText(remote, maxLength) ?? this.callOn(remote, 'values.valueText', maxLength);
     return clip(description ?? JSON.stringify(value) ?? type, maxLength);
   }
 

@@ -66,10 +66,19 @@ export class ServerAccess {
       const { id, condition, log } = breakpoint;
       try {
         if (condition && (await this.valuesOf(frame, `!!${condition.code}`, 10))[0] !== 'true') continue;
-        if (log) await this.log(frame, 'log', (await this.valuesOf(frame, log.code, MAX_LOGGED_LENGTH)).map(unquoted).join(' '));
+        if (log)
+          await this.log(
+            frame,
+            'log',
+            (await this.valuesOf(frame, log.code, MAX_LOGGED_LENGTH)).map(unquoted).join(' '),
+          );
         else stops.push(breakpoint);
       } catch (error) {
-        await this.log(frame, 'warn', `Breakpoint ${id} failed: ${error instanceof ToolError ? error.problem : messageOf(error)}`);
+        await this.log(
+          frame,
+          'warn',
+          `Breakpoint ${id} failed: ${error instanceof ToolError ? error.problem : messageOf(error)}`,
+        );
       }
     }
     return stops;
@@ -94,9 +103,15 @@ export class ServerAccess {
       const remedy = 'Read values only. The user can allow more with --allow-server-code or webDebug.server.allowCode.';
       throw new ToolError('E_DENIED', 'The expression may have a side effect, which is refused in a server', remedy);
     }
-    const outcome = exceptionDetails ? (result.description ?? '') : (JSON.parse(result.value as string) as string | string[]);
+    const outcome = exceptionDetails
+      ? (result.description ?? '')
+      : (JSON.parse(result.value as string) as string | string[]);
     if (Array.isArray(outcome)) return outcome;
-    throw new ToolError('E_JS_ERROR', clip(outcome, 1000), 'Correct the expression, or try another frame. It cannot await.');
+    throw new ToolError(
+      'E_JS_ERROR',
+      clip(outcome, 1000),
+      'Correct the expression, or try another frame. It cannot await.',
+    );
   }
 }
 

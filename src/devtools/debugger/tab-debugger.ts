@@ -171,12 +171,20 @@ export class TabDebugger {
 
   private adoptServer(thread: ServerThread): void {
     const server = new ServerAccess(thread, this.services.servers, this.services.secrets);
-    const target = this.adopt(thread.session, { server, sources: thread.scripts, sharedDebugger: thread.debugger, mayDebug: () => true });
+    const target = this.adopt(thread.session, {
+      server,
+      sources: thread.scripts,
+      sharedDebugger: thread.debugger,
+      mayDebug: () => true,
+    });
     // It may have restarted, or been attached after the breakpoints were set.
     if (this.breakpoints.length) thread.waitFor(target.update());
   }
 
-  private adopt(session: CdpSession, place: Pick<TargetOwner, 'server' | 'sources' | 'sharedDebugger' | 'mayDebug'>): DebugTarget {
+  private adopt(
+    session: CdpSession,
+    place: Pick<TargetOwner, 'server' | 'sources' | 'sharedDebugger' | 'mayDebug'>,
+  ): DebugTarget {
     const target: DebugTarget = new DebugTarget(session, {
       ...place,
       breakpoints: () => this.breakpoints,

@@ -87,7 +87,9 @@ export class DebugTarget {
   /** The scripts that may hold the user's code, or with `standIns` those that only stand in for a server's. */
   scripts({ standIns } = { standIns: false }): Script[] {
     return [...this.shared.scripts.values()]
-      .filter((parsed) => !isLibrary(parsed.url) && isServerStandIn(parsed.url) === standIns && this.owner.mayDebug(parsed))
+      .filter(
+        (parsed) => !isLibrary(parsed.url) && isServerStandIn(parsed.url) === standIns && this.owner.mayDebug(parsed),
+      )
       .flatMap(({ scriptId }) => this.script(scriptId) ?? []);
   }
 
@@ -133,7 +135,14 @@ export class DebugTarget {
 
   private arrive(parsed: ParsedScript): void {
     const { scriptId, url } = parsed;
-    if (!url || isLibrary(url) || isServerStandIn(url) || !this.owner.breakpoints().length || !this.owner.mayDebug(parsed)) return;
+    if (
+      !url ||
+      isLibrary(url) ||
+      isServerStandIn(url) ||
+      !this.owner.breakpoints().length ||
+      !this.owner.mayDebug(parsed)
+    )
+      return;
     const script = this.script(scriptId);
     if (script)
       this.arriving.set(

@@ -43,12 +43,17 @@ export function catchingIn(source: string): Catching {
     if (/Function/.test(node.type)) functions.push(node);
     if (node.type === 'TryStatement' && node.handler) found.guarded.push(rangeOf(node.block));
     // An awaiting caller's position is that of its `await`.
-    if (node.type === 'AwaitExpression' && handledBy(node.argument)) found.guarded.push([rangeOf(node)[0], rangeOf(node.argument)[0]]);
+    if (node.type === 'AwaitExpression' && handledBy(node.argument))
+      found.guarded.push([rangeOf(node)[0], rangeOf(node.argument)[0]]);
     const handled = handledBy(node);
     if (!handled) return;
     found.guarded.push(rangeOf(handled));
     // The callbacks earlier in the chain are covered too.
-    for (let link = handled; link.type === 'CallExpression' && link.callee.type === 'MemberExpression'; link = link.callee.object)
+    for (
+      let link = handled;
+      link.type === 'CallExpression' && link.callee.type === 'MemberExpression';
+      link = link.callee.object
+    )
       for (const argument of link.arguments) callbacks.add(argument);
   });
   found.functions = functions.filter((node) => !callbacks.has(node)).map(rangeOf);
@@ -57,10 +62,12 @@ export function catchingIn(source: string): Catching {
 
 export const compare = (a: Range[0], b: Range[0]) => a[0] - b[0] || a[1] - b[1];
 
-const around = (ranges: Range[], at: Range[0]) => ranges.filter(([start, end]) => compare(start, at) <= 0 && compare(at, end) < 0);
+const around = (ranges: Range[], at: Range[0]) =>
+  ranges.filter(([start, end]) => compare(start, at) <= 0 && compare(at, end) < 0);
 
 /** The innermost function at a position. The list has each function before those around it. */
-export const functionAround = ({ functions }: Catching, line: number, column: number): Range | undefined => around(functions, [line, column])[0];
+export const functionAround = ({ functions }: Catching, line: number, column: number): Range | undefined =>
+  around(functions, [line, column])[0];
 
 /** Whether an exception that passes this position is caught in the same function. */
 export function isGuarded(catching: Catching, line: number, column: number): boolean {

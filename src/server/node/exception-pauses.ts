@@ -79,7 +79,8 @@ export class ExceptionPauses {
   reset(): void {
     clearTimeout(this.windowTimer);
     if (this.total >= MAX_PAUSES) this.enable().catch(ignore);
-    for (const scriptId of this.muted.keys()) this.owner.session.post('Debugger.setBlackboxedRanges', { scriptId, positions: [] });
+    for (const scriptId of this.muted.keys())
+      this.owner.session.post('Debugger.setBlackboxedRanges', { scriptId, positions: [] });
     this.muted.clear();
     this.counts.clear();
     this.total = 0;
@@ -96,14 +97,20 @@ export class ExceptionPauses {
     const key = JSON.stringify(location);
     const count = (this.counts.get(key) ?? 0) + 1;
     this.counts.set(key, count);
-    return location && count === MAX_PAUSES_PER_LINE ? within(MUTE_TIMEOUT_MS, this.mute(location, frames).catch(ignore)) : undefined;
+    return location && count === MAX_PAUSES_PER_LINE
+      ? within(MUTE_TIMEOUT_MS, this.mute(location, frames).catch(ignore))
+      : undefined;
   }
 
   /** Blackboxes the functions from the throw to the catch. A breakpoint with a false condition would cost 0.3 ms a pass. */
   private async mute({ scriptId }: Protocol.Debugger.Location, frames: StackFrame[]): Promise<void> {
     const { session, scripts } = this.owner;
     // Code that a library generated has no address for a pattern to match.
-    if (!frames.length) return session.post('Debugger.setBlackboxedRanges', { scriptId, positions: [{ lineNumber: 0, columnNumber: 0 }] });
+    if (!frames.length)
+      return session.post('Debugger.setBlackboxedRanges', {
+        scriptId,
+        positions: [{ lineNumber: 0, columnNumber: 0 }],
+      });
     for (const frame of frames.slice(0, (await scripts.catcherOf(frames)) + 1)) {
       const range = functionAround(await scripts.structureOf(frame), frame.line, frame.column);
       if (!range || !frame.scriptId) continue;

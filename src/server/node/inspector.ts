@@ -37,9 +37,12 @@ async function socketUrl(port: number): Promise<string | undefined> {
   const response = await new Promise<http.IncomingMessage>((resolve, reject) =>
     http.get({ ...options, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) }, resolve).on('error', reject),
   );
-  if (response.statusCode !== 200 || !(Number(response.headers['content-length']) < 65_536)) return void response.destroy();
+  if (response.statusCode !== 200 || !(Number(response.headers['content-length']) < 65_536))
+    return void response.destroy();
   const [target] = (await json(response)) as { id?: string; type?: string }[];
-  return target?.type === 'node' && /^[\da-f-]{36}$/.test(target.id ?? '') ? `ws://127.0.0.1:${port}/${target.id}` : undefined;
+  return target?.type === 'node' && /^[\da-f-]{36}$/.test(target.id ?? '')
+    ? `ws://127.0.0.1:${port}/${target.id}`
+    : undefined;
 }
 
 /** Connects to the inspector among `ports`, which the system has just listed as this process's own. */
@@ -65,7 +68,11 @@ async function waitForInspector(pid: number, known: number[], ms: number, log: L
   for (const end = performance.now() + ms; performance.now() < end; await sleep(POLL_MS)) {
     const ports = await platform.portsOf(pid);
     if (!ports.length) throw new ToolError('E_NOT_FOUND', 'It has stopped listening', 'Start it, then attach again.');
-    const inspector = await connect(pid, ports.filter((port) => !known.includes(port)), log);
+    const inspector = await connect(
+      pid,
+      ports.filter((port) => !known.includes(port)),
+      log,
+    );
     if (inspector) return inspector;
   }
   return undefined;
@@ -90,7 +97,11 @@ async function signal(listener: Listener): Promise<void> {
     if (!now || !isNode(now)) throw new Error('it has exited');
     await platform.openInspector(now);
   } catch (error) {
-    throw new ToolError('E_DENIED', `It was not signalled: ${messageOf(error)}`, 'Start it with --inspect=0, then attach again.');
+    throw new ToolError(
+      'E_DENIED',
+      `It was not signalled: ${messageOf(error)}`,
+      'Start it with --inspect=0, then attach again.',
+    );
   }
 }
 

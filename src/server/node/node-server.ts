@@ -82,7 +82,9 @@ export class NodeServer {
     });
     node.post('NodeRuntime.notifyWhenWaitingForDisconnect', { enabled: true });
     node.on('NodeWorker.attachedToWorker', ({ sessionId }) => this.addWorker(node, sessionId));
-    node.on('NodeWorker.receivedMessageFromWorker', ({ sessionId, message }) => this.workers.get(sessionId)?.received.emit(message));
+    node.on('NodeWorker.receivedMessageFromWorker', ({ sessionId, message }) =>
+      this.workers.get(sessionId)?.received.emit(message),
+    );
     node.on('NodeWorker.detachedFromWorker', ({ sessionId }) => this.workers.get(sessionId)?.closed.emit(DETACHED));
     session.closed.on(() => [...this.workers.values()].forEach((worker) => worker.closed.emit(DETACHED)));
     this.main = await this.addThread(session);

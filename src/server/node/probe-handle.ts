@@ -48,7 +48,10 @@ export class ProbeHandle {
   }
 
   /** The command is sent before this returns, so one that is sent next runs after it. */
-  async call<Name extends Method>(name: Name, ...args: Arguments<Parameters<Probe[Name]>>): Promise<ReturnType<Probe[Name]>> {
+  async call<Name extends Method>(
+    name: Name,
+    ...args: Arguments<Parameters<Probe[Name]>>
+  ): Promise<ReturnType<Probe[Name]>> {
     return (await this.send(name, args as unknown[], true)).value as ReturnType<Probe[Name]>;
   }
 
@@ -56,9 +59,13 @@ export class ProbeHandle {
   async locateHandler(handlerId: number): Promise<Protocol.Debugger.Location | undefined> {
     const { objectId } = await this.send('rejectionHandler', [handlerId], false);
     if (!objectId) return undefined;
-    const { internalProperties = [] } = await this.session.send('Runtime.getProperties', { objectId, ownProperties: true });
+    const { internalProperties = [] } = await this.session.send('Runtime.getProperties', {
+      objectId,
+      ownProperties: true,
+    });
     this.session.post('Runtime.releaseObjectGroup', { objectGroup: OBJECT_GROUP });
-    return internalProperties.find(({ name }) => name === '[[FunctionLocation]]')?.value?.value as Protocol.Debugger.Location | undefined;
+    return internalProperties.find(({ name }) => name === '[[FunctionLocation]]')?.value?.value as
+      Protocol.Debugger.Location | undefined;
   }
 
   private async send(name: Method, args: unknown[], returnByValue: boolean): Promise<Protocol.Runtime.RemoteObject> {

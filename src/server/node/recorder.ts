@@ -39,7 +39,10 @@ export function localsFor(code: string, scope: ExceptionEvent['scopes'][number] 
   const isDeclaredHere = (name: string) => code.match(/\b(?:const|let|var) ([\w$]+)/)?.[1] === name;
   return ordered
     .filter(([name], at) => ordered.findIndex(([other]) => other === name) === at)
-    .filter(([name, value]) => !/^(ƒ|ServerResponse|H3Event)$/.test(value) && !(value === 'undefined' && isDeclaredHere(name)))
+    .filter(
+      ([name, value]) =>
+        !/^(ƒ|ServerResponse|H3Event)$/.test(value) && !(value === 'undefined' && isDeclaredHere(name)),
+    )
     .slice(0, MAX_LOCALS)
     .map(([name, value]) => ({ name, value }));
 }
@@ -154,7 +157,11 @@ export class Recorder {
     if (!isOwn && !fatal) return;
     const locals = isOwn && !trace ? localsFor(top.code ?? '', scopes[frames.indexOf(top)] ?? undefined) : undefined;
     this.exceptions.delete(errorId);
-    this.exceptions.set(errorId, this.write({ type: 'exception', level: 'error', time, text, frames, locals, handled, request }));
-    if (this.exceptions.size > MAX_REMEMBERED_EXCEPTIONS) this.exceptions.delete(this.exceptions.keys().next().value ?? 0);
+    this.exceptions.set(
+      errorId,
+      this.write({ type: 'exception', level: 'error', time, text, frames, locals, handled, request }),
+    );
+    if (this.exceptions.size > MAX_REMEMBERED_EXCEPTIONS)
+      this.exceptions.delete(this.exceptions.keys().next().value ?? 0);
   }
 }

@@ -68,11 +68,22 @@ export class ServerScripts {
     // A loader that compiles a file under its own name, as Vite and tsx do, also corrects the stack traces.
     if (!found || (mapped.file && mapped.file !== found.file)) return mapped;
     const { line, column, name } = frame;
-    return { path: found.path, file: found.file, line, column, name, code: found.text.code(line, column), library: false };
+    return {
+      path: found.path,
+      file: found.file,
+      line,
+      column,
+      name,
+      code: found.text.code(line, column),
+      library: false,
+    };
   }
 
   /** The frame at a debugger's location. None outside the user's scripts. */
-  frameAt({ scriptId, lineNumber, columnNumber = 0 }: Protocol.Debugger.Location, name?: string): StackFrame | undefined {
+  frameAt(
+    { scriptId, lineNumber, columnNumber = 0 }: Protocol.Debugger.Location,
+    name?: string,
+  ): StackFrame | undefined {
     const url = this.shared.scripts.get(scriptId)?.url;
     return url ? { url, scriptId, line: lineNumber + 1, column: columnNumber + 1, name: name || undefined } : undefined;
   }
@@ -125,7 +136,9 @@ export class ServerScripts {
   private load({ url, scriptId }: Pick<StackFrame, 'url' | 'scriptId'>): Loaded | undefined {
     const { scripts } = this.shared;
     const ids = this.versions.get(asUrl(url).replace(/\?.*/s, '')) ?? [];
-    const script = scripts.get(scriptId ?? ids.findLast((id) => asUrl(scripts.get(id)?.url ?? '') === asUrl(url)) ?? '');
+    const script = scripts.get(
+      scriptId ?? ids.findLast((id) => asUrl(scripts.get(id)?.url ?? '') === asUrl(url)) ?? '',
+    );
     if (!script) return undefined;
     const id = Number(script.scriptId);
     const held = this.loaded.get(id);

@@ -57,7 +57,12 @@ export class ServerThread {
     this.debugger = new SharedDebugger(session, ENABLE);
     this.scripts = new ServerScripts(session, this.debugger, host.workspace, host.roots);
     this.recorder = new Recorder(this.scripts, probe, host.log, host.name);
-    this.pauses = new ExceptionPauses({ session, probe, scripts: this.scripts, emit: (event) => this.receive([event]) });
+    this.pauses = new ExceptionPauses({
+      session,
+      probe,
+      scripts: this.scripts,
+      emit: (event) => this.receive([event]),
+    });
     session.on('Runtime.bindingCalled', ({ name, payload }) => {
       if (name === this.binding) this.receive(JSON.parse(payload) as ProbeEvent[]);
     });
@@ -122,7 +127,8 @@ export class ServerThread {
   }
 
   private releaseBreakpoints(): void {
-    if (!this.mayStayPaused && !this.isStepping) return this.session.post('Debugger.setBreakpointsActive', { active: false });
+    if (!this.mayStayPaused && !this.isStepping)
+      return this.session.post('Debugger.setBreakpointsActive', { active: false });
     this.mayStayPaused = this.isStepping = false;
     // Unlike `resume`, this ends a step, and leaves alone a pause that another debugger holds.
     this.session.post('Debugger.disable');
@@ -143,7 +149,8 @@ export class ServerThread {
     if (isException(event)) {
       const goOn = () => session.post(this.isStepping ? 'Debugger.stepOver' : 'Debugger.resume');
       void (async () => this.pauses.capture(event))().catch(ignore).then(goOn);
-    } else if (this.breakpointUsers) this.mayStayPaused ||= event.reason !== 'instrumentation' && !event.hitBreakpoints?.length;
+    } else if (this.breakpointUsers)
+      this.mayStayPaused ||= event.reason !== 'instrumentation' && !event.hitBreakpoints?.length;
     // V8 waits for every session at another debugger's instrumentation breakpoint. Any other pause is that debugger's.
     else if (event.reason === 'instrumentation' || event.hitBreakpoints?.length) session.post('Debugger.resume');
   }

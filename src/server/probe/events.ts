@@ -9,7 +9,13 @@ export const PROBE_GLOBAL = '__webDebugProbe1';
 export const REQUEST_HEADER = 'x-web-debug-request';
 export const HEARTBEAT_MS = 1000;
 /** Scripts that are never the user's. Turbopack names a chunk of dependencies `node_modules_….js`. */
-export const LIBRARY_PATTERNS = ['^node:', 'node_modules', '[/\\\\]\\.yarn[/\\\\]', 'turbopack.{1,3}_runtime', '^(about|rsc)://React/'];
+export const LIBRARY_PATTERNS = [
+  '^node:',
+  'node_modules',
+  '[/\\\\]\\.yarn[/\\\\]',
+  'turbopack.{1,3}_runtime',
+  '^(about|rsc)://React/',
+];
 const LIBRARY = new RegExp(LIBRARY_PATTERNS.join('|'));
 
 export const isOwnScript = (url: string) => url !== '' && !LIBRARY.test(url);

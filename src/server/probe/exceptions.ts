@@ -43,7 +43,8 @@ function isControlFlow(thrown: object): boolean {
   return (
     typeof dataOf(thrown, 'then') === 'function' ||
     (typeof status === 'number' && status >= 300 && status < 400) ||
-    (typeof digest === 'string' && /^(NEXT_(REDIRECT|PRERENDER)|DYNAMIC_SERVER|BAILOUT_TO|HANGING_PROMISE)/.test(digest)) ||
+    (typeof digest === 'string' &&
+      /^(NEXT_(REDIRECT|PRERENDER)|DYNAMIC_SERVER|BAILOUT_TO|HANGING_PROMISE)/.test(digest)) ||
     (typeof message === 'string' && message.startsWith('Suspense Exception'))
   );
 }

@@ -1,13 +1,13 @@
 import { IncomingMessage, ServerResponse } from 'node:http';
 import type { Variable } from './events';
 
-// This file also runs under V8's side-effect check, which refuses `Array.from`, `Reflect` and `String(object)`.
+// This file also runs under V8's side-effect check, which refuses `Array.from`, `Reflect`, `String(object)`,
+// and any use of a regular expression that was made earlier.
 
 const MAX_DEPTH = 4;
 const MAX_VARIABLES = 40;
 /** What is worth showing of a request. The rest is sockets and parser state. */
 const REQUEST_FIELDS = ['method', 'url', 'params', 'body'];
-const OPAQUE = /^(Promise|Socket|TLSSocket|Server|H3Event|Weak\w+|\w*Stream|ArrayBuffer)$/;
 
 const cut = (text: string, max: number) => (text.length > max ? `${text.slice(0, Math.max(0, max - 1))}…` : text);
 
@@ -41,9 +41,10 @@ function builtInText(value: object, kind: string): string | undefined {
   if (value instanceof ServerResponse) return 'ServerResponse';
   if (ArrayBuffer.isView(value)) return `${kind}(${value.byteLength} bytes)`;
   // By name, since merely reading the global `Request` makes Node load its fetch implementation.
-  if (/^(Next)?Request$/.test(kind) && 'clone' in value) return `${kind} {${(value as Request).method} ${(value as Request).url}}`;
+  if (/^(Next)?Request$/.test(kind) && 'clone' in value)
+    return `${kind} {${(value as Request).method} ${(value as Request).url}}`;
   if (/^(Next)?Response$/.test(kind) && 'clone' in value) return `${kind} {status: ${(value as Response).status}}`;
-  return OPAQUE.test(kind) ? kind : undefined;
+  return /^(Promise|Socket|TLSSocket|Server|H3Event|Weak\w+|\w*Stream|ArrayBuffer)$/.test(kind) ? kind : undefined;
 }
 
 function objectText(value: object, room: number, ancestors: object[]): string {
@@ -66,7 +67,7 @@ function objectText(value: object, room: number, ancestors: object[]): string {
     return property?.get ? '(getter)' : inner(property?.value);
   };
   if (Array.isArray(value)) {
-    for (let index = 0; index < value.length && add(() => member(`${index}`)); ) index++;
+    for (let index = 0; index < value.length && add(() => member(`${index}`));) index++;
     return `[${parts.join(', ')}]`;
   }
   if (value instanceof Set) {
@@ -74,7 +75,8 @@ function objectText(value: object, room: number, ancestors: object[]): string {
   } else if (value instanceof Map || /^(FormData|URLSearchParams)$/.test(kind)) {
     for (const [key, item] of value as Map<unknown, unknown>) if (!add(() => `${inner(key)} => ${inner(item)}`)) break;
   } else {
-    const names = value instanceof IncomingMessage ? REQUEST_FIELDS.filter((name) => dataOf(value, name)) : Object.keys(value);
+    const names =
+      value instanceof IncomingMessage ? REQUEST_FIELDS.filter((name) => dataOf(value, name)) : Object.keys(value);
     for (const name of names)
       if (!add(() => `${/^[\w$]+$/.test(name) ? name : JSON.stringify(name)}: ${member(name)}`)) break;
   }

@@ -46,7 +46,13 @@ export function trackOutgoing(emit: Emit): Undo[] {
   }
 
   function report({ method, origin, path, request, stack }: Outgoing, outcome: string): void {
-    emit({ type: 'outgoing', time: Date.now(), text: `${method} ${origin}${path.slice(0, 300)} ${outcome}`, stack, request });
+    emit({
+      type: 'outgoing',
+      time: Date.now(),
+      text: `${method} ${origin}${path.slice(0, 300)} ${outcome}`,
+      stack,
+      request,
+    });
   }
 
   function answered(handle: object, status: number, headers: unknown[]): void {
@@ -70,7 +76,12 @@ export function trackOutgoing(emit: Emit): Undo[] {
 
   const beginHttp = ({ request }: { request: ClientRequest }) => {
     if (open.has(request)) return;
-    begin(request, request.method, `${request.protocol}//${String(request.getHeader('host') ?? request.host)}`, request.path);
+    begin(
+      request,
+      request.method,
+      `${request.protocol}//${String(request.getHeader('host') ?? request.host)}`,
+      request.path,
+    );
     request.once(errorMonitor, (error: Error) => failed(request, error));
   };
 
@@ -82,15 +93,20 @@ export function trackOutgoing(emit: Emit): Undo[] {
       'undici:request:headers',
       ({ request, response }) => answered(request, response.statusCode, response.headers),
     ),
-    subscribe<{ request: object; error: Error }>('undici:request:error', ({ request, error }) => failed(request, error)),
+    subscribe<{ request: object; error: Error }>('undici:request:error', ({ request, error }) =>
+      failed(request, error),
+    ),
     // `created` has the caller's stack, but only newer versions of Node publish it.
     subscribe('http.client.request.created', beginHttp),
     subscribe('http.client.request.start', beginHttp),
-    subscribe<{ request: object; response: IncomingMessage }>('http.client.response.finish', ({ request, response }) => {
-      answered(request, response.statusCode ?? 0, response.rawHeaders);
-      // A proxy may keep the browser's Host header, so only the socket tells where the request went.
-      const { remoteAddress = '', remotePort } = response.socket;
-      if (remotePort && /^(127\.|::1$|::ffff:127\.)/.test(remoteAddress)) noteUpstream(remotePort);
-    }),
+    subscribe<{ request: object; response: IncomingMessage }>(
+      'http.client.response.finish',
+      ({ request, response }) => {
+        answered(request, response.statusCode ?? 0, response.rawHeaders);
+        // A proxy may keep the browser's Host header, so only the socket tells where the request went.
+        const { remoteAddress = '', remotePort } = response.socket;
+        if (remotePort && /^(127\.|::1$|::ffff:127\.)/.test(remoteAddress)) noteUpstream(remotePort);
+      },
+    ),
   ];
 }

@@ -19,13 +19,17 @@ export function trackOutput(emit: Emit): Undo[] {
     const time = Date.now();
     if (time - second >= 1000) [second, stacks] = [time, 0];
     const sites = stacks++ < MAX_STACKS_PER_SECOND ? callSites(STACK_DEPTH) : [];
-    const start = typeof chunk === 'string' ? chunk.slice(0, MAX_TEXT_LENGTH) : (chunk as Uint8Array).subarray(0, MAX_TEXT_LENGTH);
+    const start =
+      typeof chunk === 'string' ? chunk.slice(0, MAX_TEXT_LENGTH) : (chunk as Uint8Array).subarray(0, MAX_TEXT_LENGTH);
     emit({
       type: 'output',
       time,
       text: typeof start === 'string' ? start : Buffer.from(start).toString(),
       isStderr,
-      stack: sites.filter((site) => isOwnScript(urlOf(site))).slice(0, MAX_FRAMES).map(frameOf),
+      stack: sites
+        .filter((site) => isOwnScript(urlOf(site)))
+        .slice(0, MAX_FRAMES)
+        .map(frameOf),
       request: currentRequest(),
       relayed: sites.some((site) => site.getTypeName() === 'ReadableWorkerStdio') || undefined,
     });

@@ -90,7 +90,9 @@ export class Probe {
   /** JSON of the values' texts, or of the message of what was thrown. It runs under V8's side-effect check. */
   describe(values: () => unknown[], maxLength: number): string {
     try {
-      return `[${values().map((value) => JSON.stringify(valueText(value, maxLength))).join()}]`;
+      return `[${values()
+        .map((value) => JSON.stringify(valueText(value, maxLength)))
+        .join()}]`;
     } catch (error) {
       return JSON.stringify(error instanceof Error ? errorTitle(error) : valueText(error, maxLength));
     }
@@ -145,7 +147,8 @@ export class Probe {
   private dropSilentClients(): void {
     // The engine that made the probe may have died before it joined.
     if (!this.clients.size && ++this.idleTicks > MAX_MISSED_HEARTBEATS) this.dispose();
-    for (const [binding, client] of this.clients) if (++client.missedHeartbeats > MAX_MISSED_HEARTBEATS) this.leave(binding);
+    for (const [binding, client] of this.clients)
+      if (++client.missedHeartbeats > MAX_MISSED_HEARTBEATS) this.leave(binding);
   }
 
   private dispose(): void {

@@ -15,7 +15,8 @@ export const listeners = () => platform.listeners();
 export const fileNameOf = (file: string) => file.split(/[\\/]/).at(-1) ?? file;
 
 /** By its executable: Next.js, for one, overwrites its command line. */
-export const isNode = ({ executable }: Pick<Listener, 'executable'>) => /^node(js)?-?[\d.]*(\.exe)?$/i.test(fileNameOf(executable));
+export const isNode = ({ executable }: Pick<Listener, 'executable'>) =>
+  /^node(js)?-?[\d.]*(\.exe)?$/i.test(fileNameOf(executable));
 
 /** The roots, and where their links lead, since the system gives a process's folder with links resolved. */
 export function withRealPaths(roots: readonly string[]): string[] {

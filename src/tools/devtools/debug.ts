@@ -62,10 +62,26 @@ const TIDIES = ['list', 'remove', 'stop'];
 
 function breakpointView({ id, path, line, column, bound, condition, log, hits, onServer }: Breakpoint) {
   const location = `${path}:${bound?.line ?? line}${column ? `:${column}` : ''}`;
-  return { id, location, bound: bound !== undefined, condition: condition?.written, log: log?.written, hits, on_server: onServer || undefined };
+  return {
+    id,
+    location,
+    bound: bound !== undefined,
+    condition: condition?.written,
+    log: log?.written,
+    hits,
+    on_server: onServer || undefined,
+  };
 }
 
-function breakpointLine({ id, location, bound, condition, log, hits, on_server }: ReturnType<typeof breakpointView>): string {
+function breakpointLine({
+  id,
+  location,
+  bound,
+  condition,
+  log,
+  hits,
+  on_server,
+}: ReturnType<typeof breakpointView>): string {
   return [
     `${log ? 'Logpoint' : 'Breakpoint'} ${id} at ${location}`,
     on_server && ' on the server',
@@ -131,7 +147,11 @@ async function removeBreakpoints(tabDebugger: TabDebugger, { id, location }: Arg
 async function waitForResponses(op: Operation): Promise<void> {
   const { traffic, actionHistory } = op.tab.state;
   const since = (actionHistory.last?.start ?? Date.now()) - Date.now() + performance.now();
-  await op.until(() => op.tab.pause ?? !traffic.awaited(since).length, [op.tab.changed, traffic.changed], SETTLE_MS.action);
+  await op.until(
+    () => op.tab.pause ?? !traffic.awaited(since).length,
+    [op.tab.changed, traffic.changed],
+    SETTLE_MS.action,
+  );
 }
 
 /** Lets a paused page run on, and reports the rest of the action that it had stopped in. */

@@ -24,8 +24,13 @@ const STATES = {
 
 function serverLine({ name, kind, state, ports, pid, shared, problem }: ServerInfo): string {
   const otherPorts = kind === 'process' ? ports.slice(1) : ports;
-  const details = [kind === 'process' ? pid && `pid ${pid}` : kind, otherPorts.length && `${kind === 'process' ? 'also ' : ''}on ${otherPorts.join(', ')}`].filter(Boolean);
-  const note = shared ? "Its inspector was open already. Another debugger's breakpoints still work, but exceptions do not pause it." : problem;
+  const details = [
+    kind === 'process' ? pid && `pid ${pid}` : kind,
+    otherPorts.length && `${kind === 'process' ? 'also ' : ''}on ${otherPorts.join(', ')}`,
+  ].filter(Boolean);
+  const note = shared
+    ? "Its inspector was open already. Another debugger's breakpoints still work, but exceptions do not pause it."
+    : problem;
   return `${name}${details.length ? ` (${details.join(', ')})` : ''}: ${STATES[state]}${note ? `. ${note}` : ''}`;
 }
 
