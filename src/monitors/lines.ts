@@ -1,4 +1,5 @@
 import { clip } from '../base/text';
+import { staleNote } from '../sources/staleness';
 import type { MessageView, ObservationView, Place, RequestView } from './views';
 
 const MAX_URL_LENGTH = 200;
@@ -20,11 +21,12 @@ export function sizeText(bytes: number): string {
 
 export const repeats = (count = 1) => (count > 1 ? ` (×${count})` : '');
 
-export function placeLines({ location, code, callers, stack }: Place, origin = ''): string[] {
+export function placeLines({ location, code, callers, stack, stale_source }: Place, origin = ''): string[] {
   if (!location) return [];
   return [
     `  at ${shortUrl(location, origin)}${code ? `  ${code}` : ''}`,
     ...(callers ? [`  from ${callers.map((caller) => shortUrl(caller, origin)).join(' < ')}`] : []),
+    ...(stale_source ? [`  ${staleNote(stale_source)}`] : []),
     ...(stack && stack.length > 1 ? ['  stack:', ...stack.map((frame) => `    ${frame}`)] : []),
   ];
 }

@@ -13,6 +13,8 @@ export interface Place {
   callers?: string[];
   /** Every frame, with those of libraries folded. */
   stack?: string[];
+  /** A file among these that is newer than the code that ran. */
+  stale_source?: string;
 }
 
 export type Depth = 'position' | 'code' | 'stack';
@@ -24,10 +26,12 @@ export function placeOf(frames: SourceFrame[], depth: Depth): Place {
   if (!top) return {};
   const location = positionOf(top);
   if (depth === 'position') return { location };
-  if (depth === 'stack') return { location, code: top.code, stack: foldedStack(frames) };
+  const stale_source = frames.find((frame) => frame.stale)?.path;
+  if (depth === 'stack') return { location, stale_source, code: top.code, stack: foldedStack(frames) };
   const callers = frames.filter((frame) => !frame.library && frame !== top).slice(0, MAX_CALLERS);
   return {
     location,
+    stale_source,
     code: top.library ? undefined : top.code,
     callers: callers.length ? callers.map(positionOf) : undefined,
   };

@@ -20,6 +20,8 @@ export interface SourceFrame {
   name?: string;
   /** The line of code. */
   code?: string;
+  /** The file is newer than the code that ran. With `unknown`, the text that was built is lost, so `line` may be off. */
+  stale?: 'edited' | 'unknown';
   /** It belongs to a dependency or a bundler's runtime. */
   library: boolean;
 }

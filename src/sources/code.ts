@@ -5,6 +5,7 @@ import { isLibrary, labelOf, pathOf, segmentsOf } from './names';
 import type { ColumnShifts } from './rewrites';
 import type { OriginalPosition, Position, SourceMap } from './source-map';
 import { SourceText } from './source-text';
+import { stalenessOf, type Staleness } from './staleness';
 import type { Workspace, WorkspaceFile } from './workspace';
 
 /** One file that a script or stylesheet was made from. */
@@ -19,6 +20,7 @@ export interface Original {
 
 const UNMAPPED = -1;
 const RECORDER_CALL = new RegExp(`${RECORDER}\\.\\w\\.`, 'g');
+const STALE_CHECK_TTL_MS = 200;
 const MAX_SKIPPED_LINES = 20;
 const MAX_MINIFIED_NAME_LENGTH = 2;
 
@@ -30,6 +32,9 @@ export function unmapped({ url, line, column, name }: StackFrame): SourceFrame {
 /** One version of a script, stylesheet or document, and its mapping to and from the user's files. Positions count from 1. */
 export class Code {
   readonly bytes: number;
+  /** When the page that runs it was loaded, in Unix time. */
+  loadedAt = Date.now();
+  private readonly staleChecks = new Map<number, { at: number; verdict: Promise<Staleness | undefined> }>();
   private readonly originals = new Map<number, Promise<Original>>();
 
   constructor(
@@ -51,7 +56,22 @@ export class Code {
     const served = this.shifts?.before(at) ?? at;
     const mapped = this.map ? this.map.original(at) : { ...served, source: UNMAPPED };
     if (!mapped || this.map?.sources[mapped.source] === '') return unmapped({ ...at, ...served, url: this.url });
-    return this.frameAt(mapped, at.name);
+    const [frame, stale] = await Promise.all([this.frameAt(mapped, at.name), this.staleness(mapped.source)]);
+    // Without the text that was built, the line on disk may be any other.
+    return stale ? { ...frame, stale, code: stale === 'edited' ? frame.code : undefined } : frame;
+  }
+
+  private staleness(index: number): Promise<Staleness | undefined> {
+    const known = this.staleChecks.get(index);
+    if (known && performance.now() - known.at < STALE_CHECK_TTL_MS) return known.verdict;
+    const verdict = this.source(index).then(({ workspace, text }) => {
+      if (!workspace || this.isDocument) return undefined;
+      const builtFrom = this.map && this.map.content(index) === undefined ? undefined : text;
+      const running = { url: this.url, isMapped: this.map !== undefined, loadedAt: this.loadedAt };
+      return stalenessOf(this.workspace, { file: workspace.file, builtFrom }, running);
+    });
+    this.staleChecks.set(index, { at: performance.now(), verdict });
+    return verdict;
   }
 
   /** This code as the tracer has rewritten it. */

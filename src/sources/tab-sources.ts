@@ -68,6 +68,7 @@ export class TabSources {
   /** When the current document was loaded. Script ids are valid only within one document. */
   private pageMoment = 0;
   private readonly maps: MapLoader;
+  private pageTime = 0;
 
   constructor(
     private readonly tab: Tab,
@@ -80,7 +81,7 @@ export class TabSources {
       session.on('Network.responseReceived', (event) => CODE_TYPES.has(event.type) && this.noteLoad(session, event));
     });
     tab.frames.navigated.on(({ frame, newDocument }) => {
-      if (newDocument && !frame.parent) this.pageMoment = store.moment();
+      if (newDocument && !frame.parent) [this.pageMoment, this.pageTime] = [store.moment(), Date.now()];
     });
   }
 
@@ -160,7 +161,7 @@ export class TabSources {
       );
     }
     if (!map && text && !isDocument) map = await this.mapOnDisk(url, text, local).catch(ignore);
-    return new Code(url, map, map ? undefined : text, workspace, local, isDocument);
+    return Object.assign(new Code(url, map, map ? undefined : text, workspace, local, isDocument), { loadedAt: this.pageTime });
   }
 
   /** A build may write its maps without naming or serving them. */

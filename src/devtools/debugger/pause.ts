@@ -9,6 +9,7 @@ import type { SourceFrame } from '../../protocol/monitor';
 import { unmapped } from '../../sources/code';
 import { isLibrary } from '../../sources/names';
 import { parseStack, positionOf } from '../../sources/stack';
+import { staleNote } from '../../sources/staleness';
 import { functionAt, namedPosition, positionFrom } from '../functions';
 import { evaluable, withGeneratedNames } from './expressions';
 import type { Script } from './script';
@@ -90,6 +91,7 @@ export class DebugPause implements Pause {
     return lines(
       `Paused ${this.cause}, ${index ? `frame ${index} ` : ''}in ${namedPosition(frame.source)}`,
       this.thrown(),
+      frame.source.stale && `${staleNote(frame.source.path)}${code.length ? ' This is what runs:' : ''}`,
       ...code,
       values
         ? list('Locals:', values.locals)
@@ -181,9 +183,13 @@ export class DebugPause implements Pause {
 
   private async excerpt({ call, script, source }: PausedFrame): Promise<string[]> {
     const original = await script.code().then((code) => code.sourceAt(positionFrom(call.location)), ignore);
-    const text = source.file ? original?.workspace?.text : original?.text;
+    if (source.stale === 'unknown') return [];
+    const text = source.file && !source.stale ? original?.workspace?.text : original?.text;
+    // The position in a stale file has been moved to where its line is now.
+    const built = source.stale && (await script.code()).map?.original(positionFrom(call.location));
+    const paused = source.stale ? (built || positionFrom(call.location)).line : source.line;
     return [-2, -1, 0, 1].flatMap((step) => {
-      const line = source.line + step;
+      const line = paused + step;
       const written = text?.lines[line - 1]?.trimEnd() ?? '';
       const code = written.length > MAX_LENGTH.line ? text?.code(line, step ? 1 : source.column) : written;
       return code ? `${step ? ' ' : '>'} ${line} ${code}` : [];
