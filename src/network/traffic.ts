@@ -20,6 +20,8 @@ interface OpenExchange extends Exchange {
   answeredAt?: number;
   lastDataAt?: number;
   endless?: boolean;
+  /** It is made like a poll, but came during an action and out of turn. */
+  outOfTurn?: boolean;
 }
 
 const NEVER_AWAITED = new Set([
@@ -35,11 +37,12 @@ const NEVER_AWAITED = new Set([
 /** No script waits for these, so they are awaited only briefly. */
 const PASSIVE_TYPES = new Set(['Image', 'Font', 'Other', 'TextTrack']);
 const FETCH_TYPES = new Set(['Fetch', 'XHR']);
+const BLOCKING_TYPES = new Set(['Document', 'Script', 'Stylesheet']);
 const PASSIVE_TIMEOUT_MS = 300;
 // Chrome never reports the end of a body that the page does not read, so silence after the headers has to count as the end.
 const BODY_IDLE_MS = { success: 250, failure: 60 };
 const BODY_TIMEOUT_MS = 1000;
-const POLL = { windowMs: 10_000, minIntervalMs: 25, outsideActions: 2, withinAction: 4 };
+const POLL = { windowMs: 10_000, minIntervalMs: 25, outsideActions: 2, withinAction: 4, jitterMs: 40, jitterShare: 0.05 };
 const MAX_REQUESTS = 500;
 
 function signatureOf({ request, initiator }: Protocol.Network.RequestWillBeSentEvent): string {
@@ -56,7 +59,7 @@ function capSize(map: Map<string, unknown>): void {
 export class Traffic {
   readonly changed = new Emitter();
   /** The latest requests that were answered or failed. */
-  readonly answered: Exchange[] = [];
+  readonly answered: OpenExchange[] = [];
   actionStartedAt = 0;
   lastStartedAt = 0;
   private acting = false;
@@ -104,7 +107,7 @@ export class Traffic {
     const now = performance.now();
     return [...this.open.values()].filter((exchange) => {
       const { startedAt, type, answeredAt, lastDataAt = now, status = 0 } = exchange;
-      if (startedAt < since || exchange.endless || this.isPolling(exchange.signature)) return false;
+      if (startedAt < since || exchange.endless || this.isPolling(exchange.signature, exchange.outOfTurn)) return false;
       if (PASSIVE_TYPES.has(type)) return now - startedAt < PASSIVE_TIMEOUT_MS;
       if (answeredAt === undefined || !FETCH_TYPES.has(type)) return true;
       return (
@@ -114,11 +117,36 @@ export class Traffic {
     });
   }
 
-  private isPolling(signature: string): boolean {
+  /** The address of some code or data that the page is waiting for, however long ago it asked. */
+  loading(): string | undefined {
+    const now = performance.now();
+    return [...this.open.values()].find((exchange) => {
+      const { type, endless, lastDataAt = now } = exchange;
+      const isNeeded = FETCH_TYPES.has(type) ? now - lastDataAt < BODY_TIMEOUT_MS : BLOCKING_TYPES.has(type);
+      return isNeeded && !endless && !this.isPolling(exchange.signature, exchange.outOfTurn);
+    })?.url;
+  }
+
+  /**
+   * A Save button and an autosave, or Refresh and a poll, make the same request. It is the poll only if it keeps the
+   * poll's rhythm, or follows its last answer at once. Two writes make no rhythm yet.
+   */
+  private isOutOfTurn(signature: string, method: string, time: number): boolean {
+    const starts = this.starts.get(signature) ?? [];
+    if (!this.acting || starts.length < POLL.outsideActions || starts.some((start) => start.time >= this.actionStartedAt)) return false;
+    const times = [...starts.map((start) => start.time), time].slice(method === 'GET' ? -3 : -4);
+    const [first = 0, ...gaps] = times.slice(1).map((at, index) => at - (times[index] ?? 0));
+    const tolerance = Math.max(POLL.jitterMs, first * POLL.jitterShare);
+    const keepsRhythm = gaps.length >= (method === 'GET' ? 1 : 2) && gaps.every((gap) => Math.abs(gap - first) <= tolerance);
+    const last = this.answered.findLast((exchange) => exchange.signature === signature);
+    return !keepsRhythm && time - (last?.lastDataAt ?? -Infinity) > POLL.jitterMs;
+  }
+
+  private isPolling(signature: string, outOfTurn = false): boolean {
     const starts = this.starts.get(signature) ?? [];
     const recent = starts.filter(({ time, inAction }) => !inAction && performance.now() - time < POLL.windowMs);
     return (
-      recent.length >= POLL.outsideActions ||
+      (recent.length >= POLL.outsideActions && !outOfTurn) ||
       starts.filter(({ time }) => time >= this.actionStartedAt).length >= POLL.withinAction
     );
   }
@@ -129,6 +157,7 @@ export class Traffic {
     const time = performance.now();
     const signature = signatureOf(event);
     const starts = this.starts.get(signature) ?? [];
+    const outOfTurn = this.isOutOfTurn(signature, request.method, time);
     // A burst of requests is one step of the page's work, not a loop.
     if (FETCH_TYPES.has(type) && time - (starts.at(-1)?.time ?? -Infinity) >= POLL.minIntervalMs) {
       this.starts.delete(signature);
@@ -146,6 +175,7 @@ export class Traffic {
       frameId,
       signature,
       endless,
+      outOfTurn,
     });
     capSize(this.open);
     this.changed.emit();
