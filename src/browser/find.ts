@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -67,6 +68,18 @@ export function findBrowser(executablePath?: string): string {
 /** Without the editor's own variables, which would make an app that the browser opens start as plain Node. */
 export function browserEnvironment(env = process.env): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('ELECTRON_')));
+}
+
+/**
+ * Chrome on Linux converts file names by its locale. Unless that is UTF-8 and installed, it drops an upload named
+ * `résumé.pdf` and renames such downloads.
+ */
+export function withUtf8Locale(env: NodeJS.ProcessEnv, platform = process.platform): NodeJS.ProcessEnv {
+  if (platform !== 'linux') return env;
+  const { stdout, stderr } = spawnSync('locale', ['charmap'], { env, encoding: 'utf8', timeout: 2000 });
+  if (stdout?.trim() === 'UTF-8' && !stderr) return env;
+  // The browser's language would otherwise follow LC_ALL.
+  return { ...env, LC_ALL: 'C.UTF-8', LANGUAGE: env.LANGUAGE || env.LC_ALL || env.LC_MESSAGES || env.LANG };
 }
 
 export function hasDisplay(platform = process.platform, env = process.env): boolean {

@@ -9,7 +9,7 @@ import { clip, lines, oneLine } from '../base/text';
 import { Connection } from '../cdp/connection';
 import { openSocket, type Transport } from '../cdp/transport';
 import { chosenDataFolder, refuseUndebuggable, sandboxFolder } from './data-folders';
-import { browserEnvironment, findBrowser, hasDisplay } from './find';
+import { browserEnvironment, findBrowser, hasDisplay, withUtf8Locale } from './find';
 import type { Attempt, BrowserLink, BrowserOptions } from './link';
 import { parseProxy } from './logins';
 import { chosenProfile, sweepProfiles, temporaryProfile, workspaceProfile, type Profile } from './profile';
@@ -104,7 +104,7 @@ async function start(program: string, profile: Profile, { options, log }: Attemp
   log.info(`Starting ${program}${headless ? ' headless' : ''} with the profile ${profile.folder}`);
   const child = spawn(program, launchArguments(options, profile.folder, headless, process.getuid?.() === 0), {
     stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
-    env: browserEnvironment(),
+    env: withUtf8Locale(browserEnvironment()),
   });
   for (const pipe of child.stdio) pipe?.on('error', ignore);
   const exited = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));

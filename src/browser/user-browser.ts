@@ -8,7 +8,7 @@ import { ToolError, messageOf } from '../base/errors';
 import type { Logger } from '../base/log';
 import { isAlive } from '../base/process';
 import { chosenDataFolder, dataFolderOf, isInUse, refuseUndebuggable } from './data-folders';
-import { browserEnvironment, findBrowser } from './find';
+import { browserEnvironment, findBrowser, withUtf8Locale } from './find';
 import type { BrowserOptions } from './link';
 
 const EXIT_TIMEOUT_MS = 15_000;
@@ -37,7 +37,7 @@ export class UserBrowser {
     const child = spawn(this.program, [...extra, ...mode, ...args], {
       detached: true,
       stdio: 'ignore',
-      env: browserEnvironment(),
+      env: withUtf8Locale(browserEnvironment()),
     });
     child.unref();
     await once(child, 'spawn').catch((error: unknown) => {
