@@ -6,7 +6,7 @@ import type { ActionContext } from './context';
 import { watchEffects, type Effects } from './effects';
 import { ActionObserver, type ActionPlan } from './observer';
 import { effectLines } from './report';
-import { markReported, takeUnreported } from './unreported';
+import { carryOver, markReported, takeUnreported } from './unreported';
 
 /** Does something to a page, waits for what that started, and gathers all that it caused. */
 export async function act(
@@ -19,7 +19,10 @@ export async function act(
     op.sites.checkAct(frame.siteUrl);
   await untilAborted(services.servers.ready(), context.signal);
   // A navigation drops the unreported problems of the page that it leaves.
-  const unreported = plan.kind === 'navigation' ? undefined : takeUnreported(context).catch(ignore);
+  const { document } = op.tab.frames.main;
+  const unreported = takeUnreported(context).catch(ignore);
+  const hasLeft = () => plan.kind === 'navigation' && document !== op.tab.frames.main.document;
+  const earlier = async () => (hasLeft() ? undefined : unreported);
   const gather = watchEffects(context);
   const { actionHistory } = op.tab.state;
   // Resuming carries on with the action that a dialog or a pause interrupted.
@@ -29,9 +32,12 @@ export async function act(
     .run(perform)
     .finally(() => (actionHistory.last = { start, end: Date.now() }))
     .catch(async (error: unknown) => {
-      // An error in the page's event handler is often why an input had no effect.
+      // The watch since this action began stays for the next report, unless this error tells what it saw.
+      const carrying = earlier().then((problems) => carryOver(context, problems));
       if (!hasCode(error, 'E_NOT_INTERACTABLE')) throw error;
-      const seen = await gather();
+      // An error in the page's event handler is often why an input had no effect.
+      const [seen] = await Promise.all([gather(), carrying]);
+      markReported(context);
       throw new ToolError(error.code, error.problem, lines(error.remedy, ...effectLines(seen)), {
         ...error.details,
         ...seen,
@@ -41,5 +47,5 @@ export async function act(
   if (isRead && previous) actionHistory.last = { ...previous, read: actionHistory.last };
   markReported(context);
   if (!op.sites.mayRead(op.tab.frames.main.siteUrl)) return effects;
-  return { ...effects, ...(await gather()), earlier: await unreported };
+  return { ...effects, ...(await gather()), earlier: await earlier() };
 }

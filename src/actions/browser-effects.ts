@@ -15,7 +15,7 @@ export interface BrowserEffects {
   new_tabs?: { tab_id: number; url: string }[];
   downloads?: Download[];
   /** The file input whose chooser the action opened. */
-  file_chooser?: { ref?: string };
+  file_chooser?: { ref?: string; unanswerable?: true };
   /** An address that the page asked to go to, such as a mailto: link or one answered with 204, without leaving. */
   not_followed?: string;
 }
@@ -102,12 +102,16 @@ export class BrowserEffectsWatcher {
         : undefined;
     return {
       new_tabs: tabs.length ? tabs : undefined,
-      downloads: downloads.length ? downloads : undefined,
+      downloads: downloads.length ? op.tab.state.actionHistory.reportDownloads(downloads) : undefined,
       not_followed:
         downloads.length || op.tab.dialog || op.tab.pause || op.tab.frames.main.subtree().some((frame) => frame.pending)
           ? undefined
           : this.askedHere,
-      file_chooser: chooser && { ref: input && refOf(op.tab, input) },
+      // Without an input, it is a picker that the page called by a reference of its own, which Chrome has rejected.
+      file_chooser: chooser && {
+        ref: input && refOf(op.tab, input),
+        unanswerable: chooser.backendNodeId ? undefined : true,
+      },
     };
   }
 

@@ -1,6 +1,9 @@
+import type { Download, Tab } from '../browser/tab';
 import type { ActionTimes } from '../protocol/trace';
 import type { Baseline } from './observer';
-import type { ProblemWatch } from './problems';
+import type { ProblemWatch, Problems } from './problems';
+
+const MAX_DOWNLOADS = 50;
 
 /** What one action in a tab leaves for the next. */
 export class ActionHistory {
@@ -11,4 +14,25 @@ export class ActionHistory {
   lastServerRecord: number | undefined;
   /** Collects the problems since the last report. */
   sinceLastReport: ProblemWatch | undefined;
+  /** Problems that an action took for its report, and then failed without making one. */
+  carried: Problems | undefined;
+  /** A result has said that the build is broken, so one has to say when that ends. */
+  toldOfBrokenBuild = false;
+  /** The downloads whose end is yet to be reported, each with whether its start was. */
+  private readonly downloads = new Map<Download, boolean>();
+
+  constructor(tab: Pick<Tab, 'startedDownload'>) {
+    tab.startedDownload.on((download) => this.downloads.size < MAX_DOWNLOADS && this.downloads.set(download, false));
+  }
+
+  /** Copies of the downloads as they stand, which then count as reported. By default, those with news. */
+  reportDownloads(
+    downloads = [...this.downloads].flatMap(([one, isTold]) => (isTold && one.state === 'inProgress' ? [] : one)),
+  ): Download[] {
+    for (const download of downloads) {
+      if (download.state === 'inProgress') this.downloads.set(download, true);
+      else this.downloads.delete(download);
+    }
+    return downloads.map((download) => ({ ...download }));
+  }
 }

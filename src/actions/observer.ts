@@ -1,5 +1,5 @@
 import { within } from '../base/async';
-import { hasCode } from '../base/errors';
+import { hasCode, ignore } from '../base/errors';
 import { clip, quote } from '../base/text';
 import type { Browser } from '../browser/browser';
 import type { Frame, FrameDocument } from '../browser/frames';
@@ -8,9 +8,10 @@ import type { ActionSteps } from '../page/action-steps';
 import { PageDocument, unlessGone, type PageElement } from '../page/document';
 import { BrowserEffectsWatcher, type BrowserEffects } from './browser-effects';
 import type { Operation } from '../page/operation';
-import { diffOutlines, formatDiff, formatOrder } from '../page/outline/diff';
+import { diffOutlines, formatDiff, formatOrder, withoutTicking } from '../page/outline/diff';
 import { snapshot, type Line } from '../page/outline/snapshot';
 import { refOf } from '../page/refs';
+import type { Changes } from '../protocol/content-script';
 import { SETTLE_MS, Settling } from './settle';
 
 export interface Navigation {
@@ -23,7 +24,11 @@ export interface Navigation {
   failed?: true;
   /** The new page shows nothing. */
   blank?: true;
+  /** It is empty so far, and its code or data is still on the way. */
+  loading?: true;
 }
+
+export const STILL_LOADING = 'It is still loading, and empty so far';
 
 export interface PageEffects extends BrowserEffects {
   navigation?: Navigation;
@@ -35,6 +40,10 @@ export interface PageEffects extends BrowserEffects {
   pending_requests?: string[];
   /** The delay of a timer that the action set and did not wait for, when the outline has not changed. */
   pending_timer_ms?: number;
+  /** What the page asked of the browser, which changes nothing that an outline shows. */
+  browser_calls?: string[];
+  /** The element to `fill` with a path, while `showOpenFilePicker` waits. */
+  file_picker?: { ref: string };
   dialog?: Dialog;
   pause?: string;
   closed?: true;
@@ -47,6 +56,8 @@ export interface ActionPlan {
    * - `resumption`: lets a page that a dialog or a pause had stopped run on, and reports the rest of the action that it stopped in.
    */
   kind?: 'input' | 'navigation' | 'resumption';
+  /** For a `navigation`: it may stay in the document, as Back does in a single-page app. */
+  mayStay?: boolean;
   /** The frames that the action reaches, beside the main one. */
   frames?: Frame[];
   target?: PageElement;
@@ -69,6 +80,7 @@ const MAX_CHANGES = 10;
 const MAX_TEXT_LENGTH = 120;
 const MAX_PENDING_REQUESTS = 3;
 const REPORT_TIMEOUT_MS = 5000;
+const BASELINE_TIMEOUT_MS = 1500;
 
 /** One action, from the page before it to the report of what it caused. */
 export class ActionObserver {
@@ -77,6 +89,7 @@ export class ActionObserver {
   private readonly settling: Settling;
   private readonly browserEffects: BrowserEffectsWatcher;
   private readonly baseline: Baseline;
+  private isPerforming = false;
 
   constructor(
     private readonly op: Operation,
@@ -99,11 +112,12 @@ export class ActionObserver {
     const { op, tab, settling, browserEffects, plan } = this;
     const limit = plan.kind === 'navigation' ? SETTLE_MS.load : SETTLE_MS.action;
     let effects: PageEffects = {};
-    let performing = false;
     let settled = false;
     try {
       if ((plan.kind ?? 'input') === 'input') await this.prepare();
-      performing = true;
+      else if (plan.mayStay && !tab.dialog && !tab.crashed && !tab.frames.main.pending)
+        await within(settling.timeoutFor(BASELINE_TIMEOUT_MS), this.prepare().catch(ignore));
+      this.isPerforming = true;
       await perform({
         settle: async ({ final } = { final: false }) => {
           await settling.settle(limit);
@@ -117,7 +131,7 @@ export class ActionObserver {
       effects = await this.describePage();
     } catch (error) {
       const closedItself = tab.isClosed && !tab.connection.root.closeReason && hasCode(error, 'E_SESSION_EXPIRED');
-      if (!performing || !(closedItself || hasCode(error, 'E_DIALOG_OPEN', 'E_PAUSED'))) throw error;
+      if (!this.isPerforming || !(closedItself || hasCode(error, 'E_DIALOG_OPEN', 'E_PAUSED'))) throw error;
       const [{ url, document }, { reported }] = [tab.frames.main, this.baseline];
       tab.state.actionHistory.interrupted = { ...this.baseline, reported: { url, document } };
       effects = {
@@ -142,11 +156,13 @@ export class ActionObserver {
 
   private async prepare(): Promise<void> {
     const { op } = this;
-    [this.baseline.outline] = await Promise.all([
+    const [outline] = await Promise.all([
       snapshot(op, { ...OUTLINE_OPTIONS, keep: this.plan.target }),
       this.settling.begin(),
       ...this.documents().map((doc) => doc.call(op, 'watchChanges').catch(unlessGone)),
     ]);
+    // One that comes too late may already show the action's effects.
+    if (!this.isPerforming) this.baseline.outline = outline;
   }
 
   private navigation(): Navigation | undefined {
@@ -163,14 +179,31 @@ export class ActionObserver {
     const reading = readable ? settling.unlessNavigating(this.readPage().catch(unlessGone)) : Promise.resolve({});
     const read = await within(settling.timeoutFor(REPORT_TIMEOUT_MS), reading);
     const loading = tab.frames.main.pending?.url;
+    const { calls, pickerDocument: doc } = settling;
+    const body =
+      doc && (await doc.call(this.op, 'select', { kind: 'css', value: 'body' }, 1).catch(unlessGone))?.ids[0];
     return {
       navigation: this.navigation(),
       ...(read ?? (!loading && { changes: ['The page was too busy to be compared. Call read_page.'] })),
       loading,
+      browser_calls: calls.size ? [...calls] : undefined,
+      file_picker: doc && body ? { ref: refOf(tab, { doc, id: body }) } : undefined,
       pending_requests: pending.length
         ? pending.slice(0, MAX_PENDING_REQUESTS).map(({ method, url }) => `${method} ${clip(url, 200)}`)
         : undefined,
     };
+  }
+
+  private emptiness(): Pick<Navigation, 'blank' | 'loading'> {
+    return this.settling.traffic.loading() ? { loading: true } : { blank: true };
+  }
+
+  private async takeChanges(doc: PageDocument): Promise<Changes> {
+    const { op, settling } = this;
+    const changes = await doc.call(op, 'takeChanges');
+    if (!changes.mayTick || op.tab.pause) return changes;
+    // A clock that the action itself started is its effect.
+    return doc.call(op, 'withoutTicks', settling.startedLoop ? 0 : settling.timeoutFor(REPORT_TIMEOUT_MS) / 2);
   }
 
   private async readPage(): Promise<PageEffects> {
@@ -180,25 +213,29 @@ export class ActionObserver {
       const [doc, known] = [PageDocument.of(tab.frames.main), this.settling.status];
       const { title, blank, httpStatus } = known?.doc === doc ? known.value : await doc.call(op, 'status');
       tab.update({ title });
-      const isBlank = blank && navigation.url !== 'about:blank';
+      const emptiness = blank && navigation.url !== 'about:blank' && this.emptiness();
       return {
-        navigation: navigation.failed
-          ? navigation
-          : { ...navigation, title, http_status: httpStatus, blank: isBlank || undefined },
+        navigation: navigation.failed ? navigation : { ...navigation, title, http_status: httpStatus, ...emptiness },
       };
     }
     if (!baseline.outline) return {};
-    const [after, ...mutations] = await Promise.all([
+    const docs = this.documents();
+    const [mutations, after] = await Promise.all([
+      Promise.all(docs.map((doc) => this.takeChanges(doc).catch(unlessGone))),
       snapshot(op, { ...OUTLINE_OPTIONS, compare: true }),
-      ...this.documents().map((doc) => doc.call(op, 'takeChanges').catch(unlessGone)),
     ]);
-    const diff = diffOutlines(baseline.outline, after);
+    const ticks = ({ doc, id }: Line) => mutations[docs.indexOf(doc)]?.ticking?.includes(id) ?? false;
+    const diff = withoutTicking(diffOutlines(baseline.outline, after), ticks);
     const isReported = (line: Line) => plan.reported?.some(({ doc, id }) => line.doc === doc && line.id === id);
     const unreported = diff.changed.filter(({ to }) => !isReported(to) || /invalid/.test(to.states ?? ''));
     const style = { ref: (line: Line) => refOf(tab, line), maxLength: MAX_TEXT_LENGTH };
     const changes = formatDiff({ ...diff, changed: unreported }, style, MAX_CHANGES);
     changes.push(...formatOrder(diff));
-    if (baseline.outline.length && !after.length) changes.unshift('The page now shows nothing.');
+    // An outline has no line for a spinner that CSS draws.
+    if (baseline.outline.length && !after.length && (await PageDocument.of(tab.frames.main).call(op, 'status')).blank)
+      changes.unshift(
+        this.emptiness().loading ? 'The page is still loading, and empty so far.' : 'The page now shows nothing.',
+      );
     changes.push(
       ...mutations.flatMap((seen) => seen?.transient ?? []).map((text) => `Shown for a moment: ${quote(text)}`),
     );

@@ -3,6 +3,7 @@ import { clip, oneLine } from '../base/text';
 import type { Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
 import { isReloadChannel } from '../monitors/build-errors';
+import { isPastBuildError } from '../monitors/build-records';
 import { reportsRequest, type TabHistory } from '../monitors/history';
 import { isApiCall, outcomeOf } from '../network/request-fields';
 import { DEFAULT_MONITORS, type MonitorName } from '../monitors/settings';
@@ -86,7 +87,9 @@ async function gather(services: ActionServices, history: TabHistory, since: numb
   const messages = history.messages(since);
   const reports = messages.filter(reportsRequest);
   const failedIds = new Set(reports.map((report) => report.requestId));
-  const thrown = messages.filter((message) => message.level === 'error' && !reportsRequest(message));
+  const thrown = messages.filter(
+    (message) => message.level === 'error' && !reportsRequest(message) && !isPastBuildError(message),
+  );
   const uncaught = new Set(thrown.map((error) => error.requestId));
   const failures = reports.flatMap((report) => {
     const request = history.request(report.requestId ?? 0);

@@ -1,6 +1,7 @@
 import { clip, lines, quote } from '../base/text';
+import type { Download } from '../browser/tab';
 import type { Effects } from './effects';
-import type { Navigation } from './observer';
+import { STILL_LOADING, type Navigation } from './observer';
 import { renderProblems, renderUnreported } from './problem-lines';
 import { renderServerEffects } from './server-lines';
 
@@ -24,13 +25,32 @@ const pendingLines: Section = ({ pending_requests: requests = [], pending_timer_
   ms && `Nothing shows yet, but it set a ${ms} ms timer: call wait_for.`,
 ];
 
+const CANNOT_PICK = 'No tool can answer it: ask the user, or use a file input or download of the page.';
+const NEEDS_PERMISSION = /read|Permission|Position|Media/;
+
+export function downloadLine({ name, state, path, reason }: Download): string {
+  const outcome = { inProgress: 'is under way', completed: 'completed', canceled: 'failed' }[state];
+  const detail = path ?? reason;
+  return `Download ${quote(name, 100)} ${outcome}${detail ? `: ${detail}` : ''}`;
+}
+
 const browserLines: Section = ({ new_tabs: tabs = [], downloads = [], file_chooser: chooser }) => [
   ...tabs.map(({ tab_id, url }) => `Opened tab ${tab_id}: ${clip(url, 300)}`),
-  ...downloads.map(
-    ({ name, state, path }) =>
-      `Download ${quote(name, 100)} ${state === 'inProgress' ? 'is under way' : state}${path ? `: ${path}` : ''}`,
-  ),
-  chooser && `A file chooser opened. Call fill with ${chooser.ref ?? 'the file input'} and a path.`,
+  ...downloads.map(downloadLine),
+  chooser &&
+    (chooser.unanswerable
+      ? `The page opened a file picker. ${CANNOT_PICK}`
+      : `A file chooser opened. Call fill with ${chooser.ref ?? 'the file input'} and a path.`),
+];
+
+const callLines: Section = ({ browser_calls: calls = [], file_picker: picker }) => [
+  ...calls.map((name) => {
+    if (name === 'print') return 'The page called print(). The print dialog was not opened.';
+    if (name === 'showOpenFilePicker')
+      return `A file picker opened (${name}). Call fill with ${picker?.ref ?? 'body'} and a path.`;
+    if (name.endsWith('Picker')) return `The page called ${name}(), and waits. ${CANNOT_PICK}`;
+    return `The page called ${name}().${NEEDS_PERMISSION.test(name) ? ' If it lacks permission, grant that with emulate.' : ''}`;
+  }),
 ];
 
 const interruptionLines: Section = ({ dialog, pause, closed }) => [
@@ -47,13 +67,14 @@ const SECTIONS: Section[] = [
   changeLines,
   pendingLines,
   browserLines,
+  callLines,
   interruptionLines,
   ({ earlier }) => renderUnreported(earlier),
 ];
 
-export function describeNavigation({ url, title, http_status = 200, failed, blank }: Navigation): string {
+export function describeNavigation({ url, title, http_status = 200, failed, blank, loading }: Navigation): string {
   const status = failed ? ', which failed to load' : http_status >= 400 ? `, HTTP ${http_status}` : '';
-  return `${clip(url, 300)}${title ? ` ${quote(title, 100)}` : ''}${status}${blank ? '. The page shows nothing' : ''}`;
+  return `${clip(url, 300)}${title ? ` ${quote(title, 100)}` : ''}${status}${blank ? '. The page shows nothing' : loading ? `. ${STILL_LOADING}` : ''}`;
 }
 
 /** Lines for what an action caused. None if it caused nothing. */

@@ -2,7 +2,7 @@ import { ignore } from '../base/errors';
 import { Disposables } from '../base/events';
 import type { Frame } from '../browser/frames';
 import { callScript, ignoreScriptError, installScript, type ScriptArgs, type ScriptFunction } from '../cdp/injected';
-import type { PageStatus } from '../protocol/content-script';
+import type { PageStatus, TrackedWork } from '../protocol/content-script';
 import { PageDocument, unlessGone } from '../page/document';
 import type { Operation } from '../page/operation';
 import { Traffic } from '../network/traffic';
@@ -40,6 +40,12 @@ export class Settling {
   expectsDownload = false;
   /** A timer that the input set and that was too long to wait for. */
   laterTimerMs: number | undefined;
+  /** What the page asked of the browser, such as `print`. */
+  readonly calls = new Set<string>();
+  /** The document that has opened a file picker. */
+  pickerDocument: PageDocument | undefined;
+  /** The action started something that repeats, such as a countdown. */
+  startedLoop = false;
   /** A new page's status, if it settled. Reading it here saves a navigation from installing the content script. */
   status: { doc: PageDocument; value: PageStatus } | undefined;
   readonly traffic: Traffic;
@@ -105,6 +111,7 @@ export class Settling {
       const reports = await this.unlessNavigating(idle);
       this.laterTimerMs = reports?.find((report) => report?.laterTimerMs)?.laterTimerMs;
       this.expectsDownload ||= reports?.some((report) => report?.download) ?? false;
+      docs.forEach((doc, at) => this.note(doc, reports?.[at]));
       if (!busy() && !this.isNavigating() && docs.every((doc) => doc.isCurrent)) {
         const [[doc], value] = [docs, reports?.[0]?.status];
         this.status = doc && value && { doc, value };
@@ -132,6 +139,15 @@ export class Settling {
     for (const doc of keepTracking ? [] : this.documents()) {
       if (doc.workTracker) callScript(doc.session, doc.workTracker, 'tracker.end', []).catch(ignore);
     }
+  }
+
+  private note(doc: PageDocument, { calls = [], startedLoop = false }: Partial<TrackedWork> = {}): void {
+    this.startedLoop ||= startedLoop;
+    if (calls.includes('showOpenFilePicker') && !this.pickerDocument) {
+      this.pickerDocument = doc;
+      doc.hasOpenPicker = true;
+    }
+    for (const name of calls) this.calls.add(name);
   }
 
   private documents(): PageDocument[] {

@@ -38,6 +38,8 @@ export interface Download {
   url: string;
   state: 'inProgress' | 'completed' | 'canceled';
   path?: string;
+  /** What is known of why it was `canceled`. */
+  reason?: string;
 }
 
 export type Viewport = Protocol.Emulation.SetDeviceMetricsOverrideRequest;
@@ -63,6 +65,8 @@ export class Tab {
   crashed = false;
   /** The user is operating the page, so agents must not. */
   takenOver = false;
+  /** A touch device is emulated, so pointer input is sent as touches. */
+  hasTouch = false;
   /** A live view holds the session's one screencast. */
   streaming = false;
   /** The viewport override in force. Whoever changes it for a moment restores this. */

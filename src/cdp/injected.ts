@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Protocol } from 'devtools-protocol';
 import { assetPath } from '../base/product';
+import { BUILT_INS, GLOBAL_NAMES } from '../protocol/built-ins';
 import type { InjectedScripts } from '../protocol/injected';
 import type { CdpSession } from './session';
 
@@ -55,6 +56,18 @@ export function ignoreScriptError(error: unknown): undefined {
   throw error;
 }
 
+/** The scripts that share a world with the page, and so need `withBuiltIns`. */
+const MAIN_WORLD_SCRIPTS = /^(component|editors|hints|preview|serialize|tracker|values)(\.|$)/;
+
+/** An expression that is evaluated with the browser's own built-ins, whatever the page has put in their place. */
+export function withBuiltIns(expression: string, isAsync = false): string {
+  const run = `(typeof ${BUILT_INS}=='object'?${BUILT_INS}.run:task=>task(globalThis))`;
+  return `${run}(${isAsync ? 'async' : ''}({${GLOBAL_NAMES.join()}})=>${expression})`;
+}
+
+const inItsWorld = (name: string, expression: string, isAsync = false) =>
+  MAIN_WORLD_SCRIPTS.test(name) ? withBuiltIns(expression, isAsync) : expression;
+
 const sources = new Map<string, string>();
 
 /** An expression whose value is the script's exports. */
@@ -99,7 +112,10 @@ export async function installScript<S extends ScriptName>(
   world: World,
   script: S,
 ): Promise<InstalledScript<S>> {
-  return new InstalledScript(script, (await run(sender, world, () => sourceOf(script), [], {})).objectId);
+  return new InstalledScript(
+    script,
+    (await run(sender, world, () => inItsWorld(script, sourceOf(script)), [], {})).objectId,
+  );
 }
 
 /** Calls a function and leaves its result in the page. */
@@ -110,7 +126,13 @@ export function callForRemote<F extends ScriptFunction>(
   args: ScriptArgs<F>,
   options: CallOptions = {},
 ): Promise<Remote> {
-  return run(sender, world, (parameters) => `${functionIn(world, name)}(${parameters})`, args, options);
+  return run(
+    sender,
+    world,
+    (parameters) => inItsWorld(name, `${functionIn(world, name)}(${parameters})`),
+    args,
+    options,
+  );
 }
 
 /** Calls a function whose result is JSON. */
@@ -133,7 +155,11 @@ export async function callForElements<F extends ScriptFunction>(
   { awaitPromise = false, objectGroup }: CallOptions,
 ): Promise<ScriptResult<F>> {
   const expression = (parameters: string) =>
-    `${functionIn(undefined, 'result.encode')}(${awaitPromise ? 'await ' : ''}${functionIn(world, name)}(${parameters}))`;
+    inItsWorld(
+      name,
+      `${functionIn(undefined, 'result.encode')}(${awaitPromise ? 'await ' : ''}${functionIn(world, name)}(${parameters}))`,
+      awaitPromise,
+    );
   const options: CallOptions = {
     awaitPromise,
     objectGroup,
@@ -156,5 +182,5 @@ export async function callForElements<F extends ScriptFunction>(
 
 /** A call as source text, with its arguments as JSON, for the commands that take no arguments. */
 export function callSource<F extends ScriptFunction>(name: F, args: ScriptArgs<F, never>): string {
-  return `${functionIn(undefined, name)}(${JSON.stringify(args).slice(1, -1)})`;
+  return inItsWorld(name, `${functionIn(undefined, name)}(${JSON.stringify(args).slice(1, -1)})`);
 }

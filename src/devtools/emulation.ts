@@ -13,6 +13,21 @@ export const NETWORKS = {
   fast_4g: [165, 8100, 1350],
 } as const;
 
+/** What a page can be granted, with the names that the Permissions API has for each. */
+export const PERMISSIONS = {
+  clipboard: ['clipboard-read', 'clipboard-write'],
+  notifications: ['notifications'],
+  geolocation: ['geolocation'],
+  camera: ['camera'],
+  microphone: ['microphone'],
+  midi: ['midi'],
+  'persistent-storage': ['persistent-storage'],
+  'idle-detection': ['idle-detection'],
+  'local-fonts': ['local-fonts'],
+  'window-management': ['window-management'],
+} as const;
+export type Permission = keyof typeof PERMISSIONS;
+
 /** What is emulated. Anything absent is the browser's own. */
 export interface Emulated {
   device?: string;
@@ -26,6 +41,7 @@ export interface Emulated {
   network?: keyof typeof NETWORKS;
   cpu?: number;
   cache?: false;
+  permissions?: Permission[];
 }
 type Setting = keyof Emulated;
 
@@ -37,8 +53,10 @@ export class Emulation {
   /** Who set the overrides. They are undone when that caller disconnects. */
   callerId: string | undefined;
   private readonly targets = new Set<TabTarget>();
-  /** Origins that were allowed to read the position. */
+  /** What has been granted, as `name origin`. */
   private readonly granted = new Set<string>();
+  /** `permissions` hold for the site that they were given to, and do not follow the tab to another. */
+  private permittedOrigin: string | undefined;
   private product = '';
 
   constructor(private readonly tab: Tab) {
@@ -47,13 +65,13 @@ export class Emulation {
       target.session.closed.on(() => this.targets.delete(target));
       void Promise.allSettled(this.applyTo(target, Object.keys(this.state) as Setting[]));
     });
-    tab.frames.navigated.on(({ frame }) => void (frame.parent ?? this.sharePosition().catch(ignore)));
+    tab.frames.navigated.on(({ frame }) => void (frame.parent ?? this.grant().catch(ignore)));
   }
 
-  /** The location permission belongs to the browser context, so it would outlive the tab. */
+  /** Permissions belong to the browser context, so they would outlive the tab. */
   dispose(): void {
     this.state = {};
-    this.sharePosition().catch(ignore);
+    this.grant().catch(ignore);
   }
 
   /** Makes these the overrides: all of them or, if the browser refuses one, none. */
@@ -76,7 +94,9 @@ export class Emulation {
     if (state.device)
       this.product ||= (await tab.connection.root.send('Browser.getVersion').catch(ignore))?.product ?? '';
     this.state = state;
+    if (changed.includes('permissions')) this.permittedOrigin = undefined;
     const device = deviceNamed(state.device ?? '');
+    tab.hasTouch = device?.userAgent !== undefined;
     const size = state.viewport ?? device;
     const metrics = size && {
       width: size.width,
@@ -91,7 +111,7 @@ export class Emulation {
       }),
       (changed.includes('device') || changed.includes('viewport')) && tab.setViewport(metrics ?? tab.defaultViewport),
       tab.state.interceptor.disableCache(this, state.cache === false),
-      this.sharePosition(),
+      this.grant(),
     ]);
   }
 
@@ -108,7 +128,7 @@ export class Emulation {
       { name: 'prefers-color-scheme', value: state.color_scheme ?? '' },
       { name: 'prefers-reduced-motion', value: state.reduced_motion ? 'reduce' : '' },
     ];
-    const isTouch = deviceNamed(state.device ?? '')?.userAgent !== undefined;
+    const isTouch = this.tab.hasTouch;
     when(['color_scheme', 'reduced_motion'], () => session.send('Emulation.setEmulatedMedia', { features }));
     when(['device'], () => session.send('Emulation.setTouchEmulationEnabled', { enabled: isTouch, maxTouchPoints: 5 }));
     when(['locale'], () => session.send('Emulation.setLocaleOverride', { locale: state.locale }));
@@ -140,23 +160,30 @@ export class Emulation {
     return session.send('Network.setUserAgentOverride', { userAgent, acceptLanguage: locale, userAgentMetadata });
   }
 
-  /** Lets the page read the emulated position without a prompt, and revokes that when the emulation ends. */
-  private async sharePosition(): Promise<void> {
-    const { tab, granted } = this;
-    const permit = (origin: string, setting: 'granted' | 'prompt') =>
-      tab.connection.root
-        .send('Browser.setPermission', {
-          permission: { name: 'geolocation' },
-          setting,
-          origin,
-          browserContextId: tab.contextId,
-        })
-        // Through the companion, the user answers the page's prompt.
-        .catch(ignore);
-    const origin = this.state.geolocation && /^https?:/.test(tab.url) ? new URL(tab.url).origin : undefined;
-    const stale = [...granted].filter((known) => known !== origin && granted.delete(known));
-    const isNew = origin !== undefined && !granted.has(origin) && granted.add(origin);
-    await Promise.all([...stale.map((known) => permit(known, 'prompt')), isNew && permit(origin, 'granted')]);
+  /** Grants the permissions, and that to read an emulated position. Revokes what no longer applies. */
+  private async grant(): Promise<void> {
+    const { tab, granted, state } = this;
+    const origin = /^https?:/.test(tab.url) ? new URL(tab.url).origin : undefined;
+    this.permittedOrigin ??= origin;
+    const asked = (state.permissions ?? []).flatMap((name) => PERMISSIONS[name]);
+    const wanted = [
+      ...(origin && state.geolocation ? [`geolocation ${origin}`] : []),
+      ...(this.permittedOrigin ? asked.map((name) => `${name} ${this.permittedOrigin}`) : []),
+    ];
+    const permit = async (grant: string, setting: 'granted' | 'prompt') => {
+      const [name = '', site] = grant.split(' ');
+      const request = { permission: { name }, setting, origin: site, browserContextId: tab.contextId };
+      await tab.connection.root.send('Browser.setPermission', request).catch((error: unknown) => {
+        // Through the companion, the user answers the page's prompt for the position.
+        if (setting === 'granted' && (asked as string[]).includes(name)) throw error;
+      });
+    };
+    const stale = [...granted].filter((grant) => !wanted.includes(grant) && granted.delete(grant));
+    const added = wanted.filter((grant) => !granted.has(grant) && granted.add(grant));
+    await Promise.all([
+      ...stale.map((grant) => permit(grant, 'prompt')),
+      ...added.map((grant) => permit(grant, 'granted')),
+    ]);
   }
 }
 
@@ -189,6 +216,7 @@ export function emulationOf(tab: Tab): string | undefined {
     state.network,
     state.cpu && `CPU ${state.cpu}x slower`,
     state.cache === false && 'no cache',
+    state.permissions && `permission for ${state.permissions.join(' and ')}`,
   ];
   return parts.filter(Boolean).join(', ') || undefined;
 }

@@ -5,6 +5,7 @@ import type { Emitter } from '../base/events';
 import { clip } from '../base/text';
 import type { Secrets } from '../base/secrets';
 import type { Tab } from '../browser/tab';
+import { withBuiltIns } from '../cdp/injected';
 import type { CdpSession } from '../cdp/session';
 import { valueText } from '../monitors/console-text';
 import type { Monitors } from '../monitors/monitors';
@@ -23,13 +24,13 @@ const MAX_VALUE_LENGTH = 2000;
 const TIMEOUT = { timeout: 5000 };
 
 // Runs in the page. The browser would send every one of a million entries, so a large object is read through a copy of its start.
-const BOUNDED_VIEW = `function (max) {
+const BOUNDED_VIEW = `function (max) { return ${withBuiltIns(`{
   if (this instanceof Map || this instanceof Set) return this.size > max ? Array.from(this).slice(0, max) : this;
   if (Array.isArray(this) || ArrayBuffer.isView(this)) return this.length > max ? Array.from(this.slice(0, max)) : this;
   const keys = Object.keys(this);
   if (keys.length <= max) return this;
   return Object.defineProperties({}, Object.fromEntries(keys.slice(0, max).map((key) => [key, Object.getOwnPropertyDescriptor(this, key)])));
-}`;
+}`)} }`;
 
 interface RemoteHandle {
   id: number;

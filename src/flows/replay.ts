@@ -25,7 +25,7 @@ const isIn = (list: Problem[], one: Problem) => list.some((other) => signatureOf
 /** A step's arguments, with `target` standing for each of its elements. */
 async function argumentsOf(step: Step, target: (locator: NonNullable<Step['element']>) => Promise<string> | string) {
   const { tool, element, to, fields } = step;
-  const filled: ArgsOf<'fill'>['fields'] = [];
+  const filled: NonNullable<ArgsOf<'fill'>['fields']> = [];
   for (const field of fields ?? []) filled.push({ selector: await target(field.element), value: field.value });
   return {
     ...step.arguments,

@@ -3,6 +3,7 @@ import type { Tab } from '../browser/tab';
 import { REF, elementByRef } from '../page/refs';
 import type { ElementSummary } from '../protocol/content-script';
 import type { CompletedCall } from '../tools/call-log';
+import { fieldsOf } from '../tools/page/fill';
 import { STEP_TOOLS, asCallOf, type ArgsOf, type ArgumentName, type Call } from './calls';
 import type { Locator, Step } from './format';
 
@@ -76,7 +77,7 @@ function targetsOf({ tool, args, data }: Call): { element?: Described; to?: Desc
 }
 
 function filledFields({ args, data }: Call<'fill'>) {
-  return data.fields.map((field, at) => ({ field, value: args.fields[at]?.value ?? '' }));
+  return data.fields.map((field, at) => ({ field, value: fieldsOf(args)[at]?.value ?? '' }));
 }
 
 function secretsOf(call: Call): RawStep['secrets'] {
@@ -112,7 +113,12 @@ function stepFor(call: Call, tab: Tab): RawStep | Unrepeatable | undefined {
   const targets = targetsOf(call);
   const element = targets.element && locatorIn(tab, targets.element);
   const to = targets.to && locatorIn(tab, targets.to);
-  const hasLocator = (key: string) => (element ? TARGETING.has(key) : to && key === ('to' satisfies ArgumentName));
+  const hasLocator = (key: string) =>
+    tool === 'fill'
+      ? key !== 'submit' && key !== 'timeout'
+      : element
+        ? TARGETING.has(key)
+        : to && key === ('to' satisfies ArgumentName);
   const kept = Object.entries<unknown>(call.args).filter(
     ([key, value]) => value !== undefined && !NOT_REPLAYED.has(key) && !hasLocator(key) && DEFAULTS[key] !== value,
   );

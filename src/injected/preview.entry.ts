@@ -39,8 +39,10 @@ export function partsOf(root: object): ObjectParts {
 
   function nested(value: object): string {
     const tag = tagOf(value);
-    if (value instanceof Element) return value.localName + (value.id && `#${value.id}`);
-    if (value instanceof Node || tag === 'Window') return tag;
+    // A worker has no DOM.
+    const isNode = typeof Node === 'function' && value instanceof Node;
+    if (isNode && value instanceof Element) return value.localName + (value.id && `#${value.id}`);
+    if (isNode || tag === 'Window') return tag;
     if (tag === 'Date') return (value as Date).toJSON() ?? 'Invalid Date';
     if (['Error', 'DOMException', 'RegExp', 'URL'].includes(tag)) return String(value);
     if (ancestors.includes(value)) return '[Circular]';

@@ -1,3 +1,4 @@
+import { withBuiltIns } from '../cdp/injected';
 import type { CdpSession } from '../cdp/session';
 import type { RequestRecord } from '../protocol/monitor';
 import { round } from '../network/request-fields';
@@ -28,7 +29,7 @@ export type PastRequest = Pick<RequestRecord, 'method' | 'url' | 'resourceType' 
 
 /** The requests that a page finished before we were watching. The browser replays none, so they come from Resource Timing. */
 export async function pastRequests(session: CdpSession): Promise<PastRequest[]> {
-  const { result } = await session.send('Runtime.evaluate', { expression: READ_TIMING, silent: true });
+  const { result } = await session.send('Runtime.evaluate', { expression: withBuiltIns(READ_TIMING), silent: true });
   const [origin, entries] = JSON.parse(result.value as string) as [number, TimingEntry[]];
   return entries
     .filter(({ name }) => /^(https?|file):/.test(name))

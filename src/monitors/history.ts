@@ -101,7 +101,8 @@ export class TabHistory {
     const isError = message.level === 'error';
     const { settings } = this;
     const wanted = (isError && settings.records('errors')) || (settings.records('console') && !reportsRequest(message));
-    if (!wanted) return undefined;
+    // The page is not at fault when our interception of file choosers rejects its picker.
+    if (!wanted || (isError && message.text.includes('Page.setInterceptFileChooserDialog'))) return undefined;
     const { url, line, column } = message.stack[0] ?? {};
     const key = `${message.type} ${message.level} ${message.context} ${message.depth} ${url}:${line}:${column} ${message.text}`;
     const equal = isError ? this.repeatable.get(key) : this.lastLog?.key === key ? this.lastLog.record : undefined;

@@ -10,7 +10,6 @@ import type { Hop, RequestTracker } from '../network/request-tracker';
 import type { Headers, RequestRecord, StreamMessage } from '../protocol/monitor';
 import { initiatorStack } from '../sources/stack';
 import type { Bodies } from './bodies';
-import { buildErrorsIn, isReloadChannel } from './build-errors';
 import { failureReason } from './failures';
 import { MAX_URL_LENGTH, type LogEntry, type RequestLog } from './request-log';
 import { watchStreams } from './streams';
@@ -204,13 +203,6 @@ export class NetworkCapture {
 
   private onMessage({ record, listed }: LogEntry, message: Omit<StreamMessage, 'time'>): void {
     const { history } = this.log;
-    if (message.direction === 'received' && isReloadChannel(record.url)) {
-      for (const { text, at } of buildErrorsIn(message.data)) {
-        const error = { type: 'build', level: 'error', text: truncate(text, MAX_STREAM_MESSAGE_LENGTH) } as const;
-        const added = history.addMessage({ ...error, time: Date.now(), stack: at ? [at] : [] });
-        if (added) this.log.reported(added);
-      }
-    }
     if (!listed || !history.settings.records('network')) return;
     record.messageCount = (record.messageCount ?? 0) + 1;
     history.touch(record);

@@ -6,6 +6,7 @@ import { isLibrary, isLoadable, isLocal } from '../sources/names';
 import type { TabSources } from '../sources/tab-sources';
 import { pastRequests } from './backfill';
 import type { Bodies } from './bodies';
+import { recordBuildErrors } from './build-records';
 import { ConsoleCapture } from './console-capture';
 import type { TabHistory } from './history';
 import { NetworkCapture, contextOf } from './network-capture';
@@ -56,6 +57,7 @@ export class TabMonitor {
       network.watch(target.session);
       new ConsoleCapture(target.session, context, sink, this.cursorsOf(target.targetId));
     });
+    recordBuildErrors(tab.state.build, history, recorded);
     tab.state.interceptor.answered.on((requestId) => tracker.markMocked(requestId));
     tab.frames.navigated.on(({ frame, newDocument }) => {
       if (frame.parent) return;

@@ -42,7 +42,14 @@ const PASSIVE_TIMEOUT_MS = 300;
 // Chrome never reports the end of a body that the page does not read, so silence after the headers has to count as the end.
 const BODY_IDLE_MS = { success: 250, failure: 60 };
 const BODY_TIMEOUT_MS = 1000;
-const POLL = { windowMs: 10_000, minIntervalMs: 25, outsideActions: 2, withinAction: 4, jitterMs: 40, jitterShare: 0.05 };
+const POLL = {
+  windowMs: 10_000,
+  minIntervalMs: 25,
+  outsideActions: 2,
+  withinAction: 4,
+  jitterMs: 40,
+  jitterShare: 0.05,
+};
 const MAX_REQUESTS = 500;
 
 function signatureOf({ request, initiator }: Protocol.Network.RequestWillBeSentEvent): string {
@@ -133,11 +140,17 @@ export class Traffic {
    */
   private isOutOfTurn(signature: string, method: string, time: number): boolean {
     const starts = this.starts.get(signature) ?? [];
-    if (!this.acting || starts.length < POLL.outsideActions || starts.some((start) => start.time >= this.actionStartedAt)) return false;
+    if (
+      !this.acting ||
+      starts.length < POLL.outsideActions ||
+      starts.some((start) => start.time >= this.actionStartedAt)
+    )
+      return false;
     const times = [...starts.map((start) => start.time), time].slice(method === 'GET' ? -3 : -4);
     const [first = 0, ...gaps] = times.slice(1).map((at, index) => at - (times[index] ?? 0));
     const tolerance = Math.max(POLL.jitterMs, first * POLL.jitterShare);
-    const keepsRhythm = gaps.length >= (method === 'GET' ? 1 : 2) && gaps.every((gap) => Math.abs(gap - first) <= tolerance);
+    const keepsRhythm =
+      gaps.length >= (method === 'GET' ? 1 : 2) && gaps.every((gap) => Math.abs(gap - first) <= tolerance);
     const last = this.answered.findLast((exchange) => exchange.signature === signature);
     return !keepsRhythm && time - (last?.lastDataAt ?? -Infinity) > POLL.jitterMs;
   }

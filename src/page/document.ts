@@ -18,6 +18,7 @@ import {
 import { CdpError, type CdpSession } from '../cdp/session';
 import type { ScriptCall, ScriptReply, ContentScript } from '../protocol/content-script';
 import { CallBatch } from './call-batch';
+import { CodeEditors } from './code-editors';
 import type { Operation } from './operation';
 
 /** An element of one document. Its id is never reused. */
@@ -44,7 +45,7 @@ type SerializedHost = { value?: { shadowRoot?: { value?: { backendNodeId: number
 
 export const ISOLATED_WORLD = 'web-debug';
 const CONTEXT_LOST = /context|Could not find object|navigated or closed|No frame/i;
-const AWAITED: Method[] = ['nextChange', 'nextFrames', 'scrollBy', 'scrollIntoView'];
+const AWAITED: Method[] = ['nextChange', 'nextFrames', 'scrollBy', 'scrollIntoView', 'withoutTicks', 'tapEnded'];
 const MAX_CLOSED_ROOT_DEPTH = 8;
 const CHILD_FRAME_TIMEOUT_MS = 1500;
 let lastSerial = 0;
@@ -58,8 +59,11 @@ export class PageDocument {
   readonly frameOwners = new Map<Frame, FrameOwner>();
   /** The script that tracks timers and animations in the main world, once an action has installed it. */
   workTracker: InstalledScript<'tracker'> | undefined;
+  /** The page waits for an answer to `showOpenFilePicker`. */
+  hasOpenPicker = false;
   private readonly loaded: FrameDocument;
   private readonly hintEvent = randomUUID();
+  private readonly editors = new CodeEditors(this, randomUUID());
   private installation: Promise<Installation> | undefined;
   private lost = false;
   private takesHints: boolean | undefined;
@@ -67,7 +71,8 @@ export class PageDocument {
   private readonly batches = new Map<Operation, CallBatch>();
   /** Each call's search for closed shadow roots, while it lasts. */
   private readonly searches = new Map<Operation, Promise<void>>();
-  private closedRoots = 0;
+  /** How many closed shadow roots and code editors have been found. */
+  private discoveries = 0;
 
   static of(frame: Frame): PageDocument {
     const known = frame.document.pageDocument;
@@ -113,9 +118,9 @@ export class PageDocument {
     return (request) => this.guarded(op.send('Runtime.callFunctionOn', request, this.session));
   }
 
-  /** Passes closed shadow roots to the content script, which cannot reach them by itself. */
+  /** Passes closed shadow roots and code editors to the content script, which cannot reach them by itself. */
   async discoverClosedRoots(op: Operation): Promise<void> {
-    const search = this.searches.get(op) ?? this.searchForRoots(op).finally(() => this.searches.delete(op));
+    const search = this.searches.get(op) ?? this.search(op).finally(() => this.searches.delete(op));
     this.searches.set(op, search);
     await search;
     // A concurrent search may have claimed the shadow hosts that this call needs.
@@ -124,9 +129,9 @@ export class PageDocument {
 
   /** A read that must see into closed shadow roots. They are rare, so it is sent at once, and repeated if one turns up. */
   async throughClosedRoots<T>(op: Operation, read: () => Promise<T>): Promise<T> {
-    const known = this.closedRoots;
+    const known = this.discoveries;
     const [, answer] = await Promise.all([this.discoverClosedRoots(op), read()]);
-    return this.closedRoots === known ? answer : read();
+    return this.discoveries === known ? answer : read();
   }
 
   /** A read that must know which elements have pointer listeners. */
@@ -138,7 +143,10 @@ export class PageDocument {
     const expression = callSource('hints.announceClickables', [this.hintEvent]);
     const request = { expression, contextId, includeCommandLineAPI: true, silent: true, disableBreaks: true };
     // The page runs commands in the order that they are sent.
-    const [, answer] = await Promise.all([this.guarded(op.send('Runtime.evaluate', request, this.session)), read()]);
+    const [, answer] = await Promise.all([
+      this.guarded(op.send('Runtime.evaluate', request, this.session, { isOwnScript: true })),
+      read(),
+    ]);
     return answer;
   }
 
@@ -191,6 +199,11 @@ export class PageDocument {
     }
   }
 
+  private async search(op: Operation): Promise<void> {
+    const [, editors] = await Promise.all([this.searchForRoots(op), this.editors.link(op)]);
+    this.discoveries += editors;
+  }
+
   private async searchForRoots(op: Operation): Promise<void> {
     const serializationOptions = {
       serialization: 'deep' as const,
@@ -204,7 +217,7 @@ export class PageDocument {
       );
       if (!roots.length) return;
       await Promise.all(roots.map((root) => this.passNode(op, 'content-script.adoptRoot', root)));
-      this.closedRoots += roots.length;
+      this.discoveries += roots.length;
     }
   }
 
@@ -244,7 +257,9 @@ export class PageDocument {
   ) {
     const { script } = await this.install(op);
     if (!this.isCurrent) throw new DocumentGone();
-    return callForRemote(this.sender(op), script, name, args, options).catch(explainScriptError);
+    const send: Sender = (request) =>
+      this.guarded(op.send('Runtime.callFunctionOn', request, this.session, { isOwnScript: true }));
+    return callForRemote(send, script, name, args, options).catch(explainScriptError);
   }
 
   // Operations share one installation, so it does not use the signal of the one that started it.

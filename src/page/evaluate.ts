@@ -14,6 +14,10 @@ const READ_ONLY_TRIAL_MS = 50;
 const MAX_STACK_LINES = 4;
 let lastGroup = 0;
 
+// Zone.js and Bluebird put classes of their own in place of Promise.
+const isPromise = ({ type, subtype, className = '' }: Remote) =>
+  subtype === 'promise' || (type === 'object' && /Promise$/.test(className));
+
 function thrownError({ exception, text }: Protocol.Runtime.ExceptionDetails, serialized?: string): ToolError {
   const description =
     serialized ??
@@ -46,7 +50,7 @@ export class Evaluation {
         throw error;
       },
     );
-    if (!trial || trial.exceptionDetails || trial.result.subtype === 'promise') return undefined;
+    if (!trial || trial.exceptionDetails || isPromise(trial.result)) return undefined;
     this.mayHoldObjects = trial.result.objectId !== undefined;
     return { value: await this.toData(trial.result) };
   }
@@ -57,9 +61,7 @@ export class Evaluation {
     if (asScript !== undefined && elementId === undefined) {
       reply = await this.evaluate(asScript, { replMode: true, userGesture: true, awaitPromise: true });
       // In this mode Chrome awaits the code, but not a promise that it ends with.
-      const { subtype, objectId } = reply.result;
-      if (!reply.exceptionDetails && subtype === 'promise' && objectId)
-        reply = await doc.guarded(op.send('Runtime.awaitPromise', { promiseObjectId: objectId }, doc.session));
+      if (!reply.exceptionDetails && isPromise(reply.result)) reply = await this.awaited(reply.result);
     } else {
       const context = await doc.mainContext(op);
       const backendNodeId = elementId === undefined ? undefined : await doc.backendNodeId(op, elementId);
@@ -87,6 +89,12 @@ export class Evaluation {
 
   dispose(): void {
     if (this.mayHoldObjects) this.doc.session.post('Runtime.releaseObjectGroup', { objectGroup: this.objectGroup });
+  }
+
+  private awaited({ objectId }: Remote): Promise<Evaluated> {
+    const { op, doc, objectGroup } = this;
+    const call = { objectId, functionDeclaration: 'async function(){return await this}', awaitPromise: true };
+    return doc.guarded(op.send('Runtime.callFunctionOn', { ...call, objectGroup }, doc.session));
   }
 
   private async evaluate(expression: string, options: Partial<Protocol.Runtime.EvaluateRequest>): Promise<Evaluated> {

@@ -1,9 +1,11 @@
+import path from 'node:path';
 import { ToolError } from '../base/errors';
 import { oneLine, quote } from '../base/text';
 import type { ElementSummary, FieldPlan, FieldState, FieldValue } from '../protocol/content-script';
 import type { ActionSteps } from './action-steps';
 import { aimAt, nameOf } from './aim';
 import type { PageElement } from './document';
+import { answerPicker, dropFiles } from './file-drop';
 import { insertText, pressKeys } from './keyboard';
 import { parseChord } from './keys';
 import { FIND_TIMEOUT_MS, pick, retry, wasReplaced, type Target } from './locate';
@@ -20,12 +22,16 @@ export interface PlannedField extends PageElement {
   plan: FieldPlan;
   summary: ElementSummary;
   matches: number;
-  /** For a file input: the checked paths. */
+  /** For a file input, drop zone or picker: the checked paths. */
   files: string[];
+  /** The names of the files that a drop zone or picker took. */
+  taken?: string[];
 }
 
 /** Turns the paths that a caller gave into real ones, or throws. */
 export type FileCheck = (path: string) => string;
+
+const MAX_UNDO_STEPS = 4;
 
 function asList(value: FieldValue): FieldValue {
   try {
@@ -33,6 +39,15 @@ function asList(value: FieldValue): FieldValue {
     return Array.isArray(parsed) && parsed.every((item) => typeof item === 'string') ? parsed : value;
   } catch {
     return value;
+  }
+}
+
+/** Whether values were meant as paths: they have a file's extension, or are files. */
+function namesFiles(values: string[], checkFile: FileCheck): boolean {
+  try {
+    return values.length > 0 && values.every((value) => /^[^@\n]*\.[a-z]\w{0,7}$/i.test(value) || checkFile(value));
+  } catch {
+    return false;
   }
 }
 
@@ -45,9 +60,16 @@ export async function planField(op: Operation, field: Field, checkFile: FileChec
   // The listed schema says string, so some models send a list as JSON text.
   const list = asList(field.value);
   const isSelect = Array.isArray(list) && (await doc.call(op, 'summarize', found.id)).tag === 'select';
-  const plan = await doc.call(op, 'planField', found.id, isSelect ? list : field.value);
+  const plan = await doc.call(op, 'planField', found.id, isSelect ? list : field.value, doc.hasOpenPicker);
   const summary = await doc.call(op, 'summarize', plan.id);
-  const paths = plan.kind === 'file' && list !== '' ? [list].flat().map(String) : [];
+  const paths = 'multiple' in plan && list !== '' ? [list].flat().map(String) : [];
+  if ((plan.kind === 'drop' || plan.kind === 'picker') && !namesFiles(paths, checkFile)) {
+    throw new ToolError(
+      'E_NOT_INTERACTABLE',
+      `${summary.label} is not a field`,
+      'Give an input, textarea, select, checkbox or editor, or a drop zone and a path. For a custom menu, click it and then its option; for a slider, use arrow keys.',
+    );
+  }
   if (plan.kind === 'file' && paths.length > 1 && !plan.multiple) {
     throw new ToolError('E_INVALID_ARGS', `${nameOf(summary)} takes one file`, 'Give one path.');
   }
@@ -95,7 +117,34 @@ export async function applyField(op: Operation, steps: ActionSteps, planned: Pla
     return clickElement(op, steps, await aimAt(op, planned, FIND_TIMEOUT_MS), undefined, {});
   }
   if (!files.length) return doc.call(op, 'setField', plan);
-  await op.send('DOM.setFileInputFiles', { files, backendNodeId: await doc.backendNodeId(op, id) }, doc.session);
+  if (plan.kind === 'drop') planned.taken = await dropFiles(op, planned, files);
+  else if (plan.kind === 'picker') {
+    await answerPicker(op, doc, files);
+    planned.taken = files.map((file) => path.basename(file));
+  } else {
+    const [backendNodeId] = await Promise.all([doc.backendNodeId(op, id), doc.call(op, 'watchFiles', id)]);
+    await op.send('DOM.setFileInputFiles', { files, backendNodeId }, doc.session);
+  }
+}
+
+/** Puts back the text that a failed fill replaced, and says whether the field has it again. */
+export async function restoreField(op: Operation, steps: ActionSteps, planned: PlannedField): Promise<boolean> {
+  const { doc, id, plan } = planned;
+  const earlier = 'earlier' in plan ? plan.earlier : undefined;
+  const isBack = async () => (await doc.call(op, 'readField', id)).shown === earlier;
+  if (earlier === undefined || (!earlier && plan.kind !== 'editor') || (await isBack())) return false;
+  if (plan.kind === 'rich') {
+    // Plain text would lose the formatting.
+    await doc.call(op, 'focus', id, 'end');
+    for (let step = 0; step < MAX_UNDO_STEPS && !(await isBack()); step++) {
+      await pressKeys(op, parseChord('Mod+Z'));
+      await steps.settle();
+    }
+  } else if ('text' in plan) {
+    await applyField(op, steps, { ...planned, plan: { ...plan, text: earlier } });
+    await steps.settle();
+  }
+  return isBack();
 }
 
 const essence = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
@@ -130,18 +179,36 @@ export function holds({ plan, files }: PlannedField, state: FieldState): boolean
     case 'select':
       return state.options?.join() === plan.options.join();
     case 'file':
-      // Pages commonly take the files and then empty the input, so that the same one can be chosen again.
-      return state.shown === '' || files.length > 0;
+    case 'drop':
+    case 'picker':
+      if (!files.length) return state.shown === '';
+      return (
+        state.files?.join('/').normalize() ===
+        files
+          .map((file) => path.basename(file))
+          .join('/')
+          .normalize()
+      );
+    case 'editor':
+      // An editor has one kind of line ending.
+      return state.shown.replaceAll('\r\n', '\n') === plan.text.replace(/\r\n?/g, '\n');
     default:
       return meansTheSame(plan.text, state.shown);
   }
 }
 
-export function didNotHold({ summary, plan }: PlannedField, state: FieldState): ToolError {
+export function didNotHold({ summary, plan, files }: PlannedField, state: FieldState, isRestored: boolean): ToolError {
+  if (files.length) {
+    return new ToolError(
+      'E_NOT_INTERACTABLE',
+      `The browser did not attach the file to ${nameOf(summary)}`,
+      'It may be unable to read the file. For a name outside ASCII, start the browser with LANG=C.UTF-8.',
+    );
+  }
   const now = plan.secret ? 'something else' : quote(state.shown, 200);
   return new ToolError(
     'E_NOT_INTERACTABLE',
-    `${nameOf(summary)} did not keep its value: it now holds ${now}`,
+    `${nameOf(summary)} did not keep its value: ${isRestored ? `it became ${now}, so its earlier text was put back` : `it now holds ${now}`}`,
     'The page rejected or rewrote it. Check its validation and change handler.',
   );
 }

@@ -3,11 +3,12 @@ import { ToolError } from '../base/errors';
 import type { Point } from '../protocol/content-script';
 import type { ActionSteps } from './action-steps';
 import { aimAt, nameOf, obstacleError, type Aimed } from './aim';
-import { mainDocument, unlessGone, type PageElement } from './document';
+import { mainDocument, unlessGone, type PageDocument, type PageElement } from './document';
 import { elementAtPoint } from './frame-geometry';
 import { heldModifiers } from './keyboard';
 import type { Target } from './locate';
 import type { Operation } from './operation';
+import { finger, longPress, tap, type Pointer } from './touch';
 
 export type Button = 'left' | 'middle' | 'right';
 
@@ -44,12 +45,18 @@ export async function enterFrame(op: Operation, { doc }: PageElement, point: Poi
   }
 }
 
-/** Sent together: awaiting each event would cost a frame. */
+/** Clicks at a point of `doc`, or touches it on a touch device. */
 export async function pressAt(
   op: Operation,
+  steps: ActionSteps,
+  doc: PageDocument,
   point: Point,
   { button = 'left', count = 1, modifiers }: Press,
 ): Promise<void> {
+  // A finger has no middle button and no modifiers.
+  if (op.tab.hasTouch && button !== 'middle' && !modifiers)
+    return button === 'left' ? tap(op, steps, doc, point, count) : longPress(op, point);
+  // Sent together: awaiting each event would cost a frame.
   const events = [mouse(op, { type: 'mouseMoved', ...point, modifiers })];
   for (let clickCount = 1; clickCount <= count; clickCount++) {
     const common = { ...point, button, clickCount, modifiers };
@@ -81,13 +88,13 @@ export async function clickElement(
     // A press on an iframe goes to its document, where the guard's listener does not see it.
     if (['iframe', 'frame', 'embed', 'object'].includes(summary.tag)) {
       await checkPoint(op, point);
-      return pressAt(op, point, press);
+      return pressAt(op, steps, doc, point, press);
     }
     await enterFrame(op, element, point);
     let verdict;
     try {
       await doc.call(op, 'guardPress', id);
-      await pressAt(op, point, press);
+      await pressAt(op, steps, doc, point, press);
       verdict = await steps.unlessNavigating(doc.call(op, 'endGuard').catch(unlessGone));
     } finally {
       if (!verdict) doc.cleanUp('endGuard');
@@ -106,14 +113,43 @@ export async function clickElement(
   }
 }
 
-/** Drags with real mouse events, which serve HTML5 drags and pointer-driven ones alike. `destination` is asked once the drag has begun. */
-export async function drag(op: Operation, from: Point, destination: () => Promise<Point>): Promise<void> {
+function leftButton(op: Operation): Pointer {
   const held = { button: 'left' as const, buttons: 1, force: 0.5 };
+  return {
+    async press(at) {
+      await moveTo(op, at);
+      await mouse(op, { type: 'mousePressed', ...at, ...held, clickCount: 1 });
+    },
+    move: (to) => mouse(op, { type: 'mouseMoved', ...to, ...held }),
+    release: (at) => mouse(op, { type: 'mouseReleased', ...at, button: 'left', clickCount: 1 }),
+    cancel(from) {
+      op.tab.session.post('Input.cancelDragging');
+      op.tab.session.post('Input.dispatchMouseEvent', {
+        type: 'mouseReleased',
+        ...from,
+        button: 'left',
+        clickCount: 0,
+      });
+    },
+  };
+}
+
+/** Drags with real input, which serves HTML5 drags and pointer-driven ones alike. `destination` is asked once the drag has begun. */
+export async function drag(
+  op: Operation,
+  { doc, id }: PageElement,
+  from: Point,
+  destination: () => Promise<Point>,
+  holdMs = 0,
+): Promise<void> {
+  // A desktop browser starts no HTML5 drag from an emulated touch, as a phone would.
+  const byTouch = op.tab.hasTouch && !(await doc.call(op, 'isDraggable', id));
+  const pointer = byTouch ? finger(op) : leftButton(op);
   let at = from;
-  const move = (point: Point) => mouse(op, { type: 'mouseMoved', ...(at = point), ...held });
-  await moveTo(op, from);
-  await mouse(op, { type: 'mousePressed', ...from, ...held, clickCount: 1 });
+  const move = (point: Point) => pointer.move((at = point));
+  await pointer.press(from);
   try {
+    if (holdMs) await op.sleep(holdMs);
     await move({ x: from.x + DRAG_START_PX / 2, y: from.y + DRAG_START_PX / 2 });
     await move({ x: from.x + DRAG_START_PX, y: from.y + DRAG_START_PX });
     const [start, to] = [at, await destination()];
@@ -128,9 +164,8 @@ export async function drag(op: Operation, from: Point, destination: () => Promis
     await mainDocument(op).call(op, 'nextFrames', 1);
     await move(to);
   } catch (error) {
-    op.tab.session.post('Input.cancelDragging');
-    op.tab.session.post('Input.dispatchMouseEvent', { type: 'mouseReleased', ...from, button: 'left', clickCount: 0 });
+    pointer.cancel(from);
     throw error;
   }
-  await mouse(op, { type: 'mouseReleased', ...at, button: 'left', clickCount: 1 });
+  await pointer.release(at);
 }

@@ -41,6 +41,8 @@ export function pausedError(): ToolError {
 export class Operation {
   readonly signal: AbortSignal;
   readonly sites: SiteAccess;
+  /** The script that a timeout had to stop was this call's own reading of the page. */
+  wasStoppedReading = false;
   private explanation: (() => ToolError) | undefined;
 
   constructor(
@@ -95,17 +97,20 @@ export class Operation {
     method: C,
     params?: Params<C>,
     session: CdpSession = this.tab.session,
+    { isOwnScript = false } = {},
   ): Promise<Reply<C>> {
     this.signal.throwIfAborted();
     // Chrome would queue the command, and run it unexpectedly once the dialog has closed.
     if (this.tab.dialog) throw dialogError(this.tab.dialog);
     try {
-      return await this.wait(session.send(method, params, { timeout: this.remaining() + 1000 }));
+      const reply = session.send(method, params, { timeout: this.remaining() + 1000 });
+      if (isOwnScript) reply.catch((error: unknown) => (this.wasStoppedReading ||= /terminated/.test(String(error))));
+      return await this.wait(reply);
     } catch (error) {
       // For a moment after a document commits, Chrome rejects commands without running them.
       if (!(error instanceof CdpError && error.reason === 'Not attached to an active page')) throw error;
       await this.sleep(10);
-      return this.send(method, params, session);
+      return this.send(method, params, session, { isOwnScript });
     }
   }
 

@@ -1,7 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
 import { within } from '../base/async';
 import { ToolError, ignore, invalidArgs } from '../base/errors';
-import type { Box } from '../protocol/content-script';
+import type { Box, InnerScroller } from '../protocol/content-script';
 import { mainDocument, type PageElement } from './document';
 import { toPageBox, withPageBoxes } from './frame-geometry';
 import type { Operation } from './operation';
@@ -32,6 +32,7 @@ const JPEG_QUALITIES = [80, 55, 30];
 const STALL_MS = 400;
 const CAPTURE_TIMEOUT_MS = 15_000;
 const MAX_MARKS = 300;
+const MAX_UNROLLED_HEIGHT = 16_000;
 
 /** `part` is the whole page, an element, a box of the viewport, or the viewport itself. */
 export async function regionOf(op: Operation, part: 'page' | PageElement | Box | undefined): Promise<Region> {
@@ -144,6 +145,48 @@ export async function atViewport<T>(
   } finally {
     await within(STALL_MS, tab.setViewport(earlier).catch(ignore));
   }
+}
+
+/** An element that scrolls, and whose hidden part a picture lacks. */
+export interface HiddenContent {
+  ref: string;
+  label: string;
+  hidden_height: number;
+}
+
+/**
+ * Runs a step with all of the page laid out. An app shell is as tall as the viewport and scrolls a pane, so the
+ * viewport is made taller by what that pane hides.
+ */
+export async function withPaneUnrolled<T>(
+  op: Operation,
+  step: () => Promise<T>,
+): Promise<T & { scroller?: HiddenContent }> {
+  const doc = mainDocument(op);
+  const look = () => doc.throughClosedRoots(op, () => doc.call(op, 'innerScroller'));
+  const take = async (pane: InnerScroller | undefined) => ({
+    ...(await step()),
+    scroller: pane && {
+      ref: refOf(op.tab, { doc, id: pane.id }),
+      label: pane.label,
+      hidden_height: pane.position.max_y,
+    },
+  });
+  const pane = await look();
+  if (!pane?.isMain || op.tab.pause || op.tab.takenOver) return take(pane);
+  const view = await doc.call(op, 'viewport');
+  // Under a mobile layout, a CSS pixel is not a pixel of the emulated screen.
+  const zoom = (op.tab.viewport?.width || view.width) / view.width;
+  const height = Math.min((view.height + pane.position.max_y) * zoom, MAX_UNROLLED_HEIGHT / view.pixelRatio);
+  const size = { width: Math.round(view.width * zoom), height: Math.ceil(height) };
+  const unrolled = await atViewport(op, size, async () => {
+    const left = await look();
+    return left?.id === pane.id && left.position.max_y >= pane.position.max_y ? undefined : take(left);
+  }).finally(async () => {
+    await doc.call(op, 'nextFrames', 2).catch(ignore);
+    doc.cleanUp('scrollTo', pane.id, pane.position);
+  });
+  return unrolled ?? take(pane);
 }
 
 /** Runs a step with each control in the region framed and labelled by its ref. */

@@ -76,14 +76,32 @@ export interface ScrollPosition extends Point {
   max_y: number;
 }
 
+export interface Scrolled {
+  label: string;
+  /** Both are absent where a script handles the wheel, and keeps the position to itself. */
+  from?: ScrollPosition;
+  to?: ScrollPosition;
+  /** The element whose `overflow` keeps the page from scrolling. */
+  lockedBy?: string;
+}
+
+export interface InnerScroller {
+  id: number;
+  label: string;
+  position: ScrollPosition;
+  /** The page itself hardly scrolls, as in an app shell. */
+  isMain: boolean;
+}
+
 export type FieldValue = string | number | boolean | string[];
 
 /** How a field takes a value, worked out without changing anything. `id` is the control itself. */
 export type FieldPlan = { id: number; secret?: true } & (
-  | { kind: 'text' | 'rich' | 'direct'; text: string }
+  | { kind: 'text' | 'rich' | 'direct' | 'editor'; text: string; earlier?: string }
   | { kind: 'toggle'; checked: boolean }
   | { kind: 'select'; options: number[] }
-  | { kind: 'file'; multiple: boolean }
+  // `drop` and `picker` are for an element that is no field, and can only be given files.
+  | { kind: 'file' | 'drop' | 'picker'; multiple: boolean }
 );
 
 export interface FieldState {
@@ -91,6 +109,8 @@ export interface FieldState {
   shown: string;
   checked?: boolean;
   options?: number[];
+  /** The names of the files that a file input was last given. Pages often empty it at once. */
+  files?: string[];
 }
 
 export interface PageStatus {
@@ -108,6 +128,10 @@ export interface Changes {
   transient: string[];
   /** Fields that failed validation, each with the browser's message. */
   invalid: string[];
+  /** Some of them may come from a clock, which `withoutTicks` finds out. */
+  mayTick?: boolean;
+  /** The elements whose lines change by themselves. */
+  ticking?: number[];
 }
 
 export interface PageContent {
@@ -135,6 +159,8 @@ export interface ContentScript {
   outline(options: OutlineOptions): OutlineNode[];
   /** Sets aside the elements that may hide a closed shadow root, and says whether there are any. */
   noteHosts(): boolean;
+  /** The code editors that do not answer this event yet. It searches the roots that `noteHosts` saw. */
+  findEditors(eventName: string): number[];
   /** Whether the pointer is in this document. */
   isUnderPointer(): boolean;
   isInItem(id: number, item: string): boolean;
@@ -168,13 +194,24 @@ export interface ContentScript {
   endGuard(): 'hit' | 'none' | { cover: string };
   scrollIntoView(id: number, smooth: boolean): Promise<void>;
   /** Scrolls the element or the nearest container that can move, or the page. Says where it was, and where it is. */
-  scrollBy(
-    id: number | null,
-    delta: Point,
-    smooth: boolean,
-  ): Promise<{ from: ScrollPosition; to: ScrollPosition; label: string }>;
+  scrollBy(id: number | null, delta: Point, smooth: boolean): Promise<Scrolled | { frame: number }>;
+  /** The largest element in view that hides content by scrolling it, other than the page. */
+  innerScroller(): InnerScroller | undefined;
+  scrollTo(id: number, position: Point): void;
+  /** Watches the next tap. `tapEnded` resolves once it has become a click, or will not. */
+  watchTap(): void;
+  tapEnded(): Promise<void>;
+  /** Whether the browser, and not a script, drags the element. */
+  isDraggable(id: number): boolean;
+  /** Watches files that are dragged over the document. */
+  watchDrop(): void;
+  /** Whether the page would take them where they are now, and their names once they are dropped. */
+  dropState(): { accepted: boolean; files?: string[] };
+  endDrop(): void;
 
-  planField(id: number, value: FieldValue): FieldPlan;
+  planField(id: number, value: FieldValue, hasOpenPicker: boolean): FieldPlan;
+  /** Notes the files that an input is given, for `readField`. */
+  watchFiles(id: number): void;
   /** Focuses the element. `all` selects its text, and `end` puts the caret after it unless it had the focus. */
   focus(id: number, selection: 'all' | 'end'): void;
 
@@ -195,16 +232,34 @@ export interface ContentScript {
   /** Starts noting changes to the document. `takeChanges` ends that, and describes a few. */
   watchChanges(): void;
   takeChanges(): Changes;
+  /** The last changes, without those that a clock made. It waits up to `ms` to see a clock tick again. */
+  withoutTicks(ms: number): Promise<Changes>;
   /** Resolves at the next change, or after `ms`. False at once in a document that cannot be watched. */
   nextChange(ms: number): Promise<boolean>;
   nextFrames(count: number): Promise<void>;
   isAnimating(): boolean;
 }
 
+export const PICKERS = ['showOpenFilePicker', 'showSaveFilePicker', 'showDirectoryPicker'] as const;
+
+export interface TrackedWork {
+  download: boolean;
+  /** What the page asked of the browser, such as `print`. */
+  calls: string[];
+  /** The action started something that repeats, such as a countdown. */
+  startedLoop?: boolean;
+  laterTimerMs?: number;
+  status?: PageStatus;
+}
+
 /** What runs in the page's own world during an action, to learn what the action started. */
 export interface WorkTracker {
   begin(): void;
   /** Resolves when the timers, frames and animations begun since `begin` are over, or after `ms`. */
-  idle(ms: number, withStatus: boolean): Promise<{ download: boolean; laterTimerMs?: number; status?: PageStatus }>;
+  idle(ms: number, withStatus: boolean): Promise<TrackedWork>;
   end(): void;
+  /** Keeps the next drop from the page. `answerPicker` gives its files to the open picker, and says whether it could. */
+  catchDrop(): void;
+  hasCaughtDrop(): boolean;
+  answerPicker(): Promise<boolean>;
 }

@@ -29,6 +29,7 @@ export interface InjectedScripts<R extends Representation> {
     audit: (root?: R['element']) => Promise<{ violations: Violation<R['node']>[]; passed: number; unsure: number }>;
   };
   axe: object;
+  'built-ins': { capture: () => void };
   component: {
     factsOf: (element: R['element']) => unknown[];
     pathOf: (element: R['element']) => unknown[];
@@ -40,6 +41,11 @@ export interface InjectedScripts<R extends Representation> {
     adoptRoot: (root: R['object']) => void;
     findElement: (id: number) => R['node'] | undefined;
     takeHosts: () => R['node'][];
+  };
+  editors: {
+    link: (root: R['element'], eventName: string) => boolean;
+    objectPrototype: () => object;
+    adoptMonacoEditors: (objects: R['object']) => void;
   };
   hints: { announceClickables: (eventName: string) => void };
   live: {

@@ -16,6 +16,8 @@ export interface OutlineNode {
   cells?: (string | OutlineNode[])[];
   /** Its position in a long run of similar siblings. The last of a run counts as early. */
   place?: number;
+  /** Text that is one of several similar siblings, as in a menu. */
+  item?: true;
   /** For a gap: how many items it stands for. */
   count?: number;
   /** It lay in a gap last time, and its text has changed since. */

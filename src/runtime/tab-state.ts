@@ -10,10 +10,12 @@ import { Emulation } from '../devtools/emulation';
 import { Measurements } from '../devtools/profile/measurements';
 import { Stylesheets } from '../devtools/stylesheets';
 import type { Recording } from '../flows/recorder';
+import { BuildState } from '../monitors/build-state';
 import { Interceptor, type Interception } from '../network/interceptor';
 import { NavigationGuard } from '../network/navigation-guard';
 import { RequestTracker } from '../network/request-tracker';
 import { Traffic } from '../network/traffic';
+import { captureBuiltIns } from '../page/built-ins';
 import type { PageDocument } from '../page/document';
 import type { Servers } from '../server/servers';
 import { SharedDebugger } from '../sources/shared-debugger';
@@ -67,7 +69,9 @@ export class TabState extends TabScope {
   );
   readonly requests = new RequestTracker(this.tab);
   readonly traffic = new Traffic(this.tab, this.requests);
-  readonly actionHistory = new ActionHistory();
+  readonly actionHistory = new ActionHistory(this.tab);
+  /** Whether the page's development server reports a broken build. */
+  readonly build = new BuildState(this.tab, this.requests);
   readonly emulation = this.own(new Emulation(this.tab));
   readonly debugging = this.own(new Debugging(this.tab, this.engine));
   readonly tracer = this.own(new Tracer(this.tab, this.engine.rewriter));
@@ -83,6 +87,11 @@ export class TabState extends TabScope {
   /** The actions that can be saved as a flow, from the first one on. */
   recording: Recording | undefined;
   private readonly sessions = new Map<CdpSession, SessionState>();
+
+  constructor(tab: Tab, engine: Engine) {
+    super(tab, engine);
+    captureBuiltIns(tab);
+  }
 
   /** The state of one of the tab's CDP sessions, created on first use and dropped when that session closes. */
   session(session: CdpSession): SessionState {

@@ -161,7 +161,9 @@ export class TabSources {
       );
     }
     if (!map && text && !isDocument) map = await this.mapOnDisk(url, text, local).catch(ignore);
-    return Object.assign(new Code(url, map, map ? undefined : text, workspace, local, isDocument), { loadedAt: this.pageTime });
+    return Object.assign(new Code(url, map, map ? undefined : text, workspace, local, isDocument), {
+      loadedAt: this.pageTime,
+    });
   }
 
   /** A build may write its maps without naming or serving them. */

@@ -1,8 +1,10 @@
-import { ToolError, invalidArgs, toToolError } from '../base/errors';
+import { renderNotices, takeNotices, type Notices } from '../actions/notices';
+import { ToolError, ignore, invalidArgs, toToolError } from '../base/errors';
 import { MASK } from '../base/secrets';
-import { clip } from '../base/text';
+import { clip, lines } from '../base/text';
 import type { Caller } from '../browser/ownership';
 import { Tab } from '../browser/tab';
+import type { Operation } from '../page/operation';
 import type { Image } from '../protocol/capture';
 import { parseArguments, type Arguments } from './arguments';
 import { budgetFor, fitJson, fitText, toJson } from './budget';
@@ -44,6 +46,8 @@ interface Call extends CallOptions {
   images: Image[];
   secrets: string[];
   tabId?: number;
+  /** The latest work in a tab, by the call or by one of its steps. */
+  latest: { op?: Operation };
 }
 
 interface Outcome {
@@ -53,6 +57,7 @@ interface Outcome {
 }
 
 const MAX_IMAGES = 8;
+const MAX_TEXT_BEFORE_NOTICES = 2000;
 
 /** The one way into the tools, for every host. It never throws and never hangs. */
 export class Dispatcher {
@@ -76,7 +81,7 @@ export class Dispatcher {
 
   async dispatch(name: string, given: unknown, options: CallOptions): Promise<CallResult> {
     const { calls, secrets, log } = this.services;
-    const call: Call = { ...options, images: [], secrets: [] };
+    const call: Call = { ...options, images: [], secrets: [], latest: {} };
     const [time, started] = [Date.now(), performance.now()];
     calls.running++;
     const result = await this.answer(name, given, call).catch((error: unknown) => this.failure(error, call));
@@ -151,7 +156,7 @@ export class Dispatcher {
         'Leave offset out to run it.',
       );
     }
-    outcome ??= await this.execute(tool, args, budget, call);
+    outcome ??= await this.withNotices(await this.execute(tool, args, budget, call), call);
 
     const { data } = outcome;
     const text = call.json
@@ -180,7 +185,10 @@ export class Dispatcher {
       callTool: (name, given) => this.step(name, given, { ...call, signal }),
       checkCall: (name, given) => ({ takesTab: 'tab_id' in argumentSchema(this.accept(name, given, call).tool).shape }),
     }));
-    const raw = await execution.run(call.signal).finally(() => (call.tabId = execution.op?.tab.id));
+    const raw = await execution.run(call.signal).finally(() => {
+      call.tabId = execution.op?.tab.id;
+      call.latest.op = execution.op ?? call.latest.op;
+    });
     services.calls.completed.emit({ tool: tool.name, args, data: raw, caller: call.caller, op: execution.op });
     const masked = Object.entries(raw).map(([field, value]: [string, unknown]) => [
       field,
@@ -197,12 +205,30 @@ export class Dispatcher {
     return { data, text: fitText(text, budget, isReadOnly(tool, args) && tool.paged === true) };
   }
 
-  private failure(thrown: unknown, call: Call): CallResult {
+  private async noticesFor({ latest: { op }, signal }: Call): Promise<Notices | undefined> {
+    if (!op || signal?.aborted || !op.sites.mayRead(op.tab.frames.main.siteUrl)) return undefined;
+    return takeNotices(op.tab, this.services);
+  }
+
+  private async withNotices({ data, text }: Outcome, call: Call): Promise<Outcome> {
+    const notices = await this.noticesFor(call);
+    if (!notices) return { data, text };
+    const said = renderNotices(notices, text);
+    // The budget cuts a long result at its end.
+    return {
+      data: { ...data, ...notices },
+      text: text.length > MAX_TEXT_BEFORE_NOTICES ? lines(said, text) : lines(text, said),
+    };
+  }
+
+  private async failure(thrown: unknown, call: Call): Promise<CallResult> {
     const { secrets, log } = this.services;
     const { code, problem, remedy, details } = toToolError(thrown);
     if (code === 'E_INTERNAL' && !(thrown instanceof ToolError))
       log.error(thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown));
-    const error = new ToolError(code, secrets.maskText(problem), secrets.maskText(remedy), secrets.mask(details));
+    const notices = await this.noticesFor(call).catch(ignore);
+    const advice = lines(secrets.maskText(remedy), notices && renderNotices(notices, remedy));
+    const error = new ToolError(code, secrets.maskText(problem), advice, { ...secrets.mask(details), ...notices });
     const budget = budgetFor({}, call.json ?? false);
     const text = call.json ? fitJson(error.toJSON(), budget) : fitText(error.message, budget, false);
     return { isError: true, error, text, images: call.images.slice(-MAX_IMAGES) };

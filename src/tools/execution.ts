@@ -13,6 +13,8 @@ export const DEFAULT_TIMEOUT_MS = 30_000;
 const BUSY_SCRIPT_TIMEOUT_MS = 5000;
 const READY_TIMEOUT_MS = 10_000;
 
+const NARROW_THE_READ = 'Give a selector for a part of it, or a longer timeout.';
+
 type PageTool = Extract<Tool, { tab: unknown }>;
 
 function checkTabState(tab: Tab, use: TabUse, caller: Caller, leavesDialogs = false): void {
@@ -69,6 +71,10 @@ export class Execution {
       return await untilAborted(running, abort.signal);
     } catch (error) {
       if (!(await this.termination)) throw error;
+      if (this.op?.wasStoppedReading) {
+        const problem = `${tool.name} timed out after ${this.timeout} ms while executing: the page is too large to read in that time`;
+        throw new ToolError('E_TIMEOUT', problem, `The tab is usable again. ${NARROW_THE_READ}`, { phase: this.phase });
+      }
       const problem = `${tool.name} timed out after ${this.timeout} ms while executing: a script never returned, and was stopped`;
       throw new ToolError('E_TIMEOUT', problem, 'The tab is usable again. Look for an endless loop.', {
         phase: this.phase,
@@ -136,7 +142,9 @@ export class Execution {
     }
     const remedy =
       phase === 'executing'
-        ? 'It may have taken effect: check the page before you repeat it.'
+        ? this.tool.readOnly && op
+          ? `The page is busy or very large. ${NARROW_THE_READ}`
+          : 'It may have taken effect: check the page before you repeat it.'
         : `It never started, because ${op ? 'an earlier action held the tab' : 'the browser was not ready'}. Call again.`;
     const general = new ToolError(
       'E_TIMEOUT',

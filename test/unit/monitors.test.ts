@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
 import { expect, test } from 'vitest';
-import { buildErrorsIn, isReloadChannel } from '../../src/monitors/build-errors';
+import { isReloadChannel, readBuildMessage } from '../../src/monitors/build-errors';
 import { EventStreamReader } from '../../src/monitors/event-stream';
 import { consoleFilter, timeFilter } from '../../src/monitors/filters';
 import { ReplayCursor } from '../../src/monitors/replay';
@@ -102,18 +102,20 @@ test("development servers' build errors are read, and other messages are not", (
     type: 'errors',
     data: [{ message: 'Unexpected token (3:8)\n| let a = = 1;', moduleName: './src/a.js', loc: '3:8' }],
   };
-  expect(buildErrorsIn(JSON.stringify(webpack))).toEqual([
+  expect(readBuildMessage(JSON.stringify(webpack)).errors).toEqual([
     { text: 'Unexpected token (3:8)', at: { url: './src/a.js', line: 3, column: 9 } },
   ]);
   const next = { type: 'built', hash: '2', errors: [{ message: './app/page.tsx:4:12\nParsing failed' }] };
-  expect(buildErrorsIn(JSON.stringify(next))).toMatchObject([{ at: { url: './app/page.tsx', line: 4, column: 12 } }]);
+  expect(readBuildMessage(JSON.stringify(next)).errors).toMatchObject([
+    { at: { url: './app/page.tsx', line: 4, column: 12 } },
+  ]);
   for (const other of [
     '{"type":"error","reason":"chat"}',
     '{"errors":[{"message":"Not allowed"}]}',
     '"error',
     'null',
   ]) {
-    expect(buildErrorsIn(other)).toEqual([]);
+    expect(readBuildMessage(other)).toBeUndefined();
   }
   expect(['ws://localhost:5173/?token=a', 'wss://example.com/ws', 'ws://localhost/chat'].map(isReloadChannel)).toEqual([
     true,

@@ -1,11 +1,14 @@
 import type { Changes } from '../../protocol/content-script';
+import { editorOf } from './code-editors';
 import { runsScripts } from './scripting';
+import { Ticks } from './ticks';
 import { Transients } from './transients';
 import { allRoots } from './tree';
 import { labelOf } from './visibility';
 
 const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
 const MAX_DESCRIBED_CHANGES = 3;
+const MAX_NOTED_CHANGES = 30;
 const MAX_RECORDS = 500;
 const MAX_COMPARED_LENGTH = 10_000;
 // A frame that is out of sight gets no animation frames.
@@ -17,8 +20,17 @@ function observe(onChange: MutationCallback, options: MutationObserverInit = EVE
   return observer;
 }
 
-let watch:
-  { observer: MutationObserver; seen: Set<string>; transients: Transients; before: Record<string, string> } | undefined;
+interface Watch {
+  observer: MutationObserver;
+  /** Descriptions of changes, each with its element. */
+  seen: Map<string, Element>;
+  transients: Transients;
+  ticks: Ticks | undefined;
+  before: Record<string, string>;
+}
+
+let watch: Watch | undefined;
+let last: { ticks: Ticks | undefined; changesWithout(clocks: Element[]): Changes } | undefined;
 
 function stored(read: () => Storage | string): string {
   try {
@@ -40,15 +52,17 @@ const surroundings = (): Record<string, string> => ({
   localStorage: stored(() => localStorage),
   sessionStorage: stored(() => sessionStorage),
   cookies: stored(() => document.cookie),
+  'full-screen mode': String(document.fullscreenElement !== null),
 });
 
-function describe({ target, attributeName, oldValue }: MutationRecord): string | undefined {
-  const element = target instanceof Element ? target : target.parentElement;
-  if (!element) return undefined;
+function describe({ attributeName, oldValue }: MutationRecord, element: Element): string | undefined {
   if (element.localName === 'title') return `the title, to ${JSON.stringify(document.title.slice(0, 100))}`;
   if (!attributeName) return `content of ${labelOf(element)}`;
   return oldValue === element.getAttribute(attributeName) ? undefined : `${attributeName} of ${labelOf(element)}`;
 }
+
+const elementAround = (node: Node) =>
+  node instanceof Element ? node : node instanceof ShadowRoot ? node.host : node.parentElement;
 
 const invalid = new Set<string>();
 
@@ -63,35 +77,55 @@ export function watchChanges(): void {
   takeChanges();
   invalid.clear();
   if (runsScripts) addEventListener('invalid', noteInvalid, true);
-  const seen = new Set<string>();
+  const seen = new Map<string, Element>();
+  const ticks = runsScripts ? new Ticks() : undefined;
   const transients = new Transients();
   let looked = 0;
   const observer = observe(
     (records) => {
       for (const record of records) {
+        const element = elementAround(record.target);
+        // An editor redraws itself all the time, and the outline has its text.
+        if (!element || editorOf(element)) continue;
         if (++looked > MAX_RECORDS) return observer.disconnect();
         transients.note(record);
-        const change = seen.size < MAX_DESCRIBED_CHANGES && describe(record);
-        if (change) seen.add(change);
+        ticks?.note(record, element);
+        const change = seen.size < MAX_NOTED_CHANGES && describe(record, element);
+        if (change) seen.set(change, element);
       }
     },
-    { ...EVERYTHING, attributeOldValue: true },
+    { ...EVERYTHING, attributeOldValue: true, characterDataOldValue: true },
   );
-  watch = { observer, seen, transients, before: surroundings() };
+  watch = { observer, seen, transients, ticks, before: surroundings() };
 }
 
 export function takeChanges(): Changes {
   if (!watch) return { other: [], transient: [], invalid: [] };
   removeEventListener('invalid', noteInvalid, true);
-  const { observer, seen, transients, before } = watch;
+  const { observer, seen, transients, ticks, before } = watch;
   watch = undefined;
   observer.disconnect();
   const now = surroundings();
-  return {
-    other: [...seen, ...Object.keys(now).filter((name) => now[name] !== before[name])],
-    transient: transients.gone(),
+  const changesWithout = (clocks: Element[]): Changes => ({
+    other: [
+      ...[...seen]
+        .flatMap(([change, element]) => (clocks.includes(element) ? [] : change))
+        .slice(0, MAX_DESCRIBED_CHANGES),
+      ...Object.keys(now).filter((name) => now[name] !== before[name]),
+    ],
+    transient: transients.gone(clocks),
     invalid: [...invalid],
-  };
+  });
+  const mayTick = ticks?.end();
+  last = mayTick ? { ticks, changesWithout } : undefined;
+  return { ...changesWithout([]), mayTick };
+}
+
+export async function withoutTicks(ms: number): Promise<Changes> {
+  const { ticks, changesWithout } = last ?? {};
+  last = undefined;
+  const { elements = [], lineIds } = (await ticks?.confirm(ms)) ?? {};
+  return { other: [], transient: [], invalid: [], ...changesWithout?.(elements), ticking: lineIds };
 }
 
 export function nextChange(ms: number): Promise<boolean> {

@@ -2,10 +2,12 @@ import type { ScriptCall, ScriptReply, ContentScript } from '../../protocol/cont
 import { aim, aimThrough, elementIdAt, endGuard, guardPress, isAnimating, isUnderPointer, viewport } from './aim';
 import { annotate } from './annotate';
 import * as changes from './changes';
+import { findEditors } from './code-editors';
 import { content } from './content';
 import { boxes, detail, extract, shownBox, summarize } from './describe';
 import { planField } from './field-plan';
 import * as fields from './fields';
+import * as gestures from './gestures';
 import { isInItem } from './items';
 import { listenForHints, outline } from './outline';
 import { Refused } from './refusal';
@@ -22,6 +24,7 @@ export { adoptRoot, takeHosts } from './tree';
 const methods: ContentScript = {
   ...changes,
   ...fields,
+  ...gestures,
   ...scroll,
   aim,
   aimThrough,
@@ -32,6 +35,7 @@ const methods: ContentScript = {
   elementAt: elementIdAt,
   endGuard,
   extract,
+  findEditors,
   guardPress,
   holdsText,
   isAnimating,

@@ -1,6 +1,8 @@
 import type { ContentScript } from '../../protocol/content-script';
+import { editorText, editorsIn, isEditor } from './code-editors';
 import { elementOf } from './ids';
 import { MASKED, isSecret } from './roles';
+import { MAX_DEPTH, isShallow, shallowParts } from './depth';
 import { childrenOf, isDrawn, shadowRootsIn } from './tree';
 
 const NOT_CONTENT = new Set('script style template noscript input textarea select iframe object embed'.split(' '));
@@ -10,15 +12,19 @@ const METADATA =
 
 const escapeHtml = (text: string) => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
-/** `innerText`, which stops at shadow roots, carried on through them. */
+/** `innerText`, carried on through shadow roots, and with all of each code editor's text. */
 export function textOf(element: Element): string {
+  if (isEditor(element)) return editorText(element);
   const hosts = new Set<Node>();
-  for (const root of shadowRootsIn(element))
-    for (let at: Node | null = root.host; at && !hosts.has(at); at = at.parentNode) hosts.add(at);
+  const editors: Element[] = [];
+  for (const start of [...shadowRootsIn(element).map((root) => root.host), ...editorsIn(element)])
+    for (let at: Node | null = start; at && !hosts.has(at); at = at.parentNode) hosts.add(at);
   const read = (node: Node): string => {
     if (node instanceof Text) return node.data.replace(/\s+/g, ' ');
     if (!(node instanceof Element) || (node !== element && (NOT_CONTENT.has(node.localName) || !isDrawn(node))))
       return '';
+    // A placeholder keeps the code's indentation from being collapsed.
+    if (isEditor(node)) return `\n\uFFFC${editors.push(node) - 1}\uFFFC\n`;
     const composed = hosts.has(node) || node.localName === 'slot' || node.querySelector('slot');
     const text = composed ? childrenOf(node).map(read).join('') : ((node as HTMLElement).innerText ?? node.textContent);
     return node === element || /^(inline|contents)/.test(getComputedStyle(node).display) ? text : `\n${text}\n`;
@@ -27,6 +33,7 @@ export function textOf(element: Element): string {
     ? read(element)
         .replace(/ *\n\s*/g, '\n')
         .trim()
+        .replace(/\uFFFC(\d+)\uFFFC/g, (all, at: number) => (editors[at] ? editorText(editors[at]) : all))
     : read(element);
 }
 
@@ -49,16 +56,23 @@ export function htmlOf(element: Element, part: 'inner' | 'outer', showSecrets: b
 }
 
 /** The markup of what a reader sees, with shadow roots in place and nothing that runs. */
-function visibleHtml(node: Node): string {
+function visibleHtml(node: Node, depth = 0): string {
   if (node instanceof Text) return escapeHtml(node.data);
   if (!(node instanceof Element)) return '';
   const tag = node.localName;
   const inHead = node.closest('head') !== null;
   if (NOT_CONTENT.has(tag) || (!inHead && !isDrawn(node) && !node.querySelector('math'))) return '';
+  if (isEditor(node)) return `<pre><code>${escapeHtml(editorText(node))}</code></pre>`;
+  if (depth > MAX_DEPTH && !isShallow(node))
+    return shallowParts(node)
+      .map((part) => `<div>${visibleHtml(part)}</div>`)
+      .join('');
   const attributes = [...node.attributes]
     .filter(({ name }) => /^[\w-]+$/.test(name))
     .map(({ name, value }) => ` ${name}="${escapeHtml(value)}"`);
-  const inner = childrenOf(node).map(visibleHtml).join('');
+  const inner = childrenOf(node)
+    .map((child) => visibleHtml(child, depth + 1))
+    .join('');
   // Controls stand apart on the screen with no space between them in the markup.
   const gap = tag === 'button' || tag === 'label' || tag.includes('-') ? ' ' : '';
   return tag === 'slot'

@@ -1,6 +1,7 @@
 import type { Box, ElementDetail, ElementSummary } from '../../protocol/content-script';
 import { clippersOf } from './clipping';
 import { htmlOf, textOf } from './content';
+import { MAX_DEPTH } from './depth';
 import { elementOf, findElement } from './ids';
 import { itemOf } from './items';
 import { MASKED, isSecret, nameOf, roleOf, statesOf, valueOf } from './roles';
@@ -11,7 +12,7 @@ const STEADY_ATTRIBUTES = ['data-testid', 'data-test', 'data-cy', 'id', 'name', 
 // Ids that a framework numbers differ from one run to the next.
 const GENERATED = /\d{3}|^[:«_]r/;
 
-function cssOf(element: Element): string {
+function cssOf(element: Element, depth = 0): string {
   const root = element.getRootNode() as ParentNode;
   for (const name of STEADY_ATTRIBUTES) {
     const value = element.getAttribute(name);
@@ -25,7 +26,10 @@ function cssOf(element: Element): string {
   const siblings = [...(element.parentNode?.children ?? [])].filter((other) => other.localName === element.localName);
   const step =
     CSS.escape(element.localName) + (siblings.length > 1 ? `:nth-of-type(${siblings.indexOf(element) + 1})` : '');
-  return element.parentElement && element.localName !== 'body' ? `${cssOf(element.parentElement)} > ${step}` : step;
+  const parent = element.localName === 'body' ? null : element.parentElement;
+  if (!parent) return step;
+  // In a very deep tree the path starts at some ancestor, and may match more than this element.
+  return depth < MAX_DEPTH ? `${cssOf(parent, depth + 1)} > ${step}` : step;
 }
 
 function shownName(element: Element, role = roleOf(element), visible = isVisible(element)): string {

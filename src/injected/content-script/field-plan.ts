@@ -1,8 +1,9 @@
 import type { FieldPlan, FieldValue } from '../../protocol/content-script';
 import { clippedBy } from './clipping';
+import { askEditor, editorOf, editorsIn, isEditor } from './code-editors';
 import { elementOf, idOf } from './ids';
 import { Refused } from './refusal';
-import { isSecret, nameOf, optionList } from './roles';
+import { isSecret, nameOf, optionList, valueOf } from './roles';
 import { queryDeep } from './select';
 import { inertSourceOf, isDisabled, isVisible, labelOf, squash, whyHidden } from './visibility';
 
@@ -29,20 +30,19 @@ const badValue = (element: Element, problem: string, remedy: string) =>
 const same = (a: string, b: string) => squash(a).toLowerCase() === squash(b).toLowerCase();
 
 /** The field that an element is, labels, lies in, or is a wrapper of. */
-function controlOf(element: Element): Element {
-  if (element.matches(FIELD)) return element;
+function controlOf(element: Element): Element | undefined {
+  const editor = editorOf(element);
+  if (editor || element.matches(FIELD)) return editor ?? element;
   const control =
     element.closest('label')?.control ?? element.closest('select, [contenteditable]:not([contenteditable=false])');
   if (control) return control;
-  const all = queryDeep(element, FIELD);
+  const editors = editorsIn(element);
+  const all = [
+    ...editors,
+    ...queryDeep(element, FIELD).filter((field) => !editors.some((root) => root.contains(field))),
+  ];
   const inside = all.length > 1 && all.some(isVisible) ? all.filter(isVisible) : all;
-  const [first] = inside;
-  if (first && (inside.length === 1 || inside.every((field) => field.matches('input[type=radio]')))) return first;
-  throw refuse(
-    element,
-    'is not a field',
-    'Give an input, textarea, select, checkbox or editor. For a custom menu, click it and then its option; for a slider, use arrow keys.',
-  );
+  return inside.length === 1 || inside.every((field) => field.matches('input[type=radio]')) ? inside[0] : undefined;
 }
 
 function planSelect(select: HTMLSelectElement, value: FieldValue): FieldPlan {
@@ -113,12 +113,16 @@ function sanitised(input: HTMLInputElement, text: string): string {
   return value;
 }
 
-export function planField(id: number, value: FieldValue): FieldPlan {
-  const field = controlOf(elementOf(id));
+export function planField(id: number, value: FieldValue, hasOpenPicker: boolean): FieldPlan {
+  const given = elementOf(id);
+  const field = controlOf(given);
+  if (hasOpenPicker && (!field || given === document.body)) return { kind: 'picker', id, multiple: true };
+  if (!field) return { kind: 'drop', id, multiple: true };
   if (isDisabled(field)) throw refuse(field, 'is disabled', 'Do whatever enables it first.');
   if (inertSourceOf(field))
     throw refuse(field, 'is inert', 'Close what is open over it, or do whatever removes the inert attribute.').forNow();
-  if (field.matches('input[readonly], textarea[readonly], [aria-readonly=true]'))
+  const editor = isEditor(field) ? askEditor(field) : undefined;
+  if (editor?.readOnly || field.matches('input[readonly], textarea[readonly], [aria-readonly=true]'))
     throw refuse(field, 'is read-only', 'Leave it out, or click it if it opens a picker.');
   const input = field instanceof HTMLInputElement ? field : undefined;
   if (input?.type === 'file') return { kind: 'file', id: idOf(field), multiple: input.multiple };
@@ -130,13 +134,20 @@ export function planField(id: number, value: FieldValue): FieldPlan {
   if (!isVisible(field)) throw refuse(field, `is hidden (${whyHidden(field)})`, 'Make it visible first.').forNow();
   const clipper = clippedBy(field);
   if (clipper) throw refuse(field, `is clipped away by ${labelOf(clipper)}`, 'Open or expand that first.').forNow();
+  const earlier = valueOf(field, true);
+  if (editor) return { kind: 'editor', id: idOf(field), text, earlier };
   if (input && input.type in FORMATS)
-    return { kind: input.type === 'number' ? 'text' : 'direct', id: idOf(field), text: sanitised(input, text) };
-  if (!input && !(field instanceof HTMLTextAreaElement)) return { kind: 'rich', id: idOf(field), text };
+    return {
+      kind: input.type === 'number' ? 'text' : 'direct',
+      id: idOf(field),
+      text: sanitised(input, text),
+      earlier,
+    };
+  if (!input && !(field instanceof HTMLTextAreaElement)) return { kind: 'rich', id: idOf(field), text, earlier };
   const { maxLength } = field as HTMLInputElement;
   if (maxLength >= 0 && text.length > maxLength)
     throw badValue(field, `takes at most ${maxLength} characters`, 'Give a shorter value.');
   if (input && /[\r\n]/.test(text))
     throw badValue(field, 'takes one line', 'Remove the line breaks. To press Enter, use submit.');
-  return { kind: 'text', id: idOf(field), text, secret: isSecret(field) || undefined };
+  return { kind: 'text', id: idOf(field), text, earlier, secret: isSecret(field) || undefined };
 }

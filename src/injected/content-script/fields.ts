@@ -1,4 +1,5 @@
 import type { FieldPlan, FieldState, ContentScript } from '../../protocol/content-script';
+import { askEditor, editorOf, editorsIn } from './code-editors';
 import { elementOf, idOf } from './ids';
 import { Refused } from './refusal';
 import { valueOf } from './roles';
@@ -15,11 +16,15 @@ function announce(element: Element, ...names: string[]): void {
 
 export const focus: ContentScript['focus'] = (id, selection) => {
   const given = elementOf(id);
-  const element = ((given instanceof HTMLLabelElement && given.control) || given) as HTMLElement;
+  // An editor is often named by the element that it was mounted in.
+  const editor =
+    editorOf(given) ?? editorsIn(given).find((root) => root.parentElement === given && given !== document.body);
+  const element = (editor ?? ((given instanceof HTMLLabelElement && given.control) || given)) as HTMLElement;
   const hasFocus = () => lineage(focusedElement() ?? document.documentElement).includes(element);
   const hadFocus = hasFocus();
   if (element === document.body) (focusedElement() as HTMLElement | undefined)?.blur();
-  element.focus();
+  if (editor) askEditor(editor, { focus: hadFocus ? 'keep' : 'end' });
+  else element.focus();
   if (!hasFocus()) {
     const reason = !isVisible(element)
       ? `it is hidden (${whyHidden(element)})`
@@ -34,7 +39,7 @@ export const focus: ContentScript['focus'] = (id, selection) => {
       'Choose a field or control, or click it first.',
     );
   }
-  if (selection === 'end' && hadFocus) return;
+  if (editor || (selection === 'end' && hadFocus)) return;
   if (isTextControl(element)) element.select();
   else if (element.isContentEditable) getSelection()?.selectAllChildren(element);
   else return;
@@ -44,12 +49,19 @@ export const focus: ContentScript['focus'] = (id, selection) => {
 
 export const focused: ContentScript['focused'] = () => {
   const element = focusedElement() ?? document.documentElement;
-  return { id: idOf(element), editable: element.matches(':read-write') };
+  const editor = editorOf(element);
+  if (editor) return { id: idOf(editor), editable: !askEditor(editor)?.readOnly };
+  return {
+    id: idOf(element),
+    editable: element.matches(':read-write') || Boolean(Reflect.get(element, 'editContext')),
+  };
 };
 
 // Set from our world, a value bypasses the setters that frameworks put on elements, so they see a real edit.
 export function setField(plan: FieldPlan): void {
   const element = elementOf(plan.id) as HTMLElement;
+  // Typing or inserting would make an editor indent lines and close brackets.
+  if (plan.kind === 'editor') return void askEditor(element, { focus: 'keep', text: plan.text });
   // This closes the list of a select that was clicked.
   if (plan.kind === 'select' && CSS.supports('selector(:open)') && element.matches(':open')) element.blur();
   element.focus();
@@ -118,8 +130,22 @@ export function chooseOption(id: number): void {
   setField({ kind: 'select', id: idOf(select), options: [option.index] });
 }
 
+const givenFiles = new WeakMap<Element, string[]>();
+
+export function watchFiles(id: number): void {
+  const input = elementOf(id) as HTMLInputElement;
+  givenFiles.delete(input);
+  // This comes before `change`, which is where pages empty the input.
+  const note = () => givenFiles.set(input, attachedTo(input));
+  if (runsScripts) input.addEventListener('input', note, { capture: true, once: true });
+}
+
+const attachedTo = ({ files }: HTMLInputElement) => [...(files ?? [])].map(({ name }) => name);
+
 export function readField(id: number): FieldState {
   const element = elementOf(id);
+  if (element instanceof HTMLInputElement && element.type === 'file')
+    return { shown: valueOf(element) ?? '', files: givenFiles.get(element) ?? attachedTo(element) };
   if (element instanceof HTMLSelectElement) {
     return { shown: valueOf(element) ?? '', options: [...element.selectedOptions].map((option) => option.index) };
   }

@@ -1,11 +1,15 @@
 import type { OutlineNode, OutlineOptions } from '../../protocol/outline';
-import { clippedBy, clippingOf, type Clipping } from './clipping';
+import { clippedBy, clippingOf } from './clipping';
+import { EDITOR_WIDGETS, isEditor } from './code-editors';
+import { MAX_DEPTH, isShallow, shallowParts } from './depth';
 import { elementOf, idOf } from './ids';
-import { INTERACTIVE_ROLES, NAMED_BY_CONTENT, nameOf, roleOf, statesOf, valueOf } from './roles';
+import { MENU_DEPTH, hasLookAlike, isPopup, itemLabel } from './menus';
+import { Sink, clickable, complete, holds, isPlainText, sizeOf, type InheritedState } from './outline-nodes';
+import { INTERACTIVE_ROLES, nameOf, roleOf, statesOf, valueOf } from './roles';
 import { RunSampler, isNearEnd, runTagOf } from './runs';
 import { runsScripts } from './scripting';
 import { childrenOf } from './tree';
-import { inertSourceOf, isBehindOverlay, isVisible, scrollState, scrollsVertically, squash } from './visibility';
+import { inertSourceOf, isBehindOverlay, isVisible, scrollState, scrollsVertically } from './visibility';
 
 const words = (text: string) => new Set(text.split(' '));
 const NEVER_SHOWN = words('script style head template noscript link meta title datalist defs');
@@ -13,8 +17,6 @@ const WITHOUT_CHILDREN = words('input textarea select iframe frame img video aud
 const UNSPOKEN_ROLES = words(
   'generic none presentation paragraph rowgroup cell gridcell columnheader rowheader document term definition separator code emphasis strong time math caption',
 );
-/** These say nothing unless they have a name. */
-const ROLES_NEEDING_A_NAME = words('region group img image figure');
 const BLOCKS_A_ROW_LINE = words('table row heading iframe form navigation main dialog');
 const MAX_NODES_PER_ROW = 30;
 // Nested lists multiply the work, so past this many nodes only the first few items of each are walked.
@@ -28,67 +30,6 @@ export function listenForHints(eventName: string): boolean {
   if (runsScripts) addEventListener(eventName, (event) => hinted.add(event.composedPath()[0] as Element), true);
   return runsScripts;
 }
-
-/** What the ancestors mean for an element. */
-interface InheritedState extends Clipping {
-  hidden: boolean;
-  transparent?: boolean;
-  inert?: boolean;
-  pointer: boolean;
-  /** Inside a control, which takes the clicks. */
-  inControl: boolean;
-  /** Inside a label whose text is already its control's name. */
-  mute: boolean;
-}
-
-/** Collects the nodes of one parent, joining inline text into runs. */
-class Sink {
-  readonly nodes: OutlineNode[] = [];
-  private text = '';
-  private states: string | undefined;
-  private parts = 0;
-
-  constructor(public block: Element) {}
-
-  addText(text: string, { hidden, transparent, clipped }: InheritedState): void {
-    const states = hidden ? 'hidden' : transparent ? 'transparent' : clipped ? 'clipped' : undefined;
-    if (states !== this.states) this.flush();
-    this.states = states;
-    this.text += text;
-  }
-
-  add(...nodes: OutlineNode[]): void {
-    this.flush();
-    for (const node of nodes) this.nodes.push(node);
-  }
-
-  /** Text inside is a run of its own, which belongs to this block. */
-  inBlock(block: Element, fill: () => void): void {
-    this.flush();
-    const [outer, parts] = [this.block, this.parts];
-    [this.block, this.parts] = [block, 0];
-    fill();
-    this.flush();
-    [this.block, this.parts] = [outer, parts];
-  }
-
-  flush(): OutlineNode[] {
-    const name = this.text && squash(this.text);
-    if (name) this.nodes.push({ role: 'text', id: idOf(this.block), part: this.parts++, name, states: this.states });
-    this.text = '';
-    return this.nodes;
-  }
-}
-
-const holds = (nodes: OutlineNode[], test: (node: OutlineNode) => unknown): boolean =>
-  nodes.some(
-    (node) =>
-      test(node) ||
-      holds(node.children ?? [], test) ||
-      node.cells?.some((cell) => typeof cell !== 'string' && holds(cell, test)),
-  );
-const sizeOf = (nodes: OutlineNode[]): number => nodes.reduce((sum, node) => sum + 1 + sizeOf(node.children ?? []), 0);
-const isPlainText = (node: OutlineNode) => node.role === 'text' && !node.states;
 
 class Walker {
   private readonly sampler: RunSampler;
@@ -118,6 +59,7 @@ class Walker {
       ...outer,
       hidden,
       pointer: style.cursor === 'pointer',
+      depth: outer.depth + 1,
       transparent: outer.transparent || style.opacity === '0',
       ...clippingOf(element, style, outer),
       inert: tag === 'dialog' && element.matches(':modal') ? false : outer.inert || this.isInert(element, style),
@@ -140,6 +82,8 @@ class Walker {
     const pointsOutermost = here.pointer && !outer.pointer && !control;
     const mayBeClickable = shown && !outer.inControl && !control && tag !== 'body' && tag !== 'html';
     const listens = mayBeClickable && (pointsOutermost || hinted.has(element) || element.hasAttribute('onclick'));
+    if (!outer.inControl && (listens || isPopup(element, style))) here.menuDepth = here.depth + MENU_DEPTH;
+    if (role === 'textbox' && isEditor(element)) return sink.add(this.editor(element, own));
     if (role === 'row') {
       const row = this.row(element, here);
       if (listens && row[0]?.role === 'row') row[0].interactive = true;
@@ -188,8 +132,9 @@ class Walker {
     const folded =
       (parent.localName === 'details' && !parent.hasAttribute('open')) ||
       parent.getAttribute('hidden') === 'until-found';
-    const children = childrenOf(parent);
-    const runTag = runTagOf(parent, children);
+    const isTooDeep = here.depth > MAX_DEPTH && !isShallow(parent);
+    const children = isTooDeep ? shallowParts(parent, this.options.includeHidden) : childrenOf(parent);
+    const runTag = isTooDeep ? undefined : runTagOf(parent, children);
     const run = { place: 0, spent: 0, gaps: 0 };
     for (const child of children) {
       const foldedAway = folded && (child as Element).localName !== 'summary';
@@ -197,16 +142,40 @@ class Walker {
       if (child.nodeType === Node.TEXT_NODE) {
         if (forText && !here.mute)
           sink.addText((child as Text).data, foldedAway ? { ...forText, hidden: true } : forText);
+        if (isTooDeep) sink.flush();
       } else if (child.nodeType === Node.ELEMENT_NODE) {
         const element = child as Element;
         const around = foldedAway ? { ...here, hidden: true } : here;
         if (element.localName === runTag) this.visitItem(element, parent, around, sink, run);
         else {
           if (runTag && /^h\d$/.test(element.localName)) run.place = 0;
-          this.visit(element, around, sink);
+          this.visitSibling(element, around, sink);
         }
       }
     }
+  }
+
+  /** As `visit`. One of several short, similar siblings may be an item of a menu that has no roles. */
+  private visitSibling(element: Element, outer: InheritedState, sink: Sink): void {
+    const first = sink.nodes.length;
+    const hadText = sink.hasText();
+    this.visit(element, outer, sink);
+    const added = sink.nodes.length - first;
+    if (!added || hadText || outer.inControl) return;
+    const name = itemLabel(sink.nodes.slice(first));
+    if (!name || !hasLookAlike(element)) return;
+    if (outer.depth < (outer.menuDepth ?? 0))
+      sink.nodes.splice(first, added, { role: 'clickable', id: idOf(element), name, interactive: true });
+    else for (const node of sink.nodes.slice(first)) node.item = true;
+  }
+
+  /** Its value is the whole text, and its children are what it shows over that, such as suggestions. */
+  private editor(root: Element, state: InheritedState): OutlineNode {
+    const node = this.describe(root, root, 'textbox', state);
+    const inside = new Sink(root);
+    for (const widget of root.querySelectorAll(EDITOR_WIDGETS))
+      if (widget.checkVisibility() && !widget.parentElement?.closest(EDITOR_WIDGETS)) this.visit(widget, state, inside);
+    return inside.flush().length ? { ...node, children: inside.nodes } : node;
   }
 
   private visitItem(
@@ -227,7 +196,7 @@ class Walker {
       return;
     }
     const first = sink.nodes.length;
-    this.visit(item, here, sink);
+    this.visitSibling(item, here, sink);
     if (sink.nodes.length === first) return;
     const place = isNearEnd(item) ? Math.min(run.place, 2) : run.place;
     for (const node of sink.nodes.slice(first)) {
@@ -288,46 +257,12 @@ class Walker {
   }
 }
 
-/** Gives a node its children, without what its name already says. A node that would add nothing is replaced by them. */
-function complete(node: OutlineNode, children: OutlineNode[]): OutlineNode[] {
-  const { role, name = '' } = node;
-  const repeatsName = (child: OutlineNode) =>
-    !child.interactive &&
-    !child.children &&
-    (NAMED_BY_CONTENT.has(role) ? name.includes(child.name ?? '\0') : child.role === 'text' && child.name === name);
-  const kept = name ? children.filter((child) => !repeatsName(child)) : children;
-  if (!node.interactive) {
-    if (ROLES_NEEDING_A_NAME.has(role) && !name) return kept;
-    if (role === 'listitem' && kept.length <= 1) return kept;
-    if (
-      !kept.length &&
-      !name &&
-      node.value === undefined &&
-      !['iframe', 'canvas', 'video', 'audio', 'progressbar'].includes(role)
-    )
-      return [];
-  }
-  const [only] = kept;
-  if (!name && !INTERACTIVE_ROLES.has(role) && only && kept.length === 1 && isPlainText(only))
-    return [{ ...node, name: only.name }];
-  return [kept.length ? { ...node, children: kept } : node];
-}
-
-/** An element without a role that takes clicks. One that only delegates events for the controls inside it does not count. */
-function clickable(node: OutlineNode, children: OutlineNode[], showsPointer: boolean): OutlineNode[] {
-  const onlyWraps = children.length === 1 && children[0]?.interactive;
-  if (onlyWraps || (!showsPointer && holds(children, (child) => child.interactive))) return children;
-  const text = children.every(isPlainText) ? children.map((child) => child.name).join(' ') : undefined;
-  if (text !== undefined && !node.name) return [{ ...node, interactive: true, name: text || undefined }];
-  return complete({ ...node, interactive: true }, children);
-}
-
 export function outline(options: OutlineOptions): OutlineNode[] {
   const root = options.root === undefined ? document.documentElement : elementOf(options.root);
   if (!root) return [];
   const sink = new Sink(root);
   const hidden = options.root !== undefined && getComputedStyle(root).display !== 'contents' && !root.checkVisibility();
   const around = { clipped: clippedBy(root) !== undefined, inert: inertSourceOf(root) !== undefined };
-  new Walker(options).visit(root, { hidden, ...around, pointer: false, inControl: false, mute: false }, sink);
+  new Walker(options).visit(root, { hidden, ...around, depth: 0, pointer: false, inControl: false, mute: false }, sink);
   return sink.flush();
 }

@@ -1,4 +1,5 @@
 import { computeAccessibleName, getRole } from 'dom-accessibility-api';
+import { askEditor, editorInput, editorText, isEditor } from './code-editors';
 import { squash } from './visibility';
 
 const words = (text: string) => new Set(text.split(' '));
@@ -46,6 +47,7 @@ function isEditingHost(element: Element): boolean {
 /** The library's role, with the elements that it has none for and the rules that depend on context. */
 export function roleOf(element: Element): string | undefined {
   const tag = element.localName;
+  if (isEditor(element)) return 'textbox';
   if (!element.hasAttribute('role') || tag === 'iframe') {
     if (element.hasAttribute('contenteditable') && isEditingHost(element)) return 'textbox';
     if (PLAIN_TAGS.has(tag)) return undefined;
@@ -93,6 +95,7 @@ for (const type of [HTMLInputElement, HTMLButtonElement, HTMLSelectElement, HTML
 }
 
 export function nameOf(element: Element, role: string | undefined, includeHidden = false): string {
+  if (isEditor(element)) return squash(editorInput(element).getAttribute('aria-label'));
   const named = element.hasAttribute('aria-label') || element.hasAttribute('aria-labelledby');
   if (!named && role && NAMED_BY_CONTENT.has(role) && !element.firstElementChild && !element.shadowRoot) {
     // Most links and buttons are plain text, and the full algorithm is many times slower.
@@ -120,6 +123,7 @@ export function isSecret(element: Element): boolean {
 export const MASKED = '[masked]';
 
 export function valueOf(element: Element, showSecrets = false): string | undefined {
+  if (isEditor(element)) return editorText(element);
   if (element instanceof HTMLSelectElement)
     return [...element.selectedOptions].map((option) => option.label).join(', ');
   if (element instanceof HTMLInputElement) {
@@ -148,6 +152,7 @@ const ARIA_STATES = [
 const OPTIONS_SHOWN = 8;
 
 export function statesOf(element: Element): string[] {
+  if (isEditor(element)) return ['code-editor', ...(askEditor(element)?.readOnly ? ['readonly'] : [])];
   const states = new Set<string>();
   const tag = element.localName;
   if (

@@ -1,4 +1,5 @@
 import type { Matches, Query } from '../../protocol/content-script';
+import { editorText, editorsIn } from './code-editors';
 import { textOf } from './content';
 import { elementOf, idOf } from './ids';
 import { Refused } from './refusal';
@@ -95,6 +96,9 @@ function byText(given: string): Element[] {
       if (fold(input.value).includes(wanted)) (fold(input.value) === wanted ? whole : partial).push(input);
     }
   }
+  // An editor draws only the lines in view.
+  if (!whole.length && !partial.length)
+    partial.push(...editorsIn(document).filter((root) => fold(editorText(root)).includes(wanted)));
   if (whole.length && (quoted !== undefined || whole.some(isVisible))) return whole;
   if (quoted === undefined && whole.length + partial.length) return [...whole, ...partial];
   return queryDeep(document, '[aria-label], [placeholder], [alt], [title]').filter((element) =>

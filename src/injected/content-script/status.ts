@@ -1,11 +1,12 @@
 import type { PageStatus } from '../../protocol/content-script';
+import { MAX_DEPTH, shallowParts } from './depth';
 import { childrenOf, isDrawn } from './tree';
 
-function showsSomething(node: Node): boolean {
+function showsSomething(node: Node, depth = 0): boolean {
   if (node instanceof Text) return node.data.trim() !== '';
   if (!(node instanceof Element) || !isDrawn(node) || node.localName === 'noscript') return false;
   if (
-    childrenOf(node).some(showsSomething) ||
+    (depth < MAX_DEPTH ? childrenOf(node) : shallowParts(node)).some((child) => showsSomething(child, depth + 1)) ||
     node.matches('img, svg, canvas, video, iframe, frame, embed, object, input, select, textarea, button')
   )
     return true;

@@ -9,7 +9,7 @@ const PROGRESS = /(…|\.\.\.)$|^loading|^\P{L}*$/iu;
 
 /** Short messages that came and went during an action, which no outline before or after it would show. */
 export class Transients {
-  private readonly noted: { node: Node; text: string; isLive: boolean }[] = [];
+  private readonly noted: { node: Node; parent: Node; text: string; isLive: boolean }[] = [];
   private readonly earlier = new Set<string>();
 
   note({ type, target, addedNodes, removedNodes }: MutationRecord): void {
@@ -30,13 +30,20 @@ export class Transients {
         !element.checkVisibility()
       )
         continue;
-      this.noted.push({ node, text, isLive: element.closest(LIVE) !== null || element.querySelector(LIVE) !== null });
+      this.noted.push({
+        node,
+        parent: target,
+        text,
+        isLive: element.closest(LIVE) !== null || element.querySelector(LIVE) !== null,
+      });
     }
   }
 
-  gone(): string[] {
+  gone(clocks: Element[]): string[] {
     const left = this.noted.filter(
-      ({ node, text }) => !(node.isConnected && (node instanceof Element || squash(node.textContent) === text)),
+      ({ node, parent, text }) =>
+        !clocks.some((clock) => clock.contains(parent)) &&
+        !(node.isConnected && (node instanceof Element || squash(node.textContent) === text)),
     );
     const page = left.length ? squash(document.body?.innerText).toLowerCase() : '';
     const gone = left

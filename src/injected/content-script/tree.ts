@@ -8,6 +8,10 @@ const BUILT_IN_HOSTS = new Set(
 );
 const MAX_PLAIN_PROBES = 400;
 let plainProbes = 0;
+let seenRoots: ParentNode[] = [];
+
+/** `allRoots` as `noteHosts` last saw them, which saves a second walk. */
+export const knownRoots = (): ParentNode[] => seenRoots;
 
 export const isDrawn = (element: Element): boolean => getComputedStyle(element).display !== 'none';
 
@@ -49,7 +53,9 @@ export function allRoots(): (Document | ShadowRoot)[] {
  * would cost more than the rest of a snapshot, so after the first few hundred only the empty ones with a size count.
  */
 export function noteHosts(): boolean {
+  seenRoots = [document];
   eachElement(document, (element, shadow) => {
+    if (shadow) seenRoots.push(shadow);
     const tag = element.localName;
     const custom = tag.includes('-');
     if (shadow || !(custom || BUILT_IN_HOSTS.has(tag)) || probed.has(element)) return;

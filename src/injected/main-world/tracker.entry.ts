@@ -2,134 +2,99 @@ import type { WorkTracker } from '../../protocol/content-script';
 import { runsScripts } from '../content-script/scripting';
 import { status } from '../content-script/status';
 import { allRoots } from '../content-script/tree';
+import { BrowserCalls } from './browser-calls';
+import { stopCatching } from './file-picker';
+import { Timers, now } from './timers';
+import { withBuiltIns } from './with-built-ins';
+import { Wrappers } from './wrappers';
 
-const MAX_TIMER_MS = 500;
-const MAX_REPORTED_TIMER_MS = 5000;
+export { answerPicker, catchDrop, hasCaughtDrop } from './file-picker';
+
 const MAX_ANIMATION_MS = 1000;
-// A callback that is rescheduled this often, or for this long, is a loop and not an effect of the action.
-const MAX_REPEATS = { timer: 4, frame: 2, ms: 600 };
 const MAX_MUTATION_ROUNDS = 4;
 const BACKGROUND_TASK_TIMEOUT_MS = 50;
 // Transitions of these change how things look, never what is there.
 const COSMETIC = /color|background|border|shadow|outline|filter|fill|stroke|text-decoration/;
 
-type Schedule = (callback: unknown, ...rest: unknown[]) => number;
 type Scheduler = { postTask(task: () => void, options: { priority: string }): Promise<void> };
 
-const host = window as unknown as Record<string, Schedule> & { scheduler?: Scheduler; navigation?: EventTarget };
-/** Callbacks that have proved to be the page's own loops. */
-const loops = new Set<string>();
+const host = window as unknown as { scheduler?: Scheduler; navigation?: unknown };
 
 class Watch {
   download = false;
-  /** Timers that the input set, and that are too long to wait for. */
-  readonly laterTimers = new Map<number, { ms: number; due: number }>();
+  private readonly wrappers = new Wrappers();
+  readonly timers = new Timers(this.wrappers, () => this.wake());
+  readonly calls = new BrowserCalls(this.wrappers);
   private mutated = false;
   private wake = () => {};
-  private readonly pending = new Set<string>();
-  private readonly repeats = new Map<string, number>();
   private roots = allRoots();
   private readonly earlierAnimations = new Set(this.animations());
-  private readonly observer = new MutationObserver(() => (this.mutated = true));
-  private readonly undo: (() => void)[] = [];
-  private readonly setTimeout = window.setTimeout.bind(window);
+  private readonly observer = new MutationObserver(() => {
+    this.mutated = true;
+    if (window.length !== this.frameCount) this.coverFrames();
+  });
+  private frameCount = window.length;
   private active = true;
 
   constructor() {
     this.observeRoots();
-    this.track('timer', 'setTimeout', 'clearTimeout');
-    this.track('timer', 'setInterval', 'clearInterval');
-    this.track('frame', 'requestAnimationFrame', 'cancelAnimationFrame');
-    const noteDownload = (event: Event) =>
-      (this.download ||= typeof (event as { downloadRequest?: string }).downloadRequest === 'string');
-    host.navigation?.addEventListener?.('navigate', noteDownload);
-    this.undo.push(() => host.navigation?.removeEventListener?.('navigate', noteDownload));
+    this.listen(document, 'load', ({ target }) => (target as Element).localName === 'iframe' && this.coverFrames());
+    this.listen(host.navigation, 'navigate', (event) => {
+      this.download ||= typeof (event as { downloadRequest?: string }).downloadRequest === 'string';
+    });
   }
 
   async idle(ms: number): Promise<void> {
-    const end = performance.now() + ms;
-    for (let mutatingRounds = 0; this.active && performance.now() < end;) {
+    const end = now() + ms;
+    for (let mutatingRounds = 0; this.active && now() < end;) {
       this.mutated = false;
       // Frameworks render and run effects in ordinary tasks, which all come before these.
       await this.backgroundTask();
       await this.backgroundTask();
-      if (this.mutated && this.roots.length > 1) {
-        this.roots = allRoots();
-        this.observeRoots();
-      }
-      const animations = this.newAnimations();
-      if (this.pending.size || animations.length) {
-        await new Promise<void>((resolve) => {
-          this.wake = resolve;
-          this.setTimeout(resolve, end - performance.now());
-          for (const animation of animations)
-            animation.finished.then(
-              () => resolve(),
-              () => resolve(),
-            );
-        });
-      } else if (!this.mutated || ++mutatingRounds > MAX_MUTATION_ROUNDS) return;
+      const work = withBuiltIns(() => this.nextEnd(end));
+      if (work) await work;
+      else if (!this.mutated || ++mutatingRounds > MAX_MUTATION_ROUNDS) return;
     }
   }
 
   end(): void {
     this.active = false;
     this.observer.disconnect();
-    for (const step of this.undo.splice(0)) step();
+    this.wrappers.end();
     this.wake();
   }
 
-  /** The page's callback is never wrapped, so it stays out of stacks: a second callback scheduled right after it tells when it has run. */
-  private track(kind: 'timer' | 'frame', scheduleName: string, cancelName: string): void {
-    const finish = (key: string) => this.pending.delete(key) && this.pending.size === 0 && this.wake();
-    this.wrap(scheduleName, (schedule, id, [callback, delay]) => {
-      const ms = kind === 'timer' ? Number(delay) || 0 : 0;
-      const fromInput = window.event instanceof UIEvent;
-      if (fromInput && ms > MAX_TIMER_MS && ms <= MAX_REPORTED_TIMER_MS)
-        this.laterTimers.set(id, { ms, due: performance.now() + ms });
-      // An interval is awaited for its first tick, and only if the input itself set it.
-      if (ms > MAX_TIMER_MS || typeof callback !== 'function' || (scheduleName === 'setInterval' && !fromInput)) return;
-      const source = Function.prototype.toString.call(callback);
-      const signature = `${kind} ${ms} ${source.slice(0, 300)}`;
-      const runs = this.repeats.get(signature) ?? 0;
-      if (!fromInput && (loops.has(signature) || runs >= MAX_REPEATS[kind] || runs * ms >= MAX_REPEATS.ms)) {
-        // Promise resolvers and bound functions all have the same source text, so it cannot identify them for long.
-        if (kind === 'timer' && !source.includes('[native code]')) loops.add(signature);
-        return;
-      }
-      const key = kind + id;
-      this.pending.add(key);
-      const ran = () => {
-        if (this.pending.has(key)) this.repeats.set(signature, runs + 1);
-        finish(key);
-      };
-      if (kind === 'timer') this.setTimeout(ran, ms);
-      else schedule.call(window, ran);
-    });
-    this.wrap(cancelName, (_cancel, _result, [id]) => {
-      if (kind === 'timer') this.laterTimers.delete(Number(id));
-      finish(kind + String(id));
+  /** Resolves when the timers or an animation end. Undefined if there are none. */
+  private nextEnd(deadline: number): Promise<void> | undefined {
+    if (this.mutated && this.roots.length > 1) {
+      this.roots = allRoots();
+      this.observeRoots();
+    }
+    const animations = this.newAnimations();
+    if (!this.timers.pendingCount && !animations.length) return undefined;
+    return new Promise<void>((resolve) => {
+      const done = (this.wake = () => resolve());
+      setTimeout(done, deadline - now());
+      for (const animation of animations) animation.finished.then(done, done);
     });
   }
 
-  private wrap(name: string, after: (original: Schedule, result: number, args: unknown[]) => void): void {
-    const original = host[name];
-    if (!original) return;
-    const wrapper = new Proxy(original, {
-      apply: (target, self, args: unknown[]) => {
-        const result = Reflect.apply(target, self, args) as number;
-        if (this.active) after(original, result, args);
-        return result;
-      },
-    });
-    Reflect.set(host, name, wrapper);
-    this.undo.push(() => host[name] === wrapper && Reflect.set(host, name, original));
+  private coverFrames(): void {
+    this.frameCount = window.length;
+    withBuiltIns(() => this.calls.coverPrint());
+  }
+
+  private listen(target: unknown, type: string, listener: (event: Event) => unknown): void {
+    // A page may have a variable of its own under a global's name.
+    if (!(target instanceof EventTarget)) return;
+    target.addEventListener(type, listener, true);
+    this.wrappers.onEnd(() => target.removeEventListener(type, listener, true));
   }
 
   private backgroundTask(): Promise<void> {
     return new Promise((resolve) => {
       void host.scheduler?.postTask?.(resolve, { priority: 'background' });
-      this.setTimeout(resolve, host.scheduler?.postTask ? BACKGROUND_TASK_TIMEOUT_MS : 0);
+      setTimeout(resolve, host.scheduler?.postTask ? BACKGROUND_TASK_TIMEOUT_MS : 0);
     });
   }
 
@@ -154,6 +119,7 @@ class Watch {
 let watch: Watch | undefined;
 
 export const end: WorkTracker['end'] = () => {
+  stopCatching();
   watch?.end();
   watch = undefined;
 };
@@ -164,12 +130,14 @@ export const begin: WorkTracker['begin'] = () => {
 };
 
 export const idle: WorkTracker['idle'] = async (ms, withStatus) => {
-  if (!runsScripts) return { download: false };
+  if (!runsScripts) return { download: false, calls: [] };
   const current = (watch ??= new Watch());
   await current.idle(ms);
-  return {
+  return withBuiltIns(() => ({
     download: current.download,
-    laterTimerMs: [...current.laterTimers.values()].find(({ due }) => due > performance.now())?.ms,
+    calls: current.calls.names(),
+    startedLoop: current.timers.startedLoop,
+    laterTimerMs: current.timers.laterTimerMs(),
     status: withStatus ? status() : undefined,
-  };
+  }));
 };

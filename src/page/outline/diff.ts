@@ -86,6 +86,20 @@ function announcedIn(lines: Line[]): Line[] {
   );
 }
 
+/** Leaves out the lines of clocks in which only numbers changed. A clock may also draw itself anew at each tick. */
+export function withoutTicking(diff: OutlineDiff, ticks: (line: Line) => boolean): OutlineDiff {
+  const shapeOf = (line: Line) => formatLine(line).replace(/\d+/g, '0');
+  const earlier = new Set(diff.removed.map(shapeOf));
+  const redrawn = diff.added.filter((line) => ticks(line) && earlier.has(shapeOf(line)));
+  const shapes = new Set(redrawn.map(shapeOf));
+  return {
+    ...diff,
+    changed: diff.changed.filter(({ from, to }) => !(from && ticks(to) && shapeOf(from) === shapeOf(to))),
+    added: diff.added.filter((line) => !redrawn.includes(line)),
+    removed: diff.removed.filter((line) => !shapes.has(shapeOf(line))),
+  };
+}
+
 const MAX_REORDERED_NAMES = 8;
 
 export function formatOrder({ moved }: OutlineDiff): string[] {
@@ -138,6 +152,8 @@ export function formatDiff(diff: OutlineDiff, style: LineStyle, maxLines = Infin
     ).trim();
     return earlier && ` (was ${earlier})`;
   };
+  // Items that come together may be a menu, which the next action needs refs for.
+  const isMenuItem = (line: Line) => line.item && diff.added.some((other) => other.item && other !== line);
   // A message to the user matters more than the rows that came with it.
   const isAdded = new Set(diff.added);
   const added =
@@ -151,7 +167,7 @@ export function formatDiff(diff: OutlineDiff, style: LineStyle, maxLines = Infin
       'changed',
       ({ from, to }) => `~ ${formatLine(to, style)}${from ? was(from, to) : ''}`,
     ),
-    ...section(added, maxLines, 'added', (line) => `+ ${formatLine(line, style)}`),
+    ...section(added, maxLines, 'added', (line) => `+ ${formatLine(line, { ...style, forceRef: isMenuItem(line) })}`),
     ...section(
       diff.removed,
       Math.ceil(maxLines / 3),

@@ -5,7 +5,7 @@ import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
 import { CdpError } from '../../cdp/session';
 import { DEVICES, deviceNamed } from '../../devtools/devices';
-import { emulationOf, type Emulated } from '../../devtools/emulation';
+import { PERMISSIONS, emulationOf, type Emulated, type Permission } from '../../devtools/emulation';
 import { mainDocument } from '../../page/document';
 import { definePageTool } from '../definition';
 
@@ -29,10 +29,14 @@ const schema = z.object({
   network: z.enum(['offline', 'slow_3g', 'slow_4g', 'fast_4g', 'none']).optional(),
   cpu: z.number().min(1).max(20).optional().describe('Slowdown'),
   cache: z.boolean().optional(),
+  permissions: z
+    .union([text, z.array(text).transform((names) => names.join())])
+    .optional()
+    .describe('clipboard,notifications'),
   reset: z.boolean().optional(),
 });
 type Args = z.output<typeof schema>;
-type TextSetting = 'device' | 'viewport' | 'locale' | 'timezone' | 'geolocation' | 'user_agent';
+type TextSetting = 'device' | 'viewport' | 'locale' | 'timezone' | 'geolocation' | 'user_agent' | 'permissions';
 
 /** Each gives undefined, or throws, for text that it cannot read. */
 const READERS: { [Name in TextSetting]: [read: (given: string) => Emulated[Name], remedy: string] } = {
@@ -65,6 +69,18 @@ const READERS: { [Name in TextSetting]: [read: (given: string) => Emulated[Name]
     'Give latitude and longitude, such as 52.52,13.4.',
   ],
   user_agent: [(given) => (/^[ -~]+$/.test(given) ? given : undefined), 'Give one line of ASCII.'],
+  permissions: [
+    (given) => {
+      const words = given.toLowerCase().match(/[\w-]+/g) ?? [];
+      const names = [
+        ...new Set(words.map((name) => name.replaceAll('_', '-').replace(/^clipboard-(read|write)$/, 'clipboard'))),
+      ];
+      return names.length && names.every((name) => Object.hasOwn(PERMISSIONS, name))
+        ? (names as Permission[])
+        : undefined;
+    },
+    `Give any of ${Object.keys(PERMISSIONS).join(', ')}.`,
+  ],
 };
 
 function read(name: TextSetting, given: string): unknown {

@@ -77,7 +77,7 @@ export const click = definePageTool({
     const clickHere = async () => ({
       tab_id: op.tab.id,
       effects: await act(context, { target: aimed.element }, async (steps) => {
-        if (selector === undefined && aimed.point) await pressAt(op, aimed.point, press);
+        if (selector === undefined && aimed.point) await pressAt(op, steps, aimed.element.doc, aimed.point, press);
         else await clickElement(op, steps, aimed, selector === undefined ? undefined : { ...args, selector }, press);
         if (args.wait_for_navigation) missedNavigation = !(await navigation());
       }),

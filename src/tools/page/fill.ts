@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { act } from '../../actions/act';
 import { elementInfo, renderElement } from '../../actions/element-info';
 import { effectLines } from '../../actions/report';
-import { ToolError, hasCode } from '../../base/errors';
+import { ToolError, hasCode, invalidArgs } from '../../base/errors';
 import { MASK } from '../../base/secrets';
 import { lines, plural, quote } from '../../base/text';
 import type { ActionSteps } from '../../page/action-steps';
@@ -14,6 +14,7 @@ import {
   mayDependOn,
   planField,
   planWhenReady,
+  restoreField,
   type Field,
   type FileCheck,
   type PlannedField,
@@ -21,6 +22,7 @@ import {
 import { pressKeys } from '../../page/keyboard';
 import { parseChord } from '../../page/keys';
 import type { Operation } from '../../page/operation';
+import type { FieldState } from '../../protocol/content-script';
 import { definePageTool } from '../definition';
 import { unlisted } from '../schema';
 import { index, selector, selectorType } from './arguments';
@@ -53,14 +55,38 @@ async function planAll(op: Operation, fields: Field[], checkFile: FileCheck): Pr
 }
 
 /** Each field's value after the page's handlers have run, or undefined if the page has removed the field. */
-function readBack(op: Operation, steps: ActionSteps, filled: PlannedField[]): Promise<(string | undefined)[]> {
-  const read = async (planned: PlannedField) => {
-    const gone = (error: unknown) => (hasCode(error, 'E_STALE_REF') ? undefined : Promise.reject(error as Error));
-    const state = await steps.unlessNavigating(planned.doc.call(op, 'readField', planned.id).catch(gone));
-    if (state && !holds(planned, state)) throw didNotHold(planned, state);
-    return state?.shown;
-  };
-  return Promise.all(filled.map(read));
+async function readBack(op: Operation, steps: ActionSteps, filled: PlannedField[]): Promise<(string | undefined)[]> {
+  const gone = (error: unknown) => (hasCode(error, 'E_STALE_REF') ? undefined : Promise.reject(error as Error));
+  const read = async ({ doc, id, taken }: PlannedField): Promise<FieldState | undefined> =>
+    taken ? { shown: '', files: taken } : steps.unlessNavigating(doc.call(op, 'readField', id).catch(gone));
+  const states = await Promise.all(filled.map(read));
+  let failure: ToolError | undefined;
+  for (const [at, planned] of filled.entries()) {
+    const state = states[at];
+    if (!state || holds(planned, state)) continue;
+    const isRestored = await restoreField(op, steps, planned).catch((error: unknown) =>
+      hasCode(error, 'E_NOT_INTERACTABLE') ? false : gone(error),
+    );
+    failure ??= didNotHold(planned, state, isRestored ?? false);
+  }
+  if (failure) throw failure;
+  return states.map((state) => state?.files?.join(', ') ?? state?.shown);
+}
+
+const schema = z.object({
+  fields: z.array(field).min(1).max(100).optional(),
+  selector: selector.optional(),
+  value: field.shape.value.optional(),
+  index: unlisted(index),
+  selector_type: unlisted(selectorType),
+  submit: z.boolean().optional(),
+});
+
+/** The fields of a call, which gives either a list or one `selector` and `value`. */
+export function fieldsOf({ fields, selector, value, index, selector_type }: z.output<typeof schema>): Field[] {
+  if (fields && selector === undefined && value === undefined) return fields;
+  if (!fields && selector !== undefined && value !== undefined) return [{ selector, value, index, selector_type }];
+  throw invalidArgs('fill needs either fields, or selector and value', 'Give one of the two forms.');
 }
 
 export const fill = definePageTool({
@@ -68,12 +94,14 @@ export const fill = definePageTool({
   title: 'Fill Form',
   toolset: 'core',
   description:
-    'Set form fields, and check that each holds. value: text, true/false, an option (value, label or #2), an ISO date or a file path; "" clears. submit presses Enter.',
-  schema: z.object({ fields: z.array(field).min(1).max(100), submit: z.boolean().optional() }),
+    'Set fields (or one selector and value), code editors too, and check that each holds. value: text, true/false, an option (value, label or #2), an ISO date, or a path for a file input or drop zone; "" clears. submit presses Enter.',
+  schema,
+  check: fieldsOf,
   tab: 'act',
-  announce: ({ fields, submit }) =>
-    `Filling ${fields.length === 1 ? fields[0]?.selector : plural(fields.length, 'field')}${submit ? ' and submitting' : ''}`,
-  async run({ fields, submit }, context) {
+  announce: ({ fields = [], selector = fields[0]?.selector, submit }) =>
+    `Filling ${fields.length > 1 ? plural(fields.length, 'field') : selector}${submit ? ' and submitting' : ''}`,
+  async run(args, context) {
+    const [fields, { submit }] = [fieldsOf(args), args];
     const { op, paths, services } = context;
     const checkFile = (file: string) => paths.existingFile(file);
     const plans = await planAll(op, fields, checkFile);
@@ -139,6 +167,7 @@ export const fill = definePageTool({
         secret: isSecret || undefined,
         reformatted,
         verified: value !== undefined,
+        via: planned.taken && planned.plan.kind,
       };
     });
     return {
@@ -153,12 +182,16 @@ export const fill = definePageTool({
   render({ fields, unfilled, submitted, pressed_enter, effects }) {
     const notable = fields.filter((one) => fields.length === 1 || one.reformatted || one.matches > 1 || !one.verified);
     const note = (one: (typeof fields)[number]) =>
-      `${renderElement(one)} ${one.verified ? `holds ${quote(one.value ?? '', 120)}` : 'could not be read back'}`;
+      one.via
+        ? `${one.via === 'drop' ? `${renderElement(one)} took a drop of` : 'The file picker was given'} ${quote(one.value ?? '', 120)}`
+        : `${renderElement(one)} ${one.verified ? `holds ${quote(one.value ?? '', 120)}` : 'could not be read back'}`;
     return lines(
       `Filled ${plural(fields.length, 'field')}${submitted ? ' and submitted' : pressed_enter ? ' and pressed Enter' : ''}.${unfilled ? ` The page stopped during the next one, which may be set; ${unfilled} unconfirmed.` : ''}`,
       ...notable.map(note),
       ...effectLines(effects),
-      (submitted || pressed_enter) && effectLines(effects).length === 0 && 'Nothing else changed.',
+      (submitted || pressed_enter || fields.some((one) => one.via)) &&
+        effectLines(effects).length === 0 &&
+        'Nothing else changed.',
     );
   },
 });

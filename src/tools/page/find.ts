@@ -25,10 +25,11 @@ const action = z.object({
 
 /** A long text is cut down to the part around the query. */
 function around(line: Line, query: string): Line {
-  const { name = '' } = line;
-  const positions = [query, ...query.split(/\s+/)].map((part) => name.toLowerCase().indexOf(part.toLowerCase()));
+  const field = (line.value?.length ?? 0) > MAX_TEXT_LENGTH ? 'value' : 'name';
+  const text = line[field] ?? '';
+  const positions = [query, ...query.split(/\s+/)].map((part) => text.toLowerCase().indexOf(part.toLowerCase()));
   const start = (positions.find((position) => position >= 0) ?? 0) - MAX_TEXT_LENGTH / 3;
-  return name.length > MAX_TEXT_LENGTH && start > 0 ? { ...line, name: `…${name.slice(start)}` } : line;
+  return text.length > MAX_TEXT_LENGTH && start > 0 ? { ...line, [field]: `…${text.slice(start)}` } : line;
 }
 
 export const find = definePageTool({

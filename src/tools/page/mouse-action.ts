@@ -6,8 +6,8 @@ import { effectLines, renderAction } from '../../actions/report';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines } from '../../base/text';
 import { aimAt, freePoint, nameOf, type Aimed } from '../../page/aim';
-import { mainDocument } from '../../page/document';
-import { toPageBox } from '../../page/frame-geometry';
+import { PageDocument, mainDocument, unlessGone } from '../../page/document';
+import { framesByOwner, toPageBox } from '../../page/frame-geometry';
 import { FIND_TIMEOUT_MS, locate } from '../../page/locate';
 import { drag, enterFrame, moveTo } from '../../page/mouse';
 import type { Operation } from '../../page/operation';
@@ -15,6 +15,8 @@ import type { Point, ScrollPosition } from '../../protocol/content-script';
 import { definePageTool, type PageContext } from '../definition';
 import { optionalTarget, pointOf, selector } from './arguments';
 import { aimPointer } from './pointing';
+
+const MAX_HOLD_MS = 10_000;
 
 const schema = z.object({
   action: z.enum(['hover', 'drag', 'scroll']),
@@ -24,6 +26,7 @@ const schema = z.object({
   to: selector.optional(),
   dx: z.number().optional(),
   dy: z.number().optional(),
+  hold: z.number().min(0).max(MAX_HOLD_MS).optional().describe('ms before a drag moves'),
   smooth: z.boolean().default(false),
 });
 type Args = z.output<typeof schema>;
@@ -33,6 +36,7 @@ interface Outcome {
   element?: ElementInfo;
   to?: ElementInfo;
   position?: ScrollPosition;
+  note?: string;
   effects: Effects;
 }
 
@@ -55,7 +59,8 @@ async function hover(args: Args, context: PageContext): Promise<Outcome> {
     await enterFrame(op, aimed.element, pointOn(aimed));
     await moveTo(op, pointOn(aimed));
   });
-  return { done: `Hovering over ${renderElement(element)}.`, element, effects };
+  const note = op.tab.hasTouch ? 'This used a mouse. On the emulated touch device, a person cannot hover.' : undefined;
+  return { done: `Hovering over ${renderElement(element)}.`, element, effects, note };
 }
 
 /** What is being dragged may lie over the target by now, so the target is scrolled to and measured, not hit-tested. */
@@ -85,19 +90,55 @@ async function dragTo(args: Args, context: PageContext): Promise<Outcome> {
         : scrollDuringDrag(op, target);
   const element = elementInfo(op, source.element, source.summary);
   const to = target && elementInfo(op, target.element, target.summary);
+  const placeNow = async () =>
+    JSON.stringify(await source.element.doc.call(op, 'boxes', [source.element.id]).catch(unlessGone));
+  const place = await placeNow();
   const effects = await act(
     context,
     { target: source.element, frames: target && [target.element.doc.frame] },
     async () => {
       await enterFrame(op, source.element, from);
-      await drag(op, from, destination);
+      await drag(op, source.element, from, destination, args.hold);
     },
   );
+  const { changes, navigation, loading, dialog, pause, closed } = effects;
+  const movedNothing = !(changes ?? navigation ?? loading ?? dialog ?? pause ?? closed) && place === (await placeNow());
   return {
     done: `Dragged ${renderElement(element)} ${to ? `to ${renderElement(to)}` : `by ${dx},${dy}`}.`,
     element,
     to,
     effects,
+    note:
+      movedNothing && !args.hold
+        ? 'It did not move. Some lists start a drag only after a long press: try hold=500.'
+        : undefined,
+  };
+}
+
+async function scrollBy(
+  op: Operation,
+  doc: PageDocument,
+  id: number | null,
+  args: Args,
+): Promise<Omit<Outcome, 'effects'>> {
+  const { dx = 0, dy = 0, smooth } = args;
+  const scrolled = await doc.call(op, 'scrollBy', id, { x: dx, y: dy }, smooth);
+  if ('frame' in scrolled) {
+    const frame = (await framesByOwner(op, doc.frame)).get(scrolled.frame);
+    if (!frame)
+      throw new ToolError('E_NOT_INTERACTABLE', 'The frame has no document to scroll', 'Wait for it to load.');
+    op.sites.checkAct(frame.siteUrl);
+    const outcome = await scrollBy(op, PageDocument.of(frame), null, args);
+    return { ...outcome, done: outcome.done.replace('the page', "the frame's page") };
+  }
+  const { from, to, label, lockedBy } = scrolled;
+  if (lockedBy) return { done: `Could not scroll ${label}: ${lockedBy} has overflow: hidden.`, position: to };
+  if (!from || !to) return { done: `Turned the wheel over ${label}, where a script handles it.` };
+  const place = [dx && `x=${to.x} of ${to.max_x}`, dy && `y=${to.y} of ${to.max_y}`].filter(Boolean).join(', ');
+  const hasMoved = from.x !== to.x || from.y !== to.y;
+  return {
+    done: hasMoved ? `Scrolled ${label} to ${place}.` : `Could not scroll ${label} further: ${place}.`,
+    position: to,
   };
 }
 
@@ -115,23 +156,7 @@ async function scroll(args: Args, context: PageContext): Promise<Outcome> {
     if (target && element && dx === undefined && dy === undefined) {
       await doc.call(op, 'scrollIntoView', target.id, smooth);
       outcome = { done: `Scrolled ${renderElement(element)} into view.` };
-    } else {
-      const { from, to, label } = await doc.call(
-        op,
-        'scrollBy',
-        target?.id ?? null,
-        { x: dx ?? 0, y: dy ?? 0 },
-        smooth,
-      );
-      const place = [dx && `x=${to.x} of ${to.max_x}`, dy && `y=${to.y} of ${to.max_y}`].filter(Boolean).join(', ');
-      outcome = {
-        done:
-          from.x === to.x && from.y === to.y
-            ? `Could not scroll ${label} further: ${place}.`
-            : `Scrolled ${label} to ${place}.`,
-        position: to,
-      };
-    }
+    } else outcome = await scrollBy(op, doc, target?.id ?? null, args);
     // Scroll events and intersection observers run as the page is drawn.
     await doc.call(op, 'nextFrames', 2);
   });
@@ -159,6 +184,6 @@ export const mouseAction = definePageTool({
     const outcome = await { hover, drag: dragTo, scroll }[args.action](args, context);
     return { url: context.op.tab.url, action: args.action, ...outcome };
   },
-  render: ({ action, done, effects }) =>
-    action === 'scroll' ? lines(done, ...effectLines(effects)) : renderAction(done, effects),
+  render: ({ action, done, effects, note }) =>
+    lines(action === 'scroll' ? lines(done, ...effectLines(effects)) : renderAction(done, effects), note),
 });

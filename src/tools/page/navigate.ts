@@ -119,7 +119,11 @@ export const navigate = definePageTool({
     }
     await prepareRequest(context, url, args, args.url !== undefined);
     const load = new PageLoad(op, args.wait_until);
-    const effects = await act(context, { kind: 'navigation' }, async () => {
+    const withoutFragment = (address: string) => address.split('#', 1)[0];
+    const mayStay = args.action
+      ? args.action !== 'reload'
+      : url.includes('#') && withoutFragment(url) === withoutFragment(op.tab.url);
+    const effects = await act(context, { kind: 'navigation', mayStay }, async () => {
       if (!acquired?.adopted) await (args.action ? load.step(args.action) : load.open(url));
       if (args.wait_after_load) await op.sleep(args.wait_after_load);
     }).catch((error: unknown) => explainCertificate(error, context));

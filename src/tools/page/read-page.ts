@@ -81,7 +81,9 @@ function narrow(outline: Line[], { filter, keywords, depth }: Args): Line[] {
 
 function fit(outline: Line[], tab: Tab, budget: Budget): { snapshot: string; collapsed: boolean } {
   const ref = (line: Line) => refOf(tab, line);
-  const room = { chars: budget.chars - FRAME.chars, tokens: budget.tokens - FRAME.tokens };
+  // The notice of a broken build needs room too.
+  const frames = tab.state.build.errors.length ? 3 : 1;
+  const room = { chars: budget.chars - frames * FRAME.chars, tokens: budget.tokens - frames * FRAME.tokens };
   const sample = sampleRef();
   const all = flatten(outline);
   const mayFit = all.reduce((chars, { name = '' }) => chars + name.length, 0) <= room.chars;
@@ -118,6 +120,7 @@ export const readPage = definePageTool({
       title,
       tab_id: tab.id,
       emulation: emulationOf(tab),
+      loading: outline.length ? undefined : tab.state.traffic.loading(),
       ...problemCounts(services, tab, caller),
     };
     const lines = narrow(outline, args);
@@ -128,7 +131,7 @@ export const readPage = definePageTool({
     const changes = formatDiff(diffOutlines(narrow(earlier, args), lines), { ref: (line) => refOf(tab, line) });
     return { ...page, snapshot: changes.join('\n'), collapsed: false, diff: true, open_dialogs };
   },
-  render({ url, title, emulation, snapshot, collapsed, diff, open_dialogs, errors, failed_requests }) {
+  render({ url, title, emulation, loading, snapshot, collapsed, diff, open_dialogs, errors, failed_requests }) {
     const counts = [
       errors && plural(errors, 'error'),
       failed_requests && plural(failed_requests, 'failed request'),
@@ -137,7 +140,8 @@ export const readPage = definePageTool({
       `${clip(url, 150)}${title ? ` ${quote(title, 80)}` : ''}`,
       emulation && `Emulating ${emulation}.`,
       diff === false && 'No earlier read to compare with, so this is all of it.',
-      snapshot || (diff ? 'No change since your last read.' : 'Nothing to show.'),
+      snapshot || (diff ? 'No change since your last read.' : loading ? 'Nothing to show yet.' : 'Nothing to show.'),
+      loading && `The page is still loading ${clip(loading, 200)}: call wait_for.`,
       collapsed &&
         'Parts are collapsed (…). Open one with selector=<ref of its heading or container>, search with find, or page through all with offset=0.',
       open_dialogs.length > 0 && `Open dialog: ${open_dialogs.join(', ')}.`,

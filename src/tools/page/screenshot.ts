@@ -10,7 +10,9 @@ import {
   capture,
   captureInline,
   regionOf,
+  withPaneUnrolled,
   withRefsDrawn,
+  type HiddenContent,
   type Format,
   type Region,
 } from '../../page/screenshot';
@@ -97,7 +99,9 @@ export const screenshot = definePageTool({
     const { op, paths, services, caller } = context;
     const file = args.path === undefined ? undefined : paths.writable(args.path, EXTENSIONS[formatOf(args)]);
     const max = services.settings().maxResolution;
-    const take = () => takePictures(args, file, context);
+    const takeAsItIs = () => takePictures(args, file, context);
+    const take = (): Promise<Awaited<ReturnType<typeof takePictures>> & { scroller?: HiddenContent }> =>
+      args.full_page ? withPaneUnrolled(op, takeAsItIs) : takeAsItIs();
     const resize = async () => {
       const view = await mainDocument(op).call(op, 'viewport');
       const size = {
@@ -107,7 +111,7 @@ export const screenshot = definePageTool({
       return atViewport(op, size, take);
     };
 
-    const [{ title }, { inline, saved, region, shown, diff }] = await Promise.all([
+    const [{ title }, { inline, saved, region, shown, diff, scroller }] = await Promise.all([
       mainDocument(op).call(op, 'status'),
       (args.width ?? args.height) ? resize() : take(),
     ]);
@@ -138,6 +142,7 @@ export const screenshot = definePageTool({
       /** In CSS pixels: how much was captured, and how much there is. */
       shown_height: shown.height,
       total_height: region.height,
+      scroller,
       capped:
         (args.width ?? 0) > max.width || (args.height ?? 0) > max.height ? `${max.width}x${max.height}` : undefined,
       path: file,
@@ -154,6 +159,7 @@ export const screenshot = definePageTool({
     scale,
     shown_height,
     total_height,
+    scroller,
     path,
     saved,
     comparison,
@@ -164,6 +170,8 @@ export const screenshot = definePageTool({
       `Screenshot #${id}, ${width}x${height} ${format.toUpperCase()}${scale === 1 ? '' : `, at ${scale} of the page's CSS pixels`}.`,
       shown_height < total_height &&
         `It shows the top ${shown_height} of ${total_height} px. For the rest give clip, selector or path.`,
+      scroller &&
+        `${scroller.label} [${scroller.ref}] scrolls by itself, and ${scroller.hidden_height} px of it are not shown. Scroll it with mouse_action.`,
       capped && `The size asked for was cut to the maximum resolution, ${capped}.`,
       emulation && `Emulating ${emulation}.`,
       comparison && comparisonLines(comparison),
