@@ -7,7 +7,7 @@ import { fieldsOf } from '../tools/page/fill';
 import { STEP_TOOLS, asCallOf, type ArgsOf, type ArgumentName, type Call } from './calls';
 import type { Locator, Step } from './format';
 
-type Described = Pick<ElementSummary, 'role' | 'name' | 'tag' | 'css' | 'item' | 'sealed' | 'secret'> & {
+export type Described = Pick<ElementSummary, 'role' | 'name' | 'tag' | 'css' | 'item' | 'sealed' | 'secret'> & {
   ref?: string;
 };
 
@@ -58,7 +58,7 @@ export function framePath(url: string): string {
   return URL.canParse(url) ? new URL(url).pathname : url;
 }
 
-function locatorIn(tab: Tab, element: Described): Locator {
+export function locatorIn(tab: Tab, element: Described): Locator {
   try {
     const { frame } = elementByRef(tab, element.ref ?? '').doc;
     return locatorOf(element, frame.parent && framePath(frame.url));

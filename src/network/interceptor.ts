@@ -9,8 +9,10 @@ import type { CdpSession } from '../cdp/session';
 
 export type PausedRequest = Protocol.Fetch.RequestPausedEvent;
 
+type GivenResponse = Omit<Protocol.Fetch.FulfillRequestRequest, 'requestId'>;
+
 export type Answer =
-  | { respond: Omit<Protocol.Fetch.FulfillRequestRequest, 'requestId'> }
+  | { respond: GivenResponse }
   | { fail: Protocol.Network.ErrorReason }
   /** Adds or replaces these request headers, for this hop alone. Later interceptions are still asked. */
   | { headers: Record<string, string> };
@@ -43,7 +45,7 @@ const sharers = new WeakMap<CdpSession, Set<Interceptor>>();
 export class Interceptor {
   /** The browser's id of a request that got our response, not a server's. */
   readonly answered = new Emitter<string>();
-  private readonly interceptions = new Set<Interception>();
+  private interceptions = new Set<Interception>();
   private readonly sessions = new Set<CdpSession>();
   private readonly fetchSessions = new Set<CdpSession>();
   /** The Fetch session of each shared worker, and whether its script is known to have loaded after Fetch was enabled. */
@@ -70,9 +72,15 @@ export class Interceptor {
   }
 
   /** Covers the page, its frames and its workers. Commands sent to the tab afterwards come after it, `ready` or not. */
-  add(interception: Interception): Disposable & { ready: Promise<unknown> } {
-    this.interceptions.add(interception);
+  add(interception: Interception, { first = false } = {}): Disposable & { ready: Promise<unknown> } {
+    this.interceptions = new Set(first ? [interception, ...this.interceptions] : [...this.interceptions, interception]);
     return { ready: this.refresh(), dispose: () => this.interceptions.delete(interception) && void this.refresh() };
+  }
+
+  /** Takes on another tab's mocks, extra headers and logins. */
+  inherit(other: Interceptor): Promise<unknown> {
+    for (const interception of other.interceptions) if (!interception.onResponse) this.interceptions.add(interception);
+    return this.refresh();
   }
 
   /** Applies the interceptions' patterns, after they have changed. */
@@ -198,7 +206,10 @@ export class Interceptor {
         if ('respond' in answer) {
           if (networkId) for (const { answered } of this.interceptorsOf(session)) answered.emit(networkId);
           if (paused.resourceType === 'Document') await this.keepLoopbackAccess(request.url);
-          return void (await session.send('Fetch.fulfillRequest', { requestId, ...answer.respond }));
+          return void (await session.send('Fetch.fulfillRequest', {
+            requestId,
+            ...(await this.filtered(session, paused, answer.respond)),
+          }));
         }
         added = { ...added, ...answer.headers };
       }
@@ -213,13 +224,29 @@ export class Interceptor {
     }
   }
 
+  /** Chrome does not pause a response that was given to it, so `onResponse` is shown it here. */
+  private async filtered(session: CdpSession, paused: PausedRequest, response: GivenResponse): Promise<GivenResponse> {
+    const { responseCode, responseHeaders = [], body = '' } = response;
+    const handler = responseCode === 200 ? this.responseHandler(session, paused) : undefined;
+    if (!handler) return response;
+    const bytes = Buffer.from(body, 'base64');
+    const length = { name: 'content-length', value: String(bytes.length) };
+    const shown = { ...paused, responseHeaders: [...responseHeaders, length] };
+    const replaced = await handler.onResponse?.(shown, () => Promise.resolve(bytes)).catch(ignore);
+    return replaced ? { ...response, body: replaced.toString('base64') } : response;
+  }
+
+  private responseHandler(session: CdpSession, { resourceType }: PausedRequest): Interception | undefined {
+    return this.interceptionsOf(session).find(({ responseTypes }) => responseTypes?.includes(resourceType));
+  }
+
   private async onResponse(session: CdpSession, paused: PausedRequest): Promise<void> {
     const { requestId, request, resourceType, responseStatusCode: responseCode, responseHeaders = [] } = paused;
     const read = async () => {
       const { body, base64Encoded } = await session.send('Fetch.getResponseBody', { requestId });
       return Buffer.from(body, base64Encoded ? 'base64' : 'utf8');
     };
-    const handler = this.interceptionsOf(session).find(({ responseTypes }) => responseTypes?.includes(resourceType));
+    const handler = this.responseHandler(session, paused);
     const body = responseCode === 200 ? await handler?.onResponse?.(paused, read).catch(ignore) : undefined;
     if (!body) return session.post('Fetch.continueRequest', { requestId });
     if (resourceType === 'Document') await this.keepLoopbackAccess(request.url);

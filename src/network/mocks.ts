@@ -84,7 +84,7 @@ function check({ status = 200, headers, body, delay = 0 }: MockResponse): void {
 
 const TYPE_OF_RESOURCE: Record<string, string> = { Script: 'text/javascript', Stylesheet: 'text/css' };
 
-function answerWith(
+export function answerWith(
   { status = 200, headers, body }: MockResponse,
   origin: string | undefined,
   resource: string,
@@ -108,6 +108,19 @@ function answerWith(
       body: bytes.toString('base64'),
     },
   };
+}
+
+/** Allows what a CORS preflight asks for. Undefined for any other request. */
+export function preflightAnswer({ request, resourceType }: PausedRequest): Answer | undefined {
+  const headers = headersOf(request.headers);
+  const method = headers['access-control-request-method'];
+  if (request.method !== 'OPTIONS' || !method) return undefined;
+  const allowed = {
+    'access-control-allow-methods': method,
+    'access-control-allow-headers': headers['access-control-request-headers'] ?? '*',
+    'access-control-max-age': '0',
+  };
+  return answerWith({ status: 204, headers: allowed }, headers.origin, resourceType);
 }
 
 /** One caller's mocks and blocks. The newest rule that matches wins. A change resolves once it is in force. */
@@ -160,7 +173,8 @@ export class Mocks {
   }
 
   /** The answer to a request of the page at `pageUrl`, if a rule has one. */
-  async answer({ request, resourceType }: PausedRequest, pageUrl: string): Promise<Answer | undefined> {
+  async answer(paused: PausedRequest, pageUrl: string): Promise<Answer | undefined> {
+    const { request, resourceType } = paused;
     const { url } = request;
     const headers = headersOf(request.headers);
     // A page cannot set this header, so it tells a preflight from the page's own OPTIONS request.
@@ -172,14 +186,7 @@ export class Mocks {
         listed.refused = (listed.refused ?? 0) + 1;
         continue;
       }
-      if (announced) {
-        const allowed = {
-          'access-control-allow-methods': announced,
-          'access-control-allow-headers': headers['access-control-request-headers'] ?? '*',
-          'access-control-max-age': '0',
-        };
-        return answerWith({ status: 204, headers: allowed }, headers.origin, resourceType);
-      }
+      if (announced) return preflightAnswer(paused);
       const response = respond?.({ method, url, headers, body: inlineBody(request)?.toString() ?? '' });
       if (respond && !response) continue;
       listed.hits++;

@@ -67,6 +67,8 @@ export class Traffic {
   readonly changed = new Emitter();
   /** The latest requests that were answered or failed. */
   readonly answered: OpenExchange[] = [];
+  /** The browser's ids of requests that are kept paused on purpose, which no action waits for. */
+  readonly held = new Set<string>();
   actionStartedAt = 0;
   lastStartedAt = 0;
   private acting = false;
@@ -112,16 +114,19 @@ export class Traffic {
   /** Requests begun since a time that are worth waiting for. */
   awaited(since: number): Exchange[] {
     const now = performance.now();
-    return [...this.open.values()].filter((exchange) => {
-      const { startedAt, type, answeredAt, lastDataAt = now, status = 0 } = exchange;
-      if (startedAt < since || exchange.endless || this.isPolling(exchange.signature, exchange.outOfTurn)) return false;
-      if (PASSIVE_TYPES.has(type)) return now - startedAt < PASSIVE_TIMEOUT_MS;
-      if (answeredAt === undefined || !FETCH_TYPES.has(type)) return true;
-      return (
-        now - answeredAt < BODY_TIMEOUT_MS &&
-        now - lastDataAt < (status >= 400 ? BODY_IDLE_MS.failure : BODY_IDLE_MS.success)
-      );
-    });
+    return [...this.open]
+      .flatMap(([id, exchange]) => (this.held.has(id) ? [] : exchange))
+      .filter((exchange) => {
+        const { startedAt, type, answeredAt, lastDataAt = now, status = 0 } = exchange;
+        if (startedAt < since || exchange.endless || this.isPolling(exchange.signature, exchange.outOfTurn))
+          return false;
+        if (PASSIVE_TYPES.has(type)) return now - startedAt < PASSIVE_TIMEOUT_MS;
+        if (answeredAt === undefined || !FETCH_TYPES.has(type)) return true;
+        return (
+          now - answeredAt < BODY_TIMEOUT_MS &&
+          now - lastDataAt < (status >= 400 ? BODY_IDLE_MS.failure : BODY_IDLE_MS.success)
+        );
+      });
   }
 
   /** The address of some code or data that the page is waiting for, however long ago it asked. */

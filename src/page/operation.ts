@@ -71,6 +71,15 @@ export class Operation {
     return Math.max(0, this.limits.deadline - performance.now());
   }
 
+  /** For brief work that must be done even though the call has ended. */
+  afterCall(ms = 2000): Operation {
+    return new Operation(this.tab, {
+      signal: AbortSignal.timeout(ms),
+      deadline: performance.now() + ms,
+      sites: this.sites,
+    });
+  }
+
   /** The frames whose content this call may see, parents first. */
   readableFrames(): Frame[] {
     return this.tab.frames.main.subtree().filter((frame) => this.sites.mayRead(frame.siteUrl));

@@ -1,5 +1,14 @@
 import type { WorkTracker } from './content-script';
 import type { Appearance, PageArea, StorageEntry, Violation, Vitals } from './devtools';
+import type {
+  DocumentJournal,
+  ElementPath,
+  FieldValue,
+  PointerTarget,
+  StoredDatabase,
+  StubOptions,
+  WebStorage,
+} from './journal';
 import type { PickedElement, SelectMenu } from './live';
 import type { ObjectParts, ObserverOptions } from './monitor';
 import type { ActionTimes, CallTrace, LinePasses, ScriptSource, Trail } from './trace';
@@ -48,6 +57,7 @@ export interface InjectedScripts<R extends Representation> {
     adoptMonacoEditors: (objects: R['object']) => void;
   };
   hints: { announceClickables: (eventName: string) => void };
+  journal: { start: () => void };
   live: {
     takeSelectMenu: () => SelectMenu | undefined;
     chooseOption: (index: number) => void;
@@ -61,6 +71,20 @@ export interface InjectedScripts<R extends Representation> {
   };
   preview: { partsOf: (value: R['object']) => ObjectParts };
   recorder: { start: (binding: string) => void; stop: () => void };
+  repeat: {
+    read: () => Promise<DocumentJournal | undefined>;
+    lastInputTime: () => number;
+    readStorage: () => WebStorage;
+    databases: () => Promise<StoredDatabase[]>;
+    writeStorage: (areas: WebStorage, state?: string) => void;
+    writeDatabases: (databases: StoredDatabase[]) => void;
+    pathOf: (element: R['element']) => ElementPath;
+    elementAt: (path: ElementPath) => R['node'] | undefined;
+    find: (target: PointerTarget, reveal: boolean) => { x: number; y: number; same: boolean } | undefined;
+    scroll: (path: ElementPath, left: number, top: number) => void;
+    setValue: (path: ElementPath, value: FieldValue) => void;
+    shown: (element?: R['element']) => string[];
+  };
   result: { encode: (value: unknown) => [json: string, ...elements: R['node'][]] };
   serialize: { serialize: (value: R['object']) => string };
   storage: {
@@ -70,6 +94,7 @@ export interface InjectedScripts<R extends Representation> {
     clear: (area: PageArea) => Promise<unknown>;
     setLocal: (entries: StorageEntry[]) => void;
   };
+  stubs: { install: (options: StubOptions) => void; advance: (step: number) => void; remove: () => void };
   'trace-query': {
     scripts: () => number[] | undefined;
     passwords: () => string[];

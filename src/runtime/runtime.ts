@@ -6,6 +6,8 @@ import { BrowserManager } from '../browser/manager';
 import { TabOwnership, type Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
 import { FlowRecorder } from '../flows/recorder';
+import { Background } from '../flows/trace/background';
+import { RecordingCallers } from '../flows/trace/scopes';
 import { Monitors } from '../monitors/monitors';
 import { Logins } from '../network/logins';
 import { NetworkRules } from '../network/rules';
@@ -21,6 +23,21 @@ import { ScriptRewriter } from '../trace/script-rewriter';
 import { registry } from './registry';
 import type { Config } from './options';
 import { TabState } from './tab-state';
+
+/** For the engine in which `trace` repeats steps: the user's settings, in a browser that is launched out of sight. */
+function backgroundConfig(config: Config): Config {
+  const args = config.args.filter((arg) => !/^--(user-data-dir|profile-directory|remote-debugging-port)\b/.test(arg));
+  return {
+    ...config,
+    driver: 'launch',
+    endpoint: undefined,
+    headless: true,
+    isolated: true,
+    idleTimeout: 0,
+    attachServers: false,
+    args,
+  };
+}
 
 /** Builds and owns the engine. Making one starts no browser. */
 export class Runtime implements Services {
@@ -38,6 +55,8 @@ export class Runtime implements Services {
   readonly outputs: ServerOutputs;
   readonly logins: Logins;
   readonly flows: FlowRecorder;
+  readonly background = new Background(() => new Runtime(backgroundConfig(this.config), this.log));
+  readonly recordingCallers: RecordingCallers;
   readonly network: NetworkRules;
   readonly dispatcher: Dispatcher;
   private readonly listeners = new Disposables();
@@ -74,12 +93,14 @@ export class Runtime implements Services {
     this.outputs = new ServerOutputs(this);
     this.logins = new Logins(this);
     this.flows = new FlowRecorder(this);
+    this.recordingCallers = new RecordingCallers(this.tabs);
     this.dispatcher = new Dispatcher(this, () => [...registry, ...recipeTools]);
     this.listeners.add(
       onListenerError((error) =>
         log.error(`A listener failed: ${error instanceof Error ? error.stack : String(error)}`),
       ),
       this.browsers.tabAttached.on((tab) => void this.logins.cover(tab)),
+      this.calls.completed.on((call) => call.op?.tab.state.journal.note(call, call.op)),
       this.calls.recorded.on(() => callsEnded++),
       this.calls.completed.on(({ op }) => op?.tab.state.debugging.keepAlive()),
     );
@@ -98,6 +119,7 @@ export class Runtime implements Services {
     this.calls.callerLeft.emit(caller);
     this.monitors.release(caller);
     this.network.release(caller);
+    this.recordingCallers.delete(caller);
     for (const tab of this.openTabs()) tab.state.release(caller);
     this.tabs.release(caller, keepTabs);
   }
@@ -109,7 +131,12 @@ export class Runtime implements Services {
     this.rewriter.dispose();
     this.monitors.dispose();
     this.network.dispose();
-    await Promise.all([this.outputs.dispose(), this.servers.dispose(), this.browsers.dispose()]);
+    await Promise.all([
+      this.outputs.dispose(),
+      this.servers.dispose(),
+      this.background.dispose(),
+      this.browsers.dispose(),
+    ]);
     this.listeners.dispose();
   }
 

@@ -10,6 +10,7 @@ import { Emulation } from '../devtools/emulation';
 import { Measurements } from '../devtools/profile/measurements';
 import { Stylesheets } from '../devtools/stylesheets';
 import type { Recording } from '../flows/recorder';
+import { Journal } from '../flows/trace/journal';
 import { BuildState } from '../monitors/build-state';
 import { Interceptor, type Interception } from '../network/interceptor';
 import { NavigationGuard } from '../network/navigation-guard';
@@ -75,6 +76,7 @@ export class TabState extends TabScope {
   readonly emulation = this.own(new Emulation(this.tab));
   readonly debugging = this.own(new Debugging(this.tab, this.engine));
   readonly tracer = this.own(new Tracer(this.tab, this.engine.rewriter));
+  readonly journal = new Journal(this.tab);
   readonly measurements = this.own(new Measurements());
   /** The documents in which refs have been given out. */
   readonly documentsWithRefs = new Set<PageDocument>();

@@ -20,6 +20,8 @@ const BODY_TIMEOUT_MS = 500;
 export interface TraceServices {
   monitors: Monitors;
   secrets: Secrets;
+  /** For a recording that was made in a copy of the user's tab: finds a request among those of the user's. */
+  request?(json: ParsedJson): Promise<RequestRecord | undefined>;
 }
 
 /** A line of the user's source. */
@@ -157,24 +159,31 @@ export class RecordingReader {
   }
 
   /** The tab's record of the request that some data came from. */
-  async request({ request, text }: ParsedJson): Promise<RequestRecord | undefined> {
-    const { monitors } = this.services;
-    const history = monitors.history(this.op.tab.id);
-    const records = history?.requests(history.pageStart) ?? [];
-    if (request) {
-      const alike = records.filter(
-        ({ method, url, resourceType }) =>
-          method === request.method && url === request.url && resourceType !== 'document',
-      );
-      return alike[request.nth] ?? (alike.length === 1 ? alike[0] : undefined);
-    }
-    if (!text) return undefined;
-    const candidates = records.filter(({ resourceType }) => /^(fetch|xhr|websocket|eventsource)$/.test(resourceType));
-    for (const record of candidates.slice(-MAX_SEARCHED_BODIES).reverse()) {
-      const body = await monitors.bodies.response(record, BODY_TIMEOUT_MS);
-      if (body?.text?.startsWith(text.start) && (body.cut || body.text.length === text.length)) return record;
-      if (monitors.bodies.messages(record).some(({ data }) => data.includes(text.start))) return record;
-    }
-    return undefined;
+  request(json: ParsedJson): Promise<RequestRecord | undefined> {
+    return this.services.request?.(json) ?? requestIn(this.services.monitors, this.op.tab.id, json);
   }
+}
+
+export async function requestIn(
+  monitors: Monitors,
+  tabId: number,
+  { request, text }: ParsedJson,
+): Promise<RequestRecord | undefined> {
+  const history = monitors.history(tabId);
+  const records = history?.requests(history.pageStart) ?? [];
+  if (request) {
+    const alike = records.filter(
+      ({ method, url, resourceType }) =>
+        method === request.method && url === request.url && resourceType !== 'document',
+    );
+    return alike[request.nth] ?? (alike.length === 1 ? alike[0] : undefined);
+  }
+  if (!text) return undefined;
+  const candidates = records.filter(({ resourceType }) => /^(fetch|xhr|websocket|eventsource)$/.test(resourceType));
+  for (const record of candidates.slice(-MAX_SEARCHED_BODIES).reverse()) {
+    const body = await monitors.bodies.response(record, BODY_TIMEOUT_MS);
+    if (body?.text?.startsWith(text.start) && (body.cut || body.text.length === text.length)) return record;
+    if (monitors.bodies.messages(record).some(({ data }) => data.includes(text.start))) return record;
+  }
+  return undefined;
 }

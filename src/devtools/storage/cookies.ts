@@ -47,23 +47,26 @@ export async function setCookies(
   });
 }
 
+/** A cookie that was read, in the form that sets it. */
+export function settable(cookie: Cookie): Protocol.Network.CookieParam {
+  const { name, value, domain, path, secure, httpOnly, sameSite, partitionKey, session, expires } = cookie;
+  return {
+    name,
+    value,
+    domain,
+    path,
+    secure,
+    httpOnly,
+    sameSite,
+    partitionKey,
+    expires: session ? undefined : expires,
+  };
+}
+
 /** Reads `value; Path=/; HttpOnly`, as in a Set-Cookie header. With no attributes, a cookie of that name keeps its own. */
 export function parseCookie(name: string, text: string, url: string, existing?: Cookie): Protocol.Network.CookieParam {
   const [value = '', ...attributes] = text.split(';').map((part) => part.trim());
-  if (existing && !attributes.some(Boolean)) {
-    const { domain, path, secure, httpOnly, sameSite, session, expires, partitionKey } = existing;
-    return {
-      name,
-      value,
-      domain,
-      path,
-      secure,
-      httpOnly,
-      sameSite,
-      partitionKey,
-      expires: session ? undefined : expires,
-    };
-  }
+  if (existing && !attributes.some(Boolean)) return { ...settable(existing), name, value };
   const cookie: Protocol.Network.CookieParam = { name, value, url, path: '/' };
   for (const attribute of attributes.filter(Boolean)) {
     const [key = '', setting = ''] = attribute.split(/\s*=\s*(.*)/s);

@@ -1,51 +1,132 @@
 import * as z from 'zod';
-import { ToolError, invalidArgs } from '../../base/errors';
+import { invalidArgs } from '../../base/errors';
+import { plural } from '../../base/text';
+import { crashError, type Tab } from '../../browser/tab';
 import { parseLocation } from '../../devtools/debugger/breakpoints';
-import { mainDocument } from '../../page/document';
-import { locate } from '../../page/locate';
-import { definePageTool } from '../../tools/definition';
+import { dialogError, pausedError } from '../../page/operation';
+import { defineTool, type PageContext, type ToolContext } from '../../tools/definition';
+import { inTab } from '../../tools/devtools/operation';
+import { index, selector } from '../../tools/page/arguments';
+import { tabId, timeout, unlisted } from '../../tools/schema';
 import { calls, renderCalls } from '../../trace/calls';
-import { recordedScripts } from '../../trace/reader';
 import { renderValues, values } from '../../trace/values';
-import { renderWhy, why } from '../../trace/why';
+import { renderWhy } from '../../trace/why';
+import type { Background } from './background';
+import { ask, askWhy, withRepetition } from './questions';
+import type { RecordingCallers } from './scopes';
+import { renderStarted, startIn } from './start';
 
-export const trace = definePageTool({
+// Declared here because `tools`, a lower layer, cannot import these.
+declare module '../../tools/definition' {
+  interface Services {
+    background: Background;
+    recordingCallers: RecordingCallers;
+  }
+}
+
+/** A large app loads for many seconds, and its steps are repeated after that. */
+const TIMEOUT_MS = 180_000;
+const MAX_VALUE_LENGTH = 1000;
+
+const schema = z.object({
+  action: z.enum(['why', 'calls', 'values', 'start', 'stop']),
+  selector: selector.optional().describe('The element that is wrong'),
+  index: unlisted(index),
+  value: z
+    .preprocess((given) => (typeof given === 'number' ? String(given) : given), z.string().min(1).max(MAX_VALUE_LENGTH))
+    .optional()
+    .describe('Wrong or missing text'),
+  location: z.string().optional().describe('src/cart.ts:42'),
+  timeout: unlisted(timeout),
+  tab_id: unlisted(tabId),
+});
+type Args = z.output<typeof schema>;
+
+async function inPage(context: ToolContext, tab: Tab, args: Args): Promise<PageContext> {
+  const page = inTab(context, tab, args, TIMEOUT_MS);
+  if (tab.crashed) throw crashError(tab);
+  if (tab.dialog) throw dialogError(tab.dialog);
+  if (tab.pause) throw pausedError();
+  await page.op.wait(tab.ready);
+  context.sites.checkRead(tab.frames.main.siteUrl);
+  return page;
+}
+
+async function start(args: Args, context: ToolContext) {
+  const { services, caller } = context;
+  const tab = args.tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, args.tab_id);
+  services.recordingCallers.add(caller);
+  await Promise.all(
+    services.tabs.openedBy(caller).map(async (page) => page.tab !== tab && page.tab?.state.tracer.start(caller.id)),
+  );
+  return tab ? startIn(inTab(context, tab, args, TIMEOUT_MS)) : { page: 'none' as const };
+}
+
+/** An agent stops its own recordings and that of the tab it is in. The user stops them all. */
+async function stop(args: Args, { services, caller }: ToolContext) {
+  const named = args.tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, args.tab_id);
+  const tabs = (services.browsers.browser?.tabs() ?? []).filter(
+    (tab) => tab.state.tracer.isOn && (caller.person || tab === named || tab.state.tracer.callerId === caller.id),
+  );
+  const wasArmed = services.recordingCallers.delete(caller.person ? undefined : caller);
+  for (const tab of tabs) tab.state.tracer.dispose();
+  await services.background.release();
+  return { stopped: wasArmed || tabs.length > 0, tabs: tabs.map(({ id }) => id) };
+}
+
+export const trace = defineTool({
   name: 'trace',
   title: 'Trace a Value',
   toolset: 'devtools',
   description:
-    'Finds the source line behind a silent bug. why: follows a wrong or missing value on the page back to its origin. calls: the functions that the last action ran, for "nothing happens". values: a line\'s values at each pass. start/stop: record.',
-  schema: z.object({
-    action: z.enum(['why', 'calls', 'values', 'start', 'stop']),
-    selector: z.string().optional().describe('The element that looks wrong'),
-    value: z.string().optional().describe('The text that is wrong, or missing'),
-    location: z.string().optional().describe('src/cart.ts:42'),
-  }),
-  tab: ({ action }) => (action === 'start' ? 'navigate' : action === 'stop' ? 'immediate' : 'read'),
-  announce: ({ action }) => `Tracing: ${action}`,
-  check({ action, selector, value, location }) {
-    if (action === 'why' && selector === undefined && !value)
-      throw invalidArgs('why needs a selector or a value', 'Give the element that looks wrong.');
+    'Use first for a bug that throws no error; needs no setup. why: follows wrong, stale or missing content back to the source lines that made it. calls: the functions the last action ran and the guard that ended them, for "nothing happens". values: a line\'s past values. start/stop: record, for faster answers.',
+  schema,
+  announce: ({ action, selector: element, value, location }) =>
+    ({
+      why: `Tracing ${element ?? JSON.stringify(value)} to its source`,
+      calls: 'Tracing the last action',
+      values: `Reading the values at ${location}`,
+      start: 'Starting to record',
+      stop: 'Stopping the recording',
+    })[action],
+  defaultTimeout: () => TIMEOUT_MS,
+  check({ action, selector: element, value, location }) {
+    if (action === 'why' && element === undefined && value === undefined)
+      throw invalidArgs(
+        'why needs a selector or a value',
+        'Give the element that is wrong, or the text that is missing.',
+      );
+    if (action === 'values' && location === undefined)
+      throw invalidArgs('values needs a location', 'Give one such as src/cart.ts:42.');
     if (action === 'values') parseLocation(location ?? '');
   },
-  async run({ action, selector, value, location = '' }, { op, services, caller }) {
-    if (action === 'start' || action === 'stop') {
-      if (action === 'start') await op.tab.state.tracer.start(caller.id);
-      else op.tab.state.tracer.dispose();
-      return { action };
-    }
-    const element = selector === undefined ? undefined : await locate(op, { selector });
-    const doc = element?.doc ?? mainDocument(op);
-    if (!(await recordedScripts(op, doc)))
-      throw new ToolError('E_NOT_FOUND', 'Nothing is recorded', 'Call trace with action=start, then navigate.');
-    if (action === 'why') return { action, ...(await why(op, doc, { element, value }, services)) };
-    if (action === 'calls') return { action, ...(await calls(op, doc, services)) };
-    return { action, ...(await values(op, doc, parseLocation(location), services)) };
+  // Repeating steps acts in the site, and reads its storage.
+  needs: ({ action }) => ({ actsInTab: action !== 'stop' }),
+  async run(args, context) {
+    const { action } = args;
+    if (action === 'start') return { action, ...(await start(args, context)) };
+    if (action === 'stop') return { action, ...(await stop(args, context)) };
+    const page = await inPage(context, context.services.tabs.resolve(context.caller, args.tab_id), args);
+    if (action === 'why') return { action, ...(await askWhy(page, args)) };
+    if (action === 'calls') return { action, ...(await ask(page, {}, calls)) };
+    const location = parseLocation(args.location ?? '');
+    return { action, ...(await ask(page, {}, (op, doc, services) => values(op, doc, location, services))) };
   },
   render(data) {
-    if (data.action === 'why') return renderWhy(data);
-    if (data.action === 'calls') return renderCalls(data);
-    if (data.action === 'values') return renderValues(data);
-    return data.action === 'start' ? 'Recording from the next load on.' : 'Stopped recording.';
+    switch (data.action) {
+      case 'why':
+        return withRepetition(renderWhy(data), data.repeated);
+      case 'calls':
+        return withRepetition(renderCalls(data), data.repeated);
+      case 'values':
+        return withRepetition(renderValues(data), data.repeated);
+      case 'start':
+        return renderStarted(data);
+      case 'stop':
+        if (!data.stopped) return 'Nothing was being recorded.';
+        return data.tabs.length
+          ? `Stopped recording in ${plural(data.tabs.length, 'tab')}, and freed what was recorded. The page keeps its state.`
+          : 'Stopped. No page had been recorded yet.';
+    }
   },
 });

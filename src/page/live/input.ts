@@ -33,7 +33,7 @@ function sendKey(tab: Tab, { down, key, code, keyCode, modifiers }: Extract<Live
   });
 }
 
-function send(tab: Tab, input: LiveInput): Promise<unknown> {
+export function sendInput(tab: Tab, input: LiveInput): Promise<unknown> {
   if (input.kind === 'key') return sendKey(tab, input);
   if (input.kind === 'text') return tab.session.send('Input.insertText', { text: input.text });
   const { kind: _kind, ...event } = input;
@@ -55,7 +55,7 @@ export async function forwardInput(
 ): Promise<{ frame: Frame; menu: SelectMenu } | undefined> {
   if (isBlocked(tab)) return undefined;
   // A click that opens a dialog is not answered until the dialog closes.
-  await within(REPLY_TIMEOUT_MS, send(tab, input).catch(ignore));
+  await within(REPLY_TIMEOUT_MS, sendInput(tab, input).catch(ignore));
   if (!tab.defaultViewport || !mayOpenMenu(input) || isBlocked(tab)) return undefined;
   const found = await Promise.all(
     framesOf(tab).map(async (frame) => {

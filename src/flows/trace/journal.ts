@@ -1,0 +1,172 @@
+import { ignore } from '../../base/errors';
+import type { FrameDocument } from '../../browser/frames';
+import type { Tab } from '../../browser/tab';
+import { callSource } from '../../cdp/injected';
+import type { Emulated } from '../../devtools/emulation';
+import type { Cookie } from '../../devtools/storage/cookies';
+import { ISOLATED_WORLD } from '../../page/document';
+import type { Operation } from '../../page/operation';
+import { REF, elementByRef } from '../../page/refs';
+import type { RecordedDialog } from '../../protocol/journal';
+import type { ActionTimes } from '../../protocol/trace';
+import type { CompletedCall } from '../../tools/call-log';
+import type { Locator } from '../format';
+import { locatorIn, type Described } from '../steps';
+
+/** An agent's call with its real arguments, which must not leave the engine. */
+export interface JournalCall extends ActionTimes {
+  tool: string;
+  args: Record<string, unknown>;
+  /** It only waited or read, so the action before it is still the last one. */
+  passive: boolean;
+  /** The elements that its refs meant. */
+  locators: Map<string, Locator>;
+}
+
+/** What the engine saw of one document. The document itself notes its storage and a person's input. */
+export interface PageJournal {
+  loaderId: string;
+  time: number;
+  /** Only the engine can see those that are HttpOnly. */
+  cookies: Promise<Cookie[] | undefined>;
+  emulated: Emulated;
+  calls: JournalCall[];
+  dialogs: RecordedDialog[];
+  overflowed: boolean;
+}
+
+const MAX_CALLS = 500;
+/** The back/forward cache brings documents back with their state. */
+const MAX_PAGES = 6;
+const ACTING_TOOLS = new Set([
+  'navigate',
+  'click',
+  'fill',
+  'keyboard_action',
+  'keyboard_shortcut',
+  'mouse_action',
+  'execute_js',
+]);
+const NOT_REPEATED = new Set(['tab_id', 'timeout', 'offset', 'max_chars']);
+const SELECTOR_KEYS = new Set(['selector', 'target_selector', 'to']);
+
+const CALLED = /([\w$]+)\s*\(/g;
+const READING_CALL =
+  /^(querySelector(All)?|get[A-Z]\w*|has[A-Z]\w*|matches|closest|map|filter|find|some|every|from|keys|values|entries|join|slice|trim|includes|stringify|parse|toJSON|String|Number|function|if|for|return)$/;
+
+/** Chrome cannot tell that most DOM queries have no side effects, so such code runs as an action. */
+function onlyReads({ tool, args, data }: CompletedCall): boolean {
+  const { effects = {} } = data as { effects?: object };
+  if (tool !== 'execute_js' || Object.entries(effects).some(([name, effect]) => effect && name !== 'earlier'))
+    return false;
+  const code = String(args.code);
+  return (
+    !/\.\w+\s*([-+]?=[^=>]|\+\+|--)/.test(code) &&
+    [...code.matchAll(CALLED)].every(([, name = '']) => READING_CALL.test(name))
+  );
+}
+
+/** A call's arguments, with each ref in them replaced. */
+export function mapRefs<T>(data: T, replace: (ref: string) => string, key = ''): T {
+  if (Array.isArray(data)) return data.map((item: unknown) => mapRefs(item, replace)) as T;
+  if (typeof data === 'object' && data !== null)
+    return Object.fromEntries(Object.entries(data).map(([name, value]) => [name, mapRefs(value, replace, name)])) as T;
+  const ref = typeof data === 'string' && SELECTOR_KEYS.has(key) ? REF.exec(data.trim())?.[1] : undefined;
+  return ref ? (replace(ref) as T) : data;
+}
+
+/** A result describes its elements as they were before the action, which may have removed them. */
+function locatorsOf({ args, data }: CompletedCall, op: Operation): Map<string, Locator> {
+  const { tab } = op;
+  const { element, to, fields = [] } = data as { element?: Described; to?: Described; fields?: Described[] };
+  const locators = new Map<string, Locator>();
+  mapRefs(args, (ref) => {
+    const described = [element, to, ...fields].find((one) => one?.ref === ref);
+    if (described) locators.set(ref, locatorIn(tab, described));
+    else {
+      const describe = async () => {
+        const { doc, id } = elementByRef(tab, ref);
+        locators.set(ref, locatorIn(tab, { ...(await doc.call(op.afterCall(), 'summarize', id)), ref }));
+      };
+      describe().catch(ignore);
+    }
+    return ref;
+  });
+  return locators;
+}
+
+/** Keeps what it takes to bring another tab to the state of this one, for each document from its load on. */
+export class Journal {
+  private readonly pages = new Map<string, PageJournal>();
+  private noted: ActionTimes | undefined;
+
+  constructor(private readonly tab: Tab) {
+    const script = { source: callSource('journal.start', []), worldName: ISOLATED_WORLD, runImmediately: true };
+    tab.eachTarget(({ session, type }) => {
+      if (type === 'page' || type === 'iframe') session.post('Page.addScriptToEvaluateOnNewDocument', script);
+    });
+    tab.frames.navigated.on(({ frame, newDocument }) => !frame.parent && newDocument && this.of(frame.document));
+    let asked: Pick<RecordedDialog, 'type' | 'message'> | undefined;
+    tab.session.on('Page.javascriptDialogOpening', ({ type, message }) => (asked = { type, message }));
+    tab.session.on('Page.javascriptDialogClosed', ({ result, userInput }) => {
+      const { dialogs } = this.current;
+      if (asked && dialogs.length < MAX_CALLS) dialogs.push({ ...asked, accepted: result, text: userInput });
+    });
+  }
+
+  get current(): PageJournal {
+    return this.of(this.tab.frames.main.document);
+  }
+
+  /** Adds a call that has completed in the tab, if it can have changed the page. */
+  note(call: CompletedCall, op: Operation): void {
+    const before = this.noted;
+    const times = this.timesOf(call);
+    const reads = times !== undefined && onlyReads(call);
+    if (reads) this.tab.state.actionHistory.last = this.noted = before;
+    const page = this.current;
+    // The call that loaded a document is no step in it.
+    if (!times || times.start <= page.time) return;
+    page.overflowed ||= page.calls.length >= MAX_CALLS;
+    if (page.overflowed) return;
+    const args = Object.fromEntries(Object.entries(call.args).filter(([key]) => !NOT_REPEATED.has(key)));
+    page.calls.push({
+      ...times,
+      tool: call.tool,
+      args,
+      passive: reads || call.tool === 'wait_for',
+      locators: locatorsOf(call, op),
+    });
+  }
+
+  private timesOf({ tool, args }: CompletedCall): ActionTimes | undefined {
+    const { last } = this.tab.state.actionHistory;
+    // Code that only reads is evaluated without an action.
+    const acted = last !== this.noted;
+    this.noted = last;
+    if (ACTING_TOOLS.has(tool)) return acted && !args.new_tab ? last : undefined;
+    const writes = tool === 'storage' && args.action !== 'get' && args.action !== 'save';
+    if (!writes && tool !== 'emulate' && tool !== 'wait_for') return undefined;
+    // It sends no input, so whatever input came meanwhile is a person's, and goes before it.
+    const now = Date.now();
+    return { start: now, end: now };
+  }
+
+  private of({ loaderId }: FrameDocument): PageJournal {
+    const { tab, pages } = this;
+    const page = pages.get(loaderId) ?? {
+      loaderId,
+      // A document that is first seen here was loaded before the tab was attached.
+      time: tab.frames.main.document.reached.size ? 0 : Date.now(),
+      cookies: tab.session.send('Network.getCookies', { urls: [tab.url] }).then(({ cookies }) => cookies, ignore),
+      emulated: tab.state.emulation.state,
+      calls: [],
+      dialogs: [],
+      overflowed: false,
+    };
+    pages.delete(loaderId);
+    pages.set(loaderId, page);
+    if (pages.size > MAX_PAGES) pages.delete(pages.keys().next().value ?? '');
+    return page;
+  }
+}
