@@ -51,7 +51,13 @@ async function versionOf({ op, services }: PageContext): Promise<string> {
     .history(op.tab.id)
     ?.requests()
     .findLast(({ resourceType }) => resourceType === 'script');
-  return JSON.stringify([op.tab.id, loaderId, calls.findLast(({ passive }) => !passive)?.start, inputs, script?.id]);
+  return JSON.stringify([
+    op.tab.id,
+    loaderId,
+    calls.findLast(({ tool }) => tool !== 'wait_for')?.start,
+    inputs,
+    script?.id,
+  ]);
 }
 
 /** What makes a browser without a window look to the page like the user's. Throttling would only slow it down. */

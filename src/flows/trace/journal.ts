@@ -17,7 +17,7 @@ import { locatorIn, type Described } from '../steps';
 export interface JournalCall extends ActionTimes {
   tool: string;
   args: Record<string, unknown>;
-  /** It only waited or read, so the action before it is still the last one. */
+  /** It only waited, or changed nothing in sight, so the action before it is still the last one. */
   passive: boolean;
   /** The elements that its refs meant. */
   locators: Map<string, Locator>;
@@ -49,22 +49,6 @@ const ACTING_TOOLS = new Set([
 ]);
 const NOT_REPEATED = new Set(['tab_id', 'timeout', 'offset', 'max_chars']);
 const SELECTOR_KEYS = new Set(['selector', 'target_selector', 'to']);
-
-const CALLED = /([\w$]+)\s*\(/g;
-const READING_CALL =
-  /^(querySelector(All)?|get[A-Z]\w*|has[A-Z]\w*|matches|closest|map|filter|find|some|every|from|keys|values|entries|join|slice|trim|includes|stringify|parse|toJSON|String|Number|function|if|for|return)$/;
-
-/** Chrome cannot tell that most DOM queries have no side effects, so such code runs as an action. */
-function onlyReads({ tool, args, data }: CompletedCall): boolean {
-  const { effects = {} } = data as { effects?: object };
-  if (tool !== 'execute_js' || Object.entries(effects).some(([name, effect]) => effect && name !== 'earlier'))
-    return false;
-  const code = String(args.code);
-  return (
-    !/\.\w+\s*([-+]?=[^=>]|\+\+|--)/.test(code) &&
-    [...code.matchAll(CALLED)].every(([, name = '']) => READING_CALL.test(name))
-  );
-}
 
 /** A call's arguments, with each ref in them replaced. */
 export function mapRefs<T>(data: T, replace: (ref: string) => string, key = ''): T {
@@ -120,10 +104,7 @@ export class Journal {
 
   /** Adds a call that has completed in the tab, if it can have changed the page. */
   note(call: CompletedCall, op: Operation): void {
-    const before = this.noted;
     const times = this.timesOf(call);
-    const reads = times !== undefined && onlyReads(call);
-    if (reads) this.tab.state.actionHistory.last = this.noted = before;
     const page = this.current;
     // The call that loaded a document is no step in it.
     if (!times || times.start <= page.time) return;
@@ -134,7 +115,7 @@ export class Journal {
       ...times,
       tool: call.tool,
       args,
-      passive: reads || call.tool === 'wait_for',
+      passive: call.tool === 'wait_for' || times === this.noted?.read,
       locators: locatorsOf(call, op),
     });
   }
@@ -144,7 +125,7 @@ export class Journal {
     // Code that only reads is evaluated without an action.
     const acted = last !== this.noted;
     this.noted = last;
-    if (ACTING_TOOLS.has(tool)) return acted && !args.new_tab ? last : undefined;
+    if (ACTING_TOOLS.has(tool)) return acted && !args.new_tab ? (last?.read ?? last) : undefined;
     const writes = tool === 'storage' && args.action !== 'get' && args.action !== 'save';
     if (!writes && tool !== 'emulate' && tool !== 'wait_for') return undefined;
     // It sends no input, so whatever input came meanwhile is a person's, and goes before it.
