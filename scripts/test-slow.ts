@@ -1,10 +1,12 @@
 import { ensureBrowser } from './setup/browser';
 import { ensureFrameworks } from './setup/frameworks';
 import { runVitest } from './setup/processes';
+import { ensurePython } from './setup/python';
 
 /** Runs the soak, corpus, scale and real-framework tests. Downloads happen here, outside the tests' time limits. */
 export async function main(vitestArgs: string[]): Promise<void> {
   await ensureBrowser();
   await ensureFrameworks();
+  await ensurePython();
   await runVitest('--project', 'slow', ...vitestArgs);
 }

@@ -6,9 +6,9 @@ import { StringDecoder } from 'node:string_decoder';
 import { sleep } from '../base/async';
 import { messageOf } from '../base/errors';
 import { PRODUCT_NAME, stateFolder } from '../base/product';
-import { isSecretName } from '../base/secret-rules';
 import { Secrets } from '../base/secrets';
 import type { Config } from '../runtime/options';
+import { maskEnvFiles, maskEnvironment } from '../server/environment';
 import { LineSplitter, plainLine } from '../server/output/line-splitter';
 import { RunLog, type RunEvent } from '../server/output/run-log';
 import { startChild, type Child } from './child';
@@ -66,8 +66,8 @@ async function drain({ stdout, stderr }: Child): Promise<void> {
 export async function run(words: string[], config: Config): Promise<void> {
   const secrets = new Secrets(() => config.showSecrets);
   // No engine knows this terminal's environment, so its secrets are masked here.
-  for (const [name, value = ''] of Object.entries(process.env))
-    if (isSecretName(name) && !/^(OLD)?PWD$/.test(name)) secrets.remember(value);
+  maskEnvironment(Object.entries(process.env), secrets);
+  await maskEnvFiles(process.cwd(), secrets);
   const store = await openLog(secrets.maskText(words.join(' ')), config.roots);
   const storeLines = (stream: 1 | 2) => (lines: string[]) =>
     store(lines.map((line) => ({ time: Date.now(), stream, text: secrets.maskText(plainLine(line)) })));

@@ -3,8 +3,10 @@ import * as vscode from 'vscode';
 import { messageOf } from '../base/errors';
 import { Disposables } from '../base/events';
 import type { Logger } from '../base/log';
+import { stateFolder } from '../base/product';
 import { LineSplitter, plainLine } from '../server/output/line-splitter';
 import type { ServerOutputs } from '../server/output/outputs';
+import { storedRuns } from '../server/output/run-log';
 import { platform, workspaceListeners } from '../server/processes';
 import { INTERACTIVE, candidateIn, portsServedIn } from './server-commands';
 import { setting, workspaceRoots } from './settings';
@@ -82,7 +84,10 @@ class TerminalCommand {
     const shell = await this.event.terminal.processId;
     if (sockets === this.sockets || !shell) return;
     this.sockets = sockets;
-    this.ports = portsServedIn(shell, await workspaceListeners(workspaceRoots()), (port) => mentioned.has(port));
+    const [listeners, runs] = await Promise.all([workspaceListeners(workspaceRoots()), storedRuns(stateFolder())]);
+    // A package script may wrap its server in `web-debug run`, which shares the output itself.
+    const unwrapped = listeners.filter(({ ancestors }) => !runs.some(({ pid }) => ancestors.includes(pid)));
+    this.ports = portsServedIn(shell, unwrapped, (port) => mentioned.has(port));
     // What came before may be another command's.
     if (this.ports.length && !this.candidate.isAlone) this.held = [];
   }

@@ -137,7 +137,7 @@ describe('its output', () => {
     );
     await printed('4999');
     await poll(log).toContain('Listening on http://localhost:4999');
-    expect(await web.text('server')).toMatch(/\(run, port 4999\): watching/);
+    expect(await web.text('server')).toMatch(/\(run, on 4999\): watching/);
     const [later, other] = [[web.workspace], [path.join(web.workspace, 'elsewhere')]].map((roots) =>
       startEngine({ roots }, web.runtime.home),
     );

@@ -196,6 +196,21 @@ describe('other forms', () => {
   ])('the level of %j is %s', (line, level) => expect(levelOf(line)).toBe(level));
 });
 
+test('what would let a page into a debugger is never recorded', async () => {
+  const id = '0f2c936f-b1cd-4ac9-aab3-f63b0f33d55e';
+  const lines = [
+    `Debugger listening on ws://127.0.0.1:9229/${id}`,
+    'For help, see: https://nodejs.org/en/docs/inspector',
+    'Debugger attached.',
+    `Open ws://localhost:9229/ws/${id} now`,
+    ' * Debugger PIN: 123-456-789',
+  ];
+  expect((await entriesOf(lines.join('\n'))).map(({ text }) => text)).toEqual([
+    'Open ws://localhost:9229/ws/[masked] now',
+    ' * Debugger PIN: [masked]',
+  ]);
+});
+
 describe('properties', () => {
   const word = fc.stringMatching(/^[a-z][a-z_\d]{0,7}$/);
   const folder = fc.oneof(word, fc.constantFrom('My Shop', 'café', '商店', '(shop)', '[id]'));

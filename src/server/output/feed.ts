@@ -1,4 +1,5 @@
 import { SerialQueue } from '../../base/async';
+import { MASK } from '../../base/secrets';
 import type { Workspace } from '../../sources/workspace';
 import type { Output, OutputSource, Servers } from '../servers';
 import { FrameResolver } from './frame-resolver';
@@ -19,6 +20,12 @@ const MAX_PORTS = 5;
 const ANNOUNCEMENT = /listen|running|serving|server|started|local:|ready/i;
 const LOCAL_ADDRESS = /(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d{2,5})\b|\bport:? (\d{2,5})\b/i;
 const ANNOUNCEMENT_LINES = 100;
+/** What Node prints when we attach and detach. */
+const INSPECTOR_NOTICE =
+  /(?:Debugger attached\.|Debugger (?:listening|ending) on ws:\S+|For help, see: \S+\/(?:inspector|debugging))$/;
+/** An inspector's address and Werkzeug's PIN would each let a page run code in the server, so no setting shows them. */
+const DEBUGGER_KEY =
+  /(?<=(?:ws:\/\/|ws=|debug\.bun\.sh\/#)[\w.[\]:]{1,50}:\d{2,5}\/(?:ws\/)?)[\w-]{10,}|(?<=Debugger PIN: )[\d-]+/g;
 
 /** Turns the lines of one output into entries of the server log. */
 export class OutputFeed {
@@ -63,8 +70,9 @@ export class OutputFeed {
   }
 
   /** Takes a line of plain text. */
-  push(text: string, time: number, stream = 1): void {
-    if (this.stopped) return;
+  push(line: string, time: number, stream = 1): void {
+    if (this.stopped || INSPECTOR_NOTICE.test(line)) return;
+    const text = /ws[:=]|debug/i.test(line) ? line.replace(DEBUGGER_KEY, MASK) : line;
     const lines = this.pending.get(stream) ?? [];
     this.pending.set(stream, lines);
     if (lines.length >= MAX_PENDING_LINES) return void this.skipped++;

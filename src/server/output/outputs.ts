@@ -3,9 +3,11 @@ import { SerialQueue, sleep, within } from '../../base/async';
 import { ToolError, messageOf } from '../../base/errors';
 import { isInside } from '../../base/files';
 import type { Logger } from '../../base/log';
+import type { Secrets } from '../../base/secrets';
 import { clip } from '../../base/text';
 import type { Monitors } from '../../monitors/monitors';
 import type { RequestRecord } from '../../protocol/monitor';
+import { maskEnvFiles, maskEnvironment } from '../environment';
 import { withRealPaths } from '../processes';
 import type { Servers } from '../servers';
 import { OutputFeed, type FeedSource } from './feed';
@@ -16,6 +18,7 @@ interface OutputEnvironment {
   home: string;
   servers: Servers;
   monitors: Monitors;
+  secrets: Secrets;
   log: Logger;
   roots(): string[];
 }
@@ -44,6 +47,7 @@ export class ServerOutputs {
 
   /** Follows a log file, which need not exist yet. `mayOpen` is asked again after each rotation. */
   async watch(file: string, name: string, mayOpen: () => boolean): Promise<void> {
+    await this.maskSecretsOf(this.environment.roots());
     // First lets go of files that were detached.
     await this.poll();
     if (this.readers.has(file)) return;
@@ -59,7 +63,10 @@ export class ServerOutputs {
   follow(source: FeedSource): { push(text: string, time: number): void; end(): void } {
     const feed = this.feedFor(source);
     let ended = false;
-    this.readers.set(feed, { feed, read: () => Promise.resolve(!ended) });
+    // A terminal inherits the host's environment.
+    maskEnvironment(Object.entries(process.env), this.environment.secrets);
+    const masked = this.maskSecretsOf([source.cwd ?? [], this.environment.roots()].flat());
+    this.readers.set(feed, { feed, read: () => masked.then(() => !ended) });
     this.schedule(POLL_MS.following);
     return { push: (text, time) => feed.push(text, time), end: () => void (ended = true) };
   }
@@ -97,11 +104,17 @@ export class ServerOutputs {
     await Promise.all([...this.readers].map(([key, reader]) => this.remove(key, reader)));
   }
 
+  private async maskSecretsOf(folders: string[]): Promise<void> {
+    await Promise.all([...new Set(folders)].map((folder) => maskEnvFiles(folder, this.environment.secrets)));
+  }
+
   private feedFor(source: FeedSource): OutputFeed {
     const { servers, monitors } = this.environment;
     const taken = new Set([...this.readers.values()].map(({ feed }) => feed.source.name));
-    let name = clip(source.name, 60);
-    for (let copy = 2; taken.has(name); copy++) name = `${clip(source.name, 60)} (${copy})`;
+    // A program's folder would fill the name.
+    const base = clip(source.kind === 'file' ? source.name : source.name.replace(/^(?:\w:)?[\\/]\S*[\\/]/, ''), 60);
+    let name = base;
+    for (let copy = 2; taken.has(name); copy++) name = `${base} (${copy})`;
     return new OutputFeed(servers, monitors.sources.workspace, { ...source, name });
   }
 

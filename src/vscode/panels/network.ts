@@ -87,11 +87,13 @@ export const networkBackend: PanelBackend = (context) => {
       };
     },
     serverEntries({ id }) {
-      const records = servers.recordsOf(requests.get(id));
+      const request = requests.get(id);
+      const records = servers.recordsOf(request);
+      const tieOf = servers.tiesAmong([request]);
       const errorsFirst = records.toSorted((a, b) => Number(b.level === 'error') - Number(a.level === 'error'));
       const shown = errorsFirst.slice(0, MAX_SERVER_ENTRIES).sort((a, b) => a.id - b.id);
       return {
-        entries: shown.map((record) => serverEntry(record, secrets)),
+        entries: shown.map((record) => serverEntry(record, Boolean(tieOf(record)?.byTime), secrets)),
         omitted: records.length - shown.length,
         connected: servers.current().length > 0,
       };

@@ -20,6 +20,6 @@ export function serverRow(record: ServerRecord, secrets: Secrets, maxLength: num
   };
 }
 
-export function serverEntry(record: ServerRecord, secrets: Secrets): ServerEntry {
-  return { ...serverRow(record, secrets, 2000), locals: localsOf(record, secrets), byTime: !record.request };
+export function serverEntry(record: ServerRecord, byTime: boolean, secrets: Secrets): ServerEntry {
+  return { ...serverRow(record, secrets, 2000), locals: localsOf(record, secrets), byTime };
 }
