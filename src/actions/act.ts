@@ -6,6 +6,7 @@ import type { ActionContext } from './context';
 import { watchEffects, type Effects } from './effects';
 import { ActionObserver, type ActionPlan } from './observer';
 import { effectLines } from './report';
+import { hiddenChanges, watchState } from './state-changes';
 import { carryOver, markReported, takeUnreported } from './unreported';
 
 /** Does something to a page, waits for what that started, and gathers all that it caused. */
@@ -24,14 +25,16 @@ export async function act(
   const hasLeft = () => plan.kind === 'navigation' && document !== op.tab.frames.main.document;
   const earlier = async () => (hasLeft() ? undefined : unreported);
   const gather = watchEffects(context);
+  const state = watchState(context, plan);
   const { actionHistory } = op.tab.state;
   // Resuming carries on with the action that a dialog or a pause interrupted.
   const previous = actionHistory.last;
   const start = (plan.kind === 'resumption' && previous?.start) || Date.now();
   const effects = await new ActionObserver(op, services.browsers.browser, plan)
-    .run(perform)
+    .run((steps) => (state ? state.ready.then(() => perform(steps)) : perform(steps)))
     .finally(() => (actionHistory.last = { start, end: Date.now() }))
     .catch(async (error: unknown) => {
+      state?.dispose();
       // The watch since this action began stays for the next report, unless this error tells what it saw.
       const carrying = earlier().then((problems) => carryOver(context, problems));
       if (!hasCode(error, 'E_NOT_INTERACTABLE')) throw error;
@@ -46,6 +49,7 @@ export async function act(
   const isRead = plan.mayOnlyRead && !effects.changes && !effects.dom_changes && !effects.navigation;
   if (isRead && previous) actionHistory.last = { ...previous, read: actionHistory.last };
   markReported(context);
+  const stateChanges = hiddenChanges(state, effects);
   if (!op.sites.mayRead(op.tab.frames.main.siteUrl)) return effects;
-  return { ...effects, ...(await gather()), earlier: await earlier() };
+  return { ...effects, ...(await gather()), state_changes: await stateChanges, earlier: await earlier() };
 }

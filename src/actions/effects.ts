@@ -1,4 +1,4 @@
-import type { ActionContext } from './context';
+import type { ActionContext, ChangedState } from './context';
 import type { PageEffects } from './observer';
 import { watchProblems, type Problems } from './problems';
 import { watchServers, type ServerEffects } from './server-effects';
@@ -9,6 +9,8 @@ export interface Effects extends PageEffects, Problems, ServerEffects {
   earlier?: Problems;
   /** Why a navigation that the page started was stopped. */
   refused_navigation?: string;
+  /** The app's state that changed, when the outline did not. */
+  state_changes?: ChangedState[];
 }
 
 /**

@@ -20,6 +20,12 @@ const changeLines: Section = ({ changes = [], dom_changes: dom, not_followed: ur
   url && `The page asked to open ${clip(url, 200)}, and stayed where it was.`,
 ];
 
+const stateLines: Section = ({ state_changes: changes = [] }) =>
+  changes.map(({ name, file, values }) => {
+    const texts = Object.entries(values).map(([path, change]) => (path ? `${path}: ${change}` : change));
+    return `State changed in ${name}${file ? ` (${file})` : ''}, with no new content on the page: {${texts.join('; ')}}`;
+  });
+
 const pendingLines: Section = ({ pending_requests: requests = [], pending_timer_ms: ms }) => [
   ...requests.map((request) => `Still waiting for ${request}`),
   ms && `Nothing shows yet, but it set a ${ms} ms timer: call wait_for.`,
@@ -65,6 +71,7 @@ const SECTIONS: Section[] = [
   renderProblems,
   renderServerEffects,
   changeLines,
+  stateLines,
   pendingLines,
   browserLines,
   callLines,

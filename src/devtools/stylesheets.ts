@@ -42,14 +42,19 @@ export class Stylesheets {
     return (await this.session.send('CSS.getStyleSheetText', { styleSheetId })).text;
   }
 
+  /** The attributes of its `<style>` or `<link>`. */
+  async ownerAttributes({ ownerNode: backendNodeId }: SheetHeader): Promise<Map<string, string>> {
+    const owner = backendNodeId && (await this.session.send('DOM.describeNode', { backendNodeId }).catch(ignore));
+    const list = (owner && owner.node.attributes) || [];
+    return new Map(list.flatMap((name, at) => (at % 2 ? [] : [[name, list[at + 1] ?? '']])));
+  }
+
   /** Maps a stylesheet to the user's files. Positions in a `<style>` of the markup count from the document's top. */
   async code(header: SheetHeader, sources: TabSources): Promise<Code | undefined> {
-    const { sourceURL, sourceMapURL: mapUrl, ownerNode: backendNodeId } = header;
+    const { sourceURL, sourceMapURL: mapUrl } = header;
     if (isInMarkup(header)) return sources.code(sourceURL);
-    const owner = backendNodeId && (await this.session.send('DOM.describeNode', { backendNodeId }).catch(ignore));
-    const attributes = (owner && owner.node.attributes) || [];
     // Vite puts each file in a style element that names it.
-    const viteId = attributes.find((_, at) => at % 2 && attributes[at - 1] === 'data-vite-dev-id');
+    const viteId = (await this.ownerAttributes(header)).get('data-vite-dev-id');
     const url = viteId ?? (header.isConstructed && !header.hasSourceURL ? '' : sourceURL);
     if (!url && !mapUrl) return undefined;
     const text = await this.text(header);
@@ -61,7 +66,7 @@ export function isInMarkup({ isInline, hasSourceURL, sourceMapURL, sourceURL }: 
   return isInline && !hasSourceURL && !sourceMapURL && sourceURL !== '';
 }
 
-/** Without what Vue and Svelte add to the selectors of a component's styles. */
+/** Without what Vue, Svelte and Angular add to the selectors of a component's styles. */
 export function withoutScoping(css: string): string {
-  return css.replace(/\[data-v-[\da-f]+\]|:where\(\.svelte-\w+\)|\.svelte-\w+/g, '');
+  return css.replace(/\[data-v-[\da-f]+\]|\[_ng(?:content|host)-[\w-]+\]|:where\(\.svelte-\w+\)|\.svelte-\w+/g, '');
 }

@@ -3,7 +3,7 @@ import type * as appearance from './devtools/appearance.entry';
 import type * as audit from './devtools/audit.entry';
 import type * as axe from './devtools/axe.entry';
 import type * as builtIns from './main-world/built-ins.entry';
-import type * as component from './devtools/component.entry';
+import type * as components from './components/components.entry';
 import type * as contentScript from './content-script/content-script.entry';
 import type * as editors from './main-world/editors.entry';
 import type * as hints from './main-world/hints.entry';
@@ -32,7 +32,7 @@ export type Scripts = Implements<{
   audit: typeof audit;
   axe: typeof axe;
   'built-ins': typeof builtIns;
-  component: typeof component;
+  components: typeof components;
   'content-script': typeof contentScript;
   editors: typeof editors;
   hints: typeof hints;

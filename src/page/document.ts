@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { within } from '../base/async';
+import { SerialQueue, within } from '../base/async';
 import { ToolError, ignore } from '../base/errors';
 import type { Frame, FrameDocument } from '../browser/frames';
 import {
@@ -61,6 +61,12 @@ export class PageDocument {
   workTracker: InstalledScript<'tracker'> | undefined;
   /** The page waits for an answer to `showOpenFilePicker`. */
   hasOpenPicker = false;
+  /** The script that reads components in the main world, the queue of its reads, and each script id's URL. */
+  readonly components = {
+    script: undefined as InstalledScript<'components'> | undefined,
+    turns: new SerialQueue(),
+    scriptUrls: new Map<string, string>(),
+  };
   private readonly loaded: FrameDocument;
   private readonly hintEvent = randomUUID();
   private readonly editors = new CodeEditors(this, randomUUID());

@@ -15,29 +15,25 @@ export interface Obstruction<E> {
   properties: string[];
 }
 
+/** An ancestor or a descendant that decides where an element is, or what shows of it. */
+export interface LayoutNote<E> {
+  kind: 'clip' | 'containing-block' | 'stacking-context' | 'overflow';
+  /** A sentence that the culprit's name ends. */
+  detail: string;
+  culprit?: ElementReference<E>;
+  /** `opacity: 0.9` */
+  because?: string;
+  properties: string[];
+}
+
 export interface Appearance<E> {
   box: Box;
   inViewport: boolean;
   computed: Record<string, string>;
   obstruction?: Obstruction<E>;
-}
-
-/** What a framework knows of the component that rendered an element. */
-export interface ComponentFacts {
-  framework: 'React' | 'Vue' | 'Svelte';
-  /** The component, then those around it. */
-  names: string[];
-  props?: string;
-  /** A stack whose first frame outside the framework made the element. */
-  stack?: string;
-  /** A source file, with the element's position in it where that is known. */
-  written?: { file: string; line?: number; column?: number };
-}
-
-export interface HandlerFacts {
-  type: string;
-  /** The ancestor that has it, when the element itself does not. */
-  on?: string;
+  layout: LayoutNote<E>[];
+  /** The longhands that have no effect on it, with the reasons. */
+  inactive: Record<string, string>;
 }
 
 /** Times are milliseconds since the page began to load. */

@@ -1,5 +1,15 @@
+import type {
+  ComponentState,
+  ElementFacts,
+  InternalsAnswer,
+  Origin,
+  Reading,
+  RenderCount,
+  StateChange,
+  TreeNode,
+} from './components';
 import type { WorkTracker } from './content-script';
-import type { Appearance, PageArea, StorageEntry, Violation, Vitals } from './devtools';
+import type { Appearance, LayoutNote, PageArea, StorageEntry, Violation, Vitals } from './devtools';
 import type {
   DocumentJournal,
   ElementPath,
@@ -31,6 +41,8 @@ export interface InjectedScripts<R extends Representation> {
   appearance: {
     appearanceOf: (element: R['element'], properties: string[]) => Appearance<R['node']>;
     longhandsOf: (properties: string[]) => string[];
+    sidewaysScroll: () => LayoutNote<R['node']> | undefined;
+    unsetVariables: (element: R['element'], names: string[]) => string[];
   };
   audit: {
     hasAxe: () => boolean;
@@ -39,9 +51,27 @@ export interface InjectedScripts<R extends Representation> {
   };
   axe: object;
   'built-ins': { capture: () => void };
-  component: {
-    factsOf: (element: R['element']) => unknown[];
+  components: {
     pathOf: (element: R['element']) => unknown[];
+    factsOf: (
+      element: R['element'],
+      kinds: [type: string, depth: number][],
+      ...listeners: R['object'][]
+    ) => Reading<ElementFacts>;
+    stateOf: (id: number) => Reading<ComponentState>;
+    tree: () => Reading<TreeNode[]>;
+    watch: () => Reading<boolean>;
+    changes: () => Reading<StateChange[]>;
+    forgetSnapshot: () => void;
+    startRenders: () => void;
+    stopRenders: () => void;
+    renders: () => Reading<{ counts: RenderCount[]; omitted: number }>;
+    forgetRenders: () => void;
+    originQuestions: () => unknown;
+    answerOrigins: (answers: Origin[]) => void;
+    internalsQuestions: () => unknown[];
+    answerInternals: (answers: InternalsAnswer[], ...objects: R['object'][]) => void;
+    release: () => void;
   };
   'content-script': {
     /** Runs a batch of `ContentScript` methods. */

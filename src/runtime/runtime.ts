@@ -5,6 +5,7 @@ import { Secrets } from '../base/secrets';
 import { BrowserManager } from '../browser/manager';
 import { TabOwnership, type Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
+import { watchState } from '../devtools/components/state-watch';
 import { FlowRecorder } from '../flows/recorder';
 import { Background } from '../flows/trace/background';
 import { RecordingCallers } from '../flows/trace/scopes';
@@ -47,6 +48,7 @@ export class Runtime implements Services {
   readonly gallery = new Gallery();
   readonly markdown = new MarkdownConverter();
   readonly calls = new CallLog();
+  readonly watchState: Services['watchState'] = (op, doc) => watchState(op, doc, this.monitors.sources.workspace);
   readonly browsers: BrowserManager;
   readonly tabs: TabOwnership;
   readonly monitors: Monitors;

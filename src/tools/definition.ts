@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import type { ActionServices } from '../actions/context';
 import type { Logger } from '../base/log';
 import type { Secrets } from '../base/secrets';
 import type { BrowserManager } from '../browser/manager';
@@ -43,6 +44,7 @@ export interface Services {
   home: string;
   outputFolder: string;
   roots(): string[];
+  watchState: ActionServices['watchState'];
   settings(): ToolSettings;
 }
 

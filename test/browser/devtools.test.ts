@@ -56,7 +56,7 @@ describe('inspect', () => {
     expect(await inspect('#d')).toContain('it is disabled');
     expect(await inspect('#e')).toMatch(/covered by a.link.*\n {2}.link::after \{ position: absolute; inset: 0 \}/);
     expect(await inspect('#f', { highlight: true })).toMatch(
-      /outside the viewport\nIt is visible, and clicks reach it/,
+      /outside the viewport\n[^]*It is visible, and clicks reach it/,
     );
     expect(await web.evaluate('scrollY')).toBe(0);
   });

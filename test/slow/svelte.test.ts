@@ -22,5 +22,5 @@ it("names a Svelte component's line", async () => {
   };
   web.site.routes['/svelte.js'] = buildSync(options).outputFiles[0].text;
   await web.open('<body><script src=/svelte.js></script>');
-  expect(await inspect('button')).toMatch(/ {2}click: [^]*Svelte component: Counter Counter.svelte:5/);
+  expect(await inspect('button')).toMatch(/Svelte component: Counter Counter.svelte:5[^]* {2}click: /);
 });

@@ -5,18 +5,22 @@ import { clip, oneLine } from '../../base/text';
 import type { PageDocument } from '../../page/document';
 import type { Operation } from '../../page/operation';
 import type { SourceFrame } from '../../protocol/monitor';
-import type { Code } from '../../sources/code';
-import type { TabSources } from '../../sources/tab-sources';
-import { isInMarkup, withoutScoping } from '../stylesheets';
+import type { Workspace } from '../../sources/workspace';
+import { withoutScoping } from '../stylesheets';
 import { cascade, physical, ruleOf, type Declaration, type Rule } from './cascade';
+import { RulePlaces, type RulePlace } from './rule-places';
 
 export interface ShownRule {
   selector: string;
   conditions?: string[];
   inherited?: true;
   browser_default?: true;
+  /** It comes from a dependency, or a script generated it. */
+  library?: true;
   source?: SourceFrame;
-  declarations: { name: string; value: string; state?: 'overridden' | 'invalid' }[];
+  /** Its file, when its line there is not known. */
+  file?: string;
+  declarations: { name: string; value: string; state?: 'overridden' | 'invalid' | 'no effect'; reason?: string }[];
 }
 
 export interface StyleQuery {
@@ -25,11 +29,20 @@ export interface StyleQuery {
   longhands?: string[];
   /** Its `::before` and `::after` too, either of which can cover a neighbour. */
   withPseudo?: boolean;
+  /** The longhands that have no effect on it, with the reasons. */
+  inactive?: Record<string, string>;
+  /** Which of some custom properties have no value on it. */
+  unset?(names: string[]): Promise<string[]>;
 }
 
-const MAX_RULES = 14;
-const MAX_DECLARATIONS = 16;
+const MAX_RULES = { read: 60, shown: 14 };
+const MAX_DECLARATIONS = 24;
 const PAUSED_TIMEOUT_MS = 1000;
+const WITHOUT_FALLBACK = /var\(\s*(--[\w-]+)\s*\)/g;
+
+const variablesIn = ({ value }: Declaration) =>
+  // One inside another's fallback may never be used.
+  /var\([^)]*,/.test(value) ? [] : [...value.matchAll(WITHOUT_FALLBACK)].map(([, name = '']) => name);
 
 function narrow(rules: Rule[], longhands: string[] | undefined): Rule[] {
   const wanted = (rule: Rule, { name, longhands: own, overridden }: Declaration) => {
@@ -41,67 +54,78 @@ function narrow(rules: Rule[], longhands: string[] | undefined): Rule[] {
     .filter(({ declarations }) => declarations.length);
 }
 
-/** The rules for each of some elements of a document, at their sources. Undefined if a paused page does not answer. */
+/** Leaves out what a library or a generator writes for every element: variables, prefixes, and what has lost. */
+function folded(rule: Rule, { library, source }: RulePlace): Declaration[] {
+  if (rule.isAttribute || (source?.file && !library)) return rule.declarations;
+  // A reset applies to every element alike.
+  if (library && (rule.depth || !/[.#[]/.test(rule.selector))) return [];
+  const isNoise = ({ name, overridden, invalid }: Declaration) =>
+    name.startsWith('-') || (library && (overridden || invalid));
+  return rule.declarations.filter((one) => !isNoise(one));
+}
+
+/** The rules for an element, at their sources. Undefined if a paused page does not answer. */
 export async function stylesOf(
   op: Operation,
   doc: PageDocument,
-  sources: TabSources,
-  queries: StyleQuery[],
-): Promise<{ rules: ShownRule[]; omitted: number }[] | undefined> {
+  workspace: Workspace,
+  { backendNodeId, longhands, withPseudo, inactive = {}, unset }: StyleQuery,
+): Promise<{ rules: ShownRule[]; omitted: number } | undefined> {
   const { session } = doc;
   const sheets = op.tab.state.session(session).stylesheets;
-  const codes = new Map<string, Promise<Code | undefined>>();
+  const places = new RulePlaces(sheets, op.tab, workspace);
 
-  const sourceOf = async ({ styleSheetId = '' }: Rule, range: Protocol.CSS.SourceRange | undefined) => {
-    const header = sheets.headers.get(styleSheetId);
-    if (!header || !range) return undefined;
-    if (!codes.has(styleSheetId)) codes.set(styleSheetId, sheets.code(header, sources).catch(ignore));
-    const [down, across] = isInMarkup(header) ? [header.startLine, range.startLine ? 0 : header.startColumn] : [0, 0];
-    return (await codes.get(styleSheetId))?.original({
-      line: down + range.startLine + 1,
-      column: across + range.startColumn + 1,
-    });
+  const match = async (): Promise<Protocol.CSS.GetMatchedStylesForNodeResponse> => {
+    await op.send('DOM.getDocument', { depth: 0 }, session);
+    const { nodeIds } = await op.send(
+      'DOM.pushNodesByBackendIdsToFrontend',
+      { backendNodeIds: [backendNodeId] },
+      session,
+    );
+    return op.send('CSS.getMatchedStylesForNode', { nodeId: nodeIds[0] ?? 0 }, session);
   };
-  const show = async (rule: Rule, isNarrow: boolean): Promise<ShownRule> => ({
-    selector: clip(withoutScoping(rule.selector), 160),
-    conditions: rule.conditions.length ? rule.conditions : undefined,
-    inherited: rule.depth > 0 || undefined,
-    browser_default: rule.fromBrowser || undefined,
+  const show = async (rule: Rule, whole: Rule, missing: string[]): Promise<ShownRule> => {
     // Where one declaration is asked about, its own line is the answer.
-    source: await sourceOf(
-      rule,
-      (isNarrow && rule.declarations.length === 1 && rule.declarations[0]?.range) || rule.range,
-    ),
-    declarations: rule.declarations
-      .slice(0, MAX_DECLARATIONS)
-      .map(({ name, value, important, invalid, overridden }) => ({
-        name,
-        value: clip(oneLine(value), 120) + (important ? ' !important' : ''),
-        state: invalid ? 'invalid' : overridden ? 'overridden' : undefined,
-      })),
-  });
-  const read = async ({ longhands, withPseudo }: StyleQuery, nodeId: number) => {
-    const matched = await op.send('CSS.getMatchedStylesForNode', { nodeId }, session);
+    const only = longhands && rule.declarations.length === 1 ? rule.declarations[0] : undefined;
+    const place = (await places.of(whole, only).catch(ignore)) ?? {};
+    const describe = (declaration: Declaration): ShownRule['declarations'][number] => {
+      const { name, value, important, invalid, overridden, longhands: parts } = declaration;
+      const variable = variablesIn(declaration).find((one) => missing.includes(one));
+      // Libraries set many properties just in case.
+      const isIdle = (longhands || !place.library) && parts.every((part) => part in inactive);
+      const why = variable ? `${variable} is not set` : isIdle ? inactive[parts[0] ?? ''] : undefined;
+      const reason = rule.depth || overridden || invalid || rule.fromBrowser ? undefined : why;
+      const state = invalid ? 'invalid' : overridden ? 'overridden' : reason ? 'no effect' : undefined;
+      return { name, value: clip(oneLine(value), 120) + (important ? ' !important' : ''), state, reason };
+    };
+    const declarations = (longhands ? rule.declarations : folded(rule, place)).map(describe);
+    return {
+      selector: clip(withoutScoping(rule.selector), 160),
+      conditions: rule.conditions.length ? rule.conditions : undefined,
+      inherited: rule.depth > 0 || undefined,
+      browser_default: rule.fromBrowser || undefined,
+      ...place,
+      declarations: place.source ? declarations.slice(0, MAX_DECLARATIONS) : declarations.slice(-MAX_DECLARATIONS),
+    };
+  };
+
+  const read = async () => {
+    const ready = op.wait(hold.ready).then(() => true);
+    if (!(await (op.tab.pause ? within(PAUSED_TIMEOUT_MS, ready) : ready))) return undefined;
+    const matched = await sheets.turns.run(match, op.signal);
     const pseudo = (withPseudo ? (matched.pseudoElements ?? []) : [])
       .filter(({ pseudoType }) => ['before', 'after', 'backdrop'].includes(pseudoType))
-      .flatMap(({ matches }) => matches.map((match) => ruleOf(match)).filter(({ fromBrowser }) => !fromBrowser));
-    const rules = narrow([...cascade(matched), ...pseudo], longhands);
-    const shown = await Promise.all(rules.slice(0, MAX_RULES).map((rule) => show(rule, longhands !== undefined)));
-    return { rules: shown, omitted: rules.length - shown.length };
+      .flatMap(({ matches }) => matches.map((one) => ruleOf(one)).filter(({ fromBrowser }) => !fromBrowser));
+    const pairs = [...cascade(matched), ...pseudo].flatMap((whole) =>
+      narrow([whole], longhands).map((rule) => ({ rule, whole })),
+    );
+    const variables = [...new Set(pairs.flatMap(({ rule }) => rule.declarations.flatMap(variablesIn)))];
+    const missing = (variables.length && (await unset?.(variables))) || [];
+    const showing = pairs.slice(0, MAX_RULES.read).map(({ rule, whole }) => show(rule, whole, missing));
+    const all = (await op.wait(Promise.all(showing))).filter(({ declarations }) => declarations.length);
+    const kept = all.toSorted((a, b) => Number(!!a.library) - Number(!!b.library)).slice(0, MAX_RULES.shown);
+    return { rules: all.filter((rule) => kept.includes(rule)), omitted: pairs.length - kept.length };
   };
-
-  const inTurn = async () => {
-    const hold = sheets.hold();
-    try {
-      const ready = op.wait(hold.ready).then(() => true);
-      if (!(await (op.tab.pause ? within(PAUSED_TIMEOUT_MS, ready) : ready))) return undefined;
-      await op.send('DOM.getDocument', { depth: 0 }, session);
-      const backendNodeIds = queries.map(({ backendNodeId }) => backendNodeId);
-      const { nodeIds } = await op.send('DOM.pushNodesByBackendIdsToFrontend', { backendNodeIds }, session);
-      return await op.wait(Promise.all(queries.map((query, at) => read(query, nodeIds[at] ?? 0))));
-    } finally {
-      hold.dispose();
-    }
-  };
-  return doc.guarded(sheets.turns.run(inTurn, op.signal));
+  const hold = sheets.hold();
+  return doc.guarded(read().finally(() => hold.dispose()));
 }

@@ -10,6 +10,8 @@ import type { Operation } from '../../page/operation';
 import { callInDocument } from '../../page/scripts';
 import type { ElementReference } from '../../protocol/devtools';
 import type { TabSources } from '../../sources/tab-sources';
+import type { Workspace } from '../../sources/workspace';
+import { RenderRecording } from '../components/renders';
 import { nameElement } from '../elements';
 import { CpuProfile, type HotFunction } from './cpu';
 
@@ -36,6 +38,7 @@ const rounded = (hot: HotFunction): HotFunction => ({ ...hot, ms: Math.round(hot
 export class Recording {
   private began: { doc: PageDocument; at: number } | undefined;
   private onNewPages: { identifier: string } | undefined;
+  private renders: RenderRecording | undefined;
   private samples = true;
   private traces = false;
 
@@ -48,6 +51,7 @@ export class Recording {
   async start(op: Operation): Promise<void> {
     const doc = mainDocument(op);
     this.began = { doc, at: await callInDocument(op, doc, 'vitals.start', []) };
+    await (this.renders = new RenderRecording(doc)).start(op);
     const source = callSource('vitals.startAtLoad', []);
     this.onNewPages = await op.send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: ISOLATED_WORLD });
     if (isTracePath(this.path)) {
@@ -88,12 +92,13 @@ export class Recording {
       .send('Page.createIsolatedWorld', { frameId: this.tab.frames.main.id, worldName: ISOLATED_WORLD })
       .then((world) => callScript(session, world, 'vitals.stop', []))
       .catch(ignore);
+    this.renders?.cancel();
     if (this.samples) session.post('Profiler.stop');
     if (this.traces) session.post('Tracing.end');
     this.samples = this.traces = false;
   }
 
-  async finish(op: Operation, sources: TabSources, file: string) {
+  async finish(op: Operation, sources: TabSources, workspace: Workspace, file: string) {
     const doc = mainDocument(op);
     const since = doc === this.began?.doc ? this.began.at : 0;
     const vitals = await callInDocument(op, doc, 'vitals.read', [since], { awaitPromise: true });
@@ -147,6 +152,7 @@ export class Recording {
         .functions.filter(({ ms }) => ms >= MIN_HOT_MS)
         .slice(0, MAX_SHOWN.functions)
         .map(rounded),
+      renders: await this.renders?.finish(op, workspace),
       path: profile || isTracePath(file) ? file : undefined,
     };
   }

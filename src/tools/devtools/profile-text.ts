@@ -1,4 +1,5 @@
 import { lines, plural } from '../../base/text';
+import type { Renders } from '../../devtools/components/renders';
 import { namedPosition } from '../../devtools/functions';
 import { elementText } from '../../devtools/elements';
 import type { FileCoverage } from '../../devtools/profile/coverage';
@@ -6,6 +7,7 @@ import type { HotFunction } from '../../devtools/profile/cpu';
 import type { heapRanking } from '../../devtools/profile/heap';
 import type { ProfileReport } from '../../devtools/profile/recording';
 import { shortUrl, sizeText } from '../../monitors/lines';
+import { placeText } from './inspect-text';
 
 export interface HeapReport {
   bytes: number;
@@ -47,6 +49,23 @@ function shiftLine({ score, time, moved, dx, dy, cause, afterInput }: ProfileRep
     .join('');
 }
 
+function renderLines({ components, omitted }: Renders): string {
+  const line = (component: Renders['components'][number]) => {
+    const { name, count, ms: time, reasons } = component;
+    const texts = reasons.map((reason) => {
+      const times = reason.count < count ? ` ×${reason.count}` : '';
+      return `${reason.text}${times}${reason.source ? ` (${placeText(reason)})` : ''}`;
+    });
+    const defined = reasons.some(({ source }) => source) ? '' : ` (${placeText(component)})`;
+    return `  ${name} ×${count}${time === undefined ? '' : `, ${time < 1 ? '<1 ms' : ms(time)}`}: ${texts.join('; ')}${defined}`;
+  };
+  return lines(
+    components.length > 0 && 'Renders, each timed with what it rendered inside:',
+    ...components.map(line),
+    omitted > 0 && `  and ${plural(omitted, 'more component')}`,
+  );
+}
+
 export function reportText(report: ProfileReport, origin: string): string {
   const { lcp, inp, cls, ttfb, fcp, functions, long_tasks: tasks, render_blocking: blocking } = report;
   return lines(
@@ -71,6 +90,7 @@ export function reportText(report: ProfileReport, origin: string): string {
     ...tasks.map(
       ({ start, duration, function: hot }) => `  ${ms(duration)} at ${ms(start)}${hot ? `: ${hotText(hot)}` : ''}`,
     ),
+    report.renders && renderLines(report.renders),
     functions
       ? functions.length > 0 && 'Hottest functions, with the library and browser code that they call:'
       : 'Functions cannot be sampled through the companion.',

@@ -107,7 +107,10 @@ const stop: Action = async (measuring, given, context) => {
       'A .json trace must be asked for at the start',
       'Give a .cpuprofile path, or none. It is still recording.',
     );
-  return { report: await recording.finish(context.op, sourcesOf(context), file).finally(() => measuring.end()) };
+  const { workspace } = context.services.monitors.sources;
+  return {
+    report: await recording.finish(context.op, sourcesOf(context), workspace, file).finally(() => measuring.end()),
+  };
 };
 
 const load: Action = async (measuring, file, context) => {
@@ -160,7 +163,7 @@ export const profile = definePageTool({
   title: 'Profile',
   toolset: 'devtools',
   description:
-    'Find what is slow, at source lines. start, act, stop: slow interactions and hot functions. load: reloads for LCP and CLS. heap, act, heap: leaks. coverage: unused code.',
+    'Find what is slow, at source lines. start, act, stop: slow interactions, hot functions, why components rendered. load: reloads for LCP and CLS. heap, act, heap: leaks. coverage: unused code.',
   schema,
   tab: 'act',
   check: ({ action, path: file }: Args, { paths }) => void (file && paths.writable(file, EXTENSIONS[action])),

@@ -3,8 +3,8 @@ import { ignore } from '../../base/errors';
 import { Emitter } from '../../base/events';
 import { clip, lines } from '../../base/text';
 import type { Tab } from '../../browser/tab';
+import type { ElementReport } from '../../devtools/inspect/report';
 import { pickElement } from '../../page/live/pick';
-import type { SourceFrame } from '../../protocol/monitor';
 import type { Runtime } from '../../runtime/runtime';
 import { positionOf } from '../../sources/stack';
 import type { Panels } from '../panels/panels';
@@ -45,25 +45,27 @@ export class Picker {
       this.changed.emit();
     });
     if (!element) return;
-    const source = await this.sourceOf(tab, element.selector).catch(ignore);
-    if (source?.file) {
-      await openSource({ ...source, file: source.file }, { viewColumn: panels.columnForCode(), preview: true }).catch(
+    const { written, component } = (await this.inspect(tab, element.selector).catch(ignore)) ?? {};
+    const file = written?.source.file;
+    if (file)
+      await openSource({ ...written.source, file }, { viewColumn: panels.columnForCode(), preview: true }).catch(
         ignore,
       );
-    }
+    const source = written && (written.file_only ? written.source.path : positionOf(written.source));
     const about = lines(
       vscode.l10n.t('This element is in Web Debug tab {0} ({1}).', tab.id, clip(tab.url, 200)),
       `selector: ${clip(element.selector, 500)}`,
-      source && `source: ${clip(positionOf(source), 200)}`,
+      source ? `source: ${clip(source, 200)}` : vscode.l10n.t('Its source is not known.'),
+      component?.names[0] && `component: ${clip(component.names.join(' < '), 200)}`,
       `html: ${clip(element.html, 700)}`,
     );
     await askChat(`${runtime.secrets.maskText(about)}\n\n`);
   }
 
-  private async sourceOf(tab: Tab, selector: string): Promise<SourceFrame | undefined> {
+  private async inspect(tab: Tab, selector: string): Promise<ElementReport | undefined> {
     const target = { selector, tab_id: tab.id, timeout: SOURCE_TIMEOUT_MS };
     // Tools look into every frame and shadow root, where the selector may match another element.
     if ((await this.tools.call('query_dom', { ...target, limit: 1 })).data.count !== 1) return undefined;
-    return (await this.tools.call('inspect', target)).data.source as SourceFrame | undefined;
+    return (await this.tools.call('inspect', target)).data as ElementReport;
   }
 }

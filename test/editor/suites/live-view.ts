@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import {
   button,
@@ -168,9 +170,11 @@ export function liveView() {
     await button(panel, 'Pick Element').click();
     await panel.locator('.screen.picking').waitFor();
     await click('checkout');
-    expect(await takeQuestion()).toContain('source: src/checkout.js:4');
-    await editor.page.locator('.tab.active', { hasText: 'checkout.js' }).click();
-    await expect.poll(cursor).toBe('src/checkout.js:4');
+    const [, line] = /source: index.html:(\d+)/.exec(await takeQuestion());
+    const markup = fs.readFileSync(path.join(import.meta.dirname, '../../fixtures/demo/index.html'), 'utf8');
+    expect(markup.split('\n')[line - 1]).toContain('id="checkout"');
+    await editor.page.locator('.tab.active', { hasText: 'index.html' }).click();
+    await expect.poll(cursor).toBe(`index.html:${line}`);
   });
 
   test("the page can take the panel's size, and gets its own back", async () => {
