@@ -123,7 +123,9 @@ export interface TracedCall {
 export interface CallTrace extends RecordingGaps {
   input?: UserInput;
   calls: TracedCall[];
-  /** How many calls there were, with those not listed. */
+  /** One of them ran in answer to a DOM event. */
+handled: boolean;
+/** How many calls there were, with those not listed. */
   total: number;
   renders: { at: SitePosition; name: string; count: number; isFirst: boolean }[];
   /** Where the element that got the input is written. */

@@ -43,7 +43,9 @@ export interface CallsAnswer extends Gaps {
   calls: Call[];
   /** Functions that there was no room to show in full. The more important come first. */
   other_calls: (SourceLine & { name: string })[];
-  /** How many calls of the user's functions there were. */
+  /** One of the user's functions ran in answer to a DOM event. */
+handled: boolean;
+/** How many calls of the user's functions there were. */
   total: number;
   rendered: { name: string; count: number }[];
   /** Where the element that got the input is written. */
@@ -54,7 +56,7 @@ export interface CallsAnswer extends Gaps {
 
 async function nameAt(reader: RecordingReader, at: SitePosition, running: string): Promise<string> {
   const text = await reader.sourceText(at);
-  const isWritten = running.length > 2 && text.includes(running);
+  const isWritten = running.length > 2 && (text + (await reader.sourceText({ ...at, line: at.line - 1 }))).includes(running);
   const name = isWritten
     ? running
     : (declaredName(text, at.column) ?? /^[\w$]+(?=\s*[(<])/.exec(text.slice(at.column - 1))?.[0]);
@@ -147,7 +149,7 @@ async function select(
     const call = calls[index];
     if (
       !call ||
-      (line && (!shown.has(index) || call.lines.some((one) => one.line === line.line && one.kind === line.kind)))
+      (line && (!shown.has(index) || call.lines.some((one) => one.line === line.line)))
     )
       continue;
     if (!line)
@@ -190,7 +192,8 @@ export async function calls(op: Operation, doc: PageDocument, services: TraceSer
   return {
     input: trace.input && (await inputOf(reader, trace.input)),
     ...(await select(reader, trace.calls, tokens)),
-    total: trace.total,
+    handled: trace.handled,
+total: trace.total,
     rendered: await Promise.all(
       trace.renders.map(async ({ at, name, count }) => ({ name: (await nameAt(reader, at, name)) || name, count })),
     ),
@@ -205,7 +208,7 @@ export function renderCalls(answer: CallsAnswer): string {
   const action = input ? `The ${input.type} on ${input.target}` : 'The last action';
   const isListed = (hop: SourceLine) =>
     listed.some((call) => call.lines.some((line) => line.ended && lineOf(line) === lineOf(hop)));
-  const isHandled = listed.some(({ event }) => event) || !input;
+  const isHandled = answer.handled || !input;
   const opening = !total
     ? `${action} ran none of your functions.`
     : isHandled

@@ -7,6 +7,7 @@ import { callInDocument } from '../page/scripts';
 import type { RequestRecord } from '../protocol/monitor';
 import { CHANGED_SINCE, type Operand, type ParsedJson, type Pass, type SitePosition } from '../protocol/trace';
 import type { Rewrites } from '../sources/rewrites';
+import { SourceText } from '../sources/source-text';
 import { correctedLine, operandLabel } from './labels';
 
 export const MAIN_WORLD = { world: 'main' } as const;
@@ -53,6 +54,7 @@ export function recordedScripts(op: Operation, doc: PageDocument): Promise<numbe
 /** Turns what a document's recording says into the user's files and names, the tab's requests, and masked values. */
 export class RecordingReader {
   private readonly rewrites: Rewrites;
+private readonly files = new Map<string, Promise<SourceText>>();
   /** Previews of values that are secret, however short they are. */
   private readonly hidden = new Set<string>();
 
@@ -76,7 +78,7 @@ export class RecordingReader {
     const at = mapped && (await this.corrected(mapped));
     const frame = at && (await this.rewrites.served(at.script)?.frameAt(at));
     if (!at || !frame) return undefined;
-    const { path, file, line, column, code } = frame.file ? frame : ((await this.byItsText(at, frame.code)) ?? frame);
+    const { path, file, line, column, code } = frame.file ? { ...frame, line: (await this.lineNow(at, frame.file)) ?? frame.line } : ((await this.byItsText(at, frame.code)) ?? frame);
     return {
       path,
       file,
@@ -92,7 +94,15 @@ export class RecordingReader {
     return line === at.line ? at : { ...at, line, column: (source?.text?.indent(line) ?? 0) + 1 };
   }
 
-  /** A dev server turns a JSON file into a module with no source map, so a line is found by the text in it. */
+  /** After a hot update the recording still holds values from the file's earlier versions. */
+private async lineNow(at: SitePosition, file: string): Promise<number | undefined> {
+const reading = this.files.get(file) ?? this.services.monitors.sources.workspace.read(file).then((text) => new SourceText(text ?? ''));
+this.files.set(file, reading);
+const [current, { text } = {}] = await Promise.all([reading, this.rewrites.served(at.script)?.source(at.source)]);
+return text && current.find(text, at.line);
+}
+
+/** A dev server turns a JSON file into a module with no source map, so a line is found by the text in it. */
   private async byItsText(at: SitePosition, code = ''): Promise<SourceLine | undefined> {
     const { workspace } = (await this.rewrites.served(at.script)?.source(at.source)) ?? {};
     const quoted = code.match(/"(?:[^"\\]|\\.)*"/g)?.at(-1);

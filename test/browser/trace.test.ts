@@ -178,6 +178,14 @@ test('values gives each pass of a line, or what kept it from running', async () 
   );
 });
 
+test('a document that is no HTML, or that is streamed, is not held back', async () => {
+engine.site.routes['/notes'] = (_request, response) => response.setHeader('content-type', 'text/plain').end('Notes');
+engine.site.routes['/stream'] = (_request, response) => response.writeHead(200, { 'content-type': 'text/html' }).write(`<p>First part</p>${' '.repeat(2000)}`);
+await engine.text('navigate', { url: engine.site.url('/notes') });
+await engine.text('execute_js', { code: `document.body.innerHTML = '<iframe src="/stream"></iframe>'` });
+expect(await engine.text('wait_for', { text: 'First part' })).toContain('First part');
+});
+
 test('a script whose hash is checked, or that does not parse, runs as it is and is named', async () => {
   const script = `out.textContent = 'checked';`;
   const integrity = `sha256-${createHash('sha256').update(script).digest('base64')}`;

@@ -5,6 +5,7 @@ import { link } from './goals';
 import { addTo, firstFrom, type History, type Step } from './history';
 import { hopsOf } from './hops';
 import { actionStart, controlOf, describeInput, isHandler, mainInput } from './inputs';
+import { isEvent } from './objects';
 import { passOf, valueAt } from './passes';
 import { functionPlace, placeOf } from './places';
 import type { Frame } from './recording';
@@ -21,6 +22,7 @@ const MAX_RENDERS = 12;
 const MAX_GUARD_NODES = 300;
 const MAX_COMPARED_CALLS = 30;
 const MAX_SMALL_STEPS = 6;
+const MAX_QUIET_CALLS = 100;
 const MAX_COUNTED_DEPTH = 6;
 const PASSING_EVENT = /(over|out|enter|leave|focus\w*|blur)$/;
 const NO_EFFECT = /^(fetch|preventDefault|stopPropagation|log|debug|info|_s\d*|_c\d*)$/;
@@ -31,7 +33,7 @@ const WEIGHTS = {
   newBranch: 0.9,
   common: 0.5,
   hot: 0.75,
-  small: 0.6,
+  idle: 0.6, newEffect: 1.15,
   gaveUp: 1.25,
   threw: 2,
   background: 0.85,
@@ -43,18 +45,21 @@ class CallLister {
   readonly calls: (TracedCall & { frame: Frame })[] = [];
   readonly renders: CallTrace['renders'] = [];
   private readonly callers = new Map<Frame, Frame | undefined>();
-  private readonly earlierOutcomes = new Map<Site, Set<unknown>>();
+  private readonly hasCallees = new Set<Frame | undefined>();
+private readonly earlierOutcomes = new Map<Site, Set<unknown>>();
 
   constructor(
     private readonly history: History,
     private readonly since: number,
   ) {
     for (const frame of history.frames.slice(firstFrom(history.frames, since))) {
-      // A caller that was left by an exception only seemed to be running.
+      if (this.isProbe(frame)) continue;
+// A caller that was left by an exception only seemed to be running.
       const { caller } = frame;
       const isInside =
-        caller && caller.seq >= since && (!frame.exitSeq || (history.stepsIn(caller).at(-1)?.seq ?? 0) > frame.seq);
+        caller && this.callers.has(caller) && (!frame.exitSeq || (history.stepsIn(caller).at(-1)?.seq ?? 0) > frame.seq);
       this.callers.set(frame, isInside ? caller : undefined);
+if (isInside) this.hasCallees.add(caller);
     }
   }
 
@@ -64,7 +69,7 @@ class CallLister {
     const bySite = new Map<Site | undefined, Frame[]>();
     for (const frame of this.callers.keys()) addTo(bySite, history.functionOf(frame), frame);
     const candidates = [...bySite].flatMap(([site, frames]) => {
-      if (!site?.line) return [];
+      if (!site?.line || site.name.startsWith('$Refresh')) return [];
       const frame = this.mostTelling(frames.slice(-MAX_COMPARED_CALLS));
       if (!isRender(history, frame) || this.threw(frame))
         return [{ site, frame, count: frames.length, score: this.score(site, frame, frames.length) }];
@@ -88,7 +93,14 @@ class CallLister {
     }
   }
 
-  private callersOf(frame: Frame): Frame[] {
+  /** To word a component stack, React calls each component with no props, so that it throws. */
+private isProbe(frame: Frame): boolean {
+const { history } = this;
+const site = history.functionOf(frame);
+return site !== undefined && this.threw(frame) && frame.args.every((value) => value === undefined) && !history.stepsIn(frame).some((step) => isCall(step.site) && step.site.name.startsWith('use')) && history.callsOf(site).some((other) => isRender(history, other));
+}
+
+private callersOf(frame: Frame): Frame[] {
     const callers: Frame[] = [];
     for (let at = this.callers.get(frame); at; at = this.callers.get(at)) callers.push(at);
     return callers;
@@ -97,18 +109,18 @@ class CallLister {
   /** Code that ran only for this action says more about it than code that runs all the time. */
   private isNew(site: Site): boolean {
     const first =
-      site.kind === 'function' ? this.history.recording.firstCalls.get(site.id) : this.history.passes(site)[0]?.seq;
+      site.kind === 'function' ? this.history.recording.firsts[2 * site.id] : this.history.passes(site)[0]?.seq;
     return (first ?? 0) >= this.since;
   }
 
   private isNewOutcome({ site, value }: Step): boolean {
-    const outcomeOf = (tested: unknown) => (has(site, 'switch') ? tested : Boolean(tested));
+    if (!has(site, 'switch')) return (this.history.recording.firsts[2 * site.id + Number(Boolean(value))] ?? 0) >= this.since;
     const passes = this.history.passes(site);
     const earlier =
       this.earlierOutcomes.get(site) ??
-      new Set(passes.slice(0, firstFrom(passes, this.since)).map((step) => outcomeOf(step.value)));
+      new Set(passes.slice(0, firstFrom(passes, this.since)).map((step) => step.value));
     this.earlierOutcomes.set(site, earlier);
-    return !earlier.has(outcomeOf(value));
+    return !earlier.has(value);
   }
 
   private tookNewBranch(frame: Frame): boolean {
@@ -128,20 +140,21 @@ class CallLister {
     if (this.threw(frame)) return WEIGHTS.threw;
     const callers = this.callersOf(frame);
     const root = callers.at(-1) ?? frame;
-    const isSmall = history.stepsIn(frame).length <= MAX_SMALL_STEPS && !this.effectsOf(frame).length;
+    const { length } = history.stepsIn(frame);
+    const effects = this.effectsOf(frame);
     const isHandled = isHandler(history, root) && !PASSING_EVENT.test(root.event ?? '');
+    const isEntry = isHandled && root === frame;
+    // Where little ran, a function that gave up is the likely reason. Where much did, many give up as a matter of course.
+    const isQuiet = this.callers.size <= MAX_QUIET_CALLS;
+    const isIdle = !effects.length && (frame.result === undefined ? !this.hasCallees.has(frame) : length <= MAX_SMALL_STEPS);
     const factors = [
-      this.isNew(site)
-        ? 1
-        : this.tookNewBranch(frame)
-          ? WEIGHTS.newBranch
-          : isHandled && root === frame
-            ? WEIGHTS.newBranch
-            : WEIGHTS.ranBefore,
+      this.isNew(site) ? 1 : isEntry || this.tookNewBranch(frame) ? WEIGHTS.newBranch : WEIGHTS.ranBefore,
       history.isCommon(site) ? WEIGHTS.common : 1,
       count > MAX_COMPARED_CALLS ? WEIGHTS.hot : 1,
-      isSmall && !(isHandled && root === frame) && !this.gaveUp(frame) ? WEIGHTS.small : 1,
-      this.gaveUp(frame) ? WEIGHTS.gaveUp : 1,
+      isQuiet && this.gaveUp(frame) ? WEIGHTS.gaveUp : isIdle && !(isQuiet && isEntry) ? WEIGHTS.idle : 1,
+      effects.some((step) => this.isNew(step.site)) ? WEIGHTS.newEffect : 1,
+      // A function that did more has more room for the fault.
+      isQuiet ? 1 : Math.min(1, 0.5 + Math.log10(length + 1) / 4),
       isHandled ? 1 : callers.some((caller) => isRender(history, caller)) ? WEIGHTS.inRender : WEIGHTS.background,
       WEIGHTS.perDepth ** Math.min(callers.length, MAX_COUNTED_DEPTH),
     ];
@@ -175,9 +188,12 @@ class CallLister {
   endingTest(frame: Frame): Step | undefined {
     const exit = this.history.exit(frame) ?? this.history.stepsIn(frame).findLast(({ site }) => site.kind === 'throw');
     if (!exit) return undefined;
-    if (exit.site.kind !== 'end') return this.history.guard(exit);
-    const last = this.history.stepsIn(frame).findLast(({ site }) => has(site, 'statement') || has(site, 'test'));
-    return last && has(last.site, 'test') && !has(last.site, 'loop') ? last : undefined;
+    if (exit.site.kind !== 'end') return has(exit.site, 'early') && exit.site.guard && has(exit.site.guard, 'test') ? this.history.guard(exit) : undefined;
+    // A function that only skipped its body.
+const steps = this.history.stepsIn(frame);
+const last = steps.findLast(({ site }) => has(site, 'test'));
+const didSomething = steps.some(({ site }) => has(site, 'statement') && !NO_EFFECT.test(site.name));
+return last && !didSomething && !has(last.site, 'loop') ? last : undefined;
   }
 
   private describe(frame: Frame, site: Site, score: number): Omit<TracedCall, 'parent' | 'count'> {
@@ -195,13 +211,14 @@ class CallLister {
         .slice(-MAX_DETAILS);
     const tests = lastOfEach(steps.filter((step) => has(step.site, 'test') && !has(step.site, 'loop')));
     const branchScore = (step: Step) =>
-      step === ending ? 1 : (step.value ? 0.75 : 0.55) * (this.isNewOutcome(step) ? 1 : 0.6);
+      step === ending && (step.value || !this.effectsOf(frame).length) ? 1 : (step.value ? 0.85 : 0.5) * (this.isNewOutcome(step) ? 1 : 0.6);
 
     return {
       at: functionPlace(site),
       name: site.name,
       score,
-      event: isHandler(history, frame) ? frame.event : undefined,
+      // What a framework runs on its own during an event did not handle it.
+event: isHandler(history, frame) && (frame.args.length ? frame.args.some(isEvent) : !site.parent?.name.startsWith('use')) ? frame.event : undefined,
       parameters: (site.parameters ?? []).map(([name, , , source, line, column], slot) => ({
         script: site.script,
         source,
@@ -266,7 +283,8 @@ export function listCalls(history: History, action: ActionTimes | undefined): Ca
   return {
     input: input && describeInput(history, input),
     calls: lister.calls.map(({ frame: _frame, ...call }) => call),
-    total: history.frames.length - firstFrom(history.frames, since),
+    handled: lister.calls.some(({ frame }) => isHandler(history, frame)),
+total: history.frames.length - firstFrom(history.frames, since),
     renders: lister.renders.sort((a, b) => Number(b.isFirst) - Number(a.isFirst)).slice(0, MAX_RENDERS),
     writtenAt: written?.site.line ? placeOf(written) : undefined,
     guard: lister.guardTrail(input?.type),

@@ -1,4 +1,4 @@
-import { keep, type Received, type Recording, type RequestRecord } from './recording';
+import { keep, resetPasses, type Received, type Recording, type RequestRecord } from './recording';
 
 const MAX_RECEIVED = 200;
 const MAX_REQUESTS = 1000;
@@ -97,7 +97,7 @@ export function watchDataSources(recording: Recording): void {
   const receive = (received: Omit<Received, 'seq'>) => {
     if (recording.stopped) return;
     keep(recording.received, { ...received, seq: ++recording.seq }, MAX_RECEIVED);
-    if (received.request) recording.passes.fill(0);
+    if (received.request) resetPasses(recording);
   };
   watchRequests(recording, receive);
   watchProxies(recording);
@@ -117,7 +117,7 @@ export function watchDataSources(recording: Recording): void {
     const field = /^(input|change)$/.test(event.type) ? (target as Partial<HTMLInputElement> | null) : undefined;
     const value = /^(checkbox|radio)$/.test(field?.type ?? '') ? field?.checked : field?.value;
     keep(recording.inputs, { type: event.type, target, value, seq: ++recording.seq, time: Date.now() }, MAX_INPUTS);
-    if (event.type !== 'wheel') recording.passes.fill(0);
+    if (event.type !== 'wheel') resetPasses(recording);
   };
   for (const type of INPUT_EVENTS) addEventListener(type, noteInput, { capture: true, passive: true });
 }

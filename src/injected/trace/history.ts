@@ -48,8 +48,8 @@ export class History {
   readonly leftOut: number;
   private readonly bySite = new Map<Site, Step[]>();
   private readonly byFrame = new Map<Frame, Step[]>();
-  private readonly byObject = new Map<unknown, Step[]>();
-  private readonly byPrimitive = new Map<unknown, Step[]>();
+  private readonly byValue = new Map<unknown, Step[]>();
+  
   private readonly byFunction = new Map<number, Frame[]>();
   private readonly byCaller = new Map<Frame, Frame[]>();
   private readonly assigned = new Map<Binding, Map<Frame, Assignment[]>>();
@@ -108,10 +108,7 @@ export class History {
 
   /** Every step that had this value. */
   withValue(value: unknown): Step[] {
-    if (isObject(value)) return this.byObject.get(raw(value)) ?? [];
-    const found = this.byPrimitive.get(value) ?? this.steps.filter((step) => Object.is(step.value, value));
-    this.byPrimitive.set(value, found);
-    return found;
+    return this.byValue.get(raw(value)) ?? [];
   }
 
   /** The last pass of a site in one call, before `seq`. */
@@ -233,6 +230,6 @@ export class History {
     this.steps.push(step);
     addTo(this.bySite, site, step);
     addTo(this.byFrame, frame, step);
-    if (isObject(value)) addTo(this.byObject, raw(value), step);
+    addTo(this.byValue, raw(step.value), step);
   }
 }

@@ -1,7 +1,7 @@
 import type { TrailHop } from '../../protocol/trace';
 import { wanted } from './goals';
 import type { History, Step } from './history';
-import { UNKNOWN, isMarkup, isObject, raw } from './objects';
+import { UNKNOWN, isDistinctive, isMarkup, isObject, raw } from './objects';
 import { passOf } from './passes';
 import { has, sameLine } from './sites';
 import { ancestors, type SliceNode } from './slice';
@@ -10,6 +10,8 @@ import { ancestors, type SliceNode } from './slice';
 
 const MAX_HOPS = 80;
 const MAX_ORIGINS = 3;
+/** Only for the main trails is it worth saying that they end in code that is not traced. */
+const MIN_DEAD_END_WEIGHT = 0.6;
 /** What a line's weight is multiplied by, for what the line does. */
 const INTEREST = { compute: 1, constant: 0.9, write: 0.9, condition: 0.95, pass: 0.4 };
 const FINDING_BONUS = {
@@ -110,7 +112,7 @@ export function hopsOf(history: History, nodes: SliceNode[]): TrailHop[] {
       (node) =>
         node.origin &&
         (node.origin.kind !== 'literal' || isShownLiteral(node)) &&
-        ((node.isDirect && !isObject(wanted(node))) || !/^(library|unknown|left_out)$/.test(node.origin.kind)),
+        ((node.isDirect && !isObject(wanted(node)) && (node === best || isDistinctive(wanted(node))) && node.weight >= MIN_DEAD_END_WEIGHT) || !/^(library|unknown|left_out)$/.test(node.origin.kind)),
     );
     ended.sort((a, b) => Number([...ancestors(b), b].includes(entry)) - Number([...ancestors(a), a].includes(entry)));
     const findings = new Map(

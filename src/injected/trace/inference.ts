@@ -8,6 +8,7 @@ import { has, isCall, type Site } from './sites';
 /** Finds where a value went into a library that later handed it back. Only equal values tie the two together. */
 
 const MAX_CANDIDATES = 400;
+const MAX_RECENT_STEPS = 300;
 const MAX_SCANNED_STEPS = 20_000;
 
 interface Candidate {
@@ -51,7 +52,7 @@ export class Inference {
       }
     });
     const outside = exact ? undefined : this.origins.infer(typeof key === 'string' ? key : undefined, value, seq);
-    if (best && (!outside || (best.rank >= 2 && best.seq > outside.seq) || best.rank >= 4))
+    if (best && (!outside || (best.rank >= (outside.isNamed ? 2 : 1) && best.seq > outside.seq) || best.rank >= 4))
       return { links: [best.link], origin: undefined };
     const isLeftOut = this.history.leftOut > 0 && !name;
     const end = isLeftOut
@@ -66,7 +67,7 @@ export class Inference {
     const { history } = this;
     const steps = history.withValue(value);
     const end = firstFrom(steps, seq);
-    const literals = typeof key === 'string' && !isObject(value) ? this.literals(key, value, seq) : [];
+    const literals = isObject(value) ? [] : [...(typeof key === 'string' ? this.literals(key, value, seq) : []), ...this.literalArguments(value, seq)];
     for (const step of [...steps.slice(Math.max(0, end - MAX_CANDIDATES), end), ...literals]) {
       const { rank, write, isCertain } = this.judge(step, key, hints);
       const inferred = !isObject(value) && !isCertain;
@@ -145,7 +146,18 @@ export class Inference {
     };
   }
 
-  /** A literal in an object is not recorded, so it is found through the object. */
+  /** A literal that was passed to a library a moment before, as in `dispatch(add(4))`. */
+private literalArguments(value: unknown, seq: number): Step[] {
+const { history } = this;
+const end = firstFrom(history.steps, seq);
+const spelled = typeof value === 'string' || typeof value === 'number' ? JSON.stringify(value) : undefined;
+return history.steps.slice(Math.max(0, end - MAX_RECENT_STEPS), end).flatMap((step) => {
+const index = isCall(step.site) ? step.site.children.findIndex((child) => child?.kind === 'literal' && child.name === spelled) : -1;
+return index > 0 ? (history.child(step, index) ?? []) : [];
+});
+}
+
+/** A literal in an object is not recorded, so it is found through the object. */
   private literals(key: string, value: unknown, seq: number): Step[] {
     const { history } = this;
     const quoted = JSON.stringify(key);

@@ -8,6 +8,7 @@ export const UNKNOWN = Symbol.for('web-debug.unknown');
 
 const MAX_TEXT_LENGTH = 400;
 const MAX_PREVIEW_ENTRIES = 5;
+const MAX_INSTANCE_FIELDS = 10;
 const MAX_SEARCHED_ENTRIES = 200;
 
 export const currentRecording = () =>
@@ -121,7 +122,9 @@ function objectText(given: object, depth: number): string {
     : ArrayBuffer.isView(object)
       ? undefined
       : Object.keys(object).length;
-  const entries = depth > 0 && size ? entriesOf(object, MAX_PREVIEW_ENTRIES) : [];
+  // The first fields of a large instance are rarely the ones that matter.
+const isOpaque = type !== 'Object' && type !== '' && !Array.isArray(object) && (size ?? 0) > MAX_INSTANCE_FIELDS;
+const entries = depth > 0 && size && !isOpaque ? entriesOf(object, MAX_PREVIEW_ENTRIES) : [];
   const more = size === entries.length ? [] : ['…'];
   if (Array.isArray(object)) {
     if (size && !entries.length) return `Array(${size})`;

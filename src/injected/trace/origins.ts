@@ -125,9 +125,9 @@ export class Origins {
   }
 
   /** Something from outside that was equal to the value before `seq`. */
-  infer(key: string | undefined, value: unknown, seq: number): { origin: ValueOrigin; seq: number } | undefined {
+  infer(key: string | undefined, value: unknown, seq: number): { origin: ValueOrigin; seq: number; isNamed: boolean } | undefined {
     if (isObject(value)) return undefined;
-    const found = (origin: ValueOrigin, at: number) => ({ origin: Object.assign(origin, { inferred: true }), seq: at });
+    const found = (origin: ValueOrigin, at: number, isNamed = true) => ({ origin: Object.assign(origin, { inferred: true }), seq: at, isNamed });
     const text = textOf(value);
     const isTelling = isDistinctive(value);
     const input = this.history.recording.inputs.findLast(({ value: typed, target, seq: at }) => {
@@ -147,7 +147,8 @@ export class Origins {
         if (!same(inner, value)) continue;
         const at = { ...place, path: pathTo(place.path, object, name) };
         if (name === key) return found(this.describe(at, value), place.received.seq);
-        if (isTelling) unnamed ??= at;
+        // A response holds too many small numbers for an equal one to mean anything.
+if (isTelling && (text?.length ?? 0) > 2) unnamed ??= at;
       }
     }
     const parameter = [...new URLSearchParams(location.search)].find(
@@ -160,7 +161,7 @@ export class Origins {
       `${location.pathname}/${location.hash}`.split(/[/#?]/).includes(encodeURIComponent(value))
     )
       return found({ kind: 'url', name: 'the path', value: preview(value) }, 0);
-    return unnamed && found(this.describe(unnamed, value), unnamed.received.seq);
+    return unnamed && found(this.describe(unnamed, value), unnamed.received.seq, false);
   }
 
   private describe({ received, path }: Place, value: unknown): ValueOrigin {

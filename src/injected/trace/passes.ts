@@ -9,9 +9,9 @@ const MAX_OPERANDS = 12;
 
 /** Objects are kept by reference, so one that has been changed since would otherwise show what it did not hold then. */
 export function valueAt(history: History, value: unknown, seq: number): string {
-  const hasChanged =
-    isObject(value) && !(raw(value) instanceof Node) && changesTo(history, value).some(({ step }) => step.seq > seq);
-  return preview(value) + (hasChanged ? CHANGED_SINCE : '');
+  const text = preview(value);
+const hasChanged = isObject(value) && /[[{(]/.test(text) && changesTo(history, value).some(({ step }) => step.seq > seq);
+  return text + (hasChanged ? CHANGED_SINCE : '');
 }
 
 /** The variables, properties and call results that an expression used. */

@@ -79,8 +79,10 @@ export interface Recording {
   overflow: Ring;
   /** How often each site has run since the last input or response. */
   passes: Int32Array;
-  /** The `seq` of each function's first call. */
-  firstCalls: Map<number, number>;
+  /** How many values `main` had taken by then. */
+mainAtReset: number;
+/** Two for each site: the `seq` at which a test was first false and first true, or a function first called. */
+firsts: Int32Array;
   scripts: Map<number, { id: number; count: number; table: string }>;
   /** When each task that ran traced code began. */
   tasks: { seq: number; time: number }[];
@@ -120,10 +122,11 @@ export function newRecording(): Recording {
     top: newFrame(-1, 0, []),
     current: undefined,
     startup: ring(150_000),
-    main: ring(450_000),
-    overflow: ring(20_000),
+    main: ring(410_000),
+    overflow: ring(40_000),
     passes: new Int32Array(0),
-    firstCalls: new Map(),
+    mainAtReset: 0,
+firsts: new Int32Array(0),
     scripts: new Map(),
     tasks: [],
     inputs: [],
@@ -133,6 +136,12 @@ export function newRecording(): Recording {
     proxyTargets: new WeakMap(),
     parseJson: JSON.parse,
   };
+}
+
+/** An input or a response starts new work, whose first passes are worth keeping. */
+export function resetPasses(recording: Recording): void {
+recording.passes.fill(0);
+recording.mainAtReset = recording.main.added;
 }
 
 /** Adds to a list that keeps between `limit` and twice as many of its newest items. */

@@ -20,6 +20,7 @@ function looksLikeRender(history: History, frame: Frame): boolean {
   const name = history.functionOf(frame)?.name ?? '';
   if (isMarkup(result) || (Array.isArray(result) && isMarkup(result[0])) || /_(Template|HostBindings)$/.test(name))
     return true;
-  if (result === null && /^[A-Z]/.test(name)) return true;
+  const wrapper = history.functionOf(frame)?.parent;
+if (result === null && (/^[A-Z]/.test(name) || (!frame.caller && wrapper && !wrapper.owner))) return true;
   return history.stepsIn(frame).some(({ site }) => site.kind !== 'variable' && TEMPLATE_CALL.test(site.name));
 }

@@ -50,17 +50,21 @@ export class SinkFinder {
 
   /** The user's markup for a node, innermost first, and how many library components lie between. */
   markupOf(node: Node): { steps: Step[]; isOwn: boolean } {
-    const fiberKey = Object.keys(node).find((key) => key.startsWith('__reactFiber$'));
+    const keyIn = (one: Node) => Object.keys(one).find((key) => key.startsWith('__reactFiber$'));
+// An editor or a chart draws its own DOM inside an element of React's.
+let host: Node | null = node;
+while (host && !keyIn(host)) host = host.parentNode;
+const fiberKey = host && keyIn(host);
     const steps: Step[] = [];
     let isOwn = false;
     if (fiberKey) {
-      const first = peek(node, fiberKey);
+      const first = peek(host, fiberKey);
       for (let fiber = first; isObject(fiber) && steps.length < MAX_ANCESTORS; fiber = peek(fiber, 'return')) {
         const step = newest(
           [fiber, peek(fiber, 'alternate')].map((one) => this.markup.get(peek(one, 'memoizedProps'))?.[0]),
         );
         if (step) steps.push(step);
-        isOwn ||= step !== undefined && fiber === first;
+        isOwn ||= step !== undefined && fiber === first && host === node;
       }
       return { steps, isOwn };
     }
@@ -133,7 +137,7 @@ export class SinkFinder {
     const creation = history.creation(element);
     if (creation) links.push(...link(creation, [], { relation: 'caller', weight: 0.7 }));
     if (steps.length || hasOwnWrite) {
-      const found = isOwn || !steps.length ? 'element' : 'library_element';
+      const found = isOwn || hasOwnWrite ? 'element' : 'library_element';
       return { found, written: written ?? [...weights.keys()][0], links };
     }
     for (let ancestor = element.parentElement; ancestor; ancestor = ancestor.parentElement) {

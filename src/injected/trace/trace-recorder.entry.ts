@@ -3,7 +3,9 @@ import { watchDataSources } from './data-sources';
 import { watchMutations } from './mutations';
 import { TOO_LARGE, keep, newFrame, newRecording, type Frame, type Recording } from './recording';
 
-const MAX_PASSES = 1000;
+/** Of one site, after one input. Once that input has taken its share of the recording, the lower limit applies. */
+const MAX_PASSES = { usual: 1000, crowded: 30 };
+const VALUES_PER_INPUT = 80_000;
 const MAX_TASKS = 5000;
 const LARGE_LENGTH = 10_000;
 const MAX_LARGE_BYTES = 48 * 1024 * 1024;
@@ -56,7 +58,8 @@ function recorderFor(recording: Recording) {
     const passes = (recording.passes[site] = (recording.passes[site] ?? 0) + 1);
     const seq = ++recording.seq;
     const isEarly = startup.added < (frame === top ? startup.capacity : startup.capacity * 0.8);
-    const ring = passes > MAX_PASSES ? overflow : isEarly ? startup : main;
+    const limit = main.added - recording.mainAtReset > VALUES_PER_INPUT ? MAX_PASSES.crowded : MAX_PASSES.usual;
+const ring = passes > limit ? overflow : isEarly ? startup : main;
     const at = ring.added++ % ring.capacity;
     ring.seqs[at] = seq;
     ring.sites[at] = site;
@@ -77,13 +80,19 @@ function recorderFor(recording: Recording) {
     script(id: number, base: number, count: number, table: string): void {
       recording.scripts.set(base, { id, count, table });
       if (base + count <= recording.passes.length) return;
-      const grown = new Int32Array(2 * (base + count));
-      grown.set(recording.passes);
-      recording.passes = grown;
+      const { passes, firsts } = recording;
+(recording.passes = new Int32Array(2 * (base + count))).set(passes);
+(recording.firsts = new Int32Array(4 * (base + count))).set(firsts);
     },
     /** An expression has a value. */
     v,
-    /** A statement has ended. */
+    /** A test has an outcome. */
+t<T>(site: number, value: T, frame?: Frame): T {
+v(site, value, frame);
+recording.firsts[2 * site + (value ? 1 : 0)] ||= recording.seq;
+return value;
+},
+/** A statement has ended. */
     s<T>(site: number, value: T, frame?: Frame): T {
       v(site, value, frame);
       takeMutations(site);
@@ -97,7 +106,7 @@ function recorderFor(recording: Recording) {
       for (let at = 0; at < args.length; at++) args[at] = bounded(args[at]);
       const frame = (recording.current = newFrame(site, recording.seq + 1, args, parent, caller));
       if (!caller) frame.event = window.event?.type;
-      if (!recording.passes[site] && !recording.firstCalls.has(site)) recording.firstCalls.set(site, frame.seq);
+      recording.firsts[2 * site] ||= frame.seq;
       add(site, undefined, frame);
       return frame;
     },

@@ -35,7 +35,8 @@ export interface Use {
   /** V8 places an error at the name after a parenthesis or a variable, but at the dot after a call. */
   parenthesized?: boolean;
   statement?: boolean;
-  /** The variable or key that it is assigned to, which names a function. */
+test?: boolean;
+/** The variable or key that it is assigned to, which names a function. */
   name?: string;
 }
 
@@ -77,7 +78,7 @@ export class ExpressionRewriter {
     const isList = given.type === 'SequenceExpression';
     if (wraps) {
       const named = use.quoted ? `(${OPERAND_NAMES}[${inlineJson(operandName(node))}]=` : use.parenthesized ? '(' : ' ';
-      insertions.add(given.start, `${named}${this.open(use.statement ? 's' : 'v', index)}${isList ? '(' : ''}`);
+      insertions.add(given.start, `${named}${this.open(use.statement ? 's' : use.test ? 't' : 'v', index)}${isList ? '(' : ''}`);
       row[1] |=
         SITE_FLAGS.recorded | (use.statement && kind !== 'logical' && kind !== 'await' ? SITE_FLAGS.statement : 0);
     }
@@ -101,10 +102,10 @@ export class ExpressionRewriter {
 
   /** Visits a test, and returns the context of the code that it guards. */
   test(node: AnyNode, context: Context, flags = 0): Context {
-    const guard = this.visit(node, context, { always: true });
+    const guard = this.visit(node, context, { always: true, test: true });
     this.script.sites.flag(guard, SITE_FLAGS.test | flags);
-    return guard < 0 ? context : { ...context, guard };
-  }
+    return guard < 0 ? context : { ...context, guard, isAfterGuard: false };
+}
 
   /** Traces the functions in a pattern's defaults and keys, and nothing else of it. */
   pattern(node: AnyNode, context: Context): void {
@@ -112,7 +113,7 @@ export class ExpressionRewriter {
     else for (const child of childrenOf(node)) this.pattern(child, context);
   }
 
-  private describe(node: AnyNode, context: Context, { statement }: Use): Described {
+  private describe(node: AnyNode, context: Context, { statement, name }: Use): Described {
     const { sites } = this.script;
     const each = (nodes: AnyNode[], use?: Use) => () => nodes.map((child) => this.visit(child, context, use));
     switch (node.type) {
@@ -129,7 +130,7 @@ export class ExpressionRewriter {
         return this.member(node, context);
       case 'CallExpression':
       case 'NewExpression':
-        return this.call(node, context);
+        return this.call(node, context, name);
       case 'TemplateLiteral':
         if (node.expressions.length) return { kind: 'operation', name: '`', fill: each(node.expressions) };
         return node.end - node.start <= MAX_LITERAL_LENGTH
@@ -156,7 +157,7 @@ export class ExpressionRewriter {
       }
       case 'LogicalExpression': {
         const fill = () => {
-          const guard = this.visit(node.left, context, { always: true });
+          const guard = this.visit(node.left, context, { always: true, test: statement });
           // Minifiers write `if (a) b()` as `a && b()`.
           if (statement) sites.flag(guard, SITE_FLAGS.test);
           return [guard, this.visit(node.right, guard < 0 ? context : { ...context, guard }, { statement })];
@@ -224,9 +225,12 @@ export class ExpressionRewriter {
   }
 
   /** The callee stays a reference, so that `this` and a direct `eval` keep their meaning. */
-  private call(node: CallExpression | NewExpression, context: Context): Described {
-    const callee = unwrap(node.callee);
-    const args = () => node.arguments.map((argument) => this.visit(argument, context));
+  private call(node: CallExpression | NewExpression, context: Context, assignedTo?: string): Described {
+const callee = unwrap(node.callee);
+// `const onClick = useCallback(() => …)` names its function, and so does a compiled class field.
+const [, key] = node.arguments[0]?.type === 'ThisExpression' ? node.arguments : [];
+const name = key?.type === 'Literal' ? String(key.value) : callee.type === 'Identifier' || callee.type === 'SequenceExpression' ? assignedTo : undefined;
+const args = () => node.arguments.map((argument) => this.visit(argument, context, { name }));
     const silent = { ...context, silent: true };
     if (node.type === 'NewExpression') {
       const fill = () => [this.visit(callee, silent), ...args()];

@@ -44,7 +44,7 @@ export class StatementRewriter {
         const guarded = expressions.test(node.test, context);
         const inner = this.statement(node.consequent, guarded);
         const other = node.alternate ? this.statement(node.alternate, guarded) : undefined;
-        return mayExit(node) ? (other ?? inner ?? guarded) : undefined;
+        return mayExit(node) ? { ...(other ?? inner ?? guarded), isAfterGuard: true } : undefined;
       }
       case 'SwitchStatement': {
         const guarded = expressions.test(node.discriminant, context, SITE_FLAGS.switch);
@@ -114,7 +114,7 @@ export class StatementRewriter {
     if (context.silent) return void (value && expressions.visit(value, context));
     const isThrow = node.type === 'ThrowStatement';
     const [site, row] = sites.add(isThrow ? 'throw' : 'return', context, origins.of(node.start, node.end));
-    row[1] = SITE_FLAGS.recorded;
+    row[1] = SITE_FLAGS.recorded | (context.isAfterGuard ? 0 : SITE_FLAGS.early);
     const open = ` ${expressions.open(isThrow ? 'v' : 'r', site)}`;
     if (!value) {
       // The statement may have ended only because a line break followed `return`.
@@ -171,8 +171,8 @@ export class StatementRewriter {
       `(${context.frame}=>(${readThis},${expressions.open('r', end)}${expressions.open('v', assign)}`,
     );
     targetRow[8] = [self];
-    assignRow[8] = [target, expressions.visit(value, context)];
-    insertions.add(value.end, `${close}${close}))(${expressions.open('e', owner)}[]${expressions.close(outer)})`);
+    assignRow[8] = [target, expressions.visit(value, context, { name })];
+insertions.add(value.end, `${close}${close}))(${expressions.open('e', owner)}[]${expressions.close(outer)})`);
   }
 
   private function(node: FunctionNode & AnyNode, outer: Context, name = ''): number {
