@@ -46,7 +46,7 @@ export async function act(
         ...seen,
       });
     });
-  const isRead = plan.mayOnlyRead && !effects.changes  && !effects.navigation;
+  const isRead = plan.mayOnlyRead && !effects.changes && !effects.navigation;
   if (isRead && previous) actionHistory.last = { ...previous, read: actionHistory.last };
   markReported(context);
   const stateChanges = hiddenChanges(state, effects);

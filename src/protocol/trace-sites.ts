@@ -56,8 +56,8 @@ export const SITE_FLAGS = {
   async: 16,
   /** The discriminant of a `switch`. */
   switch: 32,
-/** A `return` or `throw` inside a branch of its guard, and not merely after it. */
-early: 64,
+  /** A `return` or `throw` inside a branch of its guard, and not merely after it. */
+  early: 64,
 };
 
 /** The way into a destructured value. `*` is any element of it, and null a step that cannot be told. */

@@ -124,8 +124,8 @@ export interface CallTrace extends RecordingGaps {
   input?: UserInput;
   calls: TracedCall[];
   /** One of them ran in answer to a DOM event. */
-handled: boolean;
-/** How many calls there were, with those not listed. */
+  handled: boolean;
+  /** How many calls there were, with those not listed. */
   total: number;
   renders: { at: SitePosition; name: string; count: number; isFirst: boolean }[];
   /** Where the element that got the input is written. */

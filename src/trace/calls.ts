@@ -44,8 +44,8 @@ export interface CallsAnswer extends Gaps {
   /** Functions that there was no room to show in full. The more important come first. */
   other_calls: (SourceLine & { name: string })[];
   /** One of the user's functions ran in answer to a DOM event. */
-handled: boolean;
-/** How many calls of the user's functions there were. */
+  handled: boolean;
+  /** How many calls of the user's functions there were. */
   total: number;
   rendered: { name: string; count: number }[];
   /** Where the element that got the input is written. */
@@ -56,7 +56,8 @@ handled: boolean;
 
 async function nameAt(reader: RecordingReader, at: SitePosition, running: string): Promise<string> {
   const text = await reader.sourceText(at);
-  const isWritten = running.length > 2 && (text + (await reader.sourceText({ ...at, line: at.line - 1 }))).includes(running);
+  const isWritten =
+    running.length > 2 && (text + (await reader.sourceText({ ...at, line: at.line - 1 }))).includes(running);
   const name = isWritten
     ? running
     : (declaredName(text, at.column) ?? /^[\w$]+(?=\s*[(<])/.exec(text.slice(at.column - 1))?.[0]);
@@ -147,11 +148,7 @@ async function select(
   const budget = new TokenBudget(tokens);
   for (const { index, line } of ranked) {
     const call = calls[index];
-    if (
-      !call ||
-      (line && (!shown.has(index) || call.lines.some((one) => one.line === line.line)))
-    )
-      continue;
+    if (!call || (line && (!shown.has(index) || call.lines.some((one) => one.line === line.line)))) continue;
     if (!line)
       Object.assign(call, {
         arguments: reader.shorten({ value: '', values: call.arguments }).values,
@@ -193,7 +190,7 @@ export async function calls(op: Operation, doc: PageDocument, services: TraceSer
     input: trace.input && (await inputOf(reader, trace.input)),
     ...(await select(reader, trace.calls, tokens)),
     handled: trace.handled,
-total: trace.total,
+    total: trace.total,
     rendered: await Promise.all(
       trace.renders.map(async ({ at, name, count }) => ({ name: (await nameAt(reader, at, name)) || name, count })),
     ),

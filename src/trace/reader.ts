@@ -54,7 +54,7 @@ export function recordedScripts(op: Operation, doc: PageDocument): Promise<numbe
 /** Turns what a document's recording says into the user's files and names, the tab's requests, and masked values. */
 export class RecordingReader {
   private readonly rewrites: Rewrites;
-private readonly files = new Map<string, Promise<SourceText>>();
+  private readonly files = new Map<string, Promise<SourceText>>();
   /** Previews of values that are secret, however short they are. */
   private readonly hidden = new Set<string>();
 
@@ -78,7 +78,9 @@ private readonly files = new Map<string, Promise<SourceText>>();
     const at = mapped && (await this.corrected(mapped));
     const frame = at && (await this.rewrites.served(at.script)?.frameAt(at));
     if (!at || !frame) return undefined;
-    const { path, file, line, column, code } = frame.file ? { ...frame, line: (await this.lineNow(at, frame.file)) ?? frame.line } : ((await this.byItsText(at, frame.code)) ?? frame);
+    const { path, file, line, column, code } = frame.file
+      ? { ...frame, line: (await this.lineNow(at, frame.file)) ?? frame.line }
+      : ((await this.byItsText(at, frame.code)) ?? frame);
     return {
       path,
       file,
@@ -95,14 +97,16 @@ private readonly files = new Map<string, Promise<SourceText>>();
   }
 
   /** After a hot update the recording still holds values from the file's earlier versions. */
-private async lineNow(at: SitePosition, file: string): Promise<number | undefined> {
-const reading = this.files.get(file) ?? this.services.monitors.sources.workspace.read(file).then((text) => new SourceText(text ?? ''));
-this.files.set(file, reading);
-const [current, { text } = {}] = await Promise.all([reading, this.rewrites.served(at.script)?.source(at.source)]);
-return text && current.find(text, at.line);
-}
+  private async lineNow(at: SitePosition, file: string): Promise<number | undefined> {
+    const reading =
+      this.files.get(file) ??
+      this.services.monitors.sources.workspace.read(file).then((text) => new SourceText(text ?? ''));
+    this.files.set(file, reading);
+    const [current, { text } = {}] = await Promise.all([reading, this.rewrites.served(at.script)?.source(at.source)]);
+    return text && current.find(text, at.line);
+  }
 
-/** A dev server turns a JSON file into a module with no source map, so a line is found by the text in it. */
+  /** A dev server turns a JSON file into a module with no source map, so a line is found by the text in it. */
   private async byItsText(at: SitePosition, code = ''): Promise<SourceLine | undefined> {
     const { workspace } = (await this.rewrites.served(at.script)?.source(at.source)) ?? {};
     const quoted = code.match(/"(?:[^"\\]|\\.)*"/g)?.at(-1);

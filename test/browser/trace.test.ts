@@ -179,11 +179,12 @@ test('values gives each pass of a line, or what kept it from running', async () 
 });
 
 test('a document that is no HTML, or that is streamed, is not held back', async () => {
-engine.site.routes['/notes'] = (_request, response) => response.setHeader('content-type', 'text/plain').end('Notes');
-engine.site.routes['/stream'] = (_request, response) => response.writeHead(200, { 'content-type': 'text/html' }).write(`<p>First part</p>${' '.repeat(2000)}`);
-await engine.text('navigate', { url: engine.site.url('/notes') });
-await engine.text('execute_js', { code: `document.body.innerHTML = '<iframe src="/stream"></iframe>'` });
-expect(await engine.text('wait_for', { text: 'First part' })).toContain('First part');
+  engine.site.routes['/notes'] = (_request, response) => response.setHeader('content-type', 'text/plain').end('Notes');
+  engine.site.routes['/stream'] = (_request, response) =>
+    response.writeHead(200, { 'content-type': 'text/html' }).write(`<p>First part</p>${' '.repeat(2000)}`);
+  await engine.text('navigate', { url: engine.site.url('/notes') });
+  await engine.text('execute_js', { code: `document.body.innerHTML = '<iframe src="/stream"></iframe>'` });
+  expect(await engine.text('wait_for', { text: 'First part' })).toContain('First part');
 });
 
 test('a script whose hash is checked, or that does not parse, runs as it is and is named', async () => {
@@ -195,7 +196,7 @@ test('a script whose hash is checked, or that does not parse, runs as it is and 
   engine.site.routes['/hashed'] = (_request, response) => response.setHeader('content-type', 'text/html').end(html);
   await engine.text('navigate', { url: engine.site.url('/hashed') });
   expect(await engine.evaluate('out.textContent')).toBe('checked');
-  const text = await why({ selector: '#out' });
+  const text = await engine.failure('trace', { action: 'why', selector: '#out' });
   expect(text).toContain('Not traced: /checked.js, because the page checks its hash.');
   expect(text).toContain('Not traced: /broken.js, because it could not be rewritten');
 });

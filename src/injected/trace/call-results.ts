@@ -46,10 +46,24 @@ function inputs(history: History, step: Step, callbacks: Frame[], weight: number
     .slice(-MAX_CALLBACKS)
     .flatMap((frame) => link(history.exit(frame), [], { weight: weight * 0.9 }));
   // A style can be a function of the theme, which the library calls.
-const props = isMarkup(step.value) ? args[1]?.site : undefined;
-const styles = (props?.children ?? []).filter((child, at) => child?.kind === 'function' && /^(sx|css|style|className)$/.test(props?.keys?.[at] ?? ''));
-const styled = styles.flatMap((site) => (site ? history.callsOf(site).filter(({ parent }) => parent === step.frame).slice(-1) : []));
-return [...heads, ...given.filter(isData).flatMap((operand) => link(operand, [], { weight })), ...exits, ...styled.flatMap((frame) => link(history.exit(frame), [], { weight: 0.8 }))];
+  const props = isMarkup(step.value) ? args[1]?.site : undefined;
+  const styles = (props?.children ?? []).filter(
+    (child, at) => child?.kind === 'function' && /^(sx|css|style|className)$/.test(props?.keys?.[at] ?? ''),
+  );
+  const styled = styles.flatMap((site) =>
+    site
+      ? history
+          .callsOf(site)
+          .filter(({ parent }) => parent === step.frame)
+          .slice(-1)
+      : [],
+  );
+  return [
+    ...heads,
+    ...given.filter(isData).flatMap((operand) => link(operand, [], { weight })),
+    ...exits,
+    ...styled.flatMap((frame) => link(history.exit(frame), [], { weight: 0.8 })),
+  ];
 }
 
 /** Follows a call's result into the function that returned it, or through a library to what the library was given. */
@@ -167,7 +181,12 @@ export function explainCall({ history, origins, inference }: Dependencies, goal:
   const guessed = guess.links
     .filter((one) => one.step.seq !== step.seq)
     .map((one) => (isComputed ? { ...one, weight: 0.6 } : one));
-  return { links: [...guessed, ...links.map((one) => (level && guessed.length ? { ...one, relation: 'choice' as const, weight: 0.3 } : one)), ...(state?.links ?? [])],
+  return {
+    links: [
+      ...guessed,
+      ...links.map((one) => (level && guessed.length ? { ...one, relation: 'choice' as const, weight: 0.3 } : one)),
+      ...(state?.links ?? []),
+    ],
     origin: isComputed ? undefined : guess.origin,
     writes: state?.writes,
     computes: links.length > 0,

@@ -33,7 +33,8 @@ const WEIGHTS = {
   newBranch: 0.9,
   common: 0.5,
   hot: 0.75,
-  idle: 0.6, newEffect: 1.15,
+  idle: 0.6,
+  newEffect: 1.15,
   gaveUp: 1.25,
   threw: 2,
   background: 0.85,
@@ -46,7 +47,7 @@ class CallLister {
   readonly renders: CallTrace['renders'] = [];
   private readonly callers = new Map<Frame, Frame | undefined>();
   private readonly hasCallees = new Set<Frame | undefined>();
-private readonly earlierOutcomes = new Map<Site, Set<unknown>>();
+  private readonly earlierOutcomes = new Map<Site, Set<unknown>>();
 
   constructor(
     private readonly history: History,
@@ -54,12 +55,14 @@ private readonly earlierOutcomes = new Map<Site, Set<unknown>>();
   ) {
     for (const frame of history.frames.slice(firstFrom(history.frames, since))) {
       if (this.isProbe(frame)) continue;
-// A caller that was left by an exception only seemed to be running.
+      // A caller that was left by an exception only seemed to be running.
       const { caller } = frame;
       const isInside =
-        caller && this.callers.has(caller) && (!frame.exitSeq || (history.stepsIn(caller).at(-1)?.seq ?? 0) > frame.seq);
+        caller &&
+        this.callers.has(caller) &&
+        (!frame.exitSeq || (history.stepsIn(caller).at(-1)?.seq ?? 0) > frame.seq);
       this.callers.set(frame, isInside ? caller : undefined);
-if (isInside) this.hasCallees.add(caller);
+      if (isInside) this.hasCallees.add(caller);
     }
   }
 
@@ -94,13 +97,19 @@ if (isInside) this.hasCallees.add(caller);
   }
 
   /** To word a component stack, React calls each component with no props, so that it throws. */
-private isProbe(frame: Frame): boolean {
-const { history } = this;
-const site = history.functionOf(frame);
-return site !== undefined && this.threw(frame) && frame.args.every((value) => value === undefined) && !history.stepsIn(frame).some((step) => isCall(step.site) && step.site.name.startsWith('use')) && history.callsOf(site).some((other) => isRender(history, other));
-}
+  private isProbe(frame: Frame): boolean {
+    const { history } = this;
+    const site = history.functionOf(frame);
+    return (
+      site !== undefined &&
+      this.threw(frame) &&
+      frame.args.every((value) => value === undefined) &&
+      !history.stepsIn(frame).some((step) => isCall(step.site) && step.site.name.startsWith('use')) &&
+      history.callsOf(site).some((other) => isRender(history, other))
+    );
+  }
 
-private callersOf(frame: Frame): Frame[] {
+  private callersOf(frame: Frame): Frame[] {
     const callers: Frame[] = [];
     for (let at = this.callers.get(frame); at; at = this.callers.get(at)) callers.push(at);
     return callers;
@@ -114,7 +123,8 @@ private callersOf(frame: Frame): Frame[] {
   }
 
   private isNewOutcome({ site, value }: Step): boolean {
-    if (!has(site, 'switch')) return (this.history.recording.firsts[2 * site.id + Number(Boolean(value))] ?? 0) >= this.since;
+    if (!has(site, 'switch'))
+      return (this.history.recording.firsts[2 * site.id + Number(Boolean(value))] ?? 0) >= this.since;
     const passes = this.history.passes(site);
     const earlier =
       this.earlierOutcomes.get(site) ??
@@ -146,7 +156,8 @@ private callersOf(frame: Frame): Frame[] {
     const isEntry = isHandled && root === frame;
     // Where little ran, a function that gave up is the likely reason. Where much did, many give up as a matter of course.
     const isQuiet = this.callers.size <= MAX_QUIET_CALLS;
-    const isIdle = !effects.length && (frame.result === undefined ? !this.hasCallees.has(frame) : length <= MAX_SMALL_STEPS);
+    const isIdle =
+      !effects.length && (frame.result === undefined ? !this.hasCallees.has(frame) : length <= MAX_SMALL_STEPS);
     const factors = [
       this.isNew(site) ? 1 : isEntry || this.tookNewBranch(frame) ? WEIGHTS.newBranch : WEIGHTS.ranBefore,
       history.isCommon(site) ? WEIGHTS.common : 1,
@@ -188,12 +199,15 @@ private callersOf(frame: Frame): Frame[] {
   endingTest(frame: Frame): Step | undefined {
     const exit = this.history.exit(frame) ?? this.history.stepsIn(frame).findLast(({ site }) => site.kind === 'throw');
     if (!exit) return undefined;
-    if (exit.site.kind !== 'end') return has(exit.site, 'early') && exit.site.guard && has(exit.site.guard, 'test') ? this.history.guard(exit) : undefined;
+    if (exit.site.kind !== 'end')
+      return has(exit.site, 'early') && exit.site.guard && has(exit.site.guard, 'test')
+        ? this.history.guard(exit)
+        : undefined;
     // A function that only skipped its body.
-const steps = this.history.stepsIn(frame);
-const last = steps.findLast(({ site }) => has(site, 'test'));
-const didSomething = steps.some(({ site }) => has(site, 'statement') && !NO_EFFECT.test(site.name));
-return last && !didSomething && !has(last.site, 'loop') ? last : undefined;
+    const steps = this.history.stepsIn(frame);
+    const last = steps.findLast(({ site }) => has(site, 'test'));
+    const didSomething = steps.some(({ site }) => has(site, 'statement') && !NO_EFFECT.test(site.name));
+    return last && !didSomething && !has(last.site, 'loop') ? last : undefined;
   }
 
   private describe(frame: Frame, site: Site, score: number): Omit<TracedCall, 'parent' | 'count'> {
@@ -211,14 +225,20 @@ return last && !didSomething && !has(last.site, 'loop') ? last : undefined;
         .slice(-MAX_DETAILS);
     const tests = lastOfEach(steps.filter((step) => has(step.site, 'test') && !has(step.site, 'loop')));
     const branchScore = (step: Step) =>
-      step === ending && (step.value || !this.effectsOf(frame).length) ? 1 : (step.value ? 0.85 : 0.5) * (this.isNewOutcome(step) ? 1 : 0.6);
+      step === ending && (step.value || !this.effectsOf(frame).length)
+        ? 1
+        : (step.value ? 0.85 : 0.5) * (this.isNewOutcome(step) ? 1 : 0.6);
 
     return {
       at: functionPlace(site),
       name: site.name,
       score,
       // What a framework runs on its own during an event did not handle it.
-event: isHandler(history, frame) && (frame.args.length ? frame.args.some(isEvent) : !site.parent?.name.startsWith('use')) ? frame.event : undefined,
+      event:
+        isHandler(history, frame) &&
+        (frame.args.length ? frame.args.some(isEvent) : !site.parent?.name.startsWith('use'))
+          ? frame.event
+          : undefined,
       parameters: (site.parameters ?? []).map(([name, , , source, line, column], slot) => ({
         script: site.script,
         source,
@@ -284,7 +304,7 @@ export function listCalls(history: History, action: ActionTimes | undefined): Ca
     input: input && describeInput(history, input),
     calls: lister.calls.map(({ frame: _frame, ...call }) => call),
     handled: lister.calls.some(({ frame }) => isHandler(history, frame)),
-total: history.frames.length - firstFrom(history.frames, since),
+    total: history.frames.length - firstFrom(history.frames, since),
     renders: lister.renders.sort((a, b) => Number(b.isFirst) - Number(a.isFirst)).slice(0, MAX_RENDERS),
     writtenAt: written?.site.line ? placeOf(written) : undefined,
     guard: lister.guardTrail(input?.type),

@@ -264,11 +264,13 @@ export class Dependencies {
       return { links: link(history.child(registration, 0), [{ key: AWAITED, value: whole }, ...within(whole)]) };
     }
     // An updater is given the state that its setter came with.
-const setter = registration?.site.children[0]?.binding;
-const pairs = setter && registration ? history.assignments(setter, history.scopeOf(setter, registration.frame)) : [];
-const pair = pairs.find((one) => one.path[0] === '1' && isGiven(peek(one.step.value, '0')))?.step;
-if (pair) return { links: link(pair, [{ key: '0', value: peek(pair.value, '0') }, ...within(peek(pair.value, '0'))]) };
-if (isEvent(value) && !path.length) return { links: [] };
+    const setter = registration?.site.children[0]?.binding;
+    const pairs =
+      setter && registration ? history.assignments(setter, history.scopeOf(setter, registration.frame)) : [];
+    const pair = pairs.find((one) => one.path[0] === '1' && isGiven(peek(one.step.value, '0')))?.step;
+    if (pair)
+      return { links: link(pair, [{ key: '0', value: peek(pair.value, '0') }, ...within(peek(pair.value, '0'))]) };
+    if (isEvent(value) && !path.length) return { links: [] };
     const siblings = parameters.flatMap(([, , [key, deeper]], at): [string, unknown][] =>
       key && deeper === undefined ? [[key, frame.args[at]]] : [],
     );

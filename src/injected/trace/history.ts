@@ -49,7 +49,7 @@ export class History {
   private readonly bySite = new Map<Site, Step[]>();
   private readonly byFrame = new Map<Frame, Step[]>();
   private readonly byValue = new Map<unknown, Step[]>();
-  
+
   private readonly byFunction = new Map<number, Frame[]>();
   private readonly byCaller = new Map<Frame, Frame[]>();
   private readonly assigned = new Map<Binding, Map<Frame, Assignment[]>>();

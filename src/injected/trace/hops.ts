@@ -75,12 +75,12 @@ function entryOf(node: SliceNode): SliceNode {
 }
 
 export function hopsOf(history: History, nodes: SliceNode[]): TrailHop[] {
-  const lines = new Map<string, { first: SliceNode; best: SliceNode; all: SliceNode[] }>();
+  const lines = new Map<string, { best: SliceNode; all: SliceNode[] }>();
   for (const node of nodes) {
     // What has no position of its own counts for the line that used it.
     const shown = node.step.site.line ? node : node.origin || node.findings.length ? shownParent(node) : undefined;
     if (!shown) continue;
-    const line = lines.get(lineKey(shown)) ?? { first: shown, best: shown, all: [] };
+    const line = lines.get(lineKey(shown)) ?? { best: shown, all: [] };
     lines.set(lineKey(shown), line);
     line.all.push(node);
     const isPlainer =
@@ -100,11 +100,20 @@ export function hopsOf(history: History, nodes: SliceNode[]): TrailHop[] {
   const kept = [...lines].sort(([, a], [, b]) => lineScore(b) - lineScore(a)).slice(0, MAX_HOPS);
   const indexes = new Map(kept.map(([key], index) => [key, index]));
   return kept.map(([key, line]): TrailHop => {
-    const { first, best, all } = line;
+    const { best, all } = line;
     const entry = entryOf(best);
     const value = wanted(entry) === UNKNOWN ? entry.step.value : wanted(entry);
-    const parent = [...ancestors(first)].find(
-      (one) => one.step.site.line > 0 && lineKey(one) !== key && indexes.has(lineKey(one)),
+    // A line can be on the trail twice. It comes before this one only if the pass that it shows does.
+    const comesBefore = (one: SliceNode) => {
+      const other = indexes.has(lineKey(one)) ? lines.get(lineKey(one))?.best : undefined;
+      return (
+        other !== undefined &&
+        ![...ancestors(other)].includes(entry) &&
+        (other.step.frame === one.step.frame || ![...ancestors(other)].some((above) => lineKey(above) === key))
+      );
+    };
+    const parent = [...ancestors(best)].find(
+      (one) => one.step.site.line > 0 && lineKey(one) !== key && comesBefore(one),
     );
     const interests = new Set(all.map(interestOf));
     const isShownLiteral = (node: SliceNode) => interestOf(node) === 'constant' || node.write !== undefined;
@@ -112,7 +121,11 @@ export function hopsOf(history: History, nodes: SliceNode[]): TrailHop[] {
       (node) =>
         node.origin &&
         (node.origin.kind !== 'literal' || isShownLiteral(node)) &&
-        ((node.isDirect && !isObject(wanted(node)) && (node === best || isDistinctive(wanted(node))) && node.weight >= MIN_DEAD_END_WEIGHT) || !/^(library|unknown|left_out)$/.test(node.origin.kind)),
+        ((node.isDirect &&
+          !isObject(wanted(node)) &&
+          (node === best || isDistinctive(wanted(node))) &&
+          node.weight >= MIN_DEAD_END_WEIGHT) ||
+          !/^(library|unknown|left_out)$/.test(node.origin.kind)),
     );
     ended.sort((a, b) => Number([...ancestors(b), b].includes(entry)) - Number([...ancestors(a), a].includes(entry)));
     const findings = new Map(
@@ -124,7 +137,7 @@ export function hopsOf(history: History, nodes: SliceNode[]): TrailHop[] {
             .map((finding) => [finding.kind, finding]),
         ),
     );
-    const between = [first, ...ancestors(first)];
+    const between = [best, ...ancestors(best)];
     return {
       ...passOf(history, entry.step, value),
       parent: parent ? (indexes.get(lineKey(parent)) ?? -1) : -1,

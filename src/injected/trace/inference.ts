@@ -67,7 +67,9 @@ export class Inference {
     const { history } = this;
     const steps = history.withValue(value);
     const end = firstFrom(steps, seq);
-    const literals = isObject(value) ? [] : [...(typeof key === 'string' ? this.literals(key, value, seq) : []), ...this.literalArguments(value, seq)];
+    const literals = isObject(value)
+      ? []
+      : [...(typeof key === 'string' ? this.literals(key, value, seq) : []), ...this.literalArguments(value, seq)];
     for (const step of [...steps.slice(Math.max(0, end - MAX_CANDIDATES), end), ...literals]) {
       const { rank, write, isCertain } = this.judge(step, key, hints);
       const inferred = !isObject(value) && !isCertain;
@@ -147,17 +149,19 @@ export class Inference {
   }
 
   /** A literal that was passed to a library a moment before, as in `dispatch(add(4))`. */
-private literalArguments(value: unknown, seq: number): Step[] {
-const { history } = this;
-const end = firstFrom(history.steps, seq);
-const spelled = typeof value === 'string' || typeof value === 'number' ? JSON.stringify(value) : undefined;
-return history.steps.slice(Math.max(0, end - MAX_RECENT_STEPS), end).flatMap((step) => {
-const index = isCall(step.site) ? step.site.children.findIndex((child) => child?.kind === 'literal' && child.name === spelled) : -1;
-return index > 0 ? (history.child(step, index) ?? []) : [];
-});
-}
+  private literalArguments(value: unknown, seq: number): Step[] {
+    const { history } = this;
+    const end = firstFrom(history.steps, seq);
+    const spelled = typeof value === 'string' || typeof value === 'number' ? JSON.stringify(value) : undefined;
+    return history.steps.slice(Math.max(0, end - MAX_RECENT_STEPS), end).flatMap((step) => {
+      const index = isCall(step.site)
+        ? step.site.children.findIndex((child) => child?.kind === 'literal' && child.name === spelled)
+        : -1;
+      return index > 0 ? (history.child(step, index) ?? []) : [];
+    });
+  }
 
-/** A literal in an object is not recorded, so it is found through the object. */
+  /** A literal in an object is not recorded, so it is found through the object. */
   private literals(key: string, value: unknown, seq: number): Step[] {
     const { history } = this;
     const quoted = JSON.stringify(key);

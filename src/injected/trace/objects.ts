@@ -123,8 +123,8 @@ function objectText(given: object, depth: number): string {
       ? undefined
       : Object.keys(object).length;
   // The first fields of a large instance are rarely the ones that matter.
-const isOpaque = type !== 'Object' && type !== '' && !Array.isArray(object) && (size ?? 0) > MAX_INSTANCE_FIELDS;
-const entries = depth > 0 && size && !isOpaque ? entriesOf(object, MAX_PREVIEW_ENTRIES) : [];
+  const isOpaque = type !== 'Object' && type !== '' && !Array.isArray(object) && (size ?? 0) > MAX_INSTANCE_FIELDS;
+  const entries = depth > 0 && size && !isOpaque ? entriesOf(object, MAX_PREVIEW_ENTRIES) : [];
   const more = size === entries.length ? [] : ['…'];
   if (Array.isArray(object)) {
     if (size && !entries.length) return `Array(${size})`;

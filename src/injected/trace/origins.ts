@@ -125,9 +125,17 @@ export class Origins {
   }
 
   /** Something from outside that was equal to the value before `seq`. */
-  infer(key: string | undefined, value: unknown, seq: number): { origin: ValueOrigin; seq: number; isNamed: boolean } | undefined {
+  infer(
+    key: string | undefined,
+    value: unknown,
+    seq: number,
+  ): { origin: ValueOrigin; seq: number; isNamed: boolean } | undefined {
     if (isObject(value)) return undefined;
-    const found = (origin: ValueOrigin, at: number, isNamed = true) => ({ origin: Object.assign(origin, { inferred: true }), seq: at, isNamed });
+    const found = (origin: ValueOrigin, at: number, isNamed = true) => ({
+      origin: Object.assign(origin, { inferred: true }),
+      seq: at,
+      isNamed,
+    });
     const text = textOf(value);
     const isTelling = isDistinctive(value);
     const input = this.history.recording.inputs.findLast(({ value: typed, target, seq: at }) => {
@@ -148,7 +156,7 @@ export class Origins {
         const at = { ...place, path: pathTo(place.path, object, name) };
         if (name === key) return found(this.describe(at, value), place.received.seq);
         // A response holds too many small numbers for an equal one to mean anything.
-if (isTelling && (text?.length ?? 0) > 2) unnamed ??= at;
+        if (isTelling && (text?.length ?? 0) > 2) unnamed ??= at;
       }
     }
     const parameter = [...new URLSearchParams(location.search)].find(

@@ -10,7 +10,8 @@ const MAX_OPERANDS = 12;
 /** Objects are kept by reference, so one that has been changed since would otherwise show what it did not hold then. */
 export function valueAt(history: History, value: unknown, seq: number): string {
   const text = preview(value);
-const hasChanged = isObject(value) && /[[{(]/.test(text) && changesTo(history, value).some(({ step }) => step.seq > seq);
+  const hasChanged =
+    isObject(value) && /[[{(]/.test(text) && changesTo(history, value).some(({ step }) => step.seq > seq);
   return text + (hasChanged ? CHANGED_SINCE : '');
 }
 

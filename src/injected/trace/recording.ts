@@ -80,9 +80,9 @@ export interface Recording {
   /** How often each site has run since the last input or response. */
   passes: Int32Array;
   /** How many values `main` had taken by then. */
-mainAtReset: number;
-/** Two for each site: the `seq` at which a test was first false and first true, or a function first called. */
-firsts: Int32Array;
+  mainAtReset: number;
+  /** Two for each site: the `seq` at which a test was first false and first true, or a function first called. */
+  firsts: Int32Array;
   scripts: Map<number, { id: number; count: number; table: string }>;
   /** When each task that ran traced code began. */
   tasks: { seq: number; time: number }[];
@@ -126,7 +126,7 @@ export function newRecording(): Recording {
     overflow: ring(40_000),
     passes: new Int32Array(0),
     mainAtReset: 0,
-firsts: new Int32Array(0),
+    firsts: new Int32Array(0),
     scripts: new Map(),
     tasks: [],
     inputs: [],
@@ -140,8 +140,8 @@ firsts: new Int32Array(0),
 
 /** An input or a response starts new work, whose first passes are worth keeping. */
 export function resetPasses(recording: Recording): void {
-recording.passes.fill(0);
-recording.mainAtReset = recording.main.added;
+  recording.passes.fill(0);
+  recording.mainAtReset = recording.main.added;
 }
 
 /** Adds to a list that keeps between `limit` and twice as many of its newest items. */

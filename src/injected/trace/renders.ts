@@ -21,6 +21,6 @@ function looksLikeRender(history: History, frame: Frame): boolean {
   if (isMarkup(result) || (Array.isArray(result) && isMarkup(result[0])) || /_(Template|HostBindings)$/.test(name))
     return true;
   const wrapper = history.functionOf(frame)?.parent;
-if (result === null && (/^[A-Z]/.test(name) || (!frame.caller && wrapper && !wrapper.owner))) return true;
+  if (result === null && (/^[A-Z]/.test(name) || (!frame.caller && wrapper && !wrapper.owner))) return true;
   return history.stepsIn(frame).some(({ site }) => site.kind !== 'variable' && TEMPLATE_CALL.test(site.name));
 }

@@ -51,10 +51,10 @@ export class SinkFinder {
   /** The user's markup for a node, innermost first, and how many library components lie between. */
   markupOf(node: Node): { steps: Step[]; isOwn: boolean } {
     const keyIn = (one: Node) => Object.keys(one).find((key) => key.startsWith('__reactFiber$'));
-// An editor or a chart draws its own DOM inside an element of React's.
-let host: Node | null = node;
-while (host && !keyIn(host)) host = host.parentNode;
-const fiberKey = host && keyIn(host);
+    // An editor or a chart draws its own DOM inside an element of React's.
+    let host: Node | null = node;
+    while (host && !keyIn(host)) host = host.parentNode;
+    const fiberKey = host && keyIn(host);
     const steps: Step[] = [];
     let isOwn = false;
     if (fiberKey) {

@@ -59,7 +59,7 @@ function recorderFor(recording: Recording) {
     const seq = ++recording.seq;
     const isEarly = startup.added < (frame === top ? startup.capacity : startup.capacity * 0.8);
     const limit = main.added - recording.mainAtReset > VALUES_PER_INPUT ? MAX_PASSES.crowded : MAX_PASSES.usual;
-const ring = passes > limit ? overflow : isEarly ? startup : main;
+    const ring = passes > limit ? overflow : isEarly ? startup : main;
     const at = ring.added++ % ring.capacity;
     ring.seqs[at] = seq;
     ring.sites[at] = site;
@@ -81,18 +81,18 @@ const ring = passes > limit ? overflow : isEarly ? startup : main;
       recording.scripts.set(base, { id, count, table });
       if (base + count <= recording.passes.length) return;
       const { passes, firsts } = recording;
-(recording.passes = new Int32Array(2 * (base + count))).set(passes);
-(recording.firsts = new Int32Array(4 * (base + count))).set(firsts);
+      (recording.passes = new Int32Array(2 * (base + count))).set(passes);
+      (recording.firsts = new Int32Array(4 * (base + count))).set(firsts);
     },
     /** An expression has a value. */
     v,
     /** A test has an outcome. */
-t<T>(site: number, value: T, frame?: Frame): T {
-v(site, value, frame);
-recording.firsts[2 * site + (value ? 1 : 0)] ||= recording.seq;
-return value;
-},
-/** A statement has ended. */
+    t<T>(site: number, value: T, frame?: Frame): T {
+      v(site, value, frame);
+      recording.firsts[2 * site + (value ? 1 : 0)] ||= recording.seq;
+      return value;
+    },
+    /** A statement has ended. */
     s<T>(site: number, value: T, frame?: Frame): T {
       v(site, value, frame);
       takeMutations(site);

@@ -35,8 +35,8 @@ export interface Use {
   /** V8 places an error at the name after a parenthesis or a variable, but at the dot after a call. */
   parenthesized?: boolean;
   statement?: boolean;
-test?: boolean;
-/** The variable or key that it is assigned to, which names a function. */
+  test?: boolean;
+  /** The variable or key that it is assigned to, which names a function. */
   name?: string;
 }
 
@@ -78,7 +78,10 @@ export class ExpressionRewriter {
     const isList = given.type === 'SequenceExpression';
     if (wraps) {
       const named = use.quoted ? `(${OPERAND_NAMES}[${inlineJson(operandName(node))}]=` : use.parenthesized ? '(' : ' ';
-      insertions.add(given.start, `${named}${this.open(use.statement ? 's' : use.test ? 't' : 'v', index)}${isList ? '(' : ''}`);
+      insertions.add(
+        given.start,
+        `${named}${this.open(use.statement ? 's' : use.test ? 't' : 'v', index)}${isList ? '(' : ''}`,
+      );
       row[1] |=
         SITE_FLAGS.recorded | (use.statement && kind !== 'logical' && kind !== 'await' ? SITE_FLAGS.statement : 0);
     }
@@ -105,7 +108,7 @@ export class ExpressionRewriter {
     const guard = this.visit(node, context, { always: true, test: true });
     this.script.sites.flag(guard, SITE_FLAGS.test | flags);
     return guard < 0 ? context : { ...context, guard, isAfterGuard: false };
-}
+  }
 
   /** Traces the functions in a pattern's defaults and keys, and nothing else of it. */
   pattern(node: AnyNode, context: Context): void {
@@ -226,11 +229,16 @@ export class ExpressionRewriter {
 
   /** The callee stays a reference, so that `this` and a direct `eval` keep their meaning. */
   private call(node: CallExpression | NewExpression, context: Context, assignedTo?: string): Described {
-const callee = unwrap(node.callee);
-// `const onClick = useCallback(() => …)` names its function, and so does a compiled class field.
-const [, key] = node.arguments[0]?.type === 'ThisExpression' ? node.arguments : [];
-const name = key?.type === 'Literal' ? String(key.value) : callee.type === 'Identifier' || callee.type === 'SequenceExpression' ? assignedTo : undefined;
-const args = () => node.arguments.map((argument) => this.visit(argument, context, { name }));
+    const callee = unwrap(node.callee);
+    // `const onClick = useCallback(() => …)` names its function, and so does a compiled class field.
+    const [, key] = node.arguments[0]?.type === 'ThisExpression' ? node.arguments : [];
+    const name =
+      key?.type === 'Literal'
+        ? String(key.value)
+        : callee.type === 'Identifier' || callee.type === 'SequenceExpression'
+          ? assignedTo
+          : undefined;
+    const args = () => node.arguments.map((argument) => this.visit(argument, context, { name }));
     const silent = { ...context, silent: true };
     if (node.type === 'NewExpression') {
       const fill = () => [this.visit(callee, silent), ...args()];

@@ -15,9 +15,9 @@ export interface Context {
   /** The site of the function, or -1 at the top level. */
   owner: number;
   guard: number;
-/** The guard is an earlier `if` that could have left the block. */
-isAfterGuard?: boolean;
-/** The variable that holds the function's call. The top level has none. */
+  /** The guard is an earlier `if` that could have left the block. */
+  isAfterGuard?: boolean;
+  /** The variable that holds the function's call. The top level has none. */
   frame?: string;
   /** Only the functions in it are traced: it runs outside the call of the function around it, or cannot be wrapped. */
   silent?: boolean;

@@ -172,7 +172,7 @@ export class StatementRewriter {
     );
     targetRow[8] = [self];
     assignRow[8] = [target, expressions.visit(value, context, { name })];
-insertions.add(value.end, `${close}${close}))(${expressions.open('e', owner)}[]${expressions.close(outer)})`);
+    insertions.add(value.end, `${close}${close}))(${expressions.open('e', owner)}[]${expressions.close(outer)})`);
   }
 
   private function(node: FunctionNode & AnyNode, outer: Context, name = ''): number {
