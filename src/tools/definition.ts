@@ -116,7 +116,7 @@ interface Definition<Schema extends z.ZodObject, Data extends object, Context> {
   announce(args: z.output<Schema>): string;
   /** The deadline in milliseconds when the call gives no `timeout`. */
   defaultTimeout?(args: z.output<Schema>): number;
-  /** What the user would have to approve, so that an editor can ask first. The dispatcher checks an `act` tool's page; `run` checks the rest. */
+  /** What the user would have to approve, so that an editor can ask first. The dispatcher checks a page tool's own page; `run` checks the rest. */
   needs?(args: z.output<Schema>, services: Services): Needs;
   run(args: z.output<Schema>, context: Context): Promise<Data> | Data;
   /** The result as compact text. `data` is already masked. */
@@ -127,9 +127,9 @@ interface Definition<Schema extends z.ZodObject, Data extends object, Context> {
 export type SideEffect = 'stops-recording';
 
 export interface Needs {
-  /** Addresses that the call will act in. For an `act` tool the default is its tab's. */
+  /** Other addresses that the call will act in. */
   actsIn?: string[];
-  /** Whether it acts in its tab, where the tool's use of the tab does not already say so. */
+  /** Whether it acts in its tab. By default, every page tool that is not read-only does. */
   actsInTab?: boolean;
   writes?: string[];
   /** What else the user is asked about, each time. */
@@ -150,6 +150,11 @@ export type Tool =
 
 export function isReadOnly({ readOnly = false }: Tool, args: Record<string, unknown>): boolean {
   return typeof readOnly === 'function' ? readOnly(args) : readOnly;
+}
+
+/** Whether a call needs approval for its tab's site. A page tool does, unless it is read-only or says otherwise. */
+export function actsInTab(tool: Tool, args: Record<string, unknown>, services: Services): boolean {
+  return tool.needs?.(args, services).actsInTab ?? (tool.tab !== undefined && !isReadOnly(tool, args));
 }
 
 /** A tool that keeps the types of its name, arguments and result, for code that calls it or reads its calls. */

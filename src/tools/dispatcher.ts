@@ -8,7 +8,7 @@ import type { Operation } from '../page/operation';
 import type { Image } from '../protocol/capture';
 import { parseArguments, type Arguments } from './arguments';
 import { budgetFor, fitJson, fitText, toJson } from './budget';
-import { isReadOnly, type Budget, type Services, type SideEffect, type Tool, type Toolset } from './definition';
+import { actsInTab, isReadOnly, type Budget, type Services, type SideEffect, type Tool, type Toolset } from './definition';
 import { Execution } from './execution';
 import { PathGuard } from './paths';
 import { argumentSchema } from './schema';
@@ -113,7 +113,7 @@ export class Dispatcher {
       const { sites, paths } = this.policy(options);
       const needs = tool.needs?.(args, services) ?? {};
       const urls = (needs.actsIn ?? []).map((address) => sites.resolveUrl(address));
-      const acts = needs.actsInTab ?? tool.tab?.(args) === 'act';
+      const acts = actsInTab(tool, args, services);
       const tab = args.tab_id === undefined ? services.tabs.current(options.caller) : services.tabs.page(args.tab_id);
       if (acts && tab) urls.push(tab instanceof Tab ? tab.frames.main.siteUrl : tab.url);
       const steps = (needs.calls ?? []).map((step) => this.preview(step.tool, step.arguments, options));

@@ -6,7 +6,7 @@ import type { Caller } from '../browser/ownership';
 import { crashError, type Tab } from '../browser/tab';
 import { Operation, dialogError, pausedError } from '../page/operation';
 import type { Arguments } from './arguments';
-import type { TabUse, Tool, ToolContext } from './definition';
+import { actsInTab, type TabUse, type Tool, type ToolContext } from './definition';
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
 // A page that is merely busy gets this long before its script is stopped.
@@ -121,7 +121,7 @@ export class Execution {
       if (use === 'read' || use === 'act') await op.wait(Promise.all([tab.ready, guarded.ready]));
       else if (use === 'navigate' && !tab.crashed)
         await within(READY_TIMEOUT_MS, Promise.all([tab.ready, guarded.ready]));
-      if (use === 'act' && tool.needs?.(args, services).actsInTab !== false) sites.checkAct(tab.frames.main.siteUrl);
+      if (actsInTab(tool, args, services)) sites.checkAct(tab.frames.main.siteUrl);
       else if (use !== 'navigate') sites.checkRead(tab.frames.main.siteUrl);
       return tool.run(args, { ...context, op, acquired });
     };

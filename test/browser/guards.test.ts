@@ -36,6 +36,8 @@ describe("chat's policy", () => {
       ['storage', {}],
       ['debug', { action: 'evaluate', expression: '1' }],
       ['page_monitor', { command: 'block', url: '*' }],
+      ['trace', { action: 'start' }],
+      ['trace', { action: 'calls' }],
       ['profile', { action: 'start' }],
       ['emulate', { color_scheme: 'dark' }],
       ['batch', { steps: [{ tool: 'cdp', arguments: CODE }] }],
@@ -44,16 +46,23 @@ describe("chat's policy", () => {
       expect(ask.mock.lastCall[0].origins).toEqual([web.site.remoteUrl('')]);
       expect((await consent.dispatch(name, args, { caller: web.caller })).text, name).toMatch(/^E_DENIED/);
     }
-    expect(await call('page_log', {})).not.toMatch(/^E_/);
+    for (const [name, args] of [
+      ['page_log', {}],
+      ['navigate', { action: 'reload' }],
+      ['screenshot', {}],
+      ['cdp', { method: 'DOM.getDocument' }],
+      ['trace', { action: 'stop' }],
+    ])
+      expect(await call(name, args), name).not.toMatch(/^E_/);
     ask.mockClear().mockResolvedValue(true);
     expect(await call('cdp', CODE)).toContain('Changed');
     expect(await call('storage', {})).not.toMatch(/^E_/);
     expect(ask).toHaveBeenCalledOnce();
   });
 
-  test('covers a tool that checks nothing itself', async () => {
+  test.each(['act', 'read', 'navigate', 'immediate'])('covers a tool of kind %s that checks nothing', async (use) => {
     const run = vi.fn(() => ({}));
-    const careless = { name: 'careless', toolset: 'devtools', tab: 'act', schema: z.object({}), run };
+    const careless = { name: 'careless', toolset: 'devtools', tab: use, schema: z.object({}), run };
     const dispatcher = new Dispatcher(web.runtime, () => [definePageTool(careless)]);
     await web.text('navigate', { url: web.site.remoteUrl('/private') });
     const { text } = await dispatcher.dispatch('careless', {}, { caller: web.caller, approvals: new Approvals() });

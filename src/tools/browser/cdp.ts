@@ -85,6 +85,7 @@ export const cdp = definePageTool({
   }),
   paged: true,
   tab: ({ method }) => (READING.includes(method) ? 'read' : 'act'),
+  needs: ({ method }) => ({ actsInTab: !READING.includes(method) }),
   announce: ({ method }) => `Sending ${method}`,
   async run({ method, params = {} }, context) {
     checkAllowed(method, context.services.browsers.options.allowCdp);

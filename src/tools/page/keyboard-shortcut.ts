@@ -87,6 +87,7 @@ export const keyboardShortcut = definePageTool({
     target_selector: selector.optional(),
   }),
   tab: ({ shortcut }) => (shortcut === 'newTab' || shortcut === 'reopenTab' ? 'navigate' : 'act'),
+  needs: ({ shortcut }) => ({ actsInTab: shortcut !== 'newTab' && shortcut !== 'reopenTab' }),
   check(args) {
     if ((args.shortcut === undefined) === (args.custom_shortcut === undefined))
       throw invalidArgs('keyboard_shortcut needs either shortcut or custom_shortcut', 'Give one of them.');

@@ -99,8 +99,8 @@ export const navigate = definePageTool({
     action === 'reload' ? 'Reloading the page' : action ? `Going ${action}` : `Opening ${url}`,
   defaultTimeout: ({ wait_after_load }) => DEFAULT_TIMEOUT_MS + wait_after_load,
   needs({ url, headers, cookies }) {
-    if (!hasAny(headers) && !hasAny(cookies)) return {};
-    return url === undefined ? { actsInTab: true } : { actsIn: [url] };
+    if (!hasAny(headers) && !hasAny(cookies)) return { actsInTab: false };
+    return url === undefined ? { actsInTab: true } : { actsInTab: false, actsIn: [url] };
   },
   async run(args, context) {
     const { op, sites, services, acquired } = context;
