@@ -46,6 +46,7 @@ describe("chat's policy", () => {
       expect(ask.mock.lastCall[0].origins).toEqual([web.site.remoteUrl('')]);
       expect((await consent.dispatch(name, args, { caller: web.caller })).text, name).toMatch(/^E_DENIED/);
     }
+    consent.approvals.wanted.clear();
     for (const [name, args] of [
       ['page_log', {}],
       ['navigate', { action: 'reload' }],
