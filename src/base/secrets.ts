@@ -216,7 +216,8 @@ export class Secrets {
     if (typeof data === 'string') {
       return isSecretField(name, data, parent) ? maskField(name, data) : this.maskText(data, name === 'code');
     }
-    if (Array.isArray(data)) return data.map((item: unknown) => this.copy(item, typeof item === 'string' ? name : '', parent));
+    if (Array.isArray(data))
+      return data.map((item: unknown) => this.copy(item, typeof item === 'string' ? name : '', parent));
     if (data === null || typeof data !== 'object') return data;
     const copy = { ...data } as Record<string, unknown>;
     for (const key in copy) {

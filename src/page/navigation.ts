@@ -49,7 +49,10 @@ export class PageLoad {
   }
 
   async open(url: string): Promise<void> {
-    await this.op.tab.state.navigationGuard.expect(url);
+    // A tool may open tabs of its own, which no call has entered.
+    const guard = this.op.tab.state.navigationGuard;
+    const entered = guard.enter(this.op.sites);
+    await Promise.all([entered.ready, guard.expect(url)]);
     return this.follow(url, async () => {
       const { errorText, isDownload, loaderId } = await this.op
         .send('Page.navigate', { url })
@@ -65,7 +68,7 @@ export class PageLoad {
         (exchange) => exchange.startedAt >= this.traffic.actionStartedAt,
       )?.status;
       throw navigationFailed(url, status ? `HTTP ${status}, ${errorText}` : errorText);
-    });
+    }).finally(() => entered.dispose());
   }
 
   async step(step: HistoryStep): Promise<void> {

@@ -8,6 +8,8 @@ import { CdpError, type Command, type Params, type Reply, type CdpSession } from
 
 /** Which sites a call may touch. The checks throw `E_DENIED`. */
 export interface SiteAccess {
+  /** Only some sites are allowed. */
+  readonly confined: boolean;
   mayRead(url: string): boolean;
   mayAct(url: string): boolean;
   checkRead(url: string): void;

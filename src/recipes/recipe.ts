@@ -67,7 +67,12 @@ export function defineRecipe<Schema extends z.ZodObject, Data extends object>(re
   } as const;
   const tool = recipe.newTab
     ? defineTool({ ...common, run: runInNewTab })
-    : definePageTool({ ...common, tab: 'navigate', needs: () => ({ actsInTab: false }), run: (args, context) => runIn(context.op, args, context) });
+    : definePageTool({
+        ...common,
+        tab: 'navigate',
+        needs: () => ({ actsInTab: false }),
+        run: (args, context) => runIn(context.op, args, context),
+      });
   let schema: Schema | undefined;
   return Object.defineProperty(tool, 'schema', { get: () => (schema ??= recipe.schema()) });
 }

@@ -116,7 +116,7 @@ interface Definition<Schema extends z.ZodObject, Data extends object, Context> {
   announce(args: z.output<Schema>): string;
   /** The deadline in milliseconds when the call gives no `timeout`. */
   defaultTimeout?(args: z.output<Schema>): number;
-  /** What the user would have to approve, so that an editor can ask first. The dispatcher checks a page tool's own page; `run` checks the rest. */
+  /** What the user would have to approve, so that an editor can ask first. The dispatcher checks the tab's own site; `run` checks the rest. */
   needs?(args: z.output<Schema>, services: Services): Needs;
   run(args: z.output<Schema>, context: Context): Promise<Data> | Data;
   /** The result as compact text. `data` is already masked. */

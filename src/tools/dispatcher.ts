@@ -8,7 +8,15 @@ import type { Operation } from '../page/operation';
 import type { Image } from '../protocol/capture';
 import { parseArguments, type Arguments } from './arguments';
 import { budgetFor, fitJson, fitText, toJson } from './budget';
-import { actsInTab, isReadOnly, type Budget, type Services, type SideEffect, type Tool, type Toolset } from './definition';
+import {
+  actsInTab,
+  isReadOnly,
+  type Budget,
+  type Services,
+  type SideEffect,
+  type Tool,
+  type Toolset,
+} from './definition';
 import { Execution } from './execution';
 import { PathGuard } from './paths';
 import { argumentSchema } from './schema';

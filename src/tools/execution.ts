@@ -67,7 +67,7 @@ export class Execution {
     try {
       if (cancel?.aborted) throw this.cancellation(cancel.reason);
       if (!tool.tab) this.phase = 'executing';
-      const running = tool.tab ? this.runInTab(tool) : Promise.resolve(tool.run(this.args, this.context));
+      const running = tool.tab ? this.runInTab(tool) : this.runWithoutTab(tool);
       return await untilAborted(running, abort.signal);
     } catch (error) {
       if (!(await this.termination)) throw error;
@@ -86,6 +86,17 @@ export class Execution {
       // Ends whatever the handler left waiting.
       abort.abort(CALL_ENDED);
     }
+  }
+
+  /** Such a tool may still find a tab for itself. */
+  private async runWithoutTab(tool: Exclude<Tool, PageTool>): Promise<object> {
+    const { args, context } = this;
+    const { services, caller, sites } = context;
+    if (actsInTab(tool, args, services)) {
+      const tab = args.tab_id === undefined ? services.tabs.current(caller) : services.tabs.page(args.tab_id).tab;
+      if (tab) sites.checkAct(tab.frames.main.siteUrl);
+    }
+    return tool.run(args, context);
   }
 
   private async runInTab(tool: PageTool): Promise<object> {
