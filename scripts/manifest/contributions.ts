@@ -8,6 +8,8 @@ import {
   VETOED_CONTEXT,
   MCP_PROVIDER,
   SERVERS_VIEW,
+  WHY_CONTEXT,
+  WHY_VIEW,
   TOOL_PREFIX,
   commandId,
   viewType,
@@ -49,7 +51,15 @@ function menus() {
     group: 'inline',
     when: `${view} && viewItem == ${kind}`,
   });
-  const more: CommandName[] = ['takeScreenshot', 'pickElement', 'debugInEditor', 'export', 'saveFlow'];
+  const more: CommandName[] = [
+    'takeScreenshot',
+    'pickElement',
+    'why',
+    'startRecording',
+    'debugInEditor',
+    'export',
+    'saveFlow',
+  ];
   const setUp: CommandName[] = ['installCompanion', 'copyMcpConfiguration', 'checkHealth', 'showLog'];
   return {
     commandPalette: commands
@@ -62,6 +72,17 @@ function menus() {
       ...more.map((name, index) => title(name, `1_page@${index}`, CONNECTED_CONTEXT)),
       ...setUp.map((name, index) => title(name, `2_setup@${index}`)),
       { ...title('attachServer', 'navigation@1'), when: inServers },
+      ...(['why', 'startRecording'] as const).map((name, index) => ({
+        ...title(name, `navigation@${index}`),
+        when: `view == ${WHY_VIEW}`,
+      })),
+    ],
+    'editor/context': [
+      {
+        command: commandId('whyLine'),
+        group: 'debug@9',
+        when: `${CONNECTED_CONTEXT} && resourceExtname =~ /\\.([cm]?[jt]sx?|vue|svelte|html)$/`,
+      },
     ],
     'view/item/context': [
       item('closeTab', 'tab'),
@@ -99,8 +120,12 @@ export function manifestFields(tools: readonly Tool[], strings: ManifestStrings)
         icon: icon && `$(${icon})`,
       })),
       menus: menus(),
-      viewsContainers: { activitybar: [{ id: 'webDebug', title: 'Web Debug', icon: 'media/activity.svg' }] },
+      viewsContainers: {
+        activitybar: [{ id: 'webDebug', title: 'Web Debug', icon: 'media/activity.svg' }],
+        panel: [{ id: 'webDebugWhy', title: say('view.why', 'Why?'), icon: '$(question)' }],
+      },
       views: {
+        webDebugWhy: [{ id: WHY_VIEW, name: say('view.why', 'Why?'), icon: '$(question)', when: WHY_CONTEXT }],
         webDebug: [
           { id: BROWSER_VIEW, name: say('view.browser', 'Browser'), icon: 'media/activity.svg' },
           { id: SERVERS_VIEW, name: say('view.servers', 'Servers'), icon: '$(server)' },

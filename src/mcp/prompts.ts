@@ -15,8 +15,12 @@ interface Prompt {
   required?: Record<string, string>;
   /** It is offered only while this tool is on. */
   needs: string;
-  steps(args: Record<string, string>): string[];
+  /** `has` says whether another tool is on. */
+  steps(args: Record<string, string>, has: (tool: string) => boolean): string[];
 }
+
+const TRACE_STEP =
+  'For wrong, stale or missing content, use action=why with its selector or text. If an action does nothing, use action=calls.';
 
 const PROMPTS: Prompt[] = [
   {
@@ -37,10 +41,24 @@ const PROMPTS: Prompt[] = [
     description: 'Act out a bug report in the browser, find its cause, and prove the fix.',
     required: { steps: 'What to do, and what goes wrong' },
     needs: 'click',
-    steps: ({ steps }) => [
+    steps: ({ steps }, has) => [
       `Reproduce this with read_page, click and fill: ${steps}`,
       'Each action reports the errors and requests that it caused. Follow them to the source.',
+      ...(has('trace') ? [`If there is no error, call trace before you read any source. ${TRACE_STEP}`] : []),
       'Fix the cause, reload, and repeat the same actions to prove it.',
+    ],
+  },
+  {
+    name: 'find_cause',
+    title: 'Find why the page shows this',
+    description: 'Trace a wrong value, a missing item or a dead button to the line that causes it, and fix that.',
+    required: { symptom: 'What the page shows, and what it should' },
+    needs: 'trace',
+    steps: ({ symptom }) => [
+      `Bring this about, unless the page shows it already: ${symptom}`,
+      `Call trace. ${TRACE_STEP}`,
+      'Read the source at the lines that it names, first those marked with !. To follow one further, call trace with action=why and its location.',
+      'Fix the cause, reload, repeat the same actions, and check what the page shows.',
     ],
   },
   {
@@ -112,7 +130,9 @@ export function servePrompts(server: Server, enabled: () => string[]): void {
     const open = args.url
       ? `Open ${args.url} with navigate.`
       : "Use the open page. If there is none, open this project's dev server with navigate.";
-    const steps = [open, ...prompt.steps(args)].map((step, index) => `${index + 1}. ${step}`);
+    const steps = [open, ...prompt.steps(args, (tool) => enabled().includes(tool))].map(
+      (step, index) => `${index + 1}. ${step}`,
+    );
     const text = [`${prompt.description} Use the Web Debug tools.`, ...steps].join('\n');
     return { messages: [{ role: 'user', content: { type: 'text', text } }] };
   });

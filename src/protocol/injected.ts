@@ -129,6 +129,7 @@ export interface InjectedScripts<R extends Representation> {
     scripts: () => number[] | undefined;
     passwords: () => string[];
     why: (element?: R['element'], value?: string) => Trail;
+    whyLine: (places: (ScriptSource & { line: number })[], text?: string) => Trail;
     calls: (action?: ActionTimes) => CallTrace;
     line: (places: (ScriptSource & { line: number })[], limit: number) => LinePasses;
     file: (source: ScriptSource, limit: number) => Pick<LinePasses, 'passes' | 'count'>[];

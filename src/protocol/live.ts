@@ -12,7 +12,10 @@ export interface LiveState {
   canGoBack: boolean;
   canGoForward: boolean;
   takenOver: boolean;
-  picking: boolean;
+  /** What the element that is being picked is for. */
+  picking?: 'chat' | 'why';
+  /** The selector of the element that was last picked. */
+  picked?: string;
   paused: boolean;
   crashed: boolean;
   dialog?: { type: string; message: string; default_text?: string };

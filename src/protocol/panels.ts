@@ -17,6 +17,8 @@ export const PANEL_COMMANDS = [
   'attachServer',
   'takeScreenshot',
   'pickElement',
+  'why',
+  'whyPicked',
   'resumePage',
   'export',
 ] as const;
@@ -130,6 +132,9 @@ export interface Requests {
   messageDetail(params: ById): { text: string; values: ValueNode[] };
   properties(params: { handle: number }): ValueNode[];
   evaluate(params: { code: string }): Evaluation;
+  /** Traces the values of the line that logged or threw a message. */
+  whyMessage(params: ById): void;
+  whyValue(params: { value: string }): void;
 
   requestRows(params: None): Batch<RequestRow>;
   requestDetail(params: ById): RequestDetail;

@@ -57,7 +57,10 @@ export class Runtime implements Services {
   readonly outputs: ServerOutputs;
   readonly logins: Logins;
   readonly flows: FlowRecorder;
-  readonly background = new Background(() => new Runtime(backgroundConfig(this.config), this.log));
+  readonly background = new Background(
+    () => this.config,
+    () => new Runtime(backgroundConfig(this.config), this.log),
+  );
   readonly recordingCallers: RecordingCallers;
   readonly network: NetworkRules;
   readonly dispatcher: Dispatcher;

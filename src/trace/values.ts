@@ -46,13 +46,8 @@ async function describe(reader: RecordingReader, passes: Pass[]): Promise<LineVa
   return described.flatMap((line) => (line ? [reader.shorten(line)] : []));
 }
 
-/** The values at each recorded pass through a line. */
-export async function values(
-  op: Operation,
-  doc: PageDocument,
-  { file, line }: Location,
-  services: TraceServices,
-): Promise<ValuesAnswer> {
+/** A line in each version of its file that a document has run. */
+export async function placesOf(op: Operation, doc: PageDocument, { file, line }: Location, services: TraceServices) {
   const versions = await versionsOf(op, doc, file, services);
   const latest = versions.at(-1)?.original;
   if (!latest) {
@@ -71,17 +66,29 @@ export async function values(
     const moved = current && text && text.similarity(current) < 1 ? text.find(current, line) : line;
     return moved ? [{ script, source, line: moved }] : [];
   });
+  return { places, path: latest.workspace?.path ?? file, current };
+}
+
+export const noCodeAt = (path: string, line: number) =>
+  new ToolError(
+    'E_NOT_FOUND',
+    `${path}:${line} has no code that runs in the browser`,
+    'Give a line with an expression or a statement.',
+  );
+
+/** The values at each recorded pass through a line. */
+export async function values(
+  op: Operation,
+  doc: PageDocument,
+  { file, line }: Location,
+  services: TraceServices,
+): Promise<ValuesAnswer> {
+  const { places, path, current } = await placesOf(op, doc, { file, line }, services);
   const [reader, found] = await Promise.all([
     RecordingReader.open(op, doc, services),
     callInDocument(op, doc, 'trace-query.line', [places, MAX_PASSES], MAIN_WORLD),
   ]);
-  const path = latest.workspace?.path ?? file;
-  if (!found.traced)
-    throw new ToolError(
-      'E_NOT_FOUND',
-      `${path}:${line} has no code that runs in the browser`,
-      'Give a line with an expression or a statement.',
-    );
+  if (!found.traced) throw noCodeAt(path, line);
   return {
     path,
     line,

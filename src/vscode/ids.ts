@@ -4,6 +4,9 @@ export const TOOL_PREFIX = 'webdebug_';
 export const MCP_PROVIDER = 'webDebug.mcp';
 export const BROWSER_VIEW = 'webDebug.browser';
 export const SERVERS_VIEW = 'webDebug.servers';
+export const WHY_VIEW = 'webDebug.whyChain';
+/** Why? has been asked in this window, so its view is offered. */
+export const WHY_CONTEXT = 'webDebug.askedWhy';
 export const CONNECTED_CONTEXT = 'webDebug.connected';
 
 export const CHANNELS = ['auto', 'tools', 'mcp'] as const;
@@ -33,6 +36,10 @@ export const COMMANDS = {
   showLog: { title: 'Show Log', icon: 'output' },
   takeScreenshot: { title: 'Take Screenshot', icon: 'device-camera' },
   pickElement: { title: 'Pick Element', icon: 'inspect' },
+  why: { title: 'Why? Pick an Element', icon: 'question' },
+  whyLine: { title: "Why? Trace This Line's Values" },
+  startRecording: { title: 'Start Recording Values', icon: 'record' },
+  stopRecording: { title: 'Stop Recording Values', icon: 'debug-stop' },
   export: { title: 'Export…', icon: 'export' },
   saveFlow: { title: 'Save as Flow…', icon: 'save' },
   debugInEditor: { title: 'Debug in Editor', icon: 'debug-alt' },
@@ -42,6 +49,7 @@ export const COMMANDS = {
   selectTab: { title: 'Switch to Tab', internal: true },
   closeTab: { title: 'Close Tab', icon: 'close', internal: true },
   removeMock: { title: 'Remove Mock', icon: 'trash', internal: true },
+  whyPicked: { title: 'Why?', internal: true },
   askCopilot: { title: 'Ask Copilot', internal: true },
 } satisfies Record<string, CommandInfo>;
 

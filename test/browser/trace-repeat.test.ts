@@ -93,7 +93,7 @@ describe('without a recording', () => {
 
   test('serves replies in their recorded order', async () => {
     await open();
-    await engine.text('click', { selector: '#old', timeout: 1500 });
+    await engine.text('click', { selector: '#old' });
     await engine.text('click', { selector: '#new' });
     await engine.text('wait_for', { text: 'New results' });
     json(held, { title: 'Old results' });
@@ -170,7 +170,8 @@ describe('without a recording', () => {
     await mouse('mouseMoved', 'clear');
     expect(JSON.parse(await textOf('state'))).toMatchObject({ stars: 1, volume: 77 });
     const text = await engine.text('trace', { action: 'calls' });
-    expect(text).toMatch(/^The click on button.*Save[^]*Saved a pasted as 1/);
+    expect(await textOf('out')).toBe('Saved a pasted as 1');
+    expect(text).toMatch(/^The click on button "Save"[^]*sent #\d+ POST \/notes 200/);
     expect(text).toMatch(SAME);
     expect(sent().sort()).toEqual(['POST /beacon', 'POST /notes']);
   });
@@ -211,12 +212,30 @@ describe('without a recording', () => {
     expect(await why('p', { index: 1, value: 0 })).toMatch(/^"0" in p#notes "0 notes"/);
   });
 
+  test('follows the values of a line, at the pass that made a text', async () => {
+    await open();
+    await engine.text('click', { selector: '#save' });
+    await engine.text('wait_for', { text: '1 notes' });
+    const at = (code, value) => engine.text('trace', { action: 'why', location: lineOf(code), value });
+    const reply = (text) => Number(/the response of #(\d+) GET \/notes/.exec(text)[1]);
+    expect(reply(await at('${notes.length} notes', '0 notes'))).toBeLessThan(reply(await at('${notes.length} notes')));
+    expect(await at('too-many')).toMatch(new RegExp(`It has not run[^]*${lineOf('notes.length > 100')}`));
+  });
+
+  test('a click that changes nothing points to calls', async () => {
+    await open();
+    expect(await engine.text('click', { selector: '#ping' })).toMatch(
+      /Nothing changed\.\n.*trace with action=calls\.$/,
+    );
+    expect(await engine.text('click', { selector: '#save' })).not.toContain('trace');
+  });
+
   test('bad input, deadlines and site rules', async () => {
     await engine.open('<p>Hello</p><script src="/notes.min.js"></script>');
     expect(await engine.failure('trace', { action: 'why', selector: 'p' })).toMatch(
       /^E_NOT_FOUND: No script of .*source maps/,
     );
-    expect(await engine.failure('trace', { action: 'why' })).toContain('needs a selector or a value');
+    expect(await engine.failure('trace', { action: 'why' })).toContain('needs a selector');
     expect(await engine.failure('trace', { action: 'values' })).toContain('needs a location');
 
     await open();

@@ -4,6 +4,7 @@ import { consolePanel } from './suites/console';
 import { screenshotsAndActivity } from './suites/gallery';
 import { liveView } from './suites/live-view';
 import { networkPanel } from './suites/network';
+import { why } from './suites/why';
 import { workbench } from './suites/workbench';
 import { suite, useWindow } from './window';
 
@@ -15,6 +16,7 @@ suite('chat', chat);
 suite('Console', consolePanel);
 suite('Network', networkPanel);
 suite('Live View', liveView);
+suite('Why?', why);
 suite('Screenshots and Activity', screenshotsAndActivity);
 suite('connections', connections);
 suite('workbench', workbench);

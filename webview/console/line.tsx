@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
 import { useContext } from 'preact/hooks';
-import type { MessageRow } from '../../src/protocol/panels';
+import type { MessageRow, ValueNode } from '../../src/protocol/panels';
 import { coloured } from '../ui/code';
 import { Icon, IconButton, ServerTag } from '../ui/controls';
 import { act, request } from '../ui/host';
@@ -73,6 +73,14 @@ function Message({ row }: { row: MessageRow }) {
       <div class="message">
         <span class="line-source">
           <span class="row-actions">
+            {hasStack && !server && (
+              <IconButton
+                icon="question"
+                label={t('Why?')}
+                tabIndex={tabIndex}
+                onClick={() => act('whyMessage', { id })}
+              />
+            )}
             <IconButton
               icon="sparkle"
               label={t('Ask Copilot')}
@@ -96,6 +104,20 @@ function Message({ row }: { row: MessageRow }) {
   );
 }
 
+/** A text or a number that the prompt gave can be looked for in a recording. */
+function WhyValue({ node: { type, text } }: { node: ValueNode }) {
+  const tabIndex = useContext(RowTabIndex);
+  const value = type === 'string' ? text.slice(1, -1) : type === 'number' ? text : '';
+  if (!value) return null;
+  return (
+    <span class="line-source">
+      <span class="row-actions">
+        <IconButton icon="question" label={t('Why?')} tabIndex={tabIndex} onClick={() => act('whyValue', { value })} />
+      </span>
+    </span>
+  );
+}
+
 export function LineView({ line }: { line: Line }) {
   if (!line.kind) return <Message row={line} />;
   if (line.kind === 'page') return <span class="page-marker">{t('Navigated to {0}', line.url)}</span>;
@@ -109,6 +131,7 @@ export function LineView({ line }: { line: Line }) {
         />
       </span>
       <div class="message">
+        {!isInput && !line.threw && <WhyValue node={line.value} />}
         {isInput ? <span class="message-text input">{line.code}</span> : <Value node={line.value} />}
       </div>
     </>

@@ -13,6 +13,9 @@ const state = computed(() => (tab.value?.closed === false ? reported.value : und
 /** What the user is typing, which the page's own navigation must not overwrite. */
 const draft = signal<string | undefined>(undefined);
 
+/** The picked element whose banner the user has closed. */
+const dismissed = signal<string | undefined>(undefined);
+
 function Address() {
   const url = state.value?.url ?? '';
   const onKeyDown = (event: KeyboardEvent) => {
@@ -38,9 +41,10 @@ function Address() {
 }
 
 function Toolbar() {
-  const { canGoBack, canGoForward, loading, picking = false, takenOver = false } = state.value ?? {};
+  const { canGoBack, canGoForward, loading, picking, takenOver = false } = state.value ?? {};
   const disabled = !state.value;
-  const command = (name: 'pickElement' | 'takeScreenshot') => () => act('command', { name, tabId: tabId.value });
+  const command = (name: 'pickElement' | 'why' | 'takeScreenshot') => () =>
+    act('command', { name, tabId: tabId.value });
   return (
     <div class="toolbar">
       <IconButton
@@ -67,9 +71,16 @@ function Toolbar() {
         <IconButton
           icon="inspect"
           label={t('Pick Element')}
-          pressed={picking}
+          pressed={picking === 'chat'}
           disabled={disabled}
           onClick={command('pickElement')}
+        />
+        <IconButton
+          icon="question"
+          label={t('Why? Pick an Element')}
+          pressed={picking === 'why'}
+          disabled={disabled}
+          onClick={command('why')}
         />
         <IconButton
           icon="device-camera"
@@ -125,7 +136,7 @@ function Dialog({ type, message, default_text }: NonNullable<LiveState['dialog']
   );
 }
 
-function Page({ takenOver, picking, paused, crashed, dialog }: LiveState) {
+function Page({ takenOver, picking, picked, paused, crashed, dialog }: LiveState) {
   return (
     <>
       {takenOver && (
@@ -133,10 +144,23 @@ function Page({ takenOver, picking, paused, crashed, dialog }: LiveState) {
           <Button primary label={t('Hand Back')} onClick={() => act('takeOver', { on: false })} />
         </Banner>
       )}
-      <div class="page">
-        <Screen picking={picking} />
+      <div class="page-area">
+        <Screen picking={picking !== undefined} />
         <div class="over-page">
-          {picking && <Banner icon="inspect" text={t('Click an element to send it to chat. Escape cancels.')} />}
+          {picking === 'why' && <Banner icon="question" text={t('Click what looks wrong. Escape cancels.')} />}
+          {picked && picked !== dismissed.value && (
+            <Banner icon="inspect" text={picked}>
+              <Button
+                primary
+                label={t('Why?')}
+                onClick={() => act('command', { name: 'whyPicked', tabId: tabId.value })}
+              />
+              <Button label={t('Close')} onClick={() => (dismissed.value = picked)} />
+            </Banner>
+          )}
+          {picking === 'chat' && (
+            <Banner icon="inspect" text={t('Click an element to send it to chat. Escape cancels.')} />
+          )}
           {paused && (
             <Banner icon="debug-pause" text={t('The page is paused in the debugger.')}>
               <Button
@@ -162,7 +186,10 @@ async function showFrames(): Promise<void> {
 }
 
 export function startLive() {
-  onEvent('live', (next) => (reported.value = next));
+  onEvent('live', (next) => {
+    reported.value = next;
+    if (next.picking) dismissed.value = undefined;
+  });
   watchTab(() => (frame.value = undefined));
   showFrames().catch(report);
   return () => (

@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { SerialQueue, within } from '../../base/async';
 import { ToolError, hasCode, ignore } from '../../base/errors';
-import { Disposables, Emitter } from '../../base/events';
+import { Disposables } from '../../base/events';
 import type { Caller } from '../../browser/ownership';
 import type { Tab } from '../../browser/tab';
 import type { Emulated } from '../../devtools/emulation';
 import { settable } from '../../devtools/storage/cookies';
+import type { Monitors } from '../../monitors/monitors';
 import { readFrames } from '../../page/document';
 import { Operation } from '../../page/operation';
 import { callInDocument } from '../../page/scripts';
@@ -44,10 +45,10 @@ const CLOSE_TIMEOUT_MS = 2000;
 const RESERVE_MS = 500;
 
 /** The same for as long as a copy of the tab still holds. A hot update counts as a change. */
-async function versionOf({ op, services }: PageContext): Promise<string> {
+async function versionOf(op: Operation, monitors: Monitors): Promise<string> {
   const { loaderId, calls } = op.tab.state.journal.current;
   const inputs = await readFrames(op, (doc) => callInDocument(op, doc, 'repeat.lastInputTime', []));
-  const script = services.monitors
+  const script = monitors
     .history(op.tab.id)
     ?.requests()
     .findLast(({ resourceType }) => resourceType === 'script');
@@ -82,19 +83,29 @@ function emulationOf({ emulated, start, browser }: Past): Emulated {
  * the user's cookies and storage are out of its reach. It holds one copy at a time.
  */
 export class Background {
-  /** A copy was made or dropped. */
-  readonly changed = new Emitter();
   private engine: BackgroundEngine | undefined;
+  private engineSettings: object | undefined;
   private held: { copy: Copy; version?: string; watches: Disposables } | undefined;
   private readonly queue = new SerialQueue();
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly createEngine: () => BackgroundEngine) {}
+  /** `settings` are the user's, which a host may replace at any time. */
+  constructor(
+    private readonly settings: () => object,
+    private readonly createEngine: () => BackgroundEngine,
+  ) {}
 
   /** The finished copy of a tab, which may be some steps behind it. */
   copyOf(tab: Tab): Copy | undefined {
     const { copy, version } = this.held ?? {};
     return version && copy?.source === tab && !copy.tab.isClosed ? copy : undefined;
+  }
+
+  /** The same, if nothing has been done in the tab since. */
+  async currentCopy(op: Operation, monitors: Monitors): Promise<Copy | undefined> {
+    return this.copyOf(op.tab) && (await versionOf(op, monitors)) === this.held?.version
+      ? this.copyOf(op.tab)
+      : undefined;
   }
 
   /**
@@ -109,7 +120,7 @@ export class Background {
     op.sites.checkAct(op.tab.frames.main.siteUrl);
     const run = async () => {
       clearTimeout(this.timer);
-      const version = await versionOf(context);
+      const version = await versionOf(op, context.services.monitors);
       const kept = this.held?.version === version ? this.copyOf(op.tab) : undefined;
       const answer = kept && (await read(kept, operationIn(kept.tab, op), false));
       if (answer !== undefined) return answer;
@@ -129,21 +140,23 @@ export class Background {
   /** Drops the copy, and closes its browser. */
   release(): Promise<void> {
     clearTimeout(this.timer);
-    return this.queue.run(async () => {
-      await this.close();
-      await this.engine?.browsers.close();
-    });
+    return this.queue.run(() => this.dispose());
   }
 
   async dispose(): Promise<void> {
     clearTimeout(this.timer);
     await this.close();
-    await this.engine?.dispose();
+    const { engine } = this;
+    this.engine = undefined;
+    await engine?.dispose();
   }
 
   private async copy(context: PageContext, version: string): Promise<Copy> {
     const { op: source, services } = context;
     const { monitors, secrets } = services;
+    if (this.engineSettings !== this.settings()) await this.dispose();
+    this.engineSettings = this.settings();
+    source.signal.throwIfAborted();
     const engine = (this.engine ??= this.createEngine());
     const open = async () => {
       await this.close();
@@ -183,7 +196,6 @@ export class Background {
     );
     await repetition.run(() => stage.call('navigate', { url: past.start.url, timeout: Math.ceil(source.remaining()) }));
     held.version = version;
-    this.changed.emit();
     return copy;
   }
 
@@ -200,7 +212,6 @@ export class Background {
         session.send('Emulation.setScriptExecutionDisabled', { value: true }),
       );
       await within(CLOSE_TIMEOUT_MS, Promise.allSettled([...stopped, tab.state.emulation.set({ network: 'offline' })]));
-      this.changed.emit();
     }
     await engine?.tabs.closeTabSet(CALLER, TAB_SET).catch(ignore);
   }

@@ -84,7 +84,12 @@ export class Repetition {
     await this.catchUp(past.steps.at(-1), Date.now());
     this.advance(past.steps.length + 1);
     // The pointer may have moved on since, which `calls` must not take for the last action.
-    actionHistory.last = lastAction && { start: lastAction.start, end: Date.now() };
+    const isReadLast = (actionHistory.last?.read?.start ?? 0) > (lastAction?.start ?? 0);
+    actionHistory.last = lastAction && {
+      start: lastAction.start,
+      end: Date.now(),
+      read: isReadLast ? actionHistory.last?.read : undefined,
+    };
   }
 
   /** Gives the tab its servers and dialogs back. */

@@ -33,6 +33,12 @@ const RESTORED_WAIT_MS = 3000;
 async function obstacleIn({ op, services }: PageContext, past: Past): Promise<string | undefined> {
   if (past.unknown[0]) return `a reload would lose ${past.unknown[0]}`;
   if (recordedStreams(past, services.monitors.bodies).length) return 'it has a socket or an event stream of its own';
+  if (
+    past.requests.some(
+      ({ resourceType, method, redirectUrl }) => resourceType === 'document' && method !== 'GET' && !redirectUrl,
+    )
+  )
+    return 'it is the result of a form';
   if (past.requests.some(({ state }) => state === 'pending')) return 'it is waiting for a reply';
   if (past.steps.some((step) => 'call' in step && /^(storage|emulate)$/.test(step.call.tool)))
     return 'its storage or emulation was changed on the way';

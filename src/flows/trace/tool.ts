@@ -11,6 +11,7 @@ import { tabId, timeout, unlisted } from '../../tools/schema';
 import { calls, renderCalls } from '../../trace/calls';
 import { renderValues, values } from '../../trace/values';
 import { renderWhy } from '../../trace/why';
+import { renderWhyLine, whyLine } from '../../trace/why-line';
 import type { Background } from './background';
 import { ask, askWhy, withRepetition } from './questions';
 import type { RecordingCallers } from './scopes';
@@ -36,7 +37,7 @@ const schema = z.object({
     .preprocess((given) => (typeof given === 'number' ? String(given) : given), z.string().min(1).max(MAX_VALUE_LENGTH))
     .optional()
     .describe('Wrong or missing text'),
-  location: z.string().optional().describe('src/cart.ts:42'),
+  location: z.string().optional().describe('src/cart.ts:42, for values or why'),
   timeout: unlisted(timeout),
   tab_id: unlisted(tabId),
 });
@@ -83,7 +84,7 @@ export const trace = defineTool({
   schema,
   announce: ({ action, selector: element, value, location }) =>
     ({
-      why: `Tracing ${element ?? JSON.stringify(value)} to its source`,
+      why: `Tracing ${element ?? location ?? JSON.stringify(value)} to its source`,
       calls: 'Tracing the last action',
       values: `Reading the values at ${location}`,
       start: 'Starting to record',
@@ -91,14 +92,16 @@ export const trace = defineTool({
     })[action],
   defaultTimeout: () => TIMEOUT_MS,
   check({ action, selector: element, value, location }) {
-    if (action === 'why' && element === undefined && value === undefined)
+    if (action === 'why' && (element ?? value ?? location) === undefined)
       throw invalidArgs(
-        'why needs a selector or a value',
+        'why needs a selector, a value or a location',
         'Give the element that is wrong, or the text that is missing.',
       );
     if (action === 'values' && location === undefined)
       throw invalidArgs('values needs a location', 'Give one such as src/cart.ts:42.');
-    if (action === 'values') parseLocation(location ?? '');
+    if (action === 'why' && element !== undefined && location !== undefined)
+      throw invalidArgs('selector and location are alternatives', 'Give one of them.');
+    if (location !== undefined) parseLocation(location);
   },
   // Repeating steps acts in the site, and reads its storage.
   needs: ({ action }) => ({ actsInTab: action !== 'stop' }),
@@ -107,15 +110,21 @@ export const trace = defineTool({
     if (action === 'start') return { action, ...(await start(args, context)) };
     if (action === 'stop') return { action, ...(await stop(args, context)) };
     const page = await inPage(context, context.services.tabs.resolve(context.caller, args.tab_id), args);
-    if (action === 'why') return { action, ...(await askWhy(page, args)) };
+    if (action === 'why' && args.location === undefined) return { action, ...(await askWhy(page, args)) };
     if (action === 'calls') return { action, ...(await ask(page, {}, calls)) };
     const location = parseLocation(args.location ?? '');
+    const { value } = args;
+    if (action === 'why')
+      return {
+        action,
+        ...(await ask(page, {}, (op, doc, services) => whyLine(op, doc, { location, value }, services))),
+      };
     return { action, ...(await ask(page, {}, (op, doc, services) => values(op, doc, location, services))) };
   },
   render(data) {
     switch (data.action) {
       case 'why':
-        return withRepetition(renderWhy(data), data.repeated);
+        return withRepetition('ran' in data ? renderWhyLine(data) : renderWhy(data), data.repeated);
       case 'calls':
         return withRepetition(renderCalls(data), data.repeated);
       case 'values':

@@ -30,7 +30,9 @@ const LOCAL_HOST = /^$|(^|\.)localhost$|^127\.|^\[::1\]$/;
 const modifiersOf = ({ altKey, ctrlKey, metaKey, shiftKey }: MouseEvent | KeyboardEvent) =>
   Number(altKey) + 2 * Number(ctrlKey) + 4 * Number(metaKey) + 8 * Number(shiftKey);
 
-/** A sandboxed or `data:` document throws on any use of storage. */
+const isTraceable = () => window === top && /^(https?|file):$/.test(location.protocol);
+
+/** A sandboxed document throws on any use of storage. */
 function orElse<T>(read: () => T, fallback: T): T {
   try {
     return read();
@@ -40,7 +42,7 @@ function orElse<T>(read: () => T, fallback: T): T {
 }
 
 function readStart(): DocumentStart {
-  const isTop = window === top;
+  const isTop = isTraceable();
   const entries = (area: () => Storage) => (isTop ? orElse<StorageEntry[]>(() => Object.entries(area()), []) : []);
   return {
     url: location.href,
@@ -166,7 +168,7 @@ export function start(): void {
   const world = globalThis as { [JOURNAL]?: Journal };
   if (world[JOURNAL]) return;
   // Reading databases has a cost, which only the user's own app is worth.
-  const isOwnApp = window === top && LOCAL_HOST.test(location.hostname);
+  const isOwnApp = isTraceable() && LOCAL_HOST.test(location.hostname);
   const databases = isOwnApp ? readDatabases().catch(() => []) : Promise.resolve([]);
   watchInput((world[JOURNAL] = { start: readStart(), databases, inputs: [], overflowed: false }));
 }

@@ -63,7 +63,7 @@ function passesOf(history: History, sites: Site[], limit: number): Pick<LinePass
   return { passes: groups.slice(-limit).map(describe), count: groups.length };
 }
 
-function sitesByLine(history: History, { script, source }: ScriptSource): Map<number, Site[]> {
+export function sitesByLine(history: History, { script, source }: ScriptSource): Map<number, Site[]> {
   const lines = new Map<number, Site[]>();
   for (const site of history.sites.inScripts((id) => id === script))
     if (site.source === source && site.line) addTo(lines, site.line, site);

@@ -5,6 +5,7 @@ import { passesAt, passesIn } from './lines';
 import { currentRecording } from './objects';
 import type { Recording } from './recording';
 import { explain } from './why';
+import { explainLine } from './why-line';
 
 /** Reads the recording of a document. It runs in the page's own world, where the recorded objects are. */
 
@@ -38,6 +39,8 @@ export function passwords(): string[] {
 }
 
 export const why = (element?: Element, value?: string) => explain(history(), element ?? undefined, value ?? undefined);
+export const whyLine = (places: (ScriptSource & { line: number })[], text?: string) =>
+  explainLine(history(), places, text ?? undefined);
 export const calls = (action?: ActionTimes) => listCalls(history(), action ?? undefined);
 export const line = (places: (ScriptSource & { line: number })[], limit: number) => passesAt(history(), places, limit);
 export const file = (source: ScriptSource, limit: number) => passesIn(history(), source, limit);

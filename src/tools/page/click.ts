@@ -11,6 +11,7 @@ import { MODIFIER_BITS } from '../../page/keys';
 import { parseSelector } from '../../page/locate';
 import { clickElement, pressAt } from '../../page/mouse';
 import type { Operation } from '../../page/operation';
+import { TRACE_HINT, looksTraceable } from '../../trace/hint';
 import { definePageTool, type PageContext } from '../definition';
 import { timeout, unlisted } from '../schema';
 import { index, modifiers, selector, selectorType } from './arguments';
@@ -91,6 +92,8 @@ export const click = definePageTool({
         outcome,
       );
     }
+    const { services } = context;
+    const isSilent = effectLines(outcome.effects).length === 0 && services.settings().toolsets.includes('devtools');
     return {
       url: op.tab.url,
       selector,
@@ -100,12 +103,13 @@ export const click = definePageTool({
       element_info: args.verify_before_click ? { ...element, text: element.name } : undefined,
       new_tab: args.new_tab,
       ...outcome,
+      hint: isSilent && (await looksTraceable(op.tab, services.monitors)) ? TRACE_HINT : undefined,
     };
   },
-  render: ({ element, effects, new_tab, tab_id }) =>
+  render: ({ element, effects, new_tab, tab_id, hint }) =>
     new_tab
       ? lines(`Opened ${renderElement(element)} in tab ${tab_id}, now your current one.`, ...effectLines(effects))
       : element.tag === 'select'
         ? lines(`Clicked ${renderElement(element)}. Choose an option with fill.`, ...effectLines(effects))
-        : renderAction(`Clicked ${renderElement(element)}.`, effects),
+        : lines(renderAction(`Clicked ${renderElement(element)}.`, effects), hint),
 });

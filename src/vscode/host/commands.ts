@@ -24,6 +24,7 @@ import { resumePage } from './paused-line';
 import type { Picker } from './picker';
 import type { ServerAccess } from './server-access';
 import type { UserTools } from './user-tools';
+import { cursorLocation, startRecording, type WhyView } from './why';
 
 const { t } = vscode.l10n;
 
@@ -33,6 +34,7 @@ interface CommandServices {
   tools: UserTools;
   panels: Panels;
   picker: Picker;
+  why: WhyView;
   addresses: Addresses;
   servers: ServerAccess;
   listener: McpListener;
@@ -106,6 +108,19 @@ const ACTIONS: Record<CommandName, (services: CommandServices, argument: unknown
     panels.show('screenshots');
   },
   pickElement: ({ picker, focus }, tab) => picker.toggle(focus.requireTab(idOf(tab))),
+  async why({ picker, focus, why }, tabId) {
+    const tab = focus.requireTab(idOf(tabId));
+    const element = await picker.pick(tab, 'why');
+    if (element) await why.ask(tab, { selector: element.selector });
+  },
+  whyPicked({ picker, focus, why }, tabId) {
+    const tab = focus.requireTab(idOf(tabId));
+    const selector = picker.pickedIn(tab);
+    return selector && why.ask(tab, { selector });
+  },
+  whyLine: ({ focus, why }) => why.ask(focus.requireTab(), { location: cursorLocation() }),
+  startRecording: ({ tools, focus }) => startRecording(tools, focus.openTab()),
+  stopRecording: ({ tools }) => tools.call('trace', { action: 'stop' }),
   export: exportLogs,
   saveFlow,
   debugInEditor: ({ runtime, focus }, tab) =>

@@ -19,6 +19,7 @@ import { ChatTools } from './chat-tools';
 import { Commands } from './commands';
 import { currentConfig } from './config';
 import { Focus } from './focus';
+import { InlineValues } from './inline-values';
 import { showPausedLine } from './paused-line';
 import { Picker } from './picker';
 import { Problems } from './problems';
@@ -26,6 +27,7 @@ import { ServerAccess } from './server-access';
 import { ServersView } from './servers-view';
 import { showStatus } from './status';
 import { UserTools } from './user-tools';
+import { WhyView } from './why';
 
 /** Builds and owns one window's engine and the editor parts that show it. Each part is given what it needs. */
 export class Host {
@@ -44,10 +46,11 @@ export class Host {
     const values = new PageValues(runtime.browsers.tabAttached, runtime.monitors, runtime.secrets);
     const panels = new Panels(context.extensionUri, (kind, panel) => connectPanel(services, panel, BACKENDS[kind]));
     const picker = new Picker(runtime, focus, tools, panels);
+    const why = new WhyView(tools, panels);
     const servers = new ServerAccess(runtime, context.workspaceState);
     terminals.connect((source) => runtime.outputs.follow(source));
-    const commands = new Commands({ runtime, focus, tools, panels, picker, addresses, servers, listener, log });
-    const services: PanelServices = { runtime, focus, tools, panels, picker, values, commands, log };
+    const commands = new Commands({ runtime, focus, tools, panels, picker, why, addresses, servers, listener, log });
+    const services: PanelServices = { runtime, focus, tools, panels, picker, why, values, commands, log };
     this.panels = panels;
     this.commands = commands;
     this.chatTools = new ChatTools(runtime.dispatcher);
@@ -59,6 +62,8 @@ export class Host {
     this.owned.add(
       new BrowserView(runtime, focus),
       new ServersView(runtime),
+      why,
+      new InlineValues(runtime, focus),
       new Problems(runtime, focus),
       showPausedLine(focus, panels),
       showStatus(status, runtime, focus),

@@ -2,9 +2,11 @@ import * as vscode from 'vscode';
 import { ignore } from '../../base/errors';
 import { Emitter } from '../../base/events';
 import { clip, lines } from '../../base/text';
+import type { FrameDocument } from '../../browser/frames';
 import type { Tab } from '../../browser/tab';
 import type { ElementReport } from '../../devtools/inspect/report';
 import { pickElement } from '../../page/live/pick';
+import type { LiveState, PickedElement } from '../../protocol/live';
 import type { Runtime } from '../../runtime/runtime';
 import { positionOf } from '../../sources/stack';
 import type { Panels } from '../panels/panels';
@@ -13,12 +15,15 @@ import { openSource } from './files';
 import type { Focus } from './focus';
 import type { UserTools } from './user-tools';
 
+type Purpose = NonNullable<LiveState['picking']>;
+
 const SOURCE_TIMEOUT_MS = 10_000;
 
 /** Pick Element: one pick at a time, whose element goes to chat. */
 export class Picker {
   readonly changed = new Emitter();
-  private active: { tab: Tab; abort: AbortController } | undefined;
+  private active: { tab: Tab; abort: AbortController; purpose: Purpose } | undefined;
+  private picked: { document: FrameDocument; selector: string } | undefined;
 
   constructor(
     private readonly runtime: Runtime,
@@ -27,24 +32,38 @@ export class Picker {
     private readonly panels: Panels,
   ) {}
 
-  isPicking(tab: Tab): boolean {
-    return this.active?.tab === tab;
+  /** What the pick that is under way in a tab is for. */
+  purposeIn(tab: Tab): Purpose | undefined {
+    return this.active?.tab === tab ? this.active.purpose : undefined;
+  }
+
+  /** The selector of the element that was last sent to chat, while its page lasts. */
+  pickedIn(tab: Tab): string | undefined {
+    return this.picked?.document === tab.frames.main.document ? this.picked.selector : undefined;
   }
 
   /** Starts picking, or gives up the pick that is under way. */
-  async toggle(tab: Tab): Promise<void> {
-    if (this.active) return this.active.abort.abort();
-    const { panels, focus, runtime } = this;
-    this.active = { tab, abort: new AbortController() };
+  async pick(tab: Tab, purpose: Purpose): Promise<PickedElement | undefined> {
+    if (this.active) return void this.active.abort.abort();
+    const { panels, focus } = this;
+    this.active = { tab, abort: new AbortController(), purpose };
+    this.picked = undefined;
     const picking = pickElement(tab, this.active.abort.signal);
     focus.follow(tab.id);
     panels.show('live');
     this.changed.emit();
-    const element = await picking.finally(() => {
+    return picking.finally(() => {
       this.active = undefined;
       this.changed.emit();
     });
+  }
+
+  async toggle(tab: Tab): Promise<void> {
+    const { panels, runtime } = this;
+    const element = await this.pick(tab, 'chat');
     if (!element) return;
+    this.picked = { document: tab.frames.main.document, selector: element.selector };
+    this.changed.emit();
     const { written, component } = (await this.inspect(tab, element.selector).catch(ignore)) ?? {};
     const file = written?.source.file;
     if (file)

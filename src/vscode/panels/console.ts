@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { clip } from '../../base/text';
+import { clip, head } from '../../base/text';
 import { MAX_PROPERTIES } from '../../devtools/page-values';
 import type { MessageRecord } from '../../protocol/monitor';
 import type { MessageRow } from '../../protocol/panels';
@@ -12,7 +12,7 @@ const { t } = vscode.l10n;
 const MAX_ROW_LENGTH = 600;
 
 export const consoleBackend: PanelBackend = (context) => {
-  const { runtime, values, focus } = context;
+  const { runtime, values, focus, why } = context;
   const { secrets, monitors, servers } = runtime;
   const messages = new RecordList<MessageRecord, MessageRow>(context, {
     monitor: 'console',
@@ -49,6 +49,17 @@ export const consoleBackend: PanelBackend = (context) => {
       const note = t('Only the first {0} are shown.', MAX_PROPERTIES);
       return nodes.map((node) => (node.type === 'note' ? { ...node, text: note } : node));
     },
+    async whyMessage({ id }) {
+      const message = messages.get(id);
+      const frame = (await monitors.resolve(message)).find(({ file, library }) => file && !library);
+      if (!frame) throw new Error(t('This message comes from no line of your source.'));
+      const question = {
+        location: `${frame.file}:${frame.line}`,
+        value: head(message.text, MAX_ROW_LENGTH) || undefined,
+      };
+      await why.ask(focus.requireTab(messages.tabId), question);
+    },
+    whyValue: ({ value }) => why.ask(focus.requireTab(messages.tabId), { value }),
     async evaluate({ code }) {
       const tab = focus.requireTab(messages.tabId);
       if (tab.dialog) throw new Error(t('A dialog blocks the page. Answer it in Live View.'));

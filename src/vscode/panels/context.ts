@@ -7,6 +7,7 @@ import type { Commands } from '../host/commands';
 import type { Focus } from '../host/focus';
 import type { Picker } from '../host/picker';
 import type { UserTools } from '../host/user-tools';
+import type { WhyView } from '../host/why';
 import type { Panels } from './panels';
 import type { Handlers } from './requests';
 
@@ -17,6 +18,7 @@ export interface PanelServices {
   tools: UserTools;
   panels: Panels;
   picker: Picker;
+  why: WhyView;
   values: PageValues;
   commands: Commands;
   log: vscode.LogOutputChannel;

@@ -25,8 +25,19 @@ function reportState(tab: Tab, { picker, post }: PanelContext): Disposables {
       default_text: clip(tab.dialog.default_text ?? '', 2000),
     };
     const { takenOver, crashed } = tab;
-    const [picking, paused] = [picker.isPicking(tab), Boolean(tab.pause)];
-    post('live', { url: clip(tab.url, 8000), loading, ...history, takenOver, picking, paused, crashed, dialog });
+    const [picking, paused] = [picker.purposeIn(tab), Boolean(tab.pause)];
+    const picked = picker.pickedIn(tab);
+    post('live', {
+      url: clip(tab.url, 8000),
+      loading,
+      ...history,
+      takenOver,
+      picking,
+      picked: picked && clip(picked, 80),
+      paused,
+      crashed,
+      dialog,
+    });
   };
   const readHistory = () => {
     report();

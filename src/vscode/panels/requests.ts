@@ -28,6 +28,8 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
   messageDetail: byId,
   properties: z.strictObject({ handle: id }),
   evaluate: z.strictObject({ code: text }),
+  whyMessage: byId,
+  whyValue: z.strictObject({ value: text }),
 
   requestRows: none,
   requestDetail: byId,
