@@ -36,7 +36,7 @@ const MAX_SHOWN = { errors: 4, logs: 4 };
 const MAX_MESSAGE_LENGTH = { error: 500, log: 200 };
 /** Access logs and build notices say nothing that the report does not. */
 const ROUTINE =
-  /\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b.*\s[1-5]\d\d\b|\[[1-5]\d\d\]: |\bCompil(ing|ed)\b|\[vite\]|:\d+ (Accepted|Closing)$/;
+  /\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b.*\s[1-5]\d\d\b|\b[1-5]\d\d +[A-Z]+ \/|└─ ƒ |\[[1-5]\d\d\]: |\bCompil(ing|ed)\b|\[vite\]|:\d+ (Accepted|Closing)$/;
 
 const isError = ({ record }: Found) => record.level === 'error';
 
@@ -44,6 +44,9 @@ const isError = ({ record }: Found) => record.level === 'error';
 function isNoise({ record, tie }: Found, all: Found[]): boolean {
   if (record.level !== 'error')
     return !tie || record.level === 'debug' || (!record.frames.length && ROUTINE.test(record.text));
+  const isPrintOf = ({ record: other }: Found) => other.type === 'exception' && !other.handled && record.text.includes(gistOf(other.text));
+  // A framework may print an exception from another thread or process, outside its request.
+  if (record.type === 'output' && all.some((other) => (!tie || other.tie?.request === tie.request) && isPrintOf(other))) return true;
   if (!record.handled) return false;
   const siblings = all.filter(
     (other) => tie && other.tie?.request === tie.request && other.record !== record && isError(other),

@@ -24,6 +24,7 @@ const RESTART_POLL_MS = { soon: 150, later: 2000 };
 const RESTART_SOON_MS = 15_000;
 /** How long an action waits for a server that has just started. */
 const READY_TIMEOUT_MS = 3000;
+const IDLE_SCAN_INTERVAL_MS = 3000;
 /** Outside Linux, even asking what listens starts a program. */
 const MIN_SCAN_INTERVAL_MS = process.platform === 'linux' ? 0 : 2000;
 
@@ -124,6 +125,13 @@ export class Attachments {
     if (!this.entries.size && !this.rootsOfAll()) return;
     const scanning = isDue ? this.scan() : undefined;
     await within(READY_TIMEOUT_MS, Promise.all([scanning, ...this.servers().map((server) => server.ready())]));
+  }
+
+  /** Looks for new servers, where all are to be attached. It is cheap enough to call for every event. */
+  scanIfDue(): void {
+    if (performance.now() - this.scanned.at < IDLE_SCAN_INTERVAL_MS) return;
+    this.scanned.at = performance.now();
+    if (this.rootsOfAll()) void this.scan();
   }
 
   /** An attached server has called this local port, as a dev server's proxy calls the API. */

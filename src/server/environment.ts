@@ -6,13 +6,14 @@ import { isSecretName } from '../base/secret-rules';
 import type { Secrets } from '../base/secrets';
 import { withoutBom } from '../base/text';
 
-const SECRET_VARIABLE = /(^|_)(KEY|SECRET|TOKEN|PASSWORD|SALT|DSN|AUTH|PRIVATE)(_|$)/i;
+const SECRET_VARIABLE = /(^|_)(KEY|SECRET|TOKEN|PASSWORD|SALT|DSN|AUTH)(_|$)/i;
 /** Under a name that only may be a secret's, a short word is a setting: `AUTH_PROVIDER=github`. */
 const SETTING_VALUE = /^(\D{0,15}|\d+[a-z]?)$/;
 /** Frameworks send these to the browser, and a shell's own variables hold paths. */
 const PUBLIC_VARIABLE =
   /^(NEXT_PUBLIC|NUXT_PUBLIC|PUBLIC|VITE|npm_package)_|^(OLD)?PWD$|_(SOCK|PATH|FILE|DIR|URL|URI)$/;
-const ORDINARY_VALUE = /^(true|false|\d{1,7}|development|production|localhost)$/i;
+/** Also a path, and an origin without credentials. */
+const ORDINARY_VALUE = /^(true|false|\d{1,7}|development|production|localhost|(\/[\w.-]+){2,}\.\w+|https?:\/\/[^/@]+\/?)$/i;
 const MAX_ENV_FILE_SIZE = 1024 * 1024;
 
 /** The secret in an environment variable: its value if it is named as one, or the password in an address. */

@@ -12,11 +12,13 @@ import { CLOCK_SLACK_MS, Correlation, type Tie } from './correlation';
 import { Echoes } from './echoes';
 import { maskEnvFiles, maskEnvironment } from './environment';
 import { ServerLog, type NewRecord } from './log';
+import { openInspector } from './node/inspector';
 import { NodeServer } from './node/node-server';
 import type { Occurrence } from './node/recorder';
 import type { ServerThread } from './node/thread';
 import type { ProbeEvent } from './probe/events';
 import { isNode, workspaceListeners, type Listener } from './processes';
+import { ValueTracing } from './value-tracing';
 
 export interface ServerEnvironment {
   monitors: Monitors;
@@ -53,6 +55,7 @@ export class Servers {
   consent: ((servers: ServerInfo[]) => Promise<boolean>) | undefined;
   /** A report awaits these with its action's local requests, so that output that is still on its way can be read. */
   readonly flushers: ((requests: RequestRecord[]) => Promise<void>)[] = [];
+  readonly tracing = new ValueTracing(() => this.threads());
   private readonly outputs = new Set<OutputSource>();
   private readonly processNames = new Set<string>();
   private readonly threadStarted = new Emitter<ServerThread>();
@@ -68,6 +71,8 @@ export class Servers {
       exited: (server) => this.log.add({ server, type: 'output', level: 'warn', text: 'The process ended.' }),
     });
     this.attachments.changed.on(() => this.changed.emit());
+    // A person who uses the browser makes no tool calls, so its activity is the occasion to look for new servers.
+    environment.monitors.changed.on(() => this.attachments.scanIfDue());
   }
 
   /** Whether the user lets an expression change things in a server. */
@@ -189,14 +194,16 @@ export class Servers {
   }
 
   async dispose(): Promise<void> {
+    this.tracing.stop();
     await this.detach();
   }
 
   private async connect(listener: Listener, roots: readonly string[]): Promise<NodeServer> {
     const { monitors, secrets, log } = this.environment;
-    const name = nameOf(listener);
-    this.processNames.add(name);
     await maskEnvFiles(listener.cwd, secrets).catch(ignore);
+    const inspector = await openInspector(listener, log);
+    const name = nameOf({ ...listener, ports: listener.ports.filter((port) => port !== inspector.port) });
+    this.processNames.add(name);
     const accept = (event: ProbeEvent): event is Occurrence => {
       if (event.type === 'environment') maskEnvironment(event.variables, secrets);
       else if (event.type === 'link') this.correlation.link(event.key, event.child);
@@ -208,8 +215,7 @@ export class Servers {
       return false;
     };
     const started = (thread: ServerThread) => this.threadStarted.emit(thread);
-    return NodeServer.attach(
-      listener,
+    return NodeServer.attach(listener.pid, inspector,
       { name, roots, workspace: monitors.sources.workspace, log: this.log, accept, started },
       log,
     );

@@ -7,6 +7,7 @@ import type { Trail } from '../protocol/trace';
 import { ANSWER_TOKENS, gapLines, gapsOf, inputOf, inputText, type Gaps, type Input } from './gaps';
 import { MAIN_WORLD, RecordingReader, lineOf, type SourceLine, type TraceServices } from './reader';
 import { withShortPaths } from './short-paths';
+import { serverTrailLines, type ServerTrail } from './server-hops';
 import { chainLines, chainOf, lineText, type Chain, type Hop } from './trail';
 
 /** What the heading and the closing lines of an answer may take. */
@@ -31,6 +32,7 @@ export interface WhyAnswer extends Chain, Gaps {
   found: Trail['found'];
   written_at?: SourceLine;
   last_changed_by?: Input | 'load';
+  server?: ServerTrail;
 }
 
 /** Follows an element or a value back through the recording of its document. */
@@ -58,7 +60,7 @@ export async function why(
   };
 }
 
-function heading({ subject, found, written_at: written }: WhyAnswer, hop?: Hop): string {
+function heading({ subject, found, written_at: written, server }: WhyAnswer, hop?: Hop): string {
   const place = written && lineText({ value: '', values: [], ...written, ...hop });
   switch (found) {
     case 'element':
@@ -70,6 +72,7 @@ function heading({ subject, found, written_at: written }: WhyAnswer, hop?: Hop):
     case 'absent':
       return `${subject} is not shown. What keeps it off the page:`;
     case 'nothing':
+      if (server) return `No traced code in the page made ${subject}. It is in the response of #${server.request_id}.`;
       return (
         `No traced code made ${subject}. It is in the HTML that the server sent, a library made it, or it never appeared. ` +
         'Try the selector of an element that shows it, inspect for its markup and styles, or page_network for a response that holds it.'
@@ -84,6 +87,7 @@ export function renderWhy(answer: WhyAnswer): string {
   const text = lines(
     heading(answer, own),
     ...chainLines(answer, own),
+    ...(answer.server ? serverTrailLines(answer.server) : []),
     found === 'library_element' && 'Its inside is not traced. For its styles and listeners, call inspect.',
     change && found !== 'nothing' && `Last changed by: ${change === 'load' ? 'the page load' : inputText(change)}`,
     ...gapLines(answer),

@@ -45,6 +45,14 @@ describe('one server', () => {
     expect(await engine.text('debug', { action: 'break', location: at('orders++') })).toContain('runs on the server');
   });
 
+  test('unattached, trace why names server attach', async () => {
+    await engine.text('trace', { action: 'start' });
+    onTestFinished(() => engine.text('trace', { action: 'stop' }).then(() => engine.text('navigate', { url: server.url })));
+    await engine.text('navigate', { url: server.url });
+    await send(engine, [['/quote']]);
+    expect(await engine.text('trace', { action: 'why', selector: 'output' })).toContain('call server attach');
+  });
+
   test("a refusal of the host's user signals nothing", async () => {
     engine.runtime.servers.consent = async () => false;
     onTestFinished(() => (engine.runtime.servers.consent = undefined));
@@ -72,6 +80,12 @@ describe('one server', () => {
     const id = /Failed request #(\d+)/.exec(report)[1];
     expect(await engine.text('page_network', { id })).toContain(`at ${THROW}:27`);
     expect(await send(engine, [order(1)])).not.toContain('Server error');
+  });
+
+  test('no page can reach the inspector', async () => {
+    const [port] = (await server.ports()).filter((one) => one !== server.port);
+    expect(await engine.failure('navigate', { url: `http://127.0.0.1:${port}/json/list` })).toContain('ERR_UNSAFE_PORT');
+    await engine.text('navigate', { url: server.url });
   });
 
   test('overlapping requests to one address each get their own exception', async () => {
@@ -181,12 +195,31 @@ describe('one server', () => {
     expect(report).toContain('may have a side effect');
   });
 
+  test('trace why follows a value into the handler, and never sends a POST again', async () => {
+    const why = () => engine.text('trace', { action: 'why', selector: 'output' });
+    const made = new RegExp(`"\\d+53" +${lineOf(SHOP, 'db.mjs', 'const total')} .*product.price: \\d+, shipping: "53"\\n +! A string is added`);
+    await engine.text('trace', { action: 'start' });
+    onTestFinished(() => engine.text('trace', { action: 'stop' }));
+    await engine.text('navigate', { url: server.url });
+    await send(engine, [['/quote']]);
+    const answer = await why();
+    expect(answer).toMatch(/On the server \(#\d+ GET \/quote, sent again\), inferred from equal values:/);
+    expect(answer).toMatch(made);
+    expect(answer).toContain(`${lineOf(SHOP, 'db.mjs', 'const shipping')}  const shipping = '53';`);
+
+    await send(engine, [['/buy', {}]]);
+    expect(await why()).toContain('is not sent again');
+    await send(engine, [['/buy', {}]]);
+    expect(await why()).toMatch(made);
+    expect(await server.get('/statement')).toBe('2');
+  });
+
   test('a debugger statement does not pause a server that nobody debugs, and stop lets a paused one go', async () => {
-    expect(await server.get('/statement')).toBe('0');
+    expect(await server.get('/statement')).toMatch(/^\d$/);
     await engine.text('debug', { action: 'break', location: THROW });
     expect(await send(engine, [['/statement']])).toContain('Paused on the server by a debugger statement');
     await engine.text('debug', { action: 'stop' });
-    expect(await server.get('/statement')).toBe('0');
+    expect(await server.get('/statement')).toMatch(/^\d$/);
     expect(await send(engine, [order(3)])).toContain(`at ${THROW}`);
   });
 

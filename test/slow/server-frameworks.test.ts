@@ -224,6 +224,16 @@ describe.each(Object.keys(APPS))('%s', { timeout: 120_000 }, (kind) => {
     await app.text('wait_for', { text: '8053' });
   });
 
+  test('trace why follows a server-rendered text to the line that made it', async () => {
+    await app.text('trace', { action: 'start' });
+    await app.text('navigate', { url: `${app.url}/quote` });
+    const answer = await app.text('trace', { action: 'why', selector: '#total' });
+    await app.text('trace', { action: 'stop' });
+    if (process.env.SHOW_REPORTS) console.log(answer);
+    expect(answer).toMatch(/"8053" .*const total = product.price \+ shipping; +product.price: 80, shipping: "53"/);
+    expect(answer).toContain(lineOf(files, db, 'const total').replace(/.*\//, ''));
+  });
+
   test.skipIf(kind === 'express')('after an edit, the line is the new one', async () => {
     app.edit(db, `// One\n// Two\n${files[db].replace("'Acme'", "'Edited'")}`);
     await expect.poll(compileOrders, { timeout: 60_000, interval: 500 }).toContain('Edited');

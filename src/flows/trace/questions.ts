@@ -7,6 +7,7 @@ import type { Operation } from '../../page/operation';
 import type { PageContext } from '../../tools/definition';
 import { gapLines, gapsOf } from '../../trace/gaps';
 import { recordedScripts, type TraceServices } from '../../trace/reader';
+import { withServerTrail } from '../../trace/server-hops';
 import { why, type WhyAnswer } from '../../trace/why';
 import type { Copy } from './background';
 import { isAction } from './past';
@@ -119,9 +120,10 @@ export async function askWhy(
     value ??= nameIn({ selector: selector ?? '' });
     if (value === undefined) throw withAdvice(error);
   }
-  const answer = await ask(context, { element, value }, (own, doc, services, same) =>
+  const inPage = ask(context, { element, value }, (own, doc, services, same) =>
     why(own, doc, { element: same, value }, services),
   );
+  const answer = await withServerTrail(inPage, op, { element, value: given }, context.services);
   // A name that is nowhere in the code is a wrong selector, and one that is shown elsewhere explains nothing.
   if (missing && given === undefined && answer.found !== 'absent') throw withAdvice(missing);
   const named = element && renderElement(elementInfo(op, element, await element.doc.call(op, 'summarize', element.id)));

@@ -8,6 +8,8 @@ export type Range = [start: [number, number], end: [number, number]];
 export interface Catching {
   guarded: Range[];
   functions: Range[];
+  /** The start of each function's body. */
+  bodies: Range[0][];
 }
 
 function rangeOf({ loc }: Node): Range {
@@ -29,7 +31,7 @@ function handledBy(node: AnyNode): AnyNode | undefined {
 
 /** Empty for code that does not parse. */
 export function catchingIn(source: string): Catching {
-  const found: Catching = { guarded: [], functions: [] };
+  const found: Catching = { guarded: [], functions: [], bodies: [] };
   const lenient = { ecmaVersion: 'latest', locations: true, allowReturnOutsideFunction: true } as const;
   let program: Node;
   try {
@@ -40,7 +42,10 @@ export function catchingIn(source: string): Catching {
   const callbacks = new Set<Node>();
   const functions: Node[] = [];
   full(program, (node) => {
-    if (/Function/.test(node.type)) functions.push(node);
+    if ('params' in node) {
+      functions.push(node);
+      found.bodies.push(rangeOf(node.body)[0]);
+    }
     if (node.type === 'TryStatement' && node.handler) found.guarded.push(rangeOf(node.block));
     // An awaiting caller's position is that of its `await`.
     if (node.type === 'AwaitExpression' && handledBy(node.argument))

@@ -5,6 +5,7 @@ import { ToolError, ignore, messageOf } from '../../base/errors';
 import type { Logger } from '../../base/log';
 import { Connection } from '../../cdp/connection';
 import { openSocket } from '../../cdp/transport';
+import { DEFAULT_INSPECTOR_PORT, INSPECTOR_PORTS } from '../probe/events';
 import { fileNameOf, isNode, listeners, platform, type Listener } from '../processes';
 import { ProbeHandle } from './probe-handle';
 
@@ -14,7 +15,6 @@ export interface Inspector {
   port: number;
 }
 
-const DEFAULT_PORT = 9229;
 const POLL_MS = 20;
 const PROBE_TIMEOUT_MS = 1500;
 const CONNECT_TIMEOUT_MS = 5000;
@@ -80,7 +80,7 @@ async function waitForInspector(pid: number, known: number[], ms: number, log: L
 
 /** Throws if another process keeps the port that the signal makes Node open. */
 async function requireFreePort({ pid, command }: Listener): Promise<void> {
-  const port = Number(/--(?:inspect|debug)-port[= ](?:\S+:)?(\d+)/.exec(command)?.[1] ?? DEFAULT_PORT);
+  const port = Number(/--(?:inspect|debug)-port[= ](?:\S+:)?(\d+)/.exec(command)?.[1] ?? DEFAULT_INSPECTOR_PORT);
   for (const end = performance.now() + PORT_RELEASE_TIMEOUT_MS; ; await sleep(10 * POLL_MS)) {
     const holder = (await listeners()).find((other) => other.pid !== pid && other.ports.includes(port));
     if (!holder) return;
@@ -90,12 +90,17 @@ async function requireFreePort({ pid, command }: Listener): Promise<void> {
   }
 }
 
-async function signal(listener: Listener): Promise<void> {
+/** Returns the ports that the inspector can be moved to. Node prints a line for each taken one that it tries. */
+async function signal(listener: Listener): Promise<number[]> {
   // Listed again, because the signal would end another program that has the same id by now.
-  const now = (await listeners()).find(({ pid, cwd }) => pid === listener.pid && cwd === listener.cwd);
+  const all = await listeners();
+  const now = all.find(({ pid, cwd }) => pid === listener.pid && cwd === listener.cwd);
+  const free = INSPECTOR_PORTS.filter((port) => !all.some(({ ports }) => ports.includes(port)));
   try {
     if (!now || !isNode(now)) throw new Error('it has exited');
+    if (!free.length) throw new Error(`${INSPECTOR_PORTS.length} servers are attached already`);
     await platform.openInspector(now);
+    return free;
   } catch (error) {
     throw new ToolError(
       'E_DENIED',
@@ -108,14 +113,14 @@ async function signal(listener: Listener): Promise<void> {
 async function openBySignal(listener: Listener, log: Logger): Promise<Inspector> {
   const { pid, ports } = listener;
   for (const ms of OPEN_TIMEOUTS_MS) {
-    await signal(listener);
+    const free = await signal(listener);
     const first = await waitForInspector(pid, ports, ms, log);
     if (!first) {
       await requireFreePort(listener);
       continue;
     }
     try {
-      await (await ProbeHandle.install(first.connection.root)).call('moveInspector').catch(ignore);
+      await (await ProbeHandle.install(first.connection.root)).call('moveInspector', free).catch(ignore);
     } finally {
       first.connection.close(DETACHED);
     }
@@ -123,7 +128,7 @@ async function openBySignal(listener: Listener, log: Logger): Promise<Inspector>
     if (moved) return moved;
     throw new ToolError('E_TIMEOUT', 'It is too busy to be attached', 'Attach again when it answers requests.');
   }
-  const problem = `Its inspector did not open. Another user's program may have port ${DEFAULT_PORT}, or the server handles SIGUSR1 itself`;
+  const problem = `Its inspector did not open. Another user's program may have port ${DEFAULT_INSPECTOR_PORT}, or the server handles SIGUSR1 itself`;
   throw new ToolError('E_DRIVER_UNAVAILABLE', problem, 'Start it with --inspect=0, then attach again.');
 }
 

@@ -6,8 +6,8 @@ import { Connection } from '../../cdp/connection';
 import type { CdpSession } from '../../cdp/session';
 import type { Transport } from '../../cdp/transport';
 import type { ProbeEvent } from '../probe/events';
-import { platform, type Listener } from '../processes';
-import { DETACHED, openInspector, type Inspector } from './inspector';
+import { platform } from '../processes';
+import { DETACHED, type Inspector } from './inspector';
 import type { Occurrence } from './recorder';
 import { ServerThread, type ThreadHost } from './thread';
 
@@ -32,8 +32,8 @@ export class NodeServer {
   private readonly starting = new Set<Promise<unknown>>();
   private main: ServerThread | undefined;
 
-  static async attach(listener: Listener, host: Omit<ThreadHost, 'abandoned'>, log: Logger): Promise<NodeServer> {
-    const server = new NodeServer(listener.pid, await openInspector(listener, log), host, log);
+  static async attach(pid: number, inspector: Inspector, host: Omit<ThreadHost, 'abandoned'>, log: Logger): Promise<NodeServer> {
+    const server = new NodeServer(pid, inspector, host, log);
     try {
       await server.start();
       return server;

@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { unescape } from 'node:querystring';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Protocol } from 'devtools-protocol';
 import { BoundedBuffer } from '../../base/bounded-buffer';
@@ -17,7 +18,7 @@ import type { Served } from '../../sources/tab-sources';
 import type { Workspace } from '../../sources/workspace';
 import { isOwnScript } from '../probe/events';
 import { withRealPaths } from '../processes';
-import { catchingIn, isGuarded, type Catching } from './catching';
+import { catchingIn, isGuarded, type Catching, type Range } from './catching';
 
 interface Loaded {
   id: number;
@@ -35,6 +36,14 @@ const PARSE_TIMEOUT_MS = 15_000;
 
 /** The debugger names a CommonJS script by its URL, and a stack by its path. */
 const asUrl = (name: string) => (path.isAbsolute(name) ? pathToFileURL(name).href : name);
+
+/** One spelling of an address: versions of Node differ in which characters they escape. */
+function canonical(name: string): string {
+  const url = asUrl(name);
+  return url.startsWith('file:') ? unescape(url) : url;
+}
+
+const withoutQuery = (name: string) => canonical(name).replace(/\?.*/s, '');
 
 /** The user's scripts in one thread of a server, and their mapping to the workspace's files. */
 export class ServerScripts {
@@ -63,7 +72,9 @@ export class ServerScripts {
   /** A frame of a printed stack trace, which the server may have mapped already. */
   async resolvePrinted(frame: StackFrame): Promise<SourceFrame> {
     if (!isOwnScript(frame.url) || isLibrary(frame.url)) return { ...unmapped(frame), library: true };
-    const found = await this.workspace.locate(frame.url, undefined, true);
+    // Nuxt prints `at name file:1:2`, without brackets.
+    const locate = (name: string) => this.workspace.locate(name, undefined, true);
+    const found = (await locate(frame.url)) ?? (frame.url.includes(' ') ? await locate(frame.url.replace(/^\S+ /, '')) : undefined);
     const mapped = await this.resolve(frame);
     // A loader that compiles a file under its own name, as Vite and tsx do, also corrects the stack traces.
     if (!found || (mapped.file && mapped.file !== found.file)) return mapped;
@@ -93,6 +104,21 @@ export class ServerScripts {
     const catches = async (frame: StackFrame) =>
       isGuarded(await this.structureOf(frame), frame.line, frame.column) && !(await this.resolve(frame)).library;
     return (await Promise.all(stack.map(catches))).indexOf(true);
+  }
+
+  /** Where the body of each of the user's functions starts, oldest script first. */
+  async functionStarts(): Promise<Protocol.Debugger.Location[]> {
+    const inScript = async ({ scriptId, url }: ParsedScript) => {
+      const [code, { bodies }] = await Promise.all([this.load({ url, scriptId })?.code, this.structureOf({ url, scriptId })]);
+      const isOwn = ([line, column]: Range[0]) => {
+        const { map } = code ?? {};
+        // A body's first token may have no mapping of its own.
+        const source = (map?.original({ line, column }) ?? map?.original({ line: line + 1, column: 10_000 }))?.source;
+        return !map || (source !== undefined && !map.isIgnored(source) && !isLibrary(map.sources[source] ?? ''));
+      };
+      return bodies.filter(isOwn).map(([line, column]) => ({ scriptId, lineNumber: line - 1, columnNumber: column - 1 }));
+    };
+    return (await Promise.all([...this.shared.scripts.values()].map(inScript))).flat();
   }
 
   /** The `try` blocks and functions of a frame's script. */
@@ -127,7 +153,7 @@ export class ServerScripts {
   private note({ scriptId, url }: ParsedScript): void {
     const { scripts } = this.shared;
     if (!isOwnScript(url) || scripts.size > MAX_SCRIPTS) return void scripts.delete(scriptId);
-    const key = asUrl(url).replace(/\?.*/s, '');
+    const key = withoutQuery(url);
     const ids = [...new Set([...(this.versions.get(key) ?? []), scriptId])].sort((a, b) => Number(a) - Number(b));
     for (const old of ids.splice(0, ids.length - MAX_VERSIONS)) scripts.delete(old);
     this.versions.set(key, ids);
@@ -135,9 +161,9 @@ export class ServerScripts {
 
   private load({ url, scriptId }: Pick<StackFrame, 'url' | 'scriptId'>): Loaded | undefined {
     const { scripts } = this.shared;
-    const ids = this.versions.get(asUrl(url).replace(/\?.*/s, '')) ?? [];
+    const ids = this.versions.get(withoutQuery(url)) ?? [];
     const script = scripts.get(
-      scriptId ?? ids.findLast((id) => asUrl(scripts.get(id)?.url ?? '') === asUrl(url)) ?? '',
+      scriptId ?? ids.findLast((id) => canonical(scripts.get(id)?.url ?? '') === canonical(url)) ?? '',
     );
     if (!script) return undefined;
     const id = Number(script.scriptId);

@@ -5,6 +5,7 @@ import { errorTitle, valueText, variablesOf } from './format';
 import { trackOutgoing } from './outgoing';
 import { trackOutput } from './output';
 import { currentRequest, trackRequests, type Undo } from './requests';
+import { beginTrace, endTrace, isTraced, noteRequest, readStep } from './value-trace';
 
 /** An engine that is attached. */
 interface Client {
@@ -28,6 +29,10 @@ export class Probe {
   readonly variablesOf = variablesOf;
   readonly rejectionHandler = rejectionHandler;
   readonly currentRequest = currentRequest;
+  readonly beginTrace = beginTrace;
+  readonly endTrace = endTrace;
+  readonly isTraced = isTraced;
+  readonly readStep = readStep;
   private readonly clients = new Map<string, Client>();
   private readonly watchdog = setInterval(() => this.dropSilentClients(), HEARTBEAT_MS).unref();
   private readonly undo: Undo[] = [];
@@ -39,13 +44,13 @@ export class Probe {
   /** The process's debug port before, if an engine opened the inspector. */
   private originalPort: number | undefined;
 
-  /** Takes over an inspector that the signal opened, and moves it to a free loopback port so that 9229 is free again. */
-  moveInspector(): void {
+  /** Takes over an inspector that the signal opened, and moves it to the first free one of these ports. */
+  moveInspector(ports: number[]): void {
     this.originalPort ??= process.debugPort;
     // Closing ends the session that is making this call.
     setTimeout(() => {
       inspector.close();
-      inspector.open(0, '127.0.0.1');
+      for (const port of ports) if (!inspector.url()) inspector.open(port, '127.0.0.1');
     });
   }
 
@@ -113,7 +118,8 @@ export class Probe {
     process.on('uncaughtExceptionMonitor', onUncaught).on('exit', onExit);
     this.undo.push(
       () => void process.off('uncaughtExceptionMonitor', onUncaught).off('exit', onExit),
-      trackRequests(() => {}),
+      trackRequests(noteRequest),
+      endTrace,
       trackCatches(emit),
       ...trackOutgoing(emit),
       ...trackOutput(emit),

@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { isInside } from '../../base/files';
+import { DEFAULT_INSPECTOR_PORT, INSPECTOR_PORTS } from '../probe/events';
 import { linux } from './linux';
 import { macos } from './macos';
 import type { Listener, Platform } from './platform';
@@ -32,13 +33,19 @@ export function withRealPaths(roots: readonly string[]): string[] {
 // Another engine, or a part of the editor. They listen and run in the workspace, but serve no app.
 const TOOLING = /web-debug(\.js)? |web-debug[^\\/]*[\\/]dist[\\/]cli\.js|--type=extensionHost|[\\/]\.vscode-server/;
 
+function withoutInspectorPorts(listener: Listener): Listener {
+  const isApps = (port: number) => port !== DEFAULT_INSPECTOR_PORT && !INSPECTOR_PORTS.includes(port);
+  return isNode(listener) ? { ...listener, ports: listener.ports.filter(isApps) } : listener;
+}
+
 /** The listening processes whose working folder is in the workspace, without this one and those that started it. */
 export async function workspaceListeners(roots: readonly string[]): Promise<Listener[]> {
   const folders = withRealPaths(roots);
   const all = folders.length ? await listeners() : [];
   const own = [process.pid, process.ppid, ...(all.find(({ pid }) => pid === process.pid)?.ancestors ?? [])];
-  return all.filter(
-    ({ pid, cwd, command, executable }) =>
+  return all.map(withoutInspectorPorts).filter(
+    ({ pid, ports, cwd, command, executable }) =>
+      ports.length > 0 &&
       folders.some((folder) => isInside(folder, cwd)) &&
       !own.includes(pid) &&
       !TOOLING.test(command) &&
