@@ -44,9 +44,11 @@ const isError = ({ record }: Found) => record.level === 'error';
 function isNoise({ record, tie }: Found, all: Found[]): boolean {
   if (record.level !== 'error')
     return !tie || record.level === 'debug' || (!record.frames.length && ROUTINE.test(record.text));
-  const isPrintOf = ({ record: other }: Found) => other.type === 'exception' && !other.handled && record.text.includes(gistOf(other.text));
+  const isPrintOf = ({ record: other }: Found) =>
+    other.type === 'exception' && !other.handled && record.text.includes(gistOf(other.text));
   // A framework may print an exception from another thread or process, outside its request.
-  if (record.type === 'output' && all.some((other) => (!tie || other.tie?.request === tie.request) && isPrintOf(other))) return true;
+  if (record.type === 'output' && all.some((other) => (!tie || other.tie?.request === tie.request) && isPrintOf(other)))
+    return true;
   if (!record.handled) return false;
   const siblings = all.filter(
     (other) => tie && other.tie?.request === tie.request && other.record !== record && isError(other),

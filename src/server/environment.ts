@@ -13,7 +13,8 @@ const SETTING_VALUE = /^(\D{0,15}|\d+[a-z]?)$/;
 const PUBLIC_VARIABLE =
   /^(NEXT_PUBLIC|NUXT_PUBLIC|PUBLIC|VITE|npm_package)_|^(OLD)?PWD$|_(SOCK|PATH|FILE|DIR|URL|URI)$/;
 /** Also a path, and an origin without credentials. */
-const ORDINARY_VALUE = /^(true|false|\d{1,7}|development|production|localhost|(\/[\w.-]+){2,}\.\w+|https?:\/\/[^/@]+\/?)$/i;
+const ORDINARY_VALUE =
+  /^(true|false|\d{1,7}|development|production|localhost|(\/[\w.-]+){2,}\.\w+|https?:\/\/[^/@]+\/?)$/i;
 const MAX_ENV_FILE_SIZE = 1024 * 1024;
 
 /** The secret in an environment variable: its value if it is named as one, or the password in an address. */

@@ -215,7 +215,9 @@ export class Servers {
       return false;
     };
     const started = (thread: ServerThread) => this.threadStarted.emit(thread);
-    return NodeServer.attach(listener.pid, inspector,
+    return NodeServer.attach(
+      listener.pid,
+      inspector,
       { name, roots, workspace: monitors.sources.workspace, log: this.log, accept, started },
       log,
     );

@@ -41,11 +41,20 @@ function callerOf(steps: RecordedStep[], index: number): number {
 function matcherFor(steps: RecordedStep[], shown: string | undefined): (holder: Holder) => boolean {
   const all = steps.flatMap(({ holders }) => holders);
   // Of the parts of a text, the longest says the most.
-  const [value] = shown === undefined ? all.filter((one) => one.isEqual).map((one) => one.value).sort((a, b) => b.length - a.length) : [shown];
+  const [value] =
+    shown === undefined
+      ? all
+          .filter((one) => one.isEqual)
+          .map((one) => one.value)
+          .sort((a, b) => b.length - a.length)
+      : [shown];
   const unquoted = (text = '') => text.replace(/^"|"$/g, '');
-  const isSame = (holder: Holder) => (shown === undefined ? unquoted(holder.value) === unquoted(value) : holder.value === value);
+  const isSame = (holder: Holder) =>
+    shown === undefined ? unquoted(holder.value) === unquoted(value) : holder.value === value;
   const isEqual = all.some(isSame) ? isSame : (holder: Holder) => holder.isEqual && shown === undefined;
-  return COMMON.test(value ?? '') && all.some((one) => one.isNamed && isEqual(one)) ? (one) => one.isNamed && isEqual(one) : isEqual;
+  return COMMON.test(value ?? '') && all.some((one) => one.isNamed && isEqual(one))
+    ? (one) => one.isNamed && isEqual(one)
+    : isEqual;
 }
 
 /** The lines after which the value is in a variable, or a return value, that did not have it before. Earliest first. */
@@ -80,7 +89,9 @@ function inputsOf(steps: RecordedStep[], index: number): { at: number; value: st
  */
 export function originOf(steps: RecordedStep[], { shown, key }: { shown?: string; key?: string }): OriginLine[] {
   const [made, ...passed] = appearances(steps, matcherFor(steps, shown));
-  const named = steps.findLastIndex(({ frame, isReturn }) => !isReturn && key !== undefined && frame.code?.split(/[^\w$]+/).includes(key));
+  const named = steps.findLastIndex(
+    ({ frame, isReturn }) => !isReturn && key !== undefined && frame.code?.split(/[^\w$]+/).includes(key),
+  );
   const maker = made ?? (named >= 0 && shown !== undefined ? { at: named, value: shown } : undefined);
   if (!maker) return [];
   const seen = new Set<string>();

@@ -22,7 +22,11 @@ export const STANDBY_MINUTES = 2;
 const OMITTED_HEADER = /^(:|if-|connection$|content-length$|accept-encoding$)/;
 
 /** Sends a GET again with the browser's headers, to the local address that answered it. No redirect is followed. */
-async function repeat({ url, requestHeaders, remoteAddress = '' }: RequestRecord, token: string, signal: AbortSignal): Promise<void> {
+async function repeat(
+  { url, requestHeaders, remoteAddress = '' }: RequestRecord,
+  token: string,
+  signal: AbortSignal,
+): Promise<void> {
   const address = remoteAddress.replace(/:\d+$/, '');
   const kept = Object.entries(requestHeaders).filter(([name]) => !OMITTED_HEADER.test(name));
   const options = {
@@ -91,7 +95,11 @@ export class ValueTracing {
 }
 
 /** A proxy runs none of the user's code, so the threads' steps need no interleaving. */
-function merged(recordings: LineRecording[], isWanted: (step: RecordedStep) => boolean, wasCut: boolean): RecordedRequest {
+function merged(
+  recordings: LineRecording[],
+  isWanted: (step: RecordedStep) => boolean,
+  wasCut: boolean,
+): RecordedRequest {
   return {
     steps: recordings.flatMap(({ steps }) => steps.filter(isWanted)),
     isPartial: wasCut || recordings.some(({ isPartial }) => isPartial),

@@ -19,6 +19,8 @@ export interface ServerTrail {
   request_id: number;
   /** How the lines were found, or why there are none. */
   note: string;
+  /** The server's lines were recorded. Otherwise the note says what that takes. */
+  recorded?: true;
   /** All are inferred from equal values. */
   hops: Hop[];
 }
@@ -64,7 +66,12 @@ function parsed(text: string): unknown {
   }
 }
 
-async function crossingOf(op: Operation, trail: WhyAnswer, { element, value }: WhyQuestion, { monitors }: Services): Promise<Crossing | undefined> {
+async function crossingOf(
+  op: Operation,
+  trail: WhyAnswer,
+  { element, value }: WhyQuestion,
+  { monitors }: Services,
+): Promise<Crossing | undefined> {
   const history = monitors.history(op.tab.id);
   const bodyOf = async (request: RequestRecord) => (await monitors.bodies.response(request, BODY_TIMEOUT_MS))?.text;
   const ends = trail.hops.flatMap(({ ends = [] }) => ends);
@@ -76,15 +83,23 @@ async function crossingOf(op: Operation, trail: WhyAnswer, { element, value }: W
 
   // A framework hands server-rendered data to a component from code that is not traced.
   const handed = ends.find(({ kind }) => kind === 'unknown' || kind === 'library');
-  if (!history || ends.some(({ kind }) => kind === 'response') || !(trail.found === 'nothing' || handed)) return undefined;
-  const shown = value ?? (await element?.doc.call(op, 'content', 'text', { root: element.id, showSecrets: false }))?.content;
+  if (!history || ends.some(({ kind }) => kind === 'response') || !(trail.found === 'nothing' || handed))
+    return undefined;
+  const shown =
+    value ?? (await element?.doc.call(op, 'content', 'text', { root: element.id, showSecrets: false }))?.content;
   const text = oneLine(shown ?? '');
   if (!text || text.length > MAX_TEXT_LENGTH) return undefined;
   const requests = history.requests().filter((one) => isServed(one) && /^(document|fetch|xhr)$/.test(one.resourceType));
-  const ofThisPage = requests.slice(Math.max(0, requests.findLastIndex((one) => one.resourceType === 'document' && !one.context)));
+  const ofThisPage = requests.slice(
+    Math.max(
+      0,
+      requests.findLastIndex((one) => one.resourceType === 'document' && !one.context),
+    ),
+  );
   for (const request of [...ofThisPage.slice(1).slice(-MAX_SEARCHED_BODIES).reverse(), ...ofThisPage.slice(0, 1)]) {
     const body = (await bodyOf(request)) ?? '';
-    if (body.includes(text) || oneLine(body.replace(/<[^<>]*>/g, '')).includes(text)) return { request, wanted: { text } };
+    if (body.includes(text) || oneLine(body.replace(/<[^<>]*>/g, '')).includes(text))
+      return { request, wanted: { text } };
   }
   return undefined;
 }
@@ -92,10 +107,14 @@ async function crossingOf(op: Operation, trail: WhyAnswer, { element, value }: W
 function hopOf({ frame, value, operands }: OriginLine, { secrets }: Services): Hop {
   const { path, file, line, column, code = '' } = frame;
   const isObject = (text: string) => /[[{]/.test(text[0] ?? '') || /^\w+ \{/.test(text);
-  const plainFirst = operands.toSorted((a, b) => Number(isObject(a[1])) - Number(isObject(b[1]))).slice(0, MAX_OPERANDS);
+  const plainFirst = operands
+    .toSorted((a, b) => Number(isObject(a[1])) - Number(isObject(b[1])))
+    .slice(0, MAX_OPERANDS);
   const shorten = (name: string, text: string) =>
     clip(secrets.mask({ [name]: text })[name] ?? '', isObject(text) ? MAX_LENGTH.object : MAX_LENGTH.value);
-  const values = operands.filter((one) => plainFirst.includes(one)).map(([name, text]) => ({ name, value: shorten(name, text) }));
+  const values = operands
+    .filter((one) => plainFirst.includes(one))
+    .map(([name, text]) => ({ name, value: shorten(name, text) }));
   const has = (pattern: RegExp) => values.some((one) => pattern.test(one.value));
   const isJoined = code.includes('+') && /^"[\d.]+"$/.test(value) && has(/^"[\d.]+"$/) && has(/^[\d.]+$/);
   return {
@@ -108,12 +127,18 @@ function hopOf({ frame, value, operands }: OriginLine, { secrets }: Services): H
     value: shorten(/([\w$]+)\s*(?::[^=]+)?=(?![=>])/.exec(code)?.[1] ?? '', value),
     values,
     inferred: true,
-    findings: isJoined ? [{ kind: 'concatenation', text: 'A string is added to a number, which joins them as text.' }] : undefined,
+    findings: isJoined
+      ? [{ kind: 'concatenation', text: 'A string is added to a number, which joins them as text.' }]
+      : undefined,
   };
 }
 
 /** The recording of the request, or a sentence that says why there is none. */
-async function record(op: Operation, { request, wanted }: Crossing, servers: Servers): Promise<RecordedRequest | string> {
+async function record(
+  op: Operation,
+  { request, wanted }: Crossing,
+  servers: Servers,
+): Promise<RecordedRequest | string> {
   const name = requestText(request);
   if (!servers.threads().length) return ATTACH;
   const recorded = servers.tracing.recorded(keysOf(request));
@@ -124,8 +149,13 @@ async function record(op: Operation, { request, wanted }: Crossing, servers: Ser
     await op.wait(servers.tracing.recordNext(request, wanted));
     return `${name} may change something, so it is not sent again. The server records the next one, for ${STANDBY_MINUTES} minutes: repeat the action if that is safe, then ask again.`;
   }
-  const signal = AbortSignal.any([op.signal, AbortSignal.timeout(Math.floor(Math.min(RECORDING_TIMEOUT_MS, op.remaining() / 2)))]);
-  return servers.tracing.recordRepeat(request, wanted, signal).catch((error: unknown) => `${name} could not be sent again: ${messageOf(error)}.`);
+  const signal = AbortSignal.any([
+    op.signal,
+    AbortSignal.timeout(Math.floor(Math.min(RECORDING_TIMEOUT_MS, op.remaining() / 2))),
+  ]);
+  return servers.tracing
+    .recordRepeat(request, wanted, signal)
+    .catch((error: unknown) => `${name} could not be sent again: ${messageOf(error)}.`);
 }
 
 async function crossToServer(op: Operation, crossing: Crossing, services: Services): Promise<ServerTrail | undefined> {
@@ -150,7 +180,7 @@ async function crossToServer(op: Operation, crossing: Crossing, services: Servic
       ? 'no variable of your code held it. It may differ each time, or come straight from a library.'
       : 'none of your code ran in an attached server.';
   const note = `On the server (${run}${recording.isPartial ? '; recorded only in part' : ''}), ${outcome}`;
-  return { request_id: request.id, note, hops: found.map((line) => hopOf(line, services)) };
+  return { request_id: request.id, note, recorded: true, hops: found.map((line) => hopOf(line, services)) };
 }
 
 /**
@@ -173,7 +203,7 @@ export async function withServerTrail<Answer extends WhyAnswer>(
   } catch (error) {
     const empty: WhyAnswer = { subject: '', found: 'nothing', hops: [], other_lines: [] };
     const server = hasCode(error, 'E_NOT_FOUND') && !error.details.repeated ? await follow(empty) : undefined;
-    if (server?.hops.length || server?.note === ATTACH) return { ...empty, server };
+    if (server && (server.hops.length || !server.recorded)) return { ...empty, server };
     throw error;
   }
   return { ...answer, server: await follow(answer) };

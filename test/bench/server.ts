@@ -37,16 +37,18 @@ const APPS = {
 const agent = new http.Agent({ keepAlive: true });
 const get = (url) =>
   new Promise((resolve, reject) =>
-    http.get(url, { agent }, (response) => {
-      if (response.statusCode !== 200) reject(new Error(`${url} answered ${response.statusCode}`));
-      response.resume().on('end', resolve);
-    }).on('error', reject),
+    http
+      .get(url, { agent }, (response) => {
+        if (response.statusCode !== 200) reject(new Error(`${url} answered ${response.statusCode}`));
+        response.resume().on('end', resolve);
+      })
+      .on('error', reject),
   );
 
 /** The median time of requests that are sent one after another. The first third only warms up. */
 async function requestTime(url) {
   const times = [];
-  for (const end = performance.now() + ROUND_MS; performance.now() < end || times.length < 15; ) {
+  for (const end = performance.now() + ROUND_MS; performance.now() < end || times.length < 15;) {
     const start = performance.now();
     await get(url);
     times.push(performance.now() - start);
@@ -63,7 +65,9 @@ async function measureFlood(app, call, enginePid) {
     samples.push([residentMemory(enginePid).now, residentMemory(app.pid).now]);
   }
   const last = await call({ action: 'log', limit: 1 });
-  console.log(`Every 5 s of 10,000 lines a second, in MB: engine ${samples.map(([own]) => own).join(', ')}; server ${samples.map(([, its]) => its).join(', ')}`);
+  console.log(
+    `Every 5 s of 10,000 lines a second, in MB: engine ${samples.map(([own]) => own).join(', ')}; server ${samples.map(([, its]) => its).join(', ')}`,
+  );
   const recorded = Number(/line (\d+)/.exec(last)?.[1]);
   return [
     Math.max(...samples.map(([own]) => own)) >= TARGET.megabytes && 'memory under the flood',
@@ -75,7 +79,11 @@ async function measure(kind) {
   const app = await startApp(kind, APPS[kind]);
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'web-debug-bench-'));
   const args = ['dist/cli.js', 'stdio', '--root', app.root];
-  const transport = new StdioClientTransport({ command: process.execPath, args, env: { ...process.env, WEB_DEBUG_HOME: home } });
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args,
+    env: { ...process.env, WEB_DEBUG_HOME: home },
+  });
   const client = new Client({ name: 'bench', version: '1' });
   const call = async (given) => {
     const { content, isError } = await client.callTool({ name: 'server', arguments: given });
@@ -96,8 +104,12 @@ async function measure(kind) {
       await call({ action: 'detach' });
       rounds.push({ plain, attached, attachMs, slowDown: attached / plain });
     }
-    const [plain, attached, attachMs, slowDown] = Object.keys(rounds[0]).map((key) => median(rounds.map((one) => one[key])));
-    console.log(`${kind}: attaches in ${attachMs.toFixed(0)} ms; a request takes ${plain.toFixed(2)} ms plain and ${attached.toFixed(2)} ms attached, ${slowDown.toFixed(2)}×`);
+    const [plain, attached, attachMs, slowDown] = Object.keys(rounds[0]).map((key) =>
+      median(rounds.map((one) => one[key])),
+    );
+    console.log(
+      `${kind}: attaches in ${attachMs.toFixed(0)} ms; a request takes ${plain.toFixed(2)} ms plain and ${attached.toFixed(2)} ms attached, ${slowDown.toFixed(2)}×`,
+    );
     return [
       attachMs > TARGET.attachMs && `attaching to ${kind}`,
       slowDown > TARGET.slowDown && `the slow-down of ${kind}`,
@@ -112,7 +124,8 @@ async function measure(kind) {
 
 async function main() {
   const missed = [];
-  for (const kind of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(APPS)) missed.push(...(await measure(kind)).filter(Boolean));
+  for (const kind of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(APPS))
+    missed.push(...(await measure(kind)).filter(Boolean));
   agent.destroy();
   console.log(missed.length ? `Missed: ${missed.join('; ')}` : 'Every target is met.');
   process.exitCode = missed.length ? 1 : 0;

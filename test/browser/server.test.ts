@@ -47,7 +47,9 @@ describe('one server', () => {
 
   test('unattached, trace why names server attach', async () => {
     await engine.text('trace', { action: 'start' });
-    onTestFinished(() => engine.text('trace', { action: 'stop' }).then(() => engine.text('navigate', { url: server.url })));
+    onTestFinished(() =>
+      engine.text('trace', { action: 'stop' }).then(() => engine.text('navigate', { url: server.url })),
+    );
     await engine.text('navigate', { url: server.url });
     await send(engine, [['/quote']]);
     expect(await engine.text('trace', { action: 'why', selector: 'output' })).toContain('call server attach');
@@ -84,7 +86,9 @@ describe('one server', () => {
 
   test('no page can reach the inspector', async () => {
     const [port] = (await server.ports()).filter((one) => one !== server.port);
-    expect(await engine.failure('navigate', { url: `http://127.0.0.1:${port}/json/list` })).toContain('ERR_UNSAFE_PORT');
+    expect(await engine.failure('navigate', { url: `http://127.0.0.1:${port}/json/list` })).toContain(
+      'ERR_UNSAFE_PORT',
+    );
     await engine.text('navigate', { url: server.url });
   });
 
@@ -197,13 +201,16 @@ describe('one server', () => {
 
   test('trace why follows a value into the handler, and never sends a POST again', async () => {
     const why = () => engine.text('trace', { action: 'why', selector: 'output' });
-    const made = new RegExp(`"\\d+53" +${lineOf(SHOP, 'db.mjs', 'const total')} .*product.price: \\d+, shipping: "53"\\n +! A string is added`);
+    const made = new RegExp(
+      `"\\d+53" +${lineOf(SHOP, 'db.mjs', 'const total')} .*product.price: \\d+, shipping: "53"\\n +! A string is added`,
+    );
     await engine.text('trace', { action: 'start' });
     onTestFinished(() => engine.text('trace', { action: 'stop' }));
     await engine.text('navigate', { url: server.url });
     await send(engine, [['/quote']]);
     const answer = await why();
     expect(answer).toMatch(/On the server \(#\d+ GET \/quote, sent again\), inferred from equal values:/);
+    if (process.env.SHOW_REPORTS) console.log(answer);
     expect(answer).toMatch(made);
     expect(answer).toContain(`${lineOf(SHOP, 'db.mjs', 'const shipping')}  const shipping = '53';`);
 

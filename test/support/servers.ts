@@ -54,6 +54,7 @@ const fixture = (name) => fs.readFileSync(path.join(import.meta.dirname, '../fix
 /** A small shop API on `node:http`, with a route for each case. */
 export const SHOP = {
   'server.mjs': fixture('server.mjs'),
+  'page.js': fixture('page.js'),
   'db.mjs': fixture('db.mjs'),
   'node_modules/tiny-framework/index.js': fixture('framework.cjs'),
 };

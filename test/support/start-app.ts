@@ -96,4 +96,3 @@ export async function startApp(kind, files = {}, options = {}) {
     throw error;
   }
 }
-

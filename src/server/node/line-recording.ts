@@ -28,7 +28,10 @@ const STRINGS = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\/\/.*/g;
 /** The variables and property chains that a line names. */
 export function chainsIn(code: string): string[] {
   const plain = code.replace(STRINGS, '').replace(/[?!]\./g, '.');
-  return [...new Set(plain.match(/(?<![\w$]|[^.]\.)[A-Za-z_$][\w$]*(?:\.[A-Za-z_$][\w$]*)*/g))].slice(0, 2 * MAX_CHAINS);
+  return [...new Set(plain.match(/(?<![\w$]|[^.]\.)[A-Za-z_$][\w$]*(?:\.[A-Za-z_$][\w$]*)*/g))].slice(
+    0,
+    2 * MAX_CHAINS,
+  );
 }
 
 const keyOf = ({ scriptId, lineNumber, columnNumber }: Location) => `${scriptId}:${lineNumber}:${columnNumber}`;
@@ -64,7 +67,8 @@ export class LineRecording {
     if (this.isDisposed) return;
     this.isDisposed = true;
     this.thread.probe.call('endTrace').catch(ignore);
-    for (const breakpointId of this.passes.keys()) this.thread.session.post('Debugger.removeBreakpoint', { breakpointId });
+    for (const breakpointId of this.passes.keys())
+      this.thread.session.post('Debugger.removeBreakpoint', { breakpointId });
     this.owned.dispose();
   }
 
@@ -73,7 +77,8 @@ export class LineRecording {
     const { session } = this.thread;
     const onReply = ({ breakpointId }: { breakpointId: string }) =>
       this.isDisposed ? session.post('Debugger.removeBreakpoint', { breakpointId }) : this.passes.set(breakpointId, 0);
-    return (await session.send('Debugger.setBreakpoint', { location, condition: CONDITION }, { onReply }).catch(ignore))?.actualLocation;
+    return (await session.send('Debugger.setBreakpoint', { location, condition: CONDITION }, { onReply }).catch(ignore))
+      ?.actualLocation;
   }
 
   private paused({ reason, callFrames: [call], hitBreakpoints = [] }: Protocol.Debugger.PausedEvent): void {
@@ -82,7 +87,9 @@ export class LineRecording {
     const resume = () => session.post('Debugger.resume');
     if (call && own.length) {
       // One of the user's breakpoints on the same line keeps the pause.
-      void this.record(call, own).catch(ignore).then(() => own.length === hitBreakpoints.length && resume());
+      void this.record(call, own)
+        .catch(ignore)
+        .then(() => own.length === hitBreakpoints.length && resume());
     } else if (reason === 'other' && ownsInspector && !hasOtherUsers) resume(); // A `debugger` statement.
   }
 
@@ -116,7 +123,9 @@ export class LineRecording {
     const { session, scripts } = this.thread;
     this.entered.add(functionId);
     const { locations } = await session.send('Debugger.getPossibleBreakpoints', { start, restrictToFunction: true });
-    const frames = await Promise.all(locations.map((one) => scripts.frameAt(one)).map(async (at) => at && scripts.resolve(at)));
+    const frames = await Promise.all(
+      locations.map((one) => scripts.frameAt(one)).map(async (at) => at && scripts.resolve(at)),
+    );
     const lines = new Set<number>();
     const chosen = locations.filter((location, index) => {
       const frame = frames[index];
@@ -124,6 +133,8 @@ export class LineRecording {
       return location.type === 'return' || (!lines.has(frame.line) && lines.add(frame.line));
     });
     const others = chosen.filter((location) => keyOf(location) !== keyOf(start));
-    await Promise.all(others.map(({ scriptId, lineNumber, columnNumber }) => this.breakAt({ scriptId, lineNumber, columnNumber })));
+    await Promise.all(
+      others.map(({ scriptId, lineNumber, columnNumber }) => this.breakAt({ scriptId, lineNumber, columnNumber })),
+    );
   }
 }

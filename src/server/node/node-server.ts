@@ -32,7 +32,12 @@ export class NodeServer {
   private readonly starting = new Set<Promise<unknown>>();
   private main: ServerThread | undefined;
 
-  static async attach(pid: number, inspector: Inspector, host: Omit<ThreadHost, 'abandoned'>, log: Logger): Promise<NodeServer> {
+  static async attach(
+    pid: number,
+    inspector: Inspector,
+    host: Omit<ThreadHost, 'abandoned'>,
+    log: Logger,
+  ): Promise<NodeServer> {
     const server = new NodeServer(pid, inspector, host, log);
     try {
       await server.start();

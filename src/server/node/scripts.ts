@@ -74,7 +74,8 @@ export class ServerScripts {
     if (!isOwnScript(frame.url) || isLibrary(frame.url)) return { ...unmapped(frame), library: true };
     // Nuxt prints `at name file:1:2`, without brackets.
     const locate = (name: string) => this.workspace.locate(name, undefined, true);
-    const found = (await locate(frame.url)) ?? (frame.url.includes(' ') ? await locate(frame.url.replace(/^\S+ /, '')) : undefined);
+    const found =
+      (await locate(frame.url)) ?? (frame.url.includes(' ') ? await locate(frame.url.replace(/^\S+ /, '')) : undefined);
     const mapped = await this.resolve(frame);
     // A loader that compiles a file under its own name, as Vite and tsx do, also corrects the stack traces.
     if (!found || (mapped.file && mapped.file !== found.file)) return mapped;
@@ -109,14 +110,19 @@ export class ServerScripts {
   /** Where the body of each of the user's functions starts, oldest script first. */
   async functionStarts(): Promise<Protocol.Debugger.Location[]> {
     const inScript = async ({ scriptId, url }: ParsedScript) => {
-      const [code, { bodies }] = await Promise.all([this.load({ url, scriptId })?.code, this.structureOf({ url, scriptId })]);
+      const [code, { bodies }] = await Promise.all([
+        this.load({ url, scriptId })?.code,
+        this.structureOf({ url, scriptId }),
+      ]);
       const isOwn = ([line, column]: Range[0]) => {
         const { map } = code ?? {};
         // A body's first token may have no mapping of its own.
         const source = (map?.original({ line, column }) ?? map?.original({ line: line + 1, column: 10_000 }))?.source;
         return !map || (source !== undefined && !map.isIgnored(source) && !isLibrary(map.sources[source] ?? ''));
       };
-      return bodies.filter(isOwn).map(([line, column]) => ({ scriptId, lineNumber: line - 1, columnNumber: column - 1 }));
+      return bodies
+        .filter(isOwn)
+        .map(([line, column]) => ({ scriptId, lineNumber: line - 1, columnNumber: column - 1 }));
     };
     return (await Promise.all([...this.shared.scripts.values()].map(inScript))).flat();
   }

@@ -13,7 +13,9 @@ export const TRACE_HEADER = 'x-web-debug-trace';
  * Where the inspector is moved to. Browsers refuse these ports (the Fetch standard's "bad ports"), so no page, and no
  * agent through a page, can read the inspector's address or connect to it.
  */
-export const INSPECTOR_PORTS = [6665, 6666, 6667, 6668, 6669, 6697, 6566, 10080, 1719, 1720, 1723, 3659, 4045, 5060, 5061];
+export const INSPECTOR_PORTS = [
+  6665, 6666, 6667, 6668, 6669, 6697, 6566, 10080, 1719, 1720, 1723, 3659, 4045, 5060, 5061,
+];
 export const DEFAULT_INSPECTOR_PORT = 9229;
 export const HEARTBEAT_MS = 1000;
 /** Scripts that are never the user's. Turbopack names a chunk of dependencies `node_modules_….js`. */

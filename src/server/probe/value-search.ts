@@ -39,9 +39,16 @@ function serializesAs(value: unknown, json: unknown): boolean {
   if (value instanceof Date) return value.toJSON() === json;
   if (typeof value === 'number' && !Number.isFinite(value)) return json === null;
   if (typeof value !== 'object' || !value || typeof json !== 'object' || !json) return value === json;
-  if (Array.isArray(value) !== Array.isArray(json) || (Array.isArray(json) && json.length !== (value as unknown[]).length)) return false;
+  if (
+    Array.isArray(value) !== Array.isArray(json) ||
+    (Array.isArray(json) && json.length !== (value as unknown[]).length)
+  )
+    return false;
   const entries = dataEntries(value).filter(([, item]) => item !== undefined && typeof item !== 'function');
-  return entries.length === Object.keys(json).length && entries.every(([key, item]) => serializesAs(item, (json as Record<string, unknown>)[key]));
+  return (
+    entries.length === Object.keys(json).length &&
+    entries.every(([key, item]) => serializesAs(item, (json as Record<string, unknown>)[key]))
+  );
 }
 
 function isShownIn(value: unknown, text: string): boolean {
@@ -59,13 +66,19 @@ export function findHolders(variables: [string, unknown][], wanted: Wanted): Hol
   for (const { path, key, value, depth } of queue) {
     const isEqual = wanted.text === undefined ? serializesAs(value, wanted.value) : isShownIn(value, wanted.text);
     const isNamed = key === wanted.key;
-    if (isEqual || (isNamed && value !== undefined)) holders.push({ path, value: valueText(value, MAX_VALUE_LENGTH), isNamed, isEqual });
+    if (isEqual || (isNamed && value !== undefined))
+      holders.push({ path, value: valueText(value, MAX_VALUE_LENGTH), isNamed, isEqual });
     if (typeof value !== 'object' || !value || ArrayBuffer.isView(value) || seen.has(value)) continue;
     if (depth >= MAX_DEPTH || queue.length > MAX_VISITS) continue;
     seen.add(value);
     for (const [name, item] of dataEntries(value)) {
       if (!INTERNAL.test(name) || name === wanted.key)
-        queue.push({ path: Array.isArray(value) ? `${path}[${name}]` : `${path}.${name}`, key: name, value: item, depth: depth + 1 });
+        queue.push({
+          path: Array.isArray(value) ? `${path}[${name}]` : `${path}.${name}`,
+          key: name,
+          value: item,
+          depth: depth + 1,
+        });
     }
   }
   const rank = ({ isEqual, isNamed }: Holder) => 2 * Number(isEqual) + Number(isNamed);

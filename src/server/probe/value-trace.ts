@@ -35,7 +35,10 @@ export function noteRequest(request: ServerRequest, { headers }: IncomingMessage
   if (!trace) return;
   const { requests, traced } = trace;
   // A proxy may have taken a prefix off the path.
-  const isChosen = 'token' in requests ? headers[TRACE_HEADER] === requests.token : requests.method === request.method && requests.url.endsWith(request.url);
+  const isChosen =
+    'token' in requests
+      ? headers[TRACE_HEADER] === requests.token
+      : requests.method === request.method && requests.url.endsWith(request.url);
   if (isChosen) traced.add(request);
 }
 
@@ -61,7 +64,10 @@ function readChain(chain: string, scopes: object[]): Variable[] {
 
 /** `scopes` are the paused frame's, innermost first, and the first `localCount` are its own. */
 export function readStep(chains: string[], localCount: number, returned: unknown, ...scopes: object[]): StepValues {
-  const locals = scopes.slice(0, localCount).flatMap(entriesOf).filter(([, value]) => value !== undefined);
+  const locals = scopes
+    .slice(0, localCount)
+    .flatMap(entriesOf)
+    .filter(([, value]) => value !== undefined);
   const operands = chains.flatMap((chain) => {
     try {
       return readChain(chain, scopes);

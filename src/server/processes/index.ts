@@ -43,12 +43,14 @@ export async function workspaceListeners(roots: readonly string[]): Promise<List
   const folders = withRealPaths(roots);
   const all = folders.length ? await listeners() : [];
   const own = [process.pid, process.ppid, ...(all.find(({ pid }) => pid === process.pid)?.ancestors ?? [])];
-  return all.map(withoutInspectorPorts).filter(
-    ({ pid, ports, cwd, command, executable }) =>
-      ports.length > 0 &&
-      folders.some((folder) => isInside(folder, cwd)) &&
-      !own.includes(pid) &&
-      !TOOLING.test(command) &&
-      !/^(chrom|msedge|brave|google chrome|microsoft edge)/i.test(fileNameOf(executable)),
-  );
+  return all
+    .map(withoutInspectorPorts)
+    .filter(
+      ({ pid, ports, cwd, command, executable }) =>
+        ports.length > 0 &&
+        folders.some((folder) => isInside(folder, cwd)) &&
+        !own.includes(pid) &&
+        !TOOLING.test(command) &&
+        !/^(chrom|msedge|brave|google chrome|microsoft edge)/i.test(fileNameOf(executable)),
+    );
 }
