@@ -195,7 +195,7 @@ export class ActionObserver {
   }
 
   private emptiness(): Pick<Navigation, 'blank' | 'loading'> {
-    return this.settling.traffic.loading() ? { loading: true } : { blank: true };
+    return (this.settling.traffic.loading() ?? this.settling.laterTimerMs) ? { loading: true } : { blank: true };
   }
 
   private async takeChanges(doc: PageDocument): Promise<Changes> {

@@ -65,6 +65,8 @@ export class Tab {
   crashed = false;
   /** The user is operating the page, so agents must not. */
   takenOver = false;
+  /** When the script that had to be terminated was our own reading of the page, on the `performance.now()` clock. */
+  readStoppedAt = 0;
   /** A touch device is emulated, so pointer input is sent as touches. */
   hasTouch = false;
   /** A live view holds the session's one screencast. */

@@ -3,6 +3,7 @@ import { ignore } from '../base/errors';
 import { clip } from '../base/text';
 import type { Tab, TabTarget } from '../browser/tab';
 import type { CdpSession } from '../cdp/session';
+import { isLocal } from '../sources/names';
 import { deviceNamed } from './devices';
 
 /** Latency in milliseconds, and kilobits a second down and up. */
@@ -47,6 +48,9 @@ type Setting = keyof Emulated;
 
 const CHILD_TIMEOUT_MS = 1000;
 
+export const webOriginOf = (url: string): string | undefined =>
+  /^https?:/.test(url) ? new URL(url).origin : undefined;
+
 /** One tab's overrides. Chrome cannot list them, so this record is the only way to show and undo them. */
 export class Emulation {
   state: Emulated = {};
@@ -56,7 +60,7 @@ export class Emulation {
   /** What has been granted, as `name origin`. */
   private readonly granted = new Set<string>();
   /** `permissions` hold for the site that they were given to, and do not follow the tab to another. */
-  private permittedOrigin: string | undefined;
+  permittedOrigin: string | undefined;
   private product = '';
 
   constructor(private readonly tab: Tab) {
@@ -94,7 +98,6 @@ export class Emulation {
     if (state.device)
       this.product ||= (await tab.connection.root.send('Browser.getVersion').catch(ignore))?.product ?? '';
     this.state = state;
-    if (changed.includes('permissions')) this.permittedOrigin = undefined;
     const device = deviceNamed(state.device ?? '');
     tab.hasTouch = device?.userAgent !== undefined;
     const size = state.viewport ?? device;
@@ -163,8 +166,9 @@ export class Emulation {
   /** Grants the permissions, and that to read an emulated position. Revokes what no longer applies. */
   private async grant(): Promise<void> {
     const { tab, granted, state } = this;
-    const origin = /^https?:/.test(tab.url) ? new URL(tab.url).origin : undefined;
-    this.permittedOrigin ??= origin;
+    const origin = webOriginOf(tab.url);
+    // Given in an empty tab, they wait for a local site: opening any other needs no approval from the user.
+    if (state.permissions && isLocal(tab.url)) this.permittedOrigin ??= origin;
     const asked = (state.permissions ?? []).flatMap((name) => PERMISSIONS[name]);
     const wanted = [
       ...(origin && state.geolocation ? [`geolocation ${origin}`] : []),
@@ -201,7 +205,7 @@ function throttle(session: CdpSession, network: Emulated['network']): Promise<un
 
 /** What is emulated in a tab, in a few words, for the results that it could explain. Undefined if nothing is. */
 export function emulationOf(tab: Tab): string | undefined {
-  const { state } = tab.state.emulation;
+  const { state, permittedOrigin } = tab.state.emulation;
   const { geolocation: place } = state;
   const size = state.viewport ?? deviceNamed(state.device ?? '');
   const parts = [
@@ -216,7 +220,8 @@ export function emulationOf(tab: Tab): string | undefined {
     state.network,
     state.cpu && `CPU ${state.cpu}x slower`,
     state.cache === false && 'no cache',
-    state.permissions && `permission for ${state.permissions.join(' and ')}`,
+    state.permissions &&
+      `permission for ${state.permissions.join(' and ')} at ${permittedOrigin ?? 'the next local site'}`,
   ];
   return parts.filter(Boolean).join(', ') || undefined;
 }

@@ -30,9 +30,10 @@ async function one(named, css, item) {
   const { x, y, width, height } = await locator.boundingBox();
   return { x: x + width / 2, y: y + height / 2 };
 }`,
-  drag: `async function drag(page, from, to = from, dx = 0, dy = 0) {
+  drag: `async function drag(page, from, to = from, dx = 0, dy = 0, hold = 0) {
   await page.mouse.move(from.x, from.y);
   await page.mouse.down();
+  if (hold) await page.waitForTimeout(hold);
   await page.mouse.move(to.x + dx, to.y + dy, { steps: 10 });
   await page.mouse.up();
 }`,

@@ -68,12 +68,11 @@ function mouseCode({ element, to, arguments: args = {} }: Step<'mouse_action'>):
     ? `${target}.hover()`
     : args.x !== undefined && `page.mouse.move(${literal(args.x)}, ${literal(args.y)})`;
   const [dx, dy] = [literal(args.dx ?? 0), literal(args.dy ?? 0)];
-  if (args.action === 'drag' && target && to) return [`${target}.dragTo(${locatorCode(to)})`];
+  if (args.action === 'drag' && target && to && !args.hold) return [`${target}.dragTo(${locatorCode(to)})`];
   if (args.action === 'drag') {
     const from = target ? `await middleOf(${target})` : literal({ x: args.x, y: args.y });
-    return [
-      to ? `drag(page, ${from}, await middleOf(${locatorCode(to)}))` : `drag(page, ${from}, undefined, ${dx}, ${dy})`,
-    ];
+    const destination = to ? `await middleOf(${locatorCode(to)})` : 'undefined';
+    return [`drag(page, ${from}, ${destination}, ${dx}, ${dy}${args.hold ? `, ${literal(args.hold)}` : ''})`];
   }
   const scrolls = args.action === 'scroll' && (args.dx ?? args.dy) !== undefined;
   return [point, scrolls && `page.mouse.wheel(${dx}, ${dy})`].filter((line) => typeof line === 'string');

@@ -23,6 +23,7 @@ export type BuildMessage =
 
 const MAX_ERRORS = 10;
 const MAX_TEXT_LENGTH = 16_000;
+const MAX_LINE_LENGTH = 500;
 const MAX_PAYLOAD_LENGTH = 1_000_000;
 const text = z.string().nullish().catch(undefined);
 
@@ -32,7 +33,7 @@ const viteMessage = z.object({
     message: z.string(),
     id: text,
     stack: text,
-    loc: z.object({ file: text, line: z.number(), column: z.number() }).nullish().catch(undefined),
+    loc: z.object({ file: text, line: z.number(), column: z.number(), lineText: text }).nullish().catch(undefined),
   }),
 });
 const viteUpdate = z.object({
@@ -101,7 +102,10 @@ export function readBuildMessage(payload: string): BuildMessage | undefined {
   }
   const plain = stripVTControlCharacters(err.message);
   const file = err.loc?.file ?? err.id;
-  const at = err.loc && file ? { url: file, line: err.loc.line, column: err.loc.column + 1 } : positionIn(plain);
+  const at =
+    err.loc && file
+      ? { url: file, line: err.loc.line, column: err.loc.column + 1, code: err.loc.lineText?.slice(0, MAX_LINE_LENGTH) }
+      : positionIn(plain);
   // Angular builds the whole app, and sends its error with an empty stack.
   const module = err.stack === '' && !err.id ? undefined : (err.id ?? at?.url ?? '');
   return { type: 'error', error: { ...described(plain, at), module } };

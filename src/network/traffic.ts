@@ -50,6 +50,8 @@ const POLL = {
   jitterMs: 40,
   jitterShare: 0.05,
 };
+// A request that has been out for longer is more likely a long poll.
+const MAX_LOADING_MS = 60_000;
 const MAX_REQUESTS = 500;
 
 function signatureOf({ request, initiator }: Protocol.Network.RequestWillBeSentEvent): string {
@@ -129,13 +131,18 @@ export class Traffic {
       });
   }
 
-  /** The address of some code or data that the page is waiting for, however long ago it asked. */
+  /** The address of some code or data that the page is waiting for. */
   loading(): string | undefined {
     const now = performance.now();
     return [...this.open.values()].find((exchange) => {
       const { type, endless, lastDataAt = now } = exchange;
       const isNeeded = FETCH_TYPES.has(type) ? now - lastDataAt < BODY_TIMEOUT_MS : BLOCKING_TYPES.has(type);
-      return isNeeded && !endless && !this.isPolling(exchange.signature, exchange.outOfTurn);
+      return (
+        isNeeded &&
+        now - exchange.startedAt < MAX_LOADING_MS &&
+        !endless &&
+        !this.isPolling(exchange.signature, exchange.outOfTurn)
+      );
     })?.url;
   }
 

@@ -23,6 +23,8 @@ export interface OperationLimits {
   sites: SiteAccess;
 }
 
+const OWN_SCRIPT_GRACE_MS = 60_000;
+
 interface Subscribable {
   on(listener: () => void): Disposable;
 }
@@ -43,8 +45,6 @@ export function pausedError(): ToolError {
 export class Operation {
   readonly signal: AbortSignal;
   readonly sites: SiteAccess;
-  /** The script that a timeout had to stop was this call's own reading of the page. */
-  wasStoppedReading = false;
   private explanation: (() => ToolError) | undefined;
 
   constructor(
@@ -114,8 +114,13 @@ export class Operation {
     // Chrome would queue the command, and run it unexpectedly once the dialog has closed.
     if (this.tab.dialog) throw dialogError(this.tab.dialog);
     try {
-      const reply = session.send(method, params, { timeout: this.remaining() + 1000 });
-      if (isOwnScript) reply.catch((error: unknown) => (this.wasStoppedReading ||= /terminated/.test(String(error))));
+      // A slow read can outlive its call, and be what a later call's timeout stops.
+      const timeout = this.remaining() + (isOwnScript ? OWN_SCRIPT_GRACE_MS : 1000);
+      const reply = session.send(method, params, { timeout });
+      if (isOwnScript)
+        reply.catch(
+          (error: unknown) => /terminated/.test(String(error)) && (this.tab.readStoppedAt = performance.now()),
+        );
       return await this.wait(reply);
     } catch (error) {
       // For a moment after a document commits, Chrome rejects commands without running them.

@@ -5,6 +5,8 @@ export interface StackFrame {
   column: number;
   name?: string;
   scriptId?: string;
+  /** The line as a build tool saw it, which may be in a compiler's output. */
+  code?: string;
 }
 
 /** A position in the code as it was written. Lines and columns count from 1. */

@@ -52,6 +52,14 @@ export class SourceText {
     return best?.line;
   }
 
+  /** The position of a line that was seen at `near` in a reformatted copy. Line 0 if this text has no such line. */
+  locate(code: string, near: { line: number; column: number }): { line: number; column: number } {
+    const bare = (text: string) => text.replace(/[\s;]/g, '');
+    const matches = this.lines.flatMap((text, index) => (bare(text) === bare(code) ? index + 1 : []));
+    const [line = 0] = matches.sort((a, b) => Math.abs(a - near.line) - Math.abs(b - near.line));
+    return { line, column: line ? Math.max(1, near.column + this.indent(line) - code.search(/\S/)) : 0 };
+  }
+
   indent(line: number): number {
     return Math.max(0, this.lines[line - 1]?.search(/\S/) ?? 0);
   }

@@ -54,6 +54,7 @@ export function parseStack(text: string): { message: string; frames: StackFrame[
 
 /** `src/cart.ts:42:7`, or `app.py:42` */
 export function positionOf({ path, line, column }: SourceFrame): string {
+  if (!line) return path;
   return column ? `${path}:${line}:${column}` : `${path}:${line}`;
 }
 

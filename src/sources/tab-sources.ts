@@ -110,8 +110,11 @@ export class TabSources {
   }
 
   /** A position that a build tool gave, and so is in a source file already. */
-  async written({ url, line, column }: StackFrame, ms = RESOLVE_TIMEOUT_MS): Promise<Resolution> {
+  async written(at: StackFrame, ms = RESOLVE_TIMEOUT_MS): Promise<Resolution> {
+    const { url } = at;
     const found = await within(ms, this.store.workspace.locate(url, undefined, isLocal(this.tab.url)));
+    // Angular names the source file, but counts a syntax error's line in its compiler's output.
+    const { line, column } = found && at.code ? found.text.locate(at.code, at) : at;
     const frame = { path: found?.path ?? url, file: found?.file, line, column, code: found?.text.code(line, column) };
     return { frames: [{ ...frame, library: isLibrary(url) }], complete: found !== undefined };
   }

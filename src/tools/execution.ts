@@ -71,9 +71,14 @@ export class Execution {
       return await untilAborted(running, abort.signal);
     } catch (error) {
       if (!(await this.termination)) throw error;
-      if (this.op?.wasStoppedReading) {
+      if (this.op && this.op.tab.readStoppedAt > this.deadline - this.timeout) {
         const problem = `${tool.name} timed out after ${this.timeout} ms while executing: the page is too large to read in that time`;
-        throw new ToolError('E_TIMEOUT', problem, `The tab is usable again. ${NARROW_THE_READ}`, { phase: this.phase });
+        throw new ToolError(
+          'E_TIMEOUT',
+          problem,
+          `The tab is usable again. ${this.acts ? 'It may have taken effect: check the page.' : NARROW_THE_READ}`,
+          { phase: this.phase },
+        );
       }
       const problem = `${tool.name} timed out after ${this.timeout} ms while executing: a script never returned, and was stopped`;
       throw new ToolError('E_TIMEOUT', problem, 'The tab is usable again. Look for an endless loop.', {

@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
 import { useEngine } from '../support/engine';
 
-const t = useEngine({}, { '/worker.js': 'Array.prototype.map = null; console.log({ a: { b: { c: [1, 2] } } })' });
+const t = useEngine(
+  {},
+  { '/worker.js': 'Array.prototype.map = null; onmessage = () => {}; console.log({ a: { b: { c: [1, 2] } } })' },
+);
 
 const BREAK = `const broken = (name) => function () { throw new Error(name + ' was called') };
   const breakAll = (owner) => { for (const key of Object.getOwnPropertyNames(owner))
@@ -39,10 +42,16 @@ test.each([
   expect(await t.text('read_page')).toContain('clickable "Go"');
   const report = await t.text('click', { selector: '#go' });
   expect(report).toContain('~ "Done"');
-  expect(report).toContain('list: ["x"]');
-  expect(await t.text('inspect', { selector: '#go' })).toContain('click');
+  await expect.poll(() => t.text('page_log'), { timeout: 10_000 }).toContain('list: ["x"]');
+  expect(await t.text('inspect', { selector: '#go' })).toMatch(/Listeners:\n {2}click/);
   expect(await t.evaluate('replaced === Array.prototype.map && added === Array.prototype.toJSON')).toBe(true);
   expect(await t.text('read_page')).not.toContain('error');
+});
+
+test('a read that has to be stopped gives the page its built-ins back', async () => {
+  await t.open('<script>const own = Array.prototype.map = () => 1, trap = { get x() { for (;;); } }</script>');
+  await t.failure('execute_js', { code: 'trap', timeout: 1000 });
+  await expect.poll(() => t.evaluate('own === Array.prototype.map')).toBe(true);
 });
 
 test("a promise of the page's own class is awaited", async () => {
@@ -51,6 +60,6 @@ test("a promise of the page's own class is awaited", async () => {
 });
 
 test("a worker's objects are read too", async () => {
-  await t.open('<script>new Worker("/worker.js")</script>');
+  await t.open('<script>const worker = new Worker("/worker.js")</script>');
   await expect.poll(() => t.text('page_log'), { timeout: 10_000 }).toContain('c: [1, 2]');
 });

@@ -27,6 +27,11 @@ describe('a clock is no effect', () => {
       'Now 0',
     ],
     [
+      'a cell',
+      'let n = 0; setInterval(() => cell.textContent = ++n, 300)',
+      '<table><tr><td>Up<td><div id=cell>0</div></table>',
+    ],
+    [
       'redrawn markup',
       'let n = 0; setInterval(() => clock.innerHTML = `<div>Now ${++n}</div>`, 300)',
       '<div>Now 0</div>',

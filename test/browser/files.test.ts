@@ -78,6 +78,30 @@ describe('giving a page a file', () => {
   });
 });
 
+test('a flow replays one field, a drop and a picker', async () => {
+  await page(
+    '<input id=a><div id=zone>Drop here</div><button id=go>Open</button>',
+    `var got = []; zone.ondragover = (e) => e.preventDefault(); zone.ondrop = (e) => { got.push(e.dataTransfer.files[0].name) };
+    go.onclick = async () => got.push((await showOpenFilePicker())[0].name)`,
+  );
+  await fill(refIn(await t.text('read_page'), 'textbox'), 'Ada');
+  await fill('#zone');
+  await fill(/with (e\d+)/.exec(await t.text('click', { selector: '#go' }))[1]);
+  await t.text('flow', { action: 'save', name: 'files' });
+  await t.open('Elsewhere');
+  await t.text('flow', { action: 'replay', name: 'files' });
+  expect(await t.evaluate('[a.value, ...got]')).toEqual(['Ada', 'résumé.pdf', 'résumé.pdf']);
+});
+
+test('a fill that a rich-text editor rewrites is undone, with its formatting', async () => {
+  await page(
+    '<div id=rich contenteditable><b>Bold</b> text</div>',
+    'rich.onkeyup = (e) => e.key === "Unidentified" && document.execCommand("insertText", false, " word")',
+  );
+  expect(await t.failure('fill', { selector: '#rich', value: 'bad' })).toContain('its earlier text was put back');
+  expect(await t.evaluate('rich.innerHTML')).toBe('<b>Bold</b> text');
+});
+
 describe('downloads', () => {
   async function resultsUntil(pattern, tool, args) {
     let results = '';

@@ -32,6 +32,13 @@ describe('an app shell', () => {
     expect(await scroll()).toContain('body has overflow: hidden');
   });
 
+  test('a box with a scrollbar library is scrolled by the wheel', async () => {
+    await t.open(
+      `<div id=box style="height:100vh;overflow:hidden" onwheel="this.scrollTop += event.deltaY">${TALL}</div><style>body{margin:0}</style>`,
+    );
+    expect(await scroll()).toMatch(/^Scrolled div#box to y=300/);
+  });
+
   test('full_page shows all of the pane, and leaves it where it was', async () => {
     await t.open(shell());
     await scroll();
@@ -73,6 +80,8 @@ describe('menus without roles', () => {
 
   test('a card stays one element', async () => {
     await t.open('<div style="cursor:pointer"><div>Title</div><div>Text</div></div>');
+    expect((await t.text('read_page')).match(/\[e\d+\]/g)).toHaveLength(1);
+    await t.open('<div style="cursor:pointer"><p>Shoe</p><ul><li>Red<li>Size 9</ul></div>');
     expect((await t.text('read_page')).match(/\[e\d+\]/g)).toHaveLength(1);
   });
 });

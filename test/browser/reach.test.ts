@@ -22,8 +22,11 @@ describe('what a mouse cannot reach', () => {
   ])('is clipped by %s', async (_, html) => {
     await t.open(html);
     expect(await t.text('read_page')).toMatch(/button "Go" \[e\d+\] clipped/);
-    expect(await t.failure('click', { selector: '#go', timeout: 400 })).toContain('is clipped away by div#box');
+    expect(await t.failure('click', { selector: '#go' })).toContain('is clipped away by div#box');
     expect(await t.failure('mouse_action', { action: 'scroll', selector: '#go' })).toContain('clipped away by div#box');
+    expect((await t.data('query_dom', { selector: '#go' })).elements).toMatchObject([
+      { visible: false, states: 'clipped' },
+    ]);
     expect(await t.evaluate('box.scrollTop + box.scrollLeft')).toBe(0);
   });
 

@@ -137,3 +137,14 @@ test('the listings keep to their token budgets', () => {
   expect(tokens('core')).toBeLessThanOrEqual(680);
   expect(tokens('devtools')).toBeLessThanOrEqual(450);
 });
+
+test('any message on a reload channel is read without throwing', () => {
+  const type = fc.constantFrom('error', 'errors', 'ok', 'warnings', 'update', 'prune', 'built');
+  const fields = { type, err: fc.jsonValue(), data: fc.jsonValue(), errors: fc.jsonValue(), hash: fc.string() };
+  const check = (message) =>
+    expect([undefined, 'status', 'error', 'update']).toContain(readBuildMessage(JSON.stringify(message))?.type);
+  fc.assert(
+    fc.property(fc.record(fields, { requiredKeys: [] }), (message) => void check(message)),
+    { seed: 1 },
+  );
+});

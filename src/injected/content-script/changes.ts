@@ -86,7 +86,7 @@ export function watchChanges(): void {
       for (const record of records) {
         const element = elementAround(record.target);
         // An editor redraws itself all the time, and the outline has its text.
-        if (!element || editorOf(element)) continue;
+        if (!element?.isConnected || editorOf(element)) continue;
         if (++looked > MAX_RECORDS) return observer.disconnect();
         transients.note(record);
         ticks?.note(record, element);

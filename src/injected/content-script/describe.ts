@@ -1,12 +1,12 @@
 import type { Box, ElementDetail, ElementSummary } from '../../protocol/content-script';
-import { clippersOf } from './clipping';
+import { clippedBy, clippersOf } from './clipping';
 import { htmlOf, textOf } from './content';
 import { MAX_DEPTH } from './depth';
 import { elementOf, findElement } from './ids';
 import { itemOf } from './items';
 import { MASKED, isSecret, nameOf, roleOf, statesOf, valueOf } from './roles';
 import { queryDeep } from './select';
-import { isSeen, isVisible, labelOf, squash } from './visibility';
+import { inertSourceOf, isSeen, isVisible, labelOf, squash } from './visibility';
 
 const STEADY_ATTRIBUTES = ['data-testid', 'data-test', 'data-cy', 'id', 'name', 'aria-label'];
 // Ids that a framework numbers differ from one run to the next.
@@ -85,6 +85,11 @@ export function shownBox(id: number): Box {
   };
 }
 
+const obstaclesOf = (element: Element) => [
+  ...(clippedBy(element) ? ['clipped'] : []),
+  ...(inertSourceOf(element) ? ['inert'] : []),
+];
+
 export function detail(
   ids: number[],
   { longest, showSecrets }: { longest: number; showSecrets: boolean },
@@ -96,9 +101,9 @@ export function detail(
     inner_html: cut(htmlOf(element, 'inner', showSecrets)),
     outer_html: cut(htmlOf(element, 'outer', showSecrets)),
     position: boxOf(element),
-    visible: isVisible(element),
+    visible: isVisible(element) && !clippedBy(element),
     value: valueOf(element, showSecrets),
-    states: statesOf(element).join(' ') || undefined,
+    states: [...statesOf(element), ...obstaclesOf(element)].join(' ') || undefined,
   }));
 }
 

@@ -13,6 +13,9 @@ export function isPopup(element: Element, { position }: CSSStyleDeclaration): bo
   return element.childElementCount > 0 && (element as HTMLElement).offsetWidth <= MAX_POPUP_WIDTH;
 }
 
+/** A card has lists too, but also a heading or prose. */
+export const mayBeMenu = (element: Element): boolean => !element.querySelector('h1, h2, h3, h4, p');
+
 const kindOf = (element: Element) =>
   `${element.localName} ${element.classList[0] ?? ''} ${element.getAttributeNames().find((name) => name.startsWith('data-')) ?? ''}`;
 
@@ -31,7 +34,9 @@ export function itemLabel(nodes: OutlineNode[]): string | undefined {
   const texts = nodes.flatMap((node) =>
     node.role === 'listitem' && !node.interactive ? (node.children ?? [node]) : node,
   );
-  const isPlain = texts.every(({ role, states, item }) => role === 'text' && !states && !item);
+  const isPlain = texts.every(
+    ({ role, states, item, interactive }) => role === 'text' && !states && !item && !interactive,
+  );
   const label = isPlain && texts.length <= MAX_TEXTS_PER_ITEM ? texts.map(({ name }) => name).join(' ') : '';
   return label && label.length <= MAX_ITEM_LENGTH ? label : undefined;
 }

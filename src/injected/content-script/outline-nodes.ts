@@ -14,8 +14,8 @@ export interface InheritedState extends Clipping {
   inert?: boolean;
   pointer: boolean;
   depth: number;
-  /** Down to this depth, similar siblings are the items of a menu. */
-  menuDepth?: number;
+  /** Down to this depth, similar siblings are the items of a menu. Where nothing is known to listen, they stay `text`. */
+  menu?: { depth: number; role: 'clickable' | 'text' };
   /** Inside a control, which takes the clicks. */
   inControl: boolean;
   /** Inside a label whose text is already its control's name. */
@@ -74,7 +74,7 @@ export const holds = (nodes: OutlineNode[], test: (node: OutlineNode) => unknown
   );
 export const sizeOf = (nodes: OutlineNode[]): number =>
   nodes.reduce((sum, node) => sum + 1 + sizeOf(node.children ?? []), 0);
-export const isPlainText = (node: OutlineNode) => node.role === 'text' && !node.states;
+export const isPlainText = (node: OutlineNode) => node.role === 'text' && !node.states && !node.interactive;
 
 /** Gives a node its children, without what its name already says. A node that would add nothing is replaced by them. */
 export function complete(node: OutlineNode, children: OutlineNode[]): OutlineNode[] {

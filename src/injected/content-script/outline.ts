@@ -3,7 +3,7 @@ import { clippedBy, clippingOf } from './clipping';
 import { EDITOR_WIDGETS, isEditor } from './code-editors';
 import { MAX_DEPTH, isShallow, shallowParts } from './depth';
 import { elementOf, idOf } from './ids';
-import { MENU_DEPTH, hasLookAlike, isPopup, itemLabel } from './menus';
+import { MENU_DEPTH, hasLookAlike, isPopup, itemLabel, mayBeMenu } from './menus';
 import { Sink, clickable, complete, holds, isPlainText, sizeOf, type InheritedState } from './outline-nodes';
 import { INTERACTIVE_ROLES, nameOf, roleOf, statesOf, valueOf } from './roles';
 import { RunSampler, isNearEnd, runTagOf } from './runs';
@@ -82,7 +82,8 @@ class Walker {
     const pointsOutermost = here.pointer && !outer.pointer && !control;
     const mayBeClickable = shown && !outer.inControl && !control && tag !== 'body' && tag !== 'html';
     const listens = mayBeClickable && (pointsOutermost || hinted.has(element) || element.hasAttribute('onclick'));
-    if (!outer.inControl && (listens || isPopup(element, style))) here.menuDepth = here.depth + MENU_DEPTH;
+    if (!outer.inControl && (listens || isPopup(element, style)) && mayBeMenu(element))
+      here.menu = { depth: here.depth + MENU_DEPTH, role: listens || here.pointer ? 'clickable' : 'text' };
     if (role === 'textbox' && isEditor(element)) return sink.add(this.editor(element, own));
     if (role === 'row') {
       const row = this.row(element, here);
@@ -164,8 +165,8 @@ class Walker {
     if (!added || hadText || outer.inControl) return;
     const name = itemLabel(sink.nodes.slice(first));
     if (!name || !hasLookAlike(element)) return;
-    if (outer.depth < (outer.menuDepth ?? 0))
-      sink.nodes.splice(first, added, { role: 'clickable', id: idOf(element), name, interactive: true });
+    if (outer.menu && outer.depth < outer.menu.depth)
+      sink.nodes.splice(first, added, { role: outer.menu.role, id: idOf(element), name, interactive: true });
     else for (const node of sink.nodes.slice(first)) node.item = true;
   }
 

@@ -4,6 +4,7 @@ import { lineage } from './tree';
 const MAX_PERIOD_MS = 1100;
 // A change this soon after a response, or this near the end of the action, is most likely the action's own.
 const REACTION_MS = 100;
+const MAX_LINE_DEPTH = 6;
 const MAX_CLOCKS = 20;
 const MAX_TEXT_LENGTH = 300;
 const TIME = /\d:\d\d/;
@@ -16,6 +17,8 @@ const textOf = (nodes: NodeList) => [...nodes].map((node) => node.textContent).j
 const clocks = new Map<Element, { at: number; observer: MutationObserver }>();
 /** Elements that were waited for, and did not change again. */
 const stills = new WeakSet<Element>();
+/** Those that still wait for a tick. What the next action changes must not pass for one. */
+const waiting = new Set<MutationObserver>();
 
 function textsOf(record: MutationRecord): [before: string, after: string] {
   const { type, target, oldValue, attributeName } = record;
@@ -29,12 +32,14 @@ function nextTick(element: Element, ms: number): Promise<boolean> {
   clocks.delete(element);
   return new Promise((resolve) => {
     const observer = new MutationObserver(() => {
+      waiting.delete(observer);
       clocks.set(element, { at: performance.now(), observer });
       resolve(true);
     });
+    waiting.add(observer);
     observer.observe(element, { subtree: true, childList: true, characterData: true, attributes: true });
     setTimeout(() => {
-      if (clocks.get(element)?.observer !== observer) observer.disconnect();
+      if (waiting.delete(observer)) observer.disconnect();
       resolve(false);
     }, ms);
   });
@@ -57,20 +62,18 @@ export class Ticks {
   private readonly listening = new AbortController();
   private readonly responses = new PerformanceObserver((list) => this.noteResponses(list.getEntries()));
   private inputAt = performance.now();
-  private inInput = false;
+  private input: Event | undefined;
   private suspects: Element[] = [];
-  /** Each suspect's descendants as the outline has them, before a tick draws them anew. */
-  private readonly parts = new Map<Element, Element[]>();
+  /** `parts` are a suspect's descendants as the outline has them, before a tick draws them anew. */
+  private readonly checks = new Map<Element, { verdict: Promise<boolean>; parts: Element[] }>();
 
   constructor() {
+    for (const observer of waiting) observer.disconnect();
     for (const [element, { at, observer }] of clocks) {
       if (this.inputAt - at < MAX_PERIOD_MS) this.running.add(element);
       else if (clocks.delete(element)) observer.disconnect();
     }
-    const onInput = () => {
-      [this.inInput, this.inputAt] = [true, performance.now()];
-      setTimeout(() => (this.inInput = false));
-    };
+    const onInput = (event: Event) => ([this.input, this.inputAt] = [event, performance.now()]);
     for (const name of INPUT_EVENTS) addEventListener(name, onInput, { capture: true, signal: this.listening.signal });
     this.responses.observe({ type: 'resource' });
   }
@@ -79,7 +82,9 @@ export class Ticks {
     const [before, after] = textsOf(record);
     if (before === after) return;
     const inText = record.type !== 'attributes';
-    if (after.length > MAX_TEXT_LENGTH || shapeOf(before) !== shapeOf(after) || this.inInput) {
+    // Observers are called right after the listener that made the change, while its event is still being dispatched.
+    const isFromInput = Boolean(this.input?.eventPhase);
+    if (after.length > MAX_TEXT_LENGTH || shapeOf(before) !== shapeOf(after) || isFromInput) {
       if (inText) this.affected.add(element);
       return;
     }
@@ -105,29 +110,39 @@ export class Ticks {
       if (!this.affected.has(element) && (this.running.has(element) || isSuspect)) this.suspects.push(element);
     }
     this.suspects = this.suspects.slice(0, MAX_CLOCKS);
-    for (const element of this.suspects) this.parts.set(element, [...element.querySelectorAll('*')]);
+    for (const element of this.suspects) {
+      const verdict = this.running.has(element) ? Promise.resolve(true) : this.ticksAgain(element);
+      this.checks.set(element, { verdict, parts: [...element.querySelectorAll('*')] });
+    }
     return this.suspects.length > 0;
   }
 
   /** The suspects that were running before the action, or that change again within `ms`. */
   async confirm(ms: number): Promise<{ elements: Element[]; lineIds: number[] }> {
-    const ticks = async (element: Element) => {
-      if (this.running.has(element)) return true;
-      const due = (this.changes.get(element)?.times.at(-1) ?? 0) + MAX_PERIOD_MS - performance.now();
-      if (ms <= 0 || due <= 0) return false;
-      if (await nextTick(element, Math.min(ms, due))) return true;
-      stills.add(element);
-      return false;
-    };
+    const timeout = new Promise((resolve) => setTimeout(resolve, ms));
+    const ticks = (element: Element) =>
+      ms > 0 ? Promise.race([this.checks.get(element)?.verdict, timeout]) : Promise.resolve(this.running.has(element));
     const verdicts = await Promise.all(this.suspects.map(ticks));
     const elements = this.suspects.filter((_, at) => verdicts[at]);
     // A line that also holds another change is reported.
     const others = [...this.affected, ...this.changes.keys()].filter((element) => !elements.includes(element));
-    const shared = new Set(others.flatMap(holdersOf));
+    const [shared, aroundOthers] = [new Set(others.flatMap(holdersOf)), new Set(others.flatMap(lineage))];
+    // A row or a heading has the text of the blocks in it.
+    const outerOf = (element: Element) =>
+      lineage(element)
+        .slice(0, MAX_LINE_DEPTH)
+        .filter((at) => !aroundOthers.has(at));
     const lines = elements
       .filter((element) => this.changes.get(element)?.inText)
-      .flatMap((element) => [...holdersOf(element), ...(this.parts.get(element) ?? [])]);
+      .flatMap((element) => [...holdersOf(element), ...outerOf(element), ...(this.checks.get(element)?.parts ?? [])]);
     return { elements, lineIds: lines.filter((element) => !shared.has(element)).map(idOf) };
+  }
+
+  private async ticksAgain(element: Element): Promise<boolean> {
+    const due = (this.changes.get(element)?.times.at(-1) ?? 0) + MAX_PERIOD_MS - performance.now();
+    const ticked = due > 0 && (await nextTick(element, due));
+    if (!ticked) stills.add(element);
+    return ticked;
   }
 
   private noteResponses(entries: PerformanceEntry[]): void {

@@ -47,7 +47,12 @@ function methodsOf(owners: object[]): Property | undefined {
 export function capture(): void {
   const scope = globalThis as unknown as Record<string, { prototype: object } | undefined>;
   if (scope[BUILT_INS]) return;
-  const globals = Object.fromEntries(GLOBAL_NAMES.map((name) => [name, scope[name]]));
+  const globals = {} as typeof globalThis;
+  for (const name of GLOBAL_NAMES) {
+    const value = scope[name];
+    // A worker gets the web's globals only as its script starts.
+    defineProperty(globals, name, { get: () => value ?? scope[name] });
+  }
   const iterators = [[], new Map(), new Set()].map((items) => getPrototypeOf(items[Symbol.iterator]()));
   const owners = [...WITH_STATICS.map((name) => scope[name]), ...WITH_METHODS.map((name) => scope[name]?.prototype)];
   const methods = methodsOf([...owners, ...iterators].filter((owner) => owner != null));
@@ -69,10 +74,15 @@ export function capture(): void {
       const now = getOwnPropertyDescriptor(method.owner, method.key);
       if (method.descriptor ? now?.value !== method.descriptor.value : now) swap(method);
     }
+    const restore = () => {
+      for (; replaced; replaced = replaced.next) put(replaced);
+    };
+    // A script that is terminated skips its `finally`.
+    if (replaced) apply(globals.setTimeout, globalThis, [restore]);
     try {
       return apply(task, undefined, [globals]) as ReturnType<typeof task>;
     } finally {
-      for (let property = replaced; property; property = property.next) put(property);
+      restore();
     }
   };
   defineProperty(globalThis, BUILT_INS, { value: { run } satisfies BuiltIns });

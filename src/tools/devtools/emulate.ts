@@ -5,7 +5,7 @@ import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
 import { CdpError } from '../../cdp/session';
 import { DEVICES, deviceNamed } from '../../devtools/devices';
-import { PERMISSIONS, emulationOf, type Emulated, type Permission } from '../../devtools/emulation';
+import { PERMISSIONS, emulationOf, webOriginOf, type Emulated, type Permission } from '../../devtools/emulation';
 import { mainDocument } from '../../page/document';
 import { definePageTool } from '../definition';
 
@@ -129,6 +129,7 @@ export const emulate = definePageTool({
     const before = identity(emulation.state);
     const apply = async () => {
       emulation.callerId = caller.id;
+      if (args.permissions !== undefined) emulation.permittedOrigin = webOriginOf(tab.url);
       await op
         .wait(emulation.set({ ...(args.reset ? {} : emulation.state), ...changesOf(args) }))
         .catch((error: unknown) => {
