@@ -4,10 +4,11 @@ import type { Code } from './code';
 import type { Position } from './source-map';
 
 const LIMITS = { count: 10_000, bytes: 128 * 1024 * 1024 };
-const MARKER = /\/\*web-debug trace (\d+)\*\//;
+// The quotes are escaped in a bundle of evaluated modules, so there the marker counts only for the module.
+const MARKER = /\/\*web-debug "trace" (\d+)\*\//;
 
 /** The comment by which a rewritten script is known again, whether its text comes from the network or the debugger. */
-export const rewriteMarker = (id: number) => `/*web-debug trace ${id}*/`;
+export const rewriteMarker = (id: number) => `/*web-debug "trace" ${id}*/`;
 
 /** A message as V8 would have worded it for the code as it was served. */
 export const withoutTracerNames = (message: string) => message.replaceAll(`${OPERAND_NAMES}.`, '');
@@ -68,10 +69,7 @@ export class Rewrites {
 
   /** Undefined unless the text is that of a rewritten script. */
   codeOf(text: string): Code | undefined {
-    const marker = MARKER.exec(text);
-    // In a bundle of evaluated modules the marker is inside a string, and belongs to the module.
-    if (!marker || text.startsWith('eval(', text.lastIndexOf('\n', marker.index) + 1)) return undefined;
-    const entry = this.known.get(Number(marker[1]));
+    const entry = this.known.get(Number(MARKER.exec(text)?.[1]));
     return entry?.served.rewritten(new ColumnShifts(entry.insertions));
   }
 }

@@ -31,7 +31,7 @@ export function operandLabel(line: string, { name, column }: { name: string; col
 }
 
 const TEMPLATE_FILE = /\.(vue|svelte|html?)$/i;
-const NEARBY = [0, 1, 2, -1, 3, -2];
+const NEARBY = [0, 1, -1, 2, -2, 3];
 const MAX_TAG_DISTANCE = 80;
 
 const plain = (name: string) => name.toLowerCase().replace(/[^a-z\d]/g, '');

@@ -1,4 +1,5 @@
 import { createHash, randomInt } from 'node:crypto';
+import { parseExpressionAt, type Literal } from 'acorn';
 import { SerialQueue } from '../base/async';
 import { BoundedBuffer } from '../base/bounded-buffer';
 import { WorkerQueue } from '../base/in-worker';
@@ -14,7 +15,7 @@ export const MAX_SCRIPT_MB = 20;
 const REWRITE_TIMEOUT_MS = 20_000;
 const CACHE = { count: 5000, bytes: 64 * 1024 * 1024 };
 // How webpack's development builds hold each module.
-const EVALUATED_MODULE = /^(eval\((?:__webpack_require__\.ts\()?)(".*")(\)\)?;?)$/gm;
+const EVALUATED_MODULE = /(\beval\((?:__webpack_require__\.ts\()?)("[^"\\\n]*(?:\\.[^"\\\n]*)*")/g;
 const VENDORED = /\.min\.js(\?|$)/;
 
 /** What became of a script: its new text, or why the user's code in it cannot be traced. Neither, if it holds none. */
@@ -46,9 +47,9 @@ export class ScriptRewriter {
     const problem = outcomes.find((outcome) => outcome.problem)?.problem;
     if (!outcomes.some((outcome) => outcome.text)) return { problem };
     let index = 0;
-    const replace = (line: string, start: string, _literal: string, end: string) => {
+    const replace = (call: string, start: string) => {
       const rewritten = outcomes[index++]?.text;
-      return rewritten ? start + JSON.stringify(rewritten) + end : line;
+      return rewritten ? start + JSON.stringify(rewritten) : call;
     };
     return { text: text.replace(EVALUATED_MODULE, replace), problem };
   }
@@ -60,7 +61,7 @@ export class ScriptRewriter {
   private async rewriteModule(literal: string, tab: TabSources): Promise<Outcome> {
     const url = /^\/\/# sourceURL=([^\\]+)/.exec(literal.slice(literal.lastIndexOf('//# sourceURL=')))?.[1];
     if (!url || isLibrary(url)) return {};
-    const text = JSON.parse(literal) as string;
+    const { value: text } = parseExpressionAt(literal, 0, { ecmaVersion: 'latest' }) as Literal & { value: string };
     return this.rewriteScript({ url, text, mapUrl: mapUrlIn(text) }, tab);
   }
 

@@ -1,6 +1,6 @@
 import { CHANGED_SINCE, type Operand, type Pass } from '../../protocol/trace';
 import type { History, Step } from './history';
-import { UNKNOWN, isMarkup, isObject, preview, raw } from './objects';
+import { UNKNOWN, isMarkup, isObject, peek, preview, raw } from './objects';
 import { placeOf } from './places';
 import { changesTo } from './properties';
 import { isCall, positionOf } from './sites';
@@ -25,12 +25,14 @@ export function operandsOf(history: History, top: Step): Operand[] {
       value !== UNKNOWN && typeof value !== 'function' && !isMarkup(value) && !(raw(value) instanceof Node);
     const isRead = site.kind === 'variable' || site.kind === 'member';
     // A signal is read through a call: `count()`, or `get(count)` in compiled code.
-    const isGetter =
+    const readsSignal =
       isCall(site) &&
-      site.kind !== 'new' &&
-      step !== top &&
-      (site.children.length === 1 || (site.name === 'get' && site.children[1]?.kind === 'variable'));
-    const named = isGetter && site.name === 'get' ? (site.children[1] ?? site) : site;
+      site.children.length === 2 &&
+      site.children[1]?.kind === 'variable' &&
+      (site.name === 'get' || peek(history.child(step, 1)?.value, 'reactions') !== UNKNOWN);
+    const isGetter =
+      isCall(site) && site.kind !== 'new' && ((step !== top && site.children.length === 1) || readsSignal);
+    const named = isGetter && readsSignal ? (site.children[1] ?? site) : site;
     if ((isRead || isGetter) && isData && site.line && named.name !== 'this' && named.name)
       operands.push({
         ...positionOf(named.line ? named : site),
@@ -40,7 +42,7 @@ export function operandsOf(history: History, top: Step): Operand[] {
     // A bundler puts a constant's value in its place, and maps that to the constant's name.
     if (site.kind === 'literal' && site.line && step !== top && typeof value === 'number')
       operands.push({ ...positionOf(site), name: '', value: preview(value) });
-    if (isGetter && site.name === 'get') return;
+    if (isGetter && readsSignal) return;
     const [first, ...others] = history.children(step);
     const isReceiver = site.kind === 'method' && (!isObject(first?.value) || Array.isArray(raw(first?.value)));
     const isTarget = site.kind === 'assign' && site.name === '=';

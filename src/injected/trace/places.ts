@@ -8,7 +8,7 @@ import { descendants, positionOf, type Site } from './sites';
 const MAX_WORDS = 4;
 
 export function functionPlace(site: Site): SitePosition {
-  return { ...positionOf(site), words: site.name ? [site.name] : undefined };
+  return { ...positionOf(site), words: site.name.length > 2 ? [site.name] : ['function', '=>'] };
 }
 
 export function placeOf({ site, value }: Step): SitePosition {

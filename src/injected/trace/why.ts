@@ -84,7 +84,7 @@ export function explain(history: History, given: Element | undefined, value: str
   const writtenAt = written && [written, ...nodes.map(({ step }) => step)].find(({ site }) => site.line > 0);
   return {
     found,
-    writtenAt: writtenAt && placeOf(writtenAt),
+    writtenAt: writtenAt && { ...placeOf(writtenAt), ...(element?.id && { words: [`"${element.id}"`] }) },
     hops: hopsOf(history, nodes),
     lastChange: element && lastChange(history, element),
     leftOut: history.leftOut,

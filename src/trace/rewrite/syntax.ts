@@ -14,7 +14,17 @@ export function parseScript(text: string): Program {
 }
 
 export function unwrap(node: AnyNode): AnyNode {
-  return node.type === 'ParenthesizedExpression' ? unwrap(node.expression) : node;
+  if (node.type === 'ParenthesizedExpression') return unwrap(node.expression);
+  // Next.js names a hook's callback by writing it as `{ "name": () => … }["name"]`.
+  const object = node.type === 'MemberExpression' && node.property.type === 'Literal' ? unwrap(node.object) : undefined;
+  const [only, other] = object?.type === 'ObjectExpression' ? object.properties : [];
+  return only?.type === 'Property' &&
+    !other &&
+    only.kind === 'init' &&
+    !only.computed &&
+    /Function/.test(only.value.type)
+    ? only.value
+    : node;
 }
 
 /** These take their name from the variable or key beside them, and would lose it inside a call. */
