@@ -19,6 +19,7 @@ import type * as serialize from './main-world/serialize.entry';
 import type * as storage from './devtools/storage.entry';
 import type * as traceQuery from './trace/trace-query.entry';
 import type * as traceRecorder from './trace/trace-recorder.entry';
+import type * as turbopackUpdates from './trace/turbopack-updates.entry';
 import type * as tracker from './main-world/tracker.entry';
 import type * as values from './devtools/values.entry';
 import type * as vitals from './devtools/vitals.entry';
@@ -48,6 +49,7 @@ export type Scripts = Implements<{
   storage: typeof storage;
   'trace-query': typeof traceQuery;
   'trace-recorder': typeof traceRecorder;
+  'turbopack-updates': typeof turbopackUpdates;
   tracker: typeof tracker;
   values: typeof values;
   vitals: typeof vitals;

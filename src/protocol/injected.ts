@@ -124,7 +124,12 @@ export interface InjectedScripts<R extends Representation> {
     clear: (area: PageArea) => Promise<unknown>;
     setLocal: (entries: StorageEntry[]) => void;
   };
-  stubs: { install: (options: StubOptions) => void; advance: (step: number) => void; remove: () => void };
+  stubs: {
+    install: (options: StubOptions) => void;
+    advance: (step: number) => void;
+    fromNext: (messages: string[]) => void;
+    remove: () => void;
+  };
   'trace-query': {
     scripts: () => number[] | undefined;
     passwords: () => string[];
@@ -135,6 +140,7 @@ export interface InjectedScripts<R extends Representation> {
     file: (source: ScriptSource, limit: number) => Pick<LinePasses, 'passes' | 'count'>[];
   };
   'trace-recorder': { install: () => void; stop: () => void };
+  'turbopack-updates': { install: () => void; deliver: (length: number, text: string) => void };
   tracker: WorkTracker;
   values: {
     valueText: (value: R['object'], maxLength: number) => string;

@@ -8,6 +8,7 @@ import { PASS_THROUGH } from '../protocol/trace-sites';
 import { isLibrary } from '../sources/names';
 import { rewriteMarker } from '../sources/rewrites';
 import type { ScriptRewriter } from './script-rewriter';
+import { traceTurbopackUpdates } from './turbopack-updates';
 
 const MAX_UNTRACED = 50;
 // Turbopack names a chunk after the folder that all its modules share.
@@ -67,7 +68,7 @@ export class Tracer {
     const { interceptor } = tab.state;
     const owned = new Disposables();
     const installed: Promise<unknown>[] = [];
-    const source = callSource('trace-recorder.install', []);
+    const source = `${callSource('trace-recorder.install', [])};${callSource('turbopack-updates.install', [])}`;
     const interception = interceptor.add({
       patterns: [],
       responseTypes: ['Script', 'Document'],
@@ -75,6 +76,7 @@ export class Tracer {
     });
     owned.add(
       interception,
+      traceTurbopackUpdates(tab, this.rewriter),
       tab.eachTarget(({ session, type }) => {
         // A page may hand the text of a traced function to a worker.
         if (type !== 'page' && type !== 'iframe')

@@ -10,6 +10,7 @@ import type { Monitors } from '../../monitors/monitors';
 import { readFrames } from '../../page/document';
 import { Operation } from '../../page/operation';
 import { callInDocument } from '../../page/scripts';
+import { NEXT_CHANNEL, isTurbopackUpdate } from '../../protocol/next-channel';
 import type { PageContext, Services } from '../../tools/definition';
 import type { Dispatcher } from '../../tools/dispatcher';
 import { Approvals, remoteOrigin } from '../../tools/sites';
@@ -48,16 +49,17 @@ const RESERVE_MS = 500;
 async function versionOf(op: Operation, monitors: Monitors): Promise<string> {
   const { loaderId, calls } = op.tab.state.journal.current;
   const inputs = await readFrames(op, (doc) => callInDocument(op, doc, 'repeat.lastInputTime', []));
-  const script = monitors
-    .history(op.tab.id)
-    ?.requests()
-    .findLast(({ resourceType }) => resourceType === 'script');
+  const requests = monitors.history(op.tab.id)?.requests() ?? [];
+  const script = requests.findLast(({ resourceType }) => resourceType === 'script');
+  const channel = requests.findLast(({ url }) => NEXT_CHANNEL.test(url));
+  const update = channel && monitors.bodies.messages(channel).findLast(({ data }) => isTurbopackUpdate(data));
   return JSON.stringify([
     op.tab.id,
     loaderId,
     calls.findLast(({ tool }) => tool !== 'wait_for')?.start,
     inputs,
     script?.id,
+    update?.time,
   ]);
 }
 

@@ -1,12 +1,14 @@
 import { deferred, sleep, within, type Deferred } from '../../base/async';
 import { Emitter } from '../../base/events';
 import type { Tab } from '../../browser/tab';
+import { callSource } from '../../cdp/injected';
 import type { Bodies } from '../../monitors/bodies';
 import type { Answer, Interception, PausedRequest } from '../../network/interceptor';
 import { answerWith, isHeader, preflightAnswer } from '../../network/mocks';
 import { inlineBody } from '../../network/request-fields';
 import type { RequestRecord } from '../../protocol/monitor';
 import type { PageRequest } from '../../protocol/trace';
+import { REQUEST_ID, debugMessages, needsSocket } from './next';
 import type { Past } from './past';
 
 interface Reply {
@@ -43,8 +45,6 @@ const folderOf = (url: string) => pathOf(url).replace(/[^/]*$/, '');
 export class RecordedReplies implements Interception {
   /** The requests that could change something and had no recorded reply. */
   readonly refused = new Set<string>();
-  /** How many that could change something were answered. */
-  answeredWrites = 0;
   private readonly replies: Reply[];
   private readonly served: { method: string; url: string; record?: RequestRecord }[] = [];
   private readonly stepChanged = new Emitter();
@@ -108,7 +108,6 @@ export class RecordedReplies implements Interception {
       return isSafe ? undefined : REFUSED;
     }
     reply.asked = true;
-    this.answeredWrites += Number(!SAFE_METHODS.has(reply.record.method));
     const inTurn = Promise.all([this.answer(reply.record, paused), isLoad || this.turnOf(reply, paused)]);
     const answer = await Promise.race([inTurn.then(([given]) => given), this.ended.promise.then(() => REFUSED)]);
     setTimeout(() => reply.delivered.resolve(), HANDLING_MS);
@@ -167,7 +166,12 @@ export class RecordedReplies implements Interception {
     if (record.failure) return { fail: 'Failed' };
     const isSafe = SAFE_METHODS.has(record.method);
     const body = await this.bodies.response(record, BODY_TIMEOUT_MS);
-    if (isSafe && (body?.absent ?? isTiedToServer(record, body?.text))) return undefined;
+    if (isSafe && (body?.absent ?? needsSocket(record, body?.text))) return undefined;
+    const nextId = request.headers[REQUEST_ID];
+    if (nextId) {
+      const expression = callSource('stubs.fromNext', [debugMessages(record, nextId, this.past.requests, this.bodies)]);
+      this.tab.session.post('Runtime.evaluate', { expression, silent: true });
+    }
     const kept = Object.entries({
       ...(record.mimeType && { 'content-type': record.mimeType }),
       ...record.responseHeaders,
@@ -187,9 +191,4 @@ export class RecordedReplies implements Interception {
     };
     return answerWith(response, request.headers.Origin, resourceType);
   }
-}
-
-/** In development, Next.js sends the rest of a page over its socket, once, under the id of the request. */
-function isTiedToServer({ requestHeaders }: RequestRecord, text = ''): boolean {
-  return 'x-nextjs-request-id' in requestHeaders || text.includes('self.__next_r=');
 }

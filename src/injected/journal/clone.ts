@@ -5,7 +5,7 @@ type Encoded = string | number | boolean | null | [kind: string, ...parts: unkno
 const MAX_DEPTH = 100;
 
 const base64 = (bytes: Uint8Array) => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''));
-const bufferOf = (text: unknown) => Uint8Array.from(atob(text as string), (char) => char.charCodeAt(0)).buffer;
+export const bufferOf = (text: unknown) => Uint8Array.from(atob(text as string), (char) => char.charCodeAt(0)).buffer;
 
 export async function encode(value: unknown, depth = 0): Promise<Encoded> {
   const all = (items: Iterable<unknown>) => Promise.all(Array.from(items, (item) => encode(item, depth + 1)));

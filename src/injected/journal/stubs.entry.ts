@@ -1,4 +1,6 @@
+import { bufferOf } from './clone';
 import { STUBS, type RecordedDialog, type RecordedStream, type StubOptions } from '../../protocol/journal';
+import { NEXT_CHANNEL } from '../../protocol/next-channel';
 
 /** While steps are repeated, replaces what would reach a person or a server by a way that cannot be intercepted. */
 
@@ -6,13 +8,13 @@ interface Stubs {
   /** A step is about to begin. */
   advance(step: number): void;
   remove(): void;
+  /** The real socket of the Next.js dev server, without which its pages do not hydrate. */
+  nextChannel?: WebSocket;
 }
 
 type Message = RecordedStream['messages'][number];
 
 const scope = globalThis as typeof globalThis & { [STUBS]?: Stubs };
-// Next.js sends a part of what a page needs to hydrate through its hot-update socket.
-const NEXT_CHANNEL = /\/_next\/(webpack-)?hmr/;
 const [CONNECTING, OPEN] = [0, 1];
 
 const withoutQuery = (url: string) => url.replace(/^ws/, 'http').replace(/[?#].*/, '');
@@ -65,7 +67,7 @@ function streamStubs(streams: RecordedStream[]) {
 
     private dataOf({ data, binary }: Message): unknown {
       if (!binary) return data;
-      const { buffer } = Uint8Array.from(atob(data), (char) => char.charCodeAt(0));
+      const buffer = bufferOf(data);
       return this.binaryType === 'blob' ? new Blob([buffer]) : buffer;
     }
   }
@@ -95,16 +97,8 @@ function streamStubs(streams: RecordedStream[]) {
     Object.assign(owner, { CONNECTING, OPEN, CLOSING: 2, CLOSED: 3 });
   for (const owner of [EventSourceStub, EventSourceStub.prototype])
     Object.assign(owner, { CONNECTING, OPEN, CLOSED: 2 });
-  const Native = WebSocket;
   return {
-    WebSocket: new Proxy(WebSocketStub, {
-      construct: (stub, args: [string], newTarget) =>
-        Reflect.construct(
-          NEXT_CHANNEL.test(args[0]) ? Native : stub,
-          args,
-          NEXT_CHANNEL.test(args[0]) ? Native : newTarget,
-        ) as object,
-    }),
+    WebSocket: WebSocketStub,
     EventSource: EventSourceStub,
     advance(next: number) {
       step = next;
@@ -157,14 +151,25 @@ export function install({ dialogs, streams }: StubOptions): void {
   for (const type of ['click', 'submit']) addEventListener(type, keepInTab, { signal: removed.signal });
 
   const { advance: advanceStreams, ...classes } = streams ? streamStubs(streams) : { advance: () => undefined };
+  const stubs: Stubs = { advance: advanceStreams, remove: () => removed.abort() };
+  const Native = WebSocket;
   Object.assign(scope, classes, streams && { WebTransport: undefined });
-  Object.defineProperty(scope, STUBS, {
-    value: { advance: advanceStreams, remove: () => removed.abort() } satisfies Stubs,
-    configurable: true,
+  scope.WebSocket = new Proxy(scope.WebSocket, {
+    construct: (target, args: [string], newTarget) =>
+      NEXT_CHANNEL.test(args[0])
+        ? (stubs.nextChannel = new Native(...args))
+        : (Reflect.construct(target, args, newTarget) as object),
   });
+  Object.defineProperty(scope, STUBS, { value: stubs, configurable: true });
 }
 
 export const advance = (step: number) => scope[STUBS]?.advance(step);
+
+/** Hands the page binary messages, as if the Next.js dev server had sent them. */
+export function fromNext(messages: string[]): void {
+  for (const message of messages)
+    scope[STUBS]?.nextChannel?.dispatchEvent(new MessageEvent('message', { data: bufferOf(message) }));
+}
 
 export function remove(): void {
   scope[STUBS]?.remove();
