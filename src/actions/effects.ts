@@ -11,6 +11,8 @@ export interface Effects extends PageEffects, Problems, ServerEffects {
   refused_navigation?: string;
   /** The app's state that changed, when the outline did not. */
   state_changes?: ChangedState[];
+  /** The names of the WebMCP tools that the page began to offer. */
+  offered_tools?: string[];
 }
 
 /**
@@ -31,8 +33,17 @@ const refusals: Watcher = ({ op, signal }) => {
   return () => Promise.resolve(effects);
 };
 
+const offeredTools: Watcher = ({ op }) => {
+  const names = () => op.tab.state.pageTools.list(op).map(({ name }) => name);
+  const before = new Set(names());
+  return () => {
+    const added = names().filter((name) => !before.has(name));
+    return Promise.resolve(added.length ? { offered_tools: added } : {});
+  };
+};
+
 /** The sources of a report, beside the page changes from `ActionObserver`. A new section adds its watcher here. */
-const WATCHERS: Watcher[] = [problems, watchServers, refusals];
+const WATCHERS: Watcher[] = [problems, offeredTools, watchServers, refusals];
 
 export function watchEffects(context: ActionContext): () => Promise<Effects> {
   const watches = WATCHERS.map((watch) => watch(context));

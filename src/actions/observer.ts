@@ -40,6 +40,8 @@ export interface PageEffects extends BrowserEffects {
   pending_requests?: string[];
   /** The delay of a timer that the action set and did not wait for, when the outline has not changed. */
   pending_timer_ms?: number;
+  /** The framework that had yet to attach its handlers when the input came. */
+  not_hydrated?: string;
   /** What the page asked of the browser, which changes nothing that an outline shows. */
   browser_calls?: string[];
   /** The element to `fill` with a path, while `showOpenFilePicker` waits. */
@@ -179,6 +181,7 @@ export class ActionObserver {
     const reading = readable ? settling.unlessNavigating(this.readPage().catch(unlessGone)) : Promise.resolve({});
     const read = await within(settling.timeoutFor(REPORT_TIMEOUT_MS), reading);
     const loading = tab.frames.main.pending?.url;
+    const { atStart, atInput } = settling.unhydrated;
     const { calls, pickerDocument: doc } = settling;
     const body =
       doc && (await doc.call(this.op, 'select', { kind: 'css', value: 'body' }, 1).catch(unlessGone))?.ids[0];
@@ -186,6 +189,9 @@ export class ActionObserver {
       navigation: this.navigation(),
       ...(read ?? (!loading && { changes: ['The page was too busy to be compared. Call read_page.'] })),
       loading,
+      // A page that the input has replaced, as by submitting a form natively, cannot tell any more.
+      not_hydrated:
+        atInput ?? (this.plan.target && tab.frames.main.document !== this.baseline.document ? atStart : undefined),
       browser_calls: calls.size ? [...calls] : undefined,
       file_picker: doc && body ? { ref: refOf(tab, { doc, id: body }) } : undefined,
       pending_requests: pending.length

@@ -1,6 +1,7 @@
 import { clip, plural } from '../base/text';
-import { indented, placeLines, repeats, shortUrl } from '../monitors/lines';
+import { causeLines, indented, placeLines, reasonLines, repeats, shortUrl } from '../monitors/lines';
 import type { BriefRequest, Problems } from './problems';
+import { noteLines } from './request-notes';
 import type { ServerEffects } from './server-effects';
 import { serverLinesOf } from './server-lines';
 
@@ -21,6 +22,7 @@ export function renderProblems(problems: Problems & ServerEffects): string[] {
       return [
         `${label} #${error.id}: ${context}${indented(error.message)}${repeats(error.count)}`,
         ...placeLines(error, origin),
+        ...causeLines(error.causes, origin),
       ];
     }),
     ...more(omitted.errors, 'error', 'page_errors'),
@@ -31,15 +33,17 @@ export function renderProblems(problems: Problems & ServerEffects): string[] {
         ...(request.body
           ? [`  body: ${onServer.length ? clip(request.body, MAX_EXPLAINED_BODY_LENGTH) : request.body}`]
           : []),
+        ...reasonLines(request),
         ...onServer,
         ...placeLines(request, origin).map((line) => (onServer.length ? line.replace(/^ {2}at /, '  sent at ') : line)),
       ];
     }),
     ...more(omitted.failed_requests, 'failed request', 'page_errors'),
+    ...noteLines(problems, origin),
     ...(requests.length
       ? [`Requests: ${requests.map(requestText).join(', ')}${omitted.requests ? `, and ${omitted.requests} more` : ''}`]
       : []),
-    ...logs.map(({ level, message, count }) => `console.${level}: ${message}${repeats(count)}`),
+    ...logs.flatMap((log) => [`console.${log.level}: ${log.message}${repeats(log.count)}`, ...placeLines(log, origin)]),
     ...more(omitted.console, 'console line', 'page_log'),
     ...(problems.not_recording
       ? [`Not recorded, since page_monitor has them off: ${problems.not_recording.join(', ')}.`]

@@ -4,12 +4,17 @@ import type { Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
 import { isReloadChannel } from '../monitors/build-errors';
 import { isPastBuildError } from '../monitors/build-records';
+import { withoutCauses } from '../monitors/error-details';
+import { SVELTE_WRITE, isChatter, isDevToolRequest, isSequel } from '../monitors/framework-text';
 import { reportsRequest, type TabHistory } from '../monitors/history';
 import { isApiCall, outcomeOf } from '../network/request-fields';
+import { reasonsOf } from '../monitors/reasons';
 import { DEFAULT_MONITORS, type MonitorName } from '../monitors/settings';
-import type { Level, MessageRecord, MessageType, RequestRecord } from '../protocol/monitor';
-import { excerptOf, originOf, placeOf, type Place } from '../monitors/views';
+import type { CookieProblem, Level, MessageRecord, MessageType, RequestRecord } from '../protocol/monitor';
+import { excerptOf, originOf, placeOf, type CauseView, type Place } from '../monitors/views';
+import { isLibrary } from '../sources/names';
 import type { ActionServices } from './context';
+import { requestNotes, underWayAt, type RequestNotes } from './request-notes';
 
 interface ThrownError extends Place {
   id: number;
@@ -17,6 +22,7 @@ interface ThrownError extends Place {
   message: string;
   count?: number;
   context?: string;
+  causes?: CauseView[];
 }
 
 export interface BriefRequest {
@@ -32,18 +38,21 @@ export interface BriefRequest {
 interface FailedRequest extends BriefRequest, Place {
   count?: number;
   body?: string;
+  /** What the server sent that made the browser block it. */
+  detail?: string;
+  cookies?: CookieProblem[];
   /** The page did not catch the failure. */
   uncaught?: boolean;
 }
 
 /** What went wrong in a tab during an action. These fields become part of the action's `effects`. */
-export interface Problems {
+export interface Problems extends RequestNotes {
   errors?: ThrownError[];
   failed_requests?: FailedRequest[];
   /** The other calls that the page made. */
   requests?: BriefRequest[];
-  /** The other console entries. */
-  console?: { id: number; level: Level; message: string; count?: number }[];
+  /** The other console entries. A warning has its position, if that is the user's. */
+  console?: ({ id: number; level: Level; message: string; count?: number } & Place)[];
   /** How many of each are left out. */
   omitted?: Partial<Record<'errors' | 'failed_requests' | 'requests' | 'console', number>>;
   /** The page's origin, which the text leaves out of addresses. */
@@ -55,9 +64,6 @@ export interface Problems {
 const MAX_SHOWN = { errors: 4, failed_requests: 4, requests: 3, console: 3 };
 /** How long a result waits for source maps and bodies: less when the page may not answer at all. */
 const DETAIL_TIMEOUT_MS = { free: 2000, blocked: 300 };
-const DEV_TOOL_LOG = /^(\[(vite|HMR|webpack-dev-server)\] (conn|Waiting|Server started)|Download the (React|Vue) Dev)/i;
-
-const DEV_TOOL_REQUEST = /\/__nextjs_|\/_next\/static\/development\/|\.hot-update\.json$/;
 
 const several = (count: number) => (count > 1 ? count : undefined);
 const some = <T>(items: T[]) => (items.length ? items : undefined);
@@ -67,6 +73,12 @@ function brief(record: RequestRecord): BriefRequest {
   return { id, method, url, status, outcome: outcomeOf(record), mocked: servedBy === 'mock' || undefined };
 }
 
+/** The newest record's id, and the time, when a watch began. */
+interface Start {
+  since: number;
+  time: number;
+}
+
 /** Leaves out an error that only repeats another, as when a framework logs an exception and throws it again. */
 function withoutDuplicates(errors: MessageRecord[]): MessageRecord[] {
   const placeKey = ({ stack: [top] }: MessageRecord) => top && `${top.url}:${top.line}:${top.column}`;
@@ -74,15 +86,19 @@ function withoutDuplicates(errors: MessageRecord[]): MessageRecord[] {
   const builds = errors.flatMap(({ type, text }) =>
     type === 'build' ? ((/Error\b.{10,60}/.exec(text) ?? /.{20,60}/.exec(text))?.[0] ?? []) : [],
   );
-  return errors.filter((error) => {
+  return errors.filter((error, index) => {
+    if (index > 0 && isSequel(error)) return false;
+    if (error.text === SVELTE_WRITE && errors.some((other) => other !== error && other.stack === error.stack))
+      return false;
     if (error.type !== 'build' && builds.some((line) => error.text.includes(line))) return false;
     const twin = error.type === 'console' && error.stack.length > 0 && thrown.get(placeKey(error));
     return !twin || !error.text.includes(twin.text.replace(/^Uncaught (\(in promise\) )?/, ''));
   });
 }
 
-async function gather(services: ActionServices, history: TabHistory, since: number, ms: number): Promise<Problems> {
+async function gather(services: ActionServices, history: TabHistory, start: Start, ms: number): Promise<Problems> {
   const { monitors, secrets } = services;
+  const { since } = start;
   const mask = (text: string) => secrets.maskText(text);
   const messages = history.messages(since);
   const reports = messages.filter(reportsRequest);
@@ -90,10 +106,10 @@ async function gather(services: ActionServices, history: TabHistory, since: numb
   const thrown = messages.filter(
     (message) => message.level === 'error' && !reportsRequest(message) && !isPastBuildError(message),
   );
-  const uncaught = new Set(thrown.map((error) => error.requestId));
+  const uncaught = new Set(thrown.flatMap((error) => (error.type === 'console' ? [] : error.requestId)));
   const failures = reports.flatMap((report) => {
     const request = history.request(report.requestId ?? 0);
-    return request ? [{ report, request }] : [];
+    return request && !isDevToolRequest(request) ? [{ report, request }] : [];
   });
   const errors = [
     // What was thrown comes before what was only logged.
@@ -103,20 +119,43 @@ async function gather(services: ActionServices, history: TabHistory, since: numb
     ...reports.filter((report) => !history.request(report.requestId ?? 0)),
   ];
   failures.sort((a, b) => Number(a.report.type === 'resource') - Number(b.report.type === 'resource'));
-  const requests = history
+  const calls = history
     .requests(since)
-    .filter((one) => !one.failed && (isApiCall(one) || (one.resourceType === 'document' && one.method === 'POST')))
-    .filter((one) => !isReloadChannel(one.url) && !DEV_TOOL_REQUEST.test(one.url));
+    .filter((one) => !one.failed && (isApiCall(one) || one.resourceType === 'document'))
+    .filter((one) => !isDevToolRequest(one) && !isReloadChannel(one.url));
+  const earlier = calls.length ? underWayAt(history, since, start.time) : [];
+  const { notes, repeated } = await requestNotes(monitors, { calls, earlier }, ms);
+  const requests = calls.filter((one) => !repeated.has(one) && (isApiCall(one) || one.method === 'POST'));
+  // A sequel names the component, which helps only with an error that a library threw.
+  const isPlaced = errors.some(({ stack: [top] }) => top && !isLibrary(top.url));
+  const isNeedless = (log: MessageRecord) =>
+    isSequel(log) && (isPlaced || (errors.length > 0 && !/\nin |<\w/.test(log.text)));
   const logs = messages
-    .filter(({ level, text }) => level !== 'error' && level !== 'debug' && !DEV_TOOL_LOG.test(text))
+    .filter((one) => one.level !== 'error' && one.level !== 'debug' && !isChatter(one) && !isNeedless(one))
     .sort((a, b) => Number(b.level === 'warn') - Number(a.level === 'warn'));
   const found = { errors, failed_requests: failures, requests, console: logs };
-  if (Object.values(found).every((items) => items.length === 0)) return {};
+  if (Object.values(found).every((items) => items.length === 0) && !Object.values(notes).some(Boolean)) return {};
 
   const describeError = async (record: MessageRecord): Promise<ThrownError> => {
-    const place = placeOf(await monitors.resolve(record, ms), 'code');
+    const [frames, causes] = await Promise.all([monitors.resolve(record, ms), monitors.causes(record, ms)]);
     const { id, type, text, count, context } = record;
-    return { id, type, message: clip(mask(text), 500), count: several(count), context, ...place };
+    const message = clip(mask(causes ? withoutCauses(text) : text), 500);
+    return { id, type, message, count: several(count), context, ...placeOf(frames, 'code'), causes };
+  };
+  const describeLog = async (record: MessageRecord) => {
+    const { id, level, text, count } = record;
+    const frames = level === 'warn' ? await monitors.resolve(record, ms) : [];
+    // A library's warning needs the user's line. The user's own is found by its text.
+    const isOwn = record.type === 'console' && !isLibrary(record.stack[0]?.url ?? '') && !frames[0]?.library;
+    const place = !isOwn && frames.some((frame) => !frame.library) ? placeOf(frames, 'code') : undefined;
+    return {
+      id,
+      level,
+      message: clip(oneLine(mask(text)), place ? 240 : 160),
+      count: several(count),
+      ...place,
+      callers: undefined,
+    };
   };
   const describeFailure = async ({ report, request }: (typeof failures)[number]): Promise<FailedRequest> => {
     const hasBody = !request.failure && report.type !== 'resource';
@@ -128,30 +167,30 @@ async function gather(services: ActionServices, history: TabHistory, since: numb
       ...brief(request),
       count: several(report.count),
       body: excerptOf(body, mask, 300),
+      ...reasonsOf(request, history),
       uncaught: uncaught.has(request.id) || undefined,
       ...placeOf(frames, 'code'),
     };
   };
-  const [shownErrors, shownFailures] = await Promise.all([
+  const [shownLogs, shownErrors, shownFailures] = await Promise.all([
+    Promise.all(
+      logs
+        .slice(0, MAX_SHOWN.console)
+        .sort((a, b) => a.id - b.id)
+        .map(describeLog),
+    ),
     Promise.all(errors.slice(0, MAX_SHOWN.errors).map(describeError)),
     Promise.all(failures.slice(0, MAX_SHOWN.failed_requests).map(describeFailure)),
   ]);
   const omitted = Object.entries(MAX_SHOWN)
     .map(([kind, max]) => [kind, found[kind as keyof typeof MAX_SHOWN].length - max] as const)
     .filter(([, count]) => count > 0);
-  const shownLogs = logs.slice(0, MAX_SHOWN.console).sort((a, b) => a.id - b.id);
   const problems: Problems = {
     errors: some(shownErrors),
     failed_requests: some(shownFailures),
     requests: some(requests.slice(0, MAX_SHOWN.requests).map(brief)),
-    console: some(
-      shownLogs.map(({ id, level, text, count }) => ({
-        id,
-        level,
-        message: clip(oneLine(mask(text)), 160),
-        count: several(count),
-      })),
-    ),
+    ...notes,
+    console: some(shownLogs),
     omitted: omitted.length ? Object.fromEntries(omitted) : undefined,
     origin: originOf(history.url),
   };
@@ -164,13 +203,14 @@ export type ProblemWatch = (signal: AbortSignal) => Promise<Problems>;
 export function watchProblems(services: ActionServices, tab: Tab): ProblemWatch {
   const history = services.monitors.history(tab.id);
   const since = history?.mark() ?? 0;
+  const start = { since, time: Date.now() };
   return async (signal) => {
     const off = DEFAULT_MONITORS.filter((name) => history && !history.settings.records(name));
     const gaps = off.length ? { not_recording: off } : {};
     if (!history || history.lastId === since) return gaps;
     if (!tab.dialog) await history.previewed();
     const ms = tab.dialog || tab.pause ? DETAIL_TIMEOUT_MS.blocked : DETAIL_TIMEOUT_MS.free;
-    return { ...(await untilAborted(gather(services, history, since, ms), signal)), ...gaps };
+    return { ...(await untilAborted(gather(services, history, start, ms), signal)), ...gaps };
   };
 }
 

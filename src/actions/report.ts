@@ -65,8 +65,18 @@ const interruptionLines: Section = ({ dialog, pause, closed }) => [
   closed && 'The tab closed. Call tabs to see where you are.',
 ];
 
+const hydrationLines: Section = ({ not_hydrated: framework }) => [
+  framework &&
+    `${framework} had not hydrated this part of the page yet, so its handlers were not attached. If nothing came of the input, wait and repeat it.`,
+];
+
+const toolLines: Section = ({ offered_tools: names }) => [
+  names && `The page offers tools: ${clip(names.map((name) => quote(name, 40)).join(', '), 200)}. See page_tools.`,
+];
+
 /** The sections of a report, in order. A new one is added here, and its data in `effects.ts`. */
 const SECTIONS: Section[] = [
+  hydrationLines,
   navigationLines,
   renderProblems,
   renderServerEffects,
@@ -75,6 +85,7 @@ const SECTIONS: Section[] = [
   pendingLines,
   browserLines,
   callLines,
+  toolLines,
   interruptionLines,
   ({ earlier }) => renderUnreported(earlier),
 ];

@@ -40,6 +40,8 @@ export class Settling {
   expectsDownload = false;
   /** A timer that the input set and that was too long to wait for. */
   laterTimerMs: number | undefined;
+  /** The framework that had not hydrated the page when the action began, and its target when the input came. */
+  readonly unhydrated: { atStart?: string; atInput?: string } = {};
   /** What the page asked of the browser, such as `print`. */
   readonly calls = new Set<string>();
   /** The document that has opened a file picker. */
@@ -74,7 +76,8 @@ export class Settling {
 
   /** Starts noting the page's timers and animations. */
   async begin(): Promise<void> {
-    await Promise.all(this.documents().map((doc) => askTracker(this.op, doc, 'tracker.begin').catch(unlessGone)));
+    const pending = this.documents().map((doc) => askTracker(this.op, doc, 'tracker.begin').catch(unlessGone));
+    this.unhydrated.atStart = (await Promise.all(pending)).at(-1);
   }
 
   expectNavigation(): void {
@@ -109,6 +112,7 @@ export class Settling {
       );
       // A busy script is waited for: until it returns, nobody knows what the action did.
       const reports = await this.unlessNavigating(idle);
+      this.unhydrated.atInput ??= reports?.find((report) => report?.unhydrated)?.unhydrated;
       this.laterTimerMs = reports?.find((report) => report?.laterTimerMs)?.laterTimerMs;
       this.expectsDownload ||= reports?.some((report) => report?.download) ?? false;
       docs.forEach((doc, at) => this.note(doc, reports?.[at]));

@@ -44,8 +44,8 @@ const FLAGS = [
   // On Windows the browser may relaunch itself, as a process that we have no handle on.
   '--edge-skip-compat-layer-relaunch',
   '--do-not-de-elevate',
-  // Lets a background tab be captured.
-  '--enable-features=CDPScreenshotNewSurface',
+  // Lets a background tab be captured, and a page offer tools.
+  '--enable-features=CDPScreenshotNewSurface,WebMCP',
   // Without RenderDocument, a navigation within a site keeps its frame, and takes a fifth less time.
   '--disable-features=Translate,MediaRouter,OptimizationHints,PaintHolding,WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument',
 ];

@@ -6,6 +6,7 @@ import type * as builtIns from './main-world/built-ins.entry';
 import type * as components from './components/components.entry';
 import type * as contentScript from './content-script/content-script.entry';
 import type * as editors from './main-world/editors.entry';
+import type * as errorDetails from './error-details.entry';
 import type * as hints from './main-world/hints.entry';
 import type * as journal from './journal/journal.entry';
 import type * as repeat from './journal/repeat.entry';
@@ -36,6 +37,7 @@ export type Scripts = Implements<{
   components: typeof components;
   'content-script': typeof contentScript;
   editors: typeof editors;
+  'error-details': typeof errorDetails;
   hints: typeof hints;
   journal: typeof journal;
   repeat: typeof repeat;

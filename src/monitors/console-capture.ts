@@ -1,14 +1,16 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
-import { copyOf, head, truncate } from '../base/text';
-import { Handle, callScript } from '../cdp/injected';
+import { truncate } from '../base/text';
 import type { EventOf, CdpSession } from '../cdp/session';
 import type { Level, MessageRecord, RequestRecord, StackFrame } from '../protocol/monitor';
-import { MAX_FRAMES, framesOf, parseStack } from '../sources/stack';
+import { MAX_FRAMES, framesOf } from '../sources/stack';
 import { withoutTracerNames } from '../sources/rewrites';
-import { MAX_MESSAGE_LENGTH, deepText, formatCall, isShallow, valueText } from './console-text';
+import { MAX_MESSAGE_LENGTH, formatCall, isShallow, valueText } from './console-text';
+import { causesText, endsInLibraries, hasOwnFrame } from './error-details';
+import { SVELTE_WRITE, condensed } from './framework-text';
 import type { NewMessage, TabHistory } from './history';
+import { readValue, stackOfComponents, stackOfError, type Reading } from './logged-values';
 import { isApiCall } from '../network/request-fields';
 import { RateLimiter } from '../base/rate-limiter';
 import type { ReplayCursor } from './replay';
@@ -38,33 +40,18 @@ export interface ConsoleSink {
 }
 
 const tidy = (text: string) => {
-  const kept = withoutTracerNames(truncate(text, MAX_MESSAGE_LENGTH));
+  const kept = withoutTracerNames(
+    truncate(text.length > 4 * MAX_MESSAGE_LENGTH ? text : condensed(text), MAX_MESSAGE_LENGTH),
+  );
   return kept.includes('\x1b') ? stripVTControlCharacters(kept) : kept;
 };
-
-/** Where an error was made, which says more than where it was caught and logged, or thrown again. */
-function stackOfError(error: Value | undefined, known: StackFrame[]): StackFrame[] | undefined {
-  if (error?.subtype !== 'error') return undefined;
-  const { frames } = parseStack(head(error.description ?? '', 4 * MAX_MESSAGE_LENGTH));
-  const [top] = frames;
-  // The browser's own stack is longer, and names each script exactly.
-  if (!top || (known[0]?.url === top.url && known[0].line === top.line && known[0].column === top.column)) return;
-  const scripts = new Map(known.map((frame) => [frame.url, frame]));
-  // A substring would keep the whole description in memory, so known strings or copies are used.
-  return frames.map(({ url, line, column, name }) => ({
-    url: scripts.get(url)?.url ?? copyOf(url),
-    line,
-    column,
-    name: name && copyOf(name),
-    scriptId: scripts.get(url)?.scriptId,
-  }));
-}
 
 /** Records the console calls, exceptions and browser notices of one target. */
 export class ConsoleCapture {
   private readonly rejections = new Map<number, MessageRecord>();
   private readonly previews = new RateLimiter(MAX_PREVIEWS);
   private openGroups = 0;
+  private lastSvelteWrite: StackFrame[] | undefined;
   private releasing: NodeJS.Timeout | undefined;
 
   constructor(
@@ -113,7 +100,7 @@ export class ConsoleCapture {
       level,
       depth,
       time: timestamp,
-      stack: stackOfError(error, called) ?? called,
+      stack: stackOfError(error, called) ?? stackOfComponents(args, stackTrace) ?? called,
     };
     this.addWithValues(
       message,
@@ -190,32 +177,42 @@ export class ConsoleCapture {
   /** Records the message at once, and completes its text when its objects have been read more deeply. */
   private addWithValues(message: Omit<NewMessage, 'text'>, values: Value[], compose: (texts: string[]) => string) {
     const { history } = this.sink;
-    const needsPreview = values.some(isShallow) && history.previews.size < MAX_PREVIEWS && this.previews.take();
-    const record = this.add({ ...message, text: compose(values.map(valueText)) }, needsPreview);
-    if (!record || !needsPreview) return record;
+    const isIncomplete = (value: Value) => isShallow(value) || endsInLibraries(value);
+    const needsPreview = values.some(isIncomplete) && history.previews.size < MAX_PREVIEWS && this.previews.take();
+    const record = this.add(
+      { ...message, text: compose(values.map(valueText)) },
+      needsPreview && values.some(isShallow),
+    );
+    if (record?.count !== 1 || !needsPreview) return record;
     const reading = Promise.all(
-      values.map(async (value, index) =>
-        index < MAX_PREVIEWED_VALUES && isShallow(value) ? this.readDeeply(value) : valueText(value),
+      values.map(async (value, index): Promise<Reading> =>
+        index < MAX_PREVIEWED_VALUES && isIncomplete(value)
+          ? readValue(this.session, value, history)
+          : { text: valueText(value) },
       ),
     )
-      .then((texts) => history.updateMessage(record, { text: tidy(compose(texts)) }))
+      .then((readings) => {
+        const causes = readings.flatMap((one) => one.causes ?? []);
+        const request = readings.find((one) => one.request)?.request;
+        const made = readings.find((one) => one.stack)?.stack;
+        history.updateMessage(record, {
+          text: tidy(compose(readings.map((one) => one.text))) + causesText(causes),
+          causes: causes.length ? causes : undefined,
+          requestId: request?.id ?? record.requestId,
+          stack: made ?? (request && !hasOwnFrame(record.stack) ? request.stack : record.stack),
+        });
+      })
       .finally(() => history.previews.delete(reading));
     history.previews.add(reading);
     return record;
   }
 
-  private async readDeeply(value: Value): Promise<string> {
-    const object = new Handle(value.objectId);
-    try {
-      return deepText(value, await callScript(this.session, object, 'preview.partsOf', [object]));
-    } catch {
-      return valueText(value);
-    }
-  }
-
   private add(message: NewMessage, distinct = false): MessageRecord | undefined {
+    // Svelte logs where the state of an update loop was written, and then throws from its scheduler.
+    if (message.text === SVELTE_WRITE && hasOwnFrame(message.stack)) this.lastSvelteWrite = message.stack;
+    const stack = (message.text.includes('effect_update_depth_exceeded') && this.lastSvelteWrite) || message.stack;
     const record = this.sink.history.addMessage(
-      { ...message, text: tidy(message.text), context: this.context },
+      { ...message, stack, text: tidy(message.text), context: this.context },
       distinct,
     );
     if (record?.count === 1) this.sink.recorded(record);

@@ -9,6 +9,7 @@ import type {
   RequestRecord,
   StackFrame,
 } from '../protocol/monitor';
+import { isLibrary } from '../sources/names';
 import { ClearMarks } from './clear-marks';
 import { CaptureSettings, type MonitorName } from './settings';
 
@@ -18,7 +19,7 @@ const RECORD_BYTES = 300;
 
 export type NewMessage = Pick<
   MessageRecord,
-  'type' | 'level' | 'text' | 'time' | 'stack' | 'context' | 'requestId' | 'depth'
+  'type' | 'level' | 'text' | 'time' | 'stack' | 'context' | 'requestId' | 'depth' | 'causes'
 >;
 
 /** Numbers records and their changes, across all tabs. */
@@ -59,6 +60,8 @@ export class TabHistory {
   page = 0;
   /** Logged objects that are still being read. */
   readonly previews = new Set<Promise<unknown>>();
+  /** Other details that are on their way, such as the status of a response that CORS hid. */
+  private readonly completions = new Set<Promise<unknown>>();
   /** The id of its newest record. */
   lastId = 0;
   readonly clearMarks = new ClearMarks();
@@ -103,7 +106,7 @@ export class TabHistory {
     const wanted = (isError && settings.records('errors')) || (settings.records('console') && !reportsRequest(message));
     // The page is not at fault when our interception of file choosers rejects its picker.
     if (!wanted || (isError && message.text.includes('Page.setInterceptFileChooserDialog'))) return undefined;
-    const { url, line, column } = message.stack[0] ?? {};
+    const { url, line, column } = message.stack.find((frame) => !isLibrary(frame.url)) ?? message.stack[0] ?? {};
     const key = `${message.type} ${message.level} ${message.context} ${message.depth} ${url}:${line}:${column} ${message.text}`;
     const equal = isError ? this.repeatable.get(key) : this.lastLog?.key === key ? this.lastLog.record : undefined;
     if (equal && !distinct && this.bufferOf(equal).get(equal.id)) {
@@ -128,6 +131,7 @@ export class TabHistory {
       context,
       requestId,
       depth,
+      causes: undefined,
       count: 1,
     };
     if (this.repeatable.size >= 200) this.repeatable.clear();
@@ -157,9 +161,17 @@ export class TabHistory {
     return after(since, this.observed[monitor]);
   }
 
-  /** Waits a moment for logged objects to be read. */
+  /** Has results wait a moment for a detail of a record. The promise must settle, and not reject. */
+  completeWith(detail: Promise<unknown>): void {
+    const pending = detail.finally(() => this.completions.delete(pending));
+    this.completions.add(pending);
+  }
+
+  /** Waits a moment for logged objects to be read, and for other late details. One detail may lead to another. */
   async previewed(): Promise<void> {
-    if (this.previews.size) await within(PREVIEW_TIMEOUT_MS, Promise.all(this.previews));
+    const end = performance.now() + PREVIEW_TIMEOUT_MS;
+    for (let round = 0; round < 2 && (this.completions.size || (this.previews.size && !round)); round++)
+      await within(end - performance.now(), Promise.all([...this.previews, ...this.completions]));
   }
 
   /** The page was attached again, under a new tab id. */
@@ -241,7 +253,9 @@ export class TabHistory {
   }
 
   private saveMessage(record: MessageRecord): void {
-    this.bufferOf(record).put(record, RECORD_BYTES + 2 * record.text.length + stackBytes(record.stack));
+    const parts = [record, ...(record.causes ?? [])];
+    const bytes = parts.reduce((sum, { text, stack }) => sum + RECORD_BYTES + 2 * text.length + stackBytes(stack), 0);
+    this.bufferOf(record).put(record, bytes);
     this.touch(record);
   }
 }

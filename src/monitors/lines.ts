@@ -1,6 +1,8 @@
 import { clip } from '../base/text';
 import { staleNote } from '../sources/staleness';
-import type { MessageView, ObservationView, Place, RequestView } from './views';
+import { cookieLines } from './cookies';
+import { withoutCauses } from './error-details';
+import type { CauseView, MessageView, ObservationView, Place, RequestView } from './views';
 
 const MAX_URL_LENGTH = 200;
 
@@ -21,14 +23,27 @@ export function sizeText(bytes: number): string {
 
 export const repeats = (count = 1) => (count > 1 ? ` (×${count})` : '');
 
-export function placeLines({ location, code, callers, stack, stale_source }: Place, origin = ''): string[] {
+export function placeLines({ location, code, callers, stack, stale_source, searched }: Place, origin = ''): string[] {
   if (!location) return [];
   return [
     `  at ${shortUrl(location, origin)}${code ? `  ${code}` : ''}`,
+    ...(searched ? ['  (found by searching your code: the stack is all libraries)'] : []),
     ...(callers ? [`  from ${callers.map((caller) => shortUrl(caller, origin)).join(' < ')}`] : []),
     ...(stale_source ? [`  ${staleNote(stale_source)}`] : []),
     ...(stack && stack.length > 1 ? ['  stack:', ...stack.map((frame) => `    ${frame}`)] : []),
   ];
+}
+
+export function causeLines(causes: CauseView[] = [], origin = ''): string[] {
+  return causes.flatMap(({ label, depth = 0, message, ...place }) => {
+    const margin = '  '.repeat(Math.max(1, depth));
+    return [`${label}: ${indented(message)}`, ...placeLines(place, origin)].map((line) => margin + line);
+  });
+}
+
+/** Why a request failed, beyond its outcome. */
+export function reasonLines({ detail, cookies }: Pick<MessageView, 'detail' | 'cookies'>): string[] {
+  return [...(detail ? [detail] : []), ...cookieLines(cookies)].map((line) => `  ${indented(line)}`);
 }
 
 /** A console entry. Its position is left out where it is that of the entry above. */
@@ -41,11 +56,14 @@ export function logLine(entry: MessageView, origin: string, above?: MessageView)
 
 export function errorLines(entry: Omit<MessageView, 'type'> & { type: string }, origin: string, max = 600): string {
   const { id, type, context, message, count, body, request_id } = entry;
-  const text = origin ? message.replace(` ${origin}/`, ' /') : message;
+  const own = entry.causes ? withoutCauses(message) : message;
+  const text = origin ? own.replace(` ${origin}/`, ' /') : own;
   return [
     `#${id} ${type}: ${context ? `[${context}] ` : ''}${indented(text, max)}${repeats(count)}${request_id ? ` (request #${request_id})` : ''}`,
     ...(body ? [`  body: ${body}`] : []),
+    ...reasonLines(entry),
     ...placeLines(entry, origin),
+    ...causeLines(entry.causes, origin),
   ].join('\n');
 }
 
@@ -58,6 +76,7 @@ export function requestLine(entry: RequestView, origin: string): string {
     message_count && `${message_count} message${message_count === 1 ? '' : 's'}`,
     isStream && entry.state === 'open' && 'open',
     entry.partial && 'partial',
+    entry.cookies?.some(({ problem }) => problem === 'rejected') && 'cookie rejected',
   ].filter(Boolean);
   return [
     `#${id} ${method} ${shortUrl(url, origin)} ${outcome}`,

@@ -5,13 +5,21 @@ import type { Secrets } from '../base/secrets';
 import type { BrowserManager } from '../browser/manager';
 import type { Caller, TabOwnership } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
-import type { MonitorChanges, MonitorRecord, RequestDetail, RequestRecord, SourceFrame } from '../protocol/monitor';
+import type {
+  MessageRecord,
+  MonitorChanges,
+  MonitorRecord,
+  RequestDetail,
+  RequestRecord,
+  SourceFrame,
+} from '../protocol/monitor';
 import { unmapped } from '../sources/code';
 import { Sources } from '../sources/sources';
 import { Bodies } from './bodies';
 import { Counters, TabHistory } from './history';
 import { CaptureSettings } from './settings';
 import { TabMonitor } from './tab-monitor';
+import { placeOf, type CauseView } from './views';
 
 export interface MonitorEnvironment {
   browsers: BrowserManager;
@@ -137,8 +145,23 @@ export class Monitors {
     };
   }
 
+  /** The errors inside an error, each at its own line. */
+  async causes(record: MessageRecord, ms = DETAIL_TIMEOUT_MS): Promise<CauseView[] | undefined> {
+    const views = record.causes?.map(async ({ label, depth, text, stack }) => {
+      const place = placeOf(await this.resolve({ ...record, text, stack }, ms), 'code');
+      return {
+        label,
+        depth: depth || undefined,
+        message: this.environment.secrets.maskText(text),
+        ...place,
+        callers: undefined,
+      };
+    });
+    return views && Promise.all(views);
+  }
+
   /** A record's stack in the user's sources. What cannot be mapped within `ms` stays at its URL. */
-  async resolve(record: MonitorRecord, ms = DETAIL_TIMEOUT_MS): Promise<SourceFrame[]> {
+  async resolve(record: MonitorRecord | MessageRecord, ms = DETAIL_TIMEOUT_MS): Promise<SourceFrame[]> {
     return (await this.monitor(record.tabId)?.resolve(record, ms)) ?? record.stack.map(unmapped);
   }
 

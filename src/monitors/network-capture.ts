@@ -1,4 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
+import { deferred, within, type Deferred } from '../base/async';
 import type { Secrets } from '../base/secrets';
 import { truncate } from '../base/text';
 import { MAX_REQUEST_BODY_SIZE } from '../browser/network-limits';
@@ -10,12 +11,13 @@ import type { Hop, RequestTracker } from '../network/request-tracker';
 import type { Headers, RequestRecord, StreamMessage } from '../protocol/monitor';
 import { initiatorStack } from '../sources/stack';
 import type { Bodies } from './bodies';
-import { failureReason } from './failures';
+import { failureReason, hidesResponse } from './failures';
 import { MAX_URL_LENGTH, type LogEntry, type RequestLog } from './request-log';
 import { watchStreams } from './streams';
 
 const MAX_STREAM_MESSAGE_LENGTH = 16_000;
 const MAX_PREFETCHED_BODY_SIZE = 1024 * 1024;
+const EXTRA_INFO_TIMEOUT_MS = 400;
 const BROWSER_URL = /^chrome[\w-]*:/;
 
 /** How records name a frame or a worker. The page itself has no name. */
@@ -35,6 +37,8 @@ function deliveryOf({ record, whileLeaving }: LogEntry, hop: Hop): Partial<Reque
 
 /** Records the requests that a tab's tracker reports, with their headers, bodies and stream messages. */
 export class NetworkCapture {
+  private readonly awaitingExtraInfo = new WeakMap<Hop, Deferred<void>>();
+
   constructor(
     private readonly tracker: RequestTracker,
     private readonly log: RequestLog,
@@ -158,6 +162,8 @@ export class NetworkCapture {
       });
     if (this.log.history.settings.captureBody) this.bodies.locate(entry.record, hop.session, requestId);
     this.setResponse(entry, hop, response);
+    if (event.hasExtraInfo && entry.record.method && (isApiCall(entry.record) || type === 'Document'))
+      this.expectExtraInfo(hop);
     entry.record.partial = !entry.record.method || undefined;
     this.log.save(entry, { state: 'open', durationMs: round(Math.max(0, timestamp - entry.started) * 1000) });
   }
@@ -167,7 +173,16 @@ export class NetworkCapture {
     record.responseHeaders = this.responseHeaders(hop);
   }
 
+  /** It comes from another process, and so may be late. Only it has the cookies, and what CORS hid from the page. */
+  private expectExtraInfo(hop: Hop): void {
+    if (hop.responseExtra || hop.mocked) return;
+    const arrival = deferred();
+    this.awaitingExtraInfo.set(hop, arrival);
+    this.log.history.completeWith(within(EXTRA_INFO_TIMEOUT_MS, arrival.promise));
+  }
+
   private onExtraInfo(entry: LogEntry, hop: Hop): void {
+    if (hop.responseExtra) this.awaitingExtraInfo.get(hop)?.resolve();
     this.readRequestBody(entry, hop);
     const { failure, status } = entry.record;
     this.log.save(entry, {
@@ -191,6 +206,7 @@ export class NetworkCapture {
 
   private onFailed(entry: LogEntry, hop: Hop, event: EventOf<'Network.loadingFailed'>): void {
     const { status } = entry.record;
+    if (hidesResponse(event)) this.expectExtraInfo(hop);
     const cancelled = event.canceled && !event.blockedReason && !event.corsErrorStatus;
     const outcome =
       cancelled || event.errorText === 'net::ERR_HTTP_RESPONSE_CODE_FAILURE'

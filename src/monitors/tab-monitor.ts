@@ -1,14 +1,21 @@
+import { within } from '../base/async';
 import { ignore } from '../base/errors';
 import type { Secrets } from '../base/secrets';
 import type { Tab } from '../browser/tab';
+import { isApiCall } from '../network/request-fields';
 import type { MessageRecord, MonitorRecord, SourceFrame, StackFrame } from '../protocol/monitor';
 import { isLibrary, isLoadable, isLocal } from '../sources/names';
 import type { TabSources } from '../sources/tab-sources';
+import { AddressSearch } from './address-search';
 import { pastRequests } from './backfill';
 import type { Bodies } from './bodies';
 import { recordBuildErrors } from './build-records';
+import { withComponentFrame } from './component-frames';
 import { ConsoleCapture } from './console-capture';
+import { CookieCapture } from './cookie-capture';
+import { isDevToolRequest } from './framework-text';
 import type { TabHistory } from './history';
+import { watchIssues } from './issues';
 import { NetworkCapture, contextOf } from './network-capture';
 import { Observers } from './observers';
 import { RateLimiter } from '../base/rate-limiter';
@@ -24,6 +31,7 @@ export class TabMonitor {
   private readonly cursors: Map<string, Record<'runtime' | 'log', ReplayCursor>>;
   private readonly resolved: WeakMap<StackFrame[], SourceFrame[]>;
   private readonly earlierSources: { until: number; sources: TabSources } | undefined;
+  private readonly addresses = new AddressSearch();
   private readonly earlyMapping = new RateLimiter(50);
 
   constructor(
@@ -44,6 +52,7 @@ export class TabMonitor {
       shared.secrets,
       () => tab.frames.main.pending !== undefined,
     );
+    new CookieCapture(tracker, requests);
     requests.reported = recorded;
     this.cursors = earlier?.cursors ?? new Map();
     this.resolved = earlier?.resolved ?? new WeakMap();
@@ -56,6 +65,8 @@ export class TabMonitor {
       const context = contextOf(target);
       network.watch(target.session);
       new ConsoleCapture(target.session, context, sink, this.cursorsOf(target.targetId));
+      if (!context?.includes('worker'))
+        watchIssues(target.session, !earlier, (issue) => history.addMessage({ ...issue, context }));
     });
     recordBuildErrors(tab.state.build, history, recorded);
     tab.state.interceptor.answered.on((requestId) => tracker.markMocked(requestId));
@@ -86,11 +97,31 @@ export class TabMonitor {
     if (known || !stack[0]) return known ?? [];
     const sources = this.earlierSources && id <= this.earlierSources.until ? this.earlierSources.sources : this.sources;
     const isBuild = 'type' in record && record.type === 'build';
-    const { frames, complete } = isBuild
+    const { frames: all, complete } = isBuild
       ? await sources.written(stack[0], ms)
       : await sources.resolve(stack, { moment: id, ms });
-    if (complete) this.resolved.set(stack, frames);
-    return frames;
+    // An element's owners matter only when none of the user's code was running.
+    const called = all.filter((_, at) => !stack[at]?.owner);
+    const mapped = called.some((frame) => !frame.library) ? called : all;
+    const frames = complete ? await within(ms, this.withUsersFrame(record, mapped, sources)) : undefined;
+    if (frames) this.resolved.set(stack, frames);
+    return frames ?? mapped;
+  }
+
+  /** Puts the user's line first where a stack lacks it, and something else tells which it is. */
+  private async withUsersFrame(record: MonitorRecord | MessageRecord, frames: SourceFrame[], sources: TabSources) {
+    const message = 'level' in record ? record : undefined;
+    const request = this.history.request(message ? (message.requestId ?? 0) : record.id);
+    if (!request) {
+      const isWarning = message?.level === 'error' || message?.level === 'warn';
+      return isWarning ? withComponentFrame(message.text, frames, sources, record.id) : frames;
+    }
+    const lacksCaller = isApiCall(request) && !isDevToolRequest(request) && frames.every((frame) => frame.library);
+    if (!lacksCaller || !isLocal(request.pageUrl)) return frames;
+    // A production build shows only now that it calls through a library.
+    this.tab.state.asyncStacks.enable();
+    const found = await this.addresses.frameOf(request, sources);
+    return found ? [found, ...frames] : frames;
   }
 
   /** The next build replaces a local source map, so what may be asked about later is read while it still fits. */

@@ -1,7 +1,14 @@
 import { clip, oneLine } from '../base/text';
 import { isoTime } from './export/report';
 import { outcomeOf } from '../network/request-fields';
-import type { Body, MessageRecord, ObservationRecord, RequestRecord, SourceFrame } from '../protocol/monitor';
+import type {
+  Body,
+  CookieProblem,
+  MessageRecord,
+  ObservationRecord,
+  RequestRecord,
+  SourceFrame,
+} from '../protocol/monitor';
 import { foldedStack, positionOf, topFrame } from '../sources/stack';
 
 /** Where something happened, as results give it. */
@@ -15,6 +22,15 @@ export interface Place {
   stack?: string[];
   /** A file among these that is newer than the code that ran. */
   stale_source?: string;
+  /** No stack leads there: it is the one line that has the request's address. */
+  searched?: boolean;
+}
+
+export interface CauseView extends Place {
+  label: string;
+  /** How many AggregateErrors it is inside. */
+  depth?: number;
+  message: string;
 }
 
 export type Depth = 'position' | 'code' | 'stack';
@@ -27,11 +43,17 @@ export function placeOf(frames: SourceFrame[], depth: Depth): Place {
   const location = positionOf(top);
   if (depth === 'position') return { location };
   const stale_source = frames.find((frame) => frame.stale)?.path;
-  if (depth === 'stack') return { location, stale_source, code: top.code, stack: foldedStack(frames) };
-  const callers = frames.filter((frame) => !frame.library && frame !== top).slice(0, MAX_CALLERS);
+  const { searched } = top;
+  if (depth === 'stack') return { location, stale_source, searched, code: top.code, stack: foldedStack(frames) };
+  // An async stack repeats its lines in a loop, and the part of a Turbopack chunk that has no mapping is its runtime.
+  const own = frames.filter((frame) => !frame.library && !frame.path.includes('/_next/static/chunks/'));
+  const callers = own
+    .filter((frame, at) => frame !== top && own.findIndex((one) => positionOf(one) === positionOf(frame)) === at)
+    .slice(0, MAX_CALLERS);
   return {
     location,
     stale_source,
+    searched,
     code: top.library ? undefined : top.code,
     callers: callers.length ? callers.map(positionOf) : undefined,
   };
@@ -52,7 +74,12 @@ export function messageView(record: MessageRecord, place: Place, timed = true) {
     ...place,
   };
 }
-export type MessageView = ReturnType<typeof messageView> & { body?: string };
+export type MessageView = ReturnType<typeof messageView> & {
+  body?: string;
+  detail?: string;
+  cookies?: CookieProblem[];
+  causes?: CauseView[];
+};
 
 export function requestView(record: RequestRecord, timed = true) {
   return {
@@ -72,6 +99,7 @@ export function requestView(record: RequestRecord, timed = true) {
     served_by: record.servedBy,
     message_count: record.messageCount,
     partial: record.partial,
+    cookies: record.cookies,
     context: record.context,
   };
 }

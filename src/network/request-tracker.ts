@@ -20,8 +20,12 @@ export interface Hop {
   requestHeaders: Headers;
   responseHeaders?: Headers;
   /** What went over the wire. `responseExtra` alone has the status of a response that CORS hid from the page. */
-  requestExtra?: { headers: Headers };
-  responseExtra?: { headers: Headers; statusCode: number };
+  requestExtra?: { headers: Headers; associatedCookies?: Protocol.Network.AssociatedCookie[] };
+  responseExtra?: {
+    headers: Headers;
+    statusCode: number;
+    blockedCookies?: Protocol.Network.BlockedSetCookieWithReason[];
+  };
   /** False once it is known that the hop never reached the network. */
   hasExtraInfo?: boolean;
 }
@@ -116,12 +120,12 @@ export class RequestTracker {
     const { session } = target;
     session.on('Network.requestWillBeSent', (event) => this.onRequest(target, event));
     session.on('Network.responseReceived', (event) => this.onResponse(target, event));
-    session.on('Network.requestWillBeSentExtraInfo', ({ requestId, headers }) => {
-      this.chain(requestId).requestExtras.push({ headers });
+    session.on('Network.requestWillBeSentExtraInfo', ({ requestId, headers, associatedCookies }) => {
+      this.chain(requestId).requestExtras.push({ headers, associatedCookies });
       this.matchExtraInfo(requestId);
     });
-    session.on('Network.responseReceivedExtraInfo', ({ requestId, headers, statusCode }) => {
-      this.chain(requestId).responseExtras.push({ headers, statusCode });
+    session.on('Network.responseReceivedExtraInfo', ({ requestId, headers, statusCode, blockedCookies }) => {
+      this.chain(requestId).responseExtras.push({ headers, statusCode, blockedCookies });
       this.matchExtraInfo(requestId);
     });
     session.on('Network.requestServedFromCache', (event) =>

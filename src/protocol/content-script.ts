@@ -249,12 +249,15 @@ export interface TrackedWork {
   /** The action started something that repeats, such as a countdown. */
   startedLoop?: boolean;
   laterTimerMs?: number;
+  /** The framework that had not yet hydrated the input's target. */
+  unhydrated?: string;
   status?: PageStatus;
 }
 
 /** What runs in the page's own world during an action, to learn what the action started. */
 export interface WorkTracker {
-  begin(): void;
+  /** Returns the framework that has yet to hydrate the page. */
+  begin(): string | undefined;
   /** Resolves when the timers, frames and animations begun since `begin` are over, or after `ms`. */
   idle(ms: number, withStatus: boolean): Promise<TrackedWork>;
   end(): void;

@@ -20,7 +20,7 @@ import type {
   WebStorage,
 } from './journal';
 import type { PickedElement, SelectMenu } from './live';
-import type { ObjectParts, ObserverOptions } from './monitor';
+import type { ErrorDetails, ObjectParts, ObserverOptions } from './monitor';
 import type { ActionTimes, CallTrace, LinePasses, ScriptSource, Trail } from './trace';
 
 /** How each side represents the values that are not JSON. In the page they are the values themselves. */
@@ -86,6 +86,7 @@ export interface InjectedScripts<R extends Representation> {
     objectPrototype: () => object;
     adoptMonacoEditors: (objects: R['object']) => void;
   };
+  'error-details': { detailsOf: (error: R['object']) => ErrorDetails };
   hints: { announceClickables: (eventName: string) => void };
   journal: { start: () => void };
   live: {

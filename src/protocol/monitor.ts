@@ -7,6 +7,8 @@ export interface StackFrame {
   scriptId?: string;
   /** The line as a build tool saw it, which may be in a compiler's output. */
   code?: string;
+  /** It is no caller: React links its work to where the element was created. */
+  owner?: true;
 }
 
 /** A position in the code as it was written. Lines and columns count from 1. */
@@ -24,6 +26,8 @@ export interface SourceFrame {
   code?: string;
   /** The file is newer than the code that ran. With `unknown`, the text that was built is lost, so `line` may be off. */
   stale?: 'edited' | 'unknown';
+  /** It is not from a stack: it is the one line that has the request's address. */
+  searched?: boolean;
   /** It belongs to a dependency or a bundler's runtime. */
   library: boolean;
 }
@@ -75,6 +79,44 @@ export interface MessageRecord extends MonitorRecord {
   depth?: number;
   /** The failed request that it reports, or that caused it. */
   requestId?: number;
+  /** The errors inside it. `text` ends with a line for each. */
+  causes?: Cause[];
+}
+
+/** An error's `cause`, or one of an AggregateError's `errors`. */
+export interface Cause {
+  /** `Caused by` or `Error 1 of 2` */
+  label: string;
+  /** How many AggregateErrors it is inside. */
+  depth: number;
+  text: string;
+  stack: StackFrame[];
+}
+
+/** The request that an HTTP client's error is about. `status` is 0 without a response. */
+export interface FailedCall {
+  /** The error's name. */
+  name: string;
+  status: number;
+  url: string;
+  reason?: string;
+}
+
+/** What the page tells about a thrown or logged error. */
+export interface ErrorDetails {
+  call?: FailedCall;
+  causes: (Omit<Cause, 'stack'> & { stack?: string; call?: FailedCall })[];
+  /** How many causes are left out. */
+  omitted: number;
+}
+
+/** A cookie that a request did not carry, or that the browser did not store. */
+export interface CookieProblem {
+  name: string;
+  problem: 'rejected' | 'not sent';
+  reason: string;
+  /** Scripts cannot read it, as is usual for a session's cookie. */
+  http_only?: boolean;
 }
 
 export type Headers = Record<string, string>;
@@ -108,6 +150,7 @@ export interface RequestRecord extends MonitorRecord {
   partial?: boolean;
   servedBy?: 'cache' | 'service worker' | 'mock';
   redirectUrl?: string;
+  cookies?: CookieProblem[];
   requestHeaders: Headers;
   responseHeaders: Headers;
   requestBytes: number;

@@ -137,6 +137,13 @@ export const OPTIONS = {
     setting: 'debugMode',
     description: "Turn the browser's cache off, with every default monitor on.",
   },
+  skipAsyncStacks: {
+    schema: off(),
+    flag: '--skip-async-stacks',
+    setting: 'skipAsyncStacks',
+    description:
+      'Do not record async stack traces on development servers. Promises run faster, but requests and warnings that pass through a library may lose your line.',
+  },
   maxResolution: {
     schema: z
       .string()

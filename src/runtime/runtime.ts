@@ -78,7 +78,13 @@ export class Runtime implements Services {
       workspace: () => this.roots()[0],
       callsSoFar: () => (this.calls.running ? undefined : callsEnded),
       createTabState: (tab) =>
-        new TabState(tab, { rewriter: this.rewriter, sources: this.monitors.sources, servers: this.servers, secrets }),
+        new TabState(tab, {
+          rewriter: this.rewriter,
+          sources: this.monitors.sources,
+          servers: this.servers,
+          secrets,
+          wantsAsyncStacks: () => !this.config.skipAsyncStacks,
+        }),
       home,
       outputFolder,
       log,

@@ -11,6 +11,7 @@ import { Measurements } from '../devtools/profile/measurements';
 import { Stylesheets } from '../devtools/stylesheets';
 import type { Recording } from '../flows/recorder';
 import { Journal } from '../flows/trace/journal';
+import { AsyncStacks } from '../monitors/async-stacks';
 import { BuildState } from '../monitors/build-state';
 import { Interceptor, type Interception } from '../network/interceptor';
 import { NavigationGuard } from '../network/navigation-guard';
@@ -18,6 +19,7 @@ import { RequestTracker } from '../network/request-tracker';
 import { Traffic } from '../network/traffic';
 import { captureBuiltIns } from '../page/built-ins';
 import type { PageDocument } from '../page/document';
+import { PageTools } from '../page/page-tools';
 import type { Servers } from '../server/servers';
 import { SharedDebugger } from '../sources/shared-debugger';
 import type { Sources } from '../sources/sources';
@@ -31,6 +33,7 @@ interface Engine {
   servers: Servers;
   secrets: Secrets;
   rewriter: ScriptRewriter;
+  wantsAsyncStacks: () => boolean;
 }
 
 /** A base class, so that the field initializers of `TabState` can use the constructor's arguments. */
@@ -70,6 +73,8 @@ export class TabState extends TabScope {
   );
   readonly requests = new RequestTracker(this.tab);
   readonly traffic = new Traffic(this.tab, this.requests);
+  readonly asyncStacks = new AsyncStacks(this.tab, this.requests, this.engine.wantsAsyncStacks);
+  readonly pageTools = new PageTools(this.tab);
   readonly actionHistory = new ActionHistory(this.tab);
   /** Whether the page's development server reports a broken build. */
   readonly build = new BuildState(this.tab, this.requests);

@@ -1,14 +1,16 @@
 import { isLoopback } from '../base/loopback';
 
 const LIBRARY =
-  /(?:^|\/)(?:node_modules|bower_components|\.yarn)\/|\/@(?:vite\/|react-refresh|id\/)|^webpack[\w-]*:.*\/webpack\/(?:bootstrap|runtime|startup|before-startup|after-startup)|\[turbopack\]|^(?:chrome-extension|node):/;
+  /(?:^|\/)(?:node_modules|bower_components|\.yarn|\.angular\/cache|\.svelte-kit\/generated)\/|\/@(?:vite\/|react-refresh|id\/)|^webpack[\w-]*:.*\/webpack\/(?:bootstrap|runtime|startup|before-startup|after-startup)|\[turbopack\]|^(?:chrome-extension|node):|^<anonymous>$/;
+// Turbopack names a chunk after the folder that all of its modules share, and shortens a long name with a hash.
+const LIBRARY_CHUNK = /\/_next\/static\/chunks\/(?:[^/]*node_modules_|\w+_next_dist_|turbopack-|%5Bturbopack%5D)/;
 const SCHEME_AND_HOST = /^(?:[a-z][\w+.-]+:\/\/[^/]*)/i;
 // What bundlers put before a path: a Vite prefix, a webpack layer, a Turbopack root.
 const PREFIX = /^\/(?:@fs(?=\/)|\([\w-]+\)(?=\/\.\.?\/)|\[project\](?=\/))/;
 
 /** Whether an address or a source's name is a dependency's or a bundler's, judging by the name alone. */
 export function isLibrary(name: string): boolean {
-  return LIBRARY.test(name);
+  return LIBRARY.test(name) || LIBRARY_CHUNK.test(name);
 }
 
 /** React evaluates a stub for each frame of a server component, mapped to its source. None of that source runs in it. */

@@ -15,6 +15,7 @@ export class SharedDebugger {
   readonly scripts = new Map<string, ParsedScript>();
   private readonly holds = new Set<{ pauses: boolean }>();
   private enabled: Promise<unknown> | undefined;
+  private asyncDepth = 0;
 
   constructor(
     private readonly session: CdpSession,
@@ -36,6 +37,12 @@ export class SharedDebugger {
     return { ready, dispose: () => this.holds.delete(hold) && this.update() };
   }
 
+  /** Async stack traces work without the domain, but turning it off resets them. */
+  setAsyncDepth(maxDepth: number): void {
+    if (maxDepth !== this.asyncDepth) this.session.post('Runtime.setAsyncCallStackDepth', { maxDepth });
+    this.asyncDepth = maxDepth;
+  }
+
   private update(): void {
     if (this.holds.size) {
       return this.session.post('Debugger.setSkipAllPauses', { skip: ![...this.holds].some((hold) => hold.pauses) });
@@ -43,5 +50,6 @@ export class SharedDebugger {
     this.enabled = undefined;
     this.scripts.clear();
     this.session.post('Debugger.disable');
+    if (this.asyncDepth) this.session.post('Runtime.setAsyncCallStackDepth', { maxDepth: this.asyncDepth });
   }
 }

@@ -1,6 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
 import { clip } from '../base/text';
 import type { SourceFrame, StackFrame } from '../protocol/monitor';
+import { isLibrary } from './names';
 
 export const MAX_FRAMES = 30;
 const MAX_INITIATOR_FRAMES = 16;
@@ -17,13 +18,27 @@ export function frameOf(frame: Protocol.Runtime.CallFrame): StackFrame {
   };
 }
 
+/** At most `max` frames, in order. Libraries' frames give way first, since the user's may be far down. */
+export function shortened<T extends { url: string }>(frames: T[], max = MAX_FRAMES): T[] {
+  if (frames.length <= max) return frames;
+  const kept = frames.map((frame, index) => index === 0 || !isLibrary(frame.url));
+  let spare = max - kept.filter(Boolean).length;
+  return frames.filter((_, index) => kept[index] || spare-- > 0).slice(0, max);
+}
+
 /** The frames of a stack and of its asynchronous parents. Code without an address is left out. */
 export function framesOf(trace: Protocol.Runtime.StackTrace | undefined, most = MAX_FRAMES): StackFrame[] {
-  const frames: StackFrame[] = [];
+  const frames: Protocol.Runtime.CallFrame[] = [];
+  let firstOwner = Infinity;
   for (let part = trace; part; part = part.parent) {
-    for (const frame of part.callFrames) if (frame.url && frames.length < most) frames.push(frameOf(frame));
+    // React names a task after its element.
+    if (part.description?.startsWith('<')) firstOwner = Math.min(firstOwner, frames.length);
+    frames.push(...part.callFrames.filter((frame) => frame.url));
   }
-  return frames;
+  const owners = firstOwner < frames.length ? new Set(frames.slice(firstOwner)) : undefined;
+  return shortened(frames, most).map((frame) =>
+    owners?.has(frame) ? { ...frameOf(frame), owner: true } : frameOf(frame),
+  );
 }
 
 /** Where a request was made: the calling code, or else the line of markup. */
@@ -49,7 +64,7 @@ function parseFrame(text: string): StackFrame | undefined {
 export function parseStack(text: string): { message: string; frames: StackFrame[] } {
   const all = text.split('\n', 500);
   const frames = all.filter((line) => FRAME_LINE.test(line)).flatMap((line) => parseFrame(line) ?? []);
-  return { message: all.filter((line) => !FRAME_LINE.test(line)).join('\n'), frames: frames.slice(0, MAX_FRAMES) };
+  return { message: all.filter((line) => !FRAME_LINE.test(line)).join('\n'), frames: shortened(frames) };
 }
 
 /** `src/cart.ts:42:7`, or `app.py:42` */

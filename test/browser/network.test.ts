@@ -130,10 +130,14 @@ test.each([
   [
     'CORS',
     `fetch(cross + '/data.json')`,
-    /CORS: the response has no Access-Control-Allow-Origin header \(not caught\)$/,
+    /CORS: the response has no Access-Control-Allow-Origin header \(not caught\)\n {2}The server answered 200$/,
   ],
   ['CORS hiding a 500', `fetch(cross + '/fail')`, /500, CORS: the response has no .* \(not caught\)$/],
-  ['a preflight', `fetch(cross + '/gone', { method: 'PUT' })`, /PUT .*CORS: the preflight response .* \(not caught\)$/],
+  [
+    'a preflight',
+    `fetch(cross + '/gone', { method: 'PUT' })`,
+    /PUT .*CORS: the preflight response .* \(not caught\)\n.* OPTIONS .* 404$/,
+  ],
 ])('one failure is one item: %s', async (_name, code, expected) => {
   await web.evaluate(`window.cross = '${web.site.crossUrl('')}'`);
   const text = await problemsOf(web, `void ${code}`, expected);

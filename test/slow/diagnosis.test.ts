@@ -55,6 +55,7 @@ describe.each([
     const { port } = new URL(app.url);
     expect(await click('#rates')).toEqual([
       `Failed request GET http://localhost:${port}/api/rates CORS: the response has no Access-Control-Allow-Origin header (not caught)`,
+      '  The server answered 200',
       `  at ${at('src/api.ts', '/api/rates')}  const response = await fetch(\`http://localhost:\${location.port}/api/rates\`);`,
     ]);
   });

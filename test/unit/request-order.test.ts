@@ -45,7 +45,7 @@ function trackedTab() {
   const tracker = new RequestTracker({ eachTarget: (listener) => listener({ session, type: 'page' }) });
   const traffic = new Traffic({ frames: { navigated: new Emitter() } }, tracker);
   const history = new TabHistory(1, new Counters(), () => {});
-  new NetworkCapture(tracker, new RequestLog(history), new Bodies(), new Secrets(() => false));
+  new NetworkCapture(tracker, new RequestLog(history), new Bodies(), new Secrets(() => false), () => false);
   return { traffic, history, deliver: (...events) => events.forEach((message) => session.deliver(message)) };
 }
 

@@ -1,6 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
 import { deferred } from '../../base/async';
 import { ToolError, hasCode, ignore } from '../../base/errors';
+import type { Disposable } from '../../base/events';
 import { writeFileAtomic } from '../../base/files';
 import type { Tab } from '../../browser/tab';
 import { callScript, callSource } from '../../cdp/injected';
@@ -41,6 +42,7 @@ export class Recording {
   private renders: RenderRecording | undefined;
   private samples = true;
   private traces = false;
+  private asyncStacksOff: Disposable | undefined;
 
   constructor(
     private readonly tab: Tab,
@@ -50,6 +52,7 @@ export class Recording {
 
   async start(op: Operation): Promise<void> {
     const doc = mainDocument(op);
+    this.asyncStacksOff = this.tab.state.asyncStacks.suspend();
     this.began = { doc, at: await callInDocument(op, doc, 'vitals.start', []) };
     await (this.renders = new RenderRecording(doc)).start(op);
     const source = callSource('vitals.startAtLoad', []);
@@ -87,6 +90,7 @@ export class Recording {
   /** Ends it without a report. */
   cancel(): void {
     const { session } = this.tab;
+    this.asyncStacksOff?.dispose();
     if (this.onNewPages) session.post('Page.removeScriptToEvaluateOnNewDocument', this.onNewPages);
     session
       .send('Page.createIsolatedWorld', { frameId: this.tab.frames.main.id, worldName: ISOLATED_WORLD })

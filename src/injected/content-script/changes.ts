@@ -1,5 +1,6 @@
 import type { Changes } from '../../protocol/content-script';
 import { editorOf } from './code-editors';
+import { isInFrameworkPart } from './framework-parts';
 import { runsScripts } from './scripting';
 import { Ticks } from './ticks';
 import { Transients } from './transients';
@@ -86,7 +87,7 @@ export function watchChanges(): void {
       for (const record of records) {
         const element = elementAround(record.target);
         // An editor redraws itself all the time, and the outline has its text.
-        if (!element?.isConnected || editorOf(element)) continue;
+        if (!element?.isConnected || editorOf(element) || isInFrameworkPart(element)) continue;
         if (++looked > MAX_RECORDS) return observer.disconnect();
         transients.note(record);
         ticks?.note(record, element);

@@ -2,6 +2,7 @@ import type { OutlineNode, OutlineOptions } from '../../protocol/outline';
 import { clippedBy, clippingOf } from './clipping';
 import { EDITOR_WIDGETS, isEditor } from './code-editors';
 import { MAX_DEPTH, isShallow, shallowParts } from './depth';
+import { isRouteAnnouncer } from './framework-parts';
 import { elementOf, idOf } from './ids';
 import { MENU_DEPTH, hasLookAlike, isPopup, itemLabel, mayBeMenu } from './menus';
 import { Sink, clickable, complete, holds, isPlainText, sizeOf, type InheritedState } from './outline-nodes';
@@ -41,7 +42,7 @@ class Walker {
 
   visit(element: Element, outer: InheritedState, sink: Sink): void {
     const tag = element.localName;
-    if (NEVER_SHOWN.has(tag)) return;
+    if (NEVER_SHOWN.has(tag) || (!this.options.includeHidden && isRouteAnnouncer(element))) return;
     if (tag === 'br') return sink.addText(' ', outer);
     const style = getComputedStyle(element);
     const { display } = style;

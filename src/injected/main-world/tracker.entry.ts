@@ -4,6 +4,7 @@ import { status } from '../content-script/status';
 import { allRoots } from '../content-script/tree';
 import { BrowserCalls } from './browser-calls';
 import { stopCatching } from './file-picker';
+import { pendingHydration } from './hydration';
 import { Timers, now } from './timers';
 import { withBuiltIns } from './with-built-ins';
 import { Wrappers } from './wrappers';
@@ -22,6 +23,7 @@ const host = window as unknown as { scheduler?: Scheduler; navigation?: unknown 
 
 class Watch {
   download = false;
+  unhydrated: string | undefined;
   private readonly wrappers = new Wrappers();
   readonly timers = new Timers(this.wrappers, () => this.wake());
   readonly calls = new BrowserCalls(this.wrappers);
@@ -39,6 +41,11 @@ class Watch {
   constructor() {
     this.observeRoots();
     this.listen(document, 'load', ({ target }) => (target as Element).localName === 'iframe' && this.coverFrames());
+    for (const type of ['click', 'input']) {
+      this.listen(window, type, ({ target }) => {
+        this.unhydrated ??= withBuiltIns(() => pendingHydration(target instanceof Element ? target : undefined));
+      });
+    }
     this.listen(host.navigation, 'navigate', (event) => {
       this.download ||= typeof (event as { downloadRequest?: string }).downloadRequest === 'string';
     });
@@ -127,6 +134,7 @@ export const end: WorkTracker['end'] = () => {
 export const begin: WorkTracker['begin'] = () => {
   end();
   if (runsScripts) watch = new Watch();
+  return watch && pendingHydration();
 };
 
 export const idle: WorkTracker['idle'] = async (ms, withStatus) => {
@@ -137,6 +145,7 @@ export const idle: WorkTracker['idle'] = async (ms, withStatus) => {
     download: current.download,
     calls: current.calls.names(),
     startedLoop: current.timers.startedLoop,
+    unhydrated: current.unhydrated,
     laterTimerMs: current.timers.laterTimerMs(),
     status: withStatus ? status() : undefined,
   }));

@@ -4,7 +4,8 @@ import { audit } from './audit';
 import { debug } from './debug';
 import { emulate } from './emulate';
 import { inspect } from './inspect';
+import { pageTools } from './page-tools';
 import { profile } from './profile';
 import { storage } from './storage';
 
-export const devtoolsTools: Tool[] = [inspect, debug, server, emulate, storage, profile, audit];
+export const devtoolsTools: Tool[] = [inspect, debug, server, emulate, storage, profile, audit, pageTools];

@@ -1,11 +1,12 @@
 import { ToolError } from '../../base/errors';
 import { lines } from '../../base/text';
 import { isoTime } from '../../monitors/export/report';
+import { blockedDetail } from '../../monitors/failures';
 import type { TabHistory } from '../../monitors/history';
 import type { Body, Headers } from '../../protocol/monitor';
 import { serverLabel, serverLines, serverView } from '../../server/views';
 import type { ToolContext } from '../definition';
-import { errorLines, indented, placeLines, requestLine, sizeText } from '../../monitors/lines';
+import { errorLines, indented, placeLines, reasonLines, requestLine, sizeText } from '../../monitors/lines';
 import { describeError, readable } from './listing';
 import { placeOf, requestView } from '../../monitors/views';
 
@@ -26,6 +27,7 @@ export async function entryDetail(id: number, history: TabHistory | undefined, c
   const onServer = context.services.servers.recordsOf(record).slice(-MAX_SERVER_ENTRIES);
   const request = {
     ...requestView(record),
+    detail: history && blockedDetail(record, () => history.requests()),
     protocol: record.protocol,
     remote_address: record.remoteAddress,
     timings: record.timings,
@@ -67,6 +69,7 @@ export function renderDetail({ message, request }: EntryDetail): string {
   return lines(
     requestLine(request, ''),
     request.url.length > 200 && `URL: ${request.url}`,
+    ...reasonLines(request),
     ...placeLines(request.initiator),
     ...(request.server ?? []).flatMap((entry) => serverLines(`${serverLabel(entry)} #${entry.id}: `, entry)),
     `Started ${request.time}${phases.map(([phase, ms]) => `, ${phase} ${ms}ms`).join('')}`,

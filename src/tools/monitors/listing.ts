@@ -1,7 +1,8 @@
 import { ToolError } from '../../base/errors';
 import { estimateTokens, plural } from '../../base/text';
 import { consoleFilter, errorFilter, requestFilter, timeFilter, type Filters } from '../../monitors/filters';
-import type { TabHistory } from '../../monitors/history';
+import { reportsRequest, type TabHistory } from '../../monitors/history';
+import { reasonsOf } from '../../monitors/reasons';
 import { isObserved, type MonitorName } from '../../monitors/settings';
 import type { MessageRecord, MonitorRecord, Observation, RequestRecord } from '../../protocol/monitor';
 import type { Budget, ToolContext } from '../definition';
@@ -105,14 +106,22 @@ export function newest<T>(records: T[], limit: number, budget: Budget, leastChar
 
 export async function describeError(record: MessageRecord, context: ToolContext, depth: 'code' | 'stack') {
   const { monitors, secrets } = context.services;
-  const request =
-    record.type === 'network' ? monitors.history(record.tabId)?.request(record.requestId ?? 0) : undefined;
-  const [frames, body] = await Promise.all([
+  const history = monitors.history(record.tabId);
+  const request = reportsRequest(record) ? history?.request(record.requestId ?? 0) : undefined;
+  const [frames, causes, body] = await Promise.all([
     monitors.resolve(record),
-    request && !request.failure ? monitors.bodies.response(request, BODY_TIMEOUT_MS) : undefined,
+    monitors.causes(record),
+    request && record.type === 'network' && !request.failure
+      ? monitors.bodies.response(request, BODY_TIMEOUT_MS)
+      : undefined,
   ]);
   const excerpt = excerptOf(body, (text) => secrets.maskText(text), depth === 'code' ? 200 : 2000);
-  return { ...messageView(record, placeOf(frames, depth)), body: excerpt };
+  return {
+    ...messageView(record, placeOf(frames, depth)),
+    body: excerpt,
+    causes,
+    ...(request && history && reasonsOf(request, history)),
+  };
 }
 
 /** Most entries come from a few lines of code, and each of those is resolved once. */

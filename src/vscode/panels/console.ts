@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
-import { clip, head } from '../../base/text';
+import { clip, head, lines } from '../../base/text';
 import { MAX_PROPERTIES } from '../../devtools/page-values';
+import { withoutCauses } from '../../monitors/error-details';
+import { causeLines } from '../../monitors/lines';
 import type { MessageRecord } from '../../protocol/monitor';
 import type { MessageRow } from '../../protocol/panels';
 import { questionAboutMessage } from '../host/questions';
@@ -18,7 +20,7 @@ export const consoleBackend: PanelBackend = (context) => {
     monitor: 'console',
     list: (history) => history.messages(),
     bytes: ({ text }) => 2 * text.length,
-    row: ({ id, time, level, text, count, context, depth, stack }) => ({
+    row: ({ id, time, level, text, count, context, depth, stack, causes }) => ({
       id,
       time,
       level,
@@ -27,7 +29,7 @@ export const consoleBackend: PanelBackend = (context) => {
       context,
       depth,
       hasStack: stack.length > 0,
-      hasMore: text.length > MAX_ROW_LENGTH || values.has(id),
+      hasMore: text.length > MAX_ROW_LENGTH || causes !== undefined || values.has(id),
     }),
     serverRow: (record) => serverRow(record, secrets, MAX_ROW_LENGTH),
     question: questionAboutMessage,
@@ -38,8 +40,10 @@ export const consoleBackend: PanelBackend = (context) => {
     messageRows: () => messages.next(),
     async messageDetail({ id }) {
       const ofServer = servers.log.get(id);
+      const { text } = ofServer ?? messages.get(id);
+      const causes = ofServer ? undefined : await monitors.causes(messages.get(id));
       return {
-        text: secrets.maskText((ofServer ?? messages.get(id)).text),
+        text: secrets.maskText(causes ? lines(withoutCauses(text), ...causeLines(causes)) : text),
         values: ofServer ? localsOf(ofServer, secrets) : await values.ofMessage(id),
       };
     },
