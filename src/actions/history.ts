@@ -1,4 +1,5 @@
 import type { Download, Tab } from '../browser/tab';
+import type { Line } from '../page/outline/snapshot';
 import type { ActionTimes } from '../protocol/trace';
 import type { Baseline } from './observer';
 import type { ProblemWatch, Problems } from './problems';
@@ -10,6 +11,10 @@ export class ActionHistory {
   last: ActionTimes | undefined;
   /** The page before an action that a dialog or a breakpoint interrupted, for the call that resumes it. */
   interrupted: Baseline | undefined;
+  /** The outlines that the last action compared, until the flow recorder takes them. */
+  outlines: { before?: Line[]; after?: Line[] } = {};
+  /** The paths that the person last gave a file chooser in Live View. The page learns only their names. */
+  chosenFiles: string[] | undefined;
   /** The server records up to this id have been reported. */
   lastServerRecord: number | undefined;
   /** Collects the problems since the last report. */

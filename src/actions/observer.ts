@@ -106,6 +106,7 @@ export class ActionObserver {
       document: tab.frames.main.document,
     };
     tab.state.actionHistory.interrupted = undefined;
+    tab.state.actionHistory.outlines = {};
     this.settling = new Settling(op, this.frames);
     this.browserEffects = new BrowserEffectsWatcher(op, browser, this.frames);
   }
@@ -164,7 +165,7 @@ export class ActionObserver {
       ...this.documents().map((doc) => doc.call(op, 'watchChanges').catch(unlessGone)),
     ]);
     // One that comes too late may already show the action's effects.
-    if (!this.isPerforming) this.baseline.outline = outline;
+    if (!this.isPerforming) this.baseline.outline = this.tab.state.actionHistory.outlines.before = outline;
   }
 
   private navigation(): Navigation | undefined {
@@ -230,6 +231,7 @@ export class ActionObserver {
       Promise.all(docs.map((doc) => this.takeChanges(doc).catch(unlessGone))),
       snapshot(op, { ...OUTLINE_OPTIONS, compare: true }),
     ]);
+    tab.state.actionHistory.outlines.after = after;
     const ticks = ({ doc, id }: Line) => mutations[docs.indexOf(doc)]?.ticking?.includes(id) ?? false;
     const diff = withoutTicking(diffOutlines(baseline.outline, after), ticks);
     const isReported = (line: Line) => plan.reported?.some(({ doc, id }) => line.doc === doc && line.id === id);

@@ -31,6 +31,9 @@ const FILE_SYSTEM_REFUSAL = /^(EACCES|EPERM|EROFS|ENOSPC|EDQUOT|ENOTDIR|EEXIST|E
 
 /** A failure that a caller can act on. It reads `E_CODE: what happened. What to do next.` */
 export class ToolError extends Error {
+  /** For a tool whose results always start the same way: a line before the message, and fields beside the JSON's. */
+  preface?: { text: string; fields: object };
+
   constructor(
     readonly code: ErrorCode,
     readonly problem: string,

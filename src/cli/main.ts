@@ -2,6 +2,7 @@ import { Argument, Command } from 'commander';
 import { invalidArgs, messageOf } from '../base/errors';
 import { PRODUCT_NAME, productVersion, stateFolder } from '../base/product';
 import { addFlags, invocationOf } from './flags';
+import type { ReplayFlags } from './replay';
 
 // Each command loads its own code, to keep start-up fast.
 const engine = () => import('./engine');
@@ -57,6 +58,14 @@ program
       throw invalidArgs('The command has to follow --', `For example: ${PRODUCT_NAME} run -- flask run --port 5000`);
     return (await import('./run')).run(words, invocation().config);
   });
+
+program
+  .command('replay')
+  .description('Replay saved flows in a browser of its own. The status is 1 unless all pass.')
+  .argument('[names...]', 'Names or .json files of flows. By default, all that are saved')
+  .option('--junit <file>', 'Write the results as JUnit XML.')
+  .option('--times <count>', 'Run each flow this many times.')
+  .action(async (names: string[], flags: ReplayFlags) => (await import('./replay')).replay(names, flags, invocation().config));
 
 program
   .command('doctor')

@@ -1,5 +1,8 @@
+import type { tabs } from '../tools/browser/tabs';
 import type { CompletedCall } from '../tools/call-log';
+import type { emulate } from '../tools/devtools/emulate';
 import type { storage } from '../tools/devtools/storage';
+import type { pageMonitor } from '../tools/monitors/page-monitor';
 import type { click } from '../tools/page/click';
 import type { executeJs } from '../tools/page/execute-js';
 import type { fill } from '../tools/page/fill';
@@ -20,7 +23,10 @@ type KnownTool =
   | typeof waitFor
   | typeof handleDialog
   | typeof executeJs
-  | typeof storage;
+  | typeof storage
+  | typeof emulate
+  | typeof pageMonitor
+  | typeof tabs;
 type Types = { [T in KnownTool as T['name']]: NonNullable<T['types']> };
 
 export const STEP_TOOLS = [
@@ -33,6 +39,10 @@ export const STEP_TOOLS = [
   'wait_for',
   'handle_dialog',
   'execute_js',
+  'emulate',
+  'page_monitor',
+  'storage',
+  'tabs',
 ] as const satisfies (keyof Types)[];
 
 export type StepTool = (typeof STEP_TOOLS)[number];

@@ -1,10 +1,11 @@
+import path from 'node:path';
 import { ignore } from '../base/errors';
 import { Disposables, type Disposable } from '../base/events';
 import type { Tab } from '../browser/tab';
 import { callScript, callSource } from '../cdp/injected';
 import type { CdpSession } from '../cdp/session';
 import type { PersonEvent } from '../protocol/devtools';
-import { locatorOf, type RawStep } from './steps';
+import { locatorOf, type RawStep, type Unrepeatable } from './steps';
 
 const worldName = 'web-debug-recorder';
 const BINDING = 'webDebugRecord';
@@ -38,7 +39,7 @@ function listenIn(session: CdpSession, onEvent: (event: PersonEvent) => void): D
   return owned;
 }
 
-/** Reports the clicks, edits and keys in a tab. It listens in an isolated world, out of the page's reach. */
+/** Reports the clicks, drags, edits and keys in a tab. It listens in an isolated world, out of the page's reach. */
 export function listenToPerson(tab: Tab, onEvent: (event: PersonEvent) => void): Disposable {
   const owned = new Disposables();
   owned.add(
@@ -49,8 +50,19 @@ export function listenToPerson(tab: Tab, onEvent: (event: PersonEvent) => void):
   return owned;
 }
 
-export function personStep(event: PersonEvent): RawStep {
+export function personStep(event: PersonEvent, tab: Tab): RawStep | Unrepeatable {
   const element = locatorOf(event.element, event.frame);
+  if (event.kind === 'upload') {
+    const value = event.names.length ? (tab.state.actionHistory.chosenFiles ?? []) : [];
+    return value.map((file) => path.basename(file)).join('/') === event.names.join('/')
+      ? { step: { tool: 'fill', fields: [{ element, value }] }, secrets: [], uploads: [0] }
+      : { unrepeatable: `the upload of ${event.names.join(', ')}, whose path the browser does not tell` };
+  }
+  if (event.kind === 'drag') {
+    const { to, dx, dy } = event;
+    const moved = to ? { to: locatorOf(to, event.frame), arguments: { action: 'drag' as const } } : { arguments: { action: 'drag' as const, dx, dy } };
+    return { step: { tool: 'mouse_action', element, ...moved }, secrets: [] };
+  }
   if (event.kind === 'click')
     return {
       step: { tool: 'click', element, arguments: event.count > 1 ? { count: Math.min(3, event.count) } : undefined },

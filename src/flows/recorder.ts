@@ -1,54 +1,41 @@
-import { invalidArgs, ToolError } from '../base/errors';
-import type { Disposable } from '../base/events';
-import type { Secrets } from '../base/secrets';
+import type { Effects } from '../actions/effects';
+import { Emitter, type Disposable } from '../base/events';
+import { clip } from '../base/text';
+import type { Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
-import type { Monitors } from '../monitors/monitors';
+import { originOf } from '../monitors/views';
+import type { CallRecord } from '../protocol/call';
 import type { PersonEvent } from '../protocol/devtools';
-import type { CallLog, CompletedCall } from '../tools/call-log';
-import { MAX_STEPS, type Step } from './format';
+import type { MockRule } from '../protocol/monitor';
+import type { CompletedCall } from '../tools/call-log';
+import type { Services } from '../tools/definition';
+import { asCallOf, type Call } from './calls';
+import { pageText } from './pages';
 import { listenToPerson, personStep } from './person';
-import { describeProblem, distinct, problemsSince, type ObservedProblem } from './problems';
-import { SecretVariables, mapStrings } from './secrets';
-import { stepOf, type RawStep, type Unrepeatable } from './steps';
+import { Recording, type Action } from './recording';
+import type { ReplayProgress } from './result';
+import { plainStep, stepOf, type RawStep } from './steps';
 
-interface Action {
-  /** Counts up in its tab. */
-  number: number;
-  raw: RawStep | Unrepeatable;
-  /** The page's address before it, and when it ended. */
-  startUrl: string;
-  endedAt: number;
-  observed: ObservedProblem[];
-  /** The element that a person used, so that typing becomes one step. */
-  serial?: number;
-}
+type Engine = Pick<Services, 'browsers' | 'calls' | 'monitors' | 'network' | 'secrets' | 'tabs'>;
 
-export interface Recording {
-  actions: Action[];
-  mark: number;
-  url: string;
-  /** When an agent's action last ended, on the `performance.now()` clock. */
-  reportedAt: number;
-}
+const MAX_RULES = 500;
+/** The tools whose failure a saved flow mentions. */
+const INPUT_TOOLS = /^(click|fill|keyboard_action|keyboard_shortcut|mouse_action|execute_js)$/;
 
-const MAX_PROBLEMS = 20;
-// Sooner than this after its step, a replay would see a problem anyway.
-const LATE_MS = 50;
-
-const recordingOf = (tab: Tab): Recording =>
-  (tab.state.recording ??= { actions: [], mark: 0, url: tab.url, reportedAt: 0 });
-
-const opensPage = ({ raw }: Action) =>
-  'step' in raw && raw.step.tool === 'navigate' && raw.step.arguments?.url !== undefined;
-
-/** The recent actions in each tab, by agents and by the person, with what went wrong in each. */
+/** Records what agents and the person do in each tab, with what went wrong and what the page showed. */
 export class FlowRecorder {
   /** The secrets of the flows saved in this run, by file, so that they replay without the environment. */
   readonly remembered = new Map<string, Map<string, string>>();
+  /** A replay is about to run a step. */
+  readonly progress = new Emitter<ReplayProgress>();
   private readonly listeners = new Map<Tab, { holders: number; listening: Disposable }>();
+  /** The step that made each rule, by the rule's id. */
+  private readonly rules = new Map<number, RawStep>();
 
-  constructor(private readonly engine: { calls: CallLog; monitors: Monitors; secrets: Secrets }) {
-    engine.calls.completed.on((call) => call.op && this.noteCall(call, call.op.tab));
+  constructor(private readonly engine: Engine) {
+    engine.calls.completed.on((call) => this.noteCall(call));
+    engine.calls.recorded.on((call) => call.failed && this.noteFailure(call));
+    engine.browsers.tabAttached.on((tab) => this.watch(tab));
   }
 
   /** Adds what a person does in the tab to its actions, until the result is disposed. */
@@ -67,136 +54,119 @@ export class FlowRecorder {
     return { dispose };
   }
 
-  /** The actions that can still be saved, without their secrets. */
-  recent(tab: Tab): { number: number; step?: Step }[] {
-    const { actions } = recordingOf(tab);
-    const variables = this.variablesFor(actions);
-    return actions.map(({ number, raw }) => ({ number, step: 'step' in raw ? hidden(raw, variables) : undefined }));
+  /** The tab's recording, which it shares with the other tabs of the caller's `TabSet`. */
+  recordingOf(tab: Tab, caller?: Caller): Recording {
+    if (tab.state.recording) return tab.state.recording;
+    const tabSet = caller && this.engine.tabs.tabSets(caller).find(({ pages }) => pages.some(({ id }) => id === tab.id));
+    const [shared] = tabSet?.pages.flatMap((page) => page.tab?.state.recording ?? []) ?? [];
+    return (shared ?? new Recording(this.engine.monitors)).join(tab);
   }
 
-  /** The steps since action `from`, or since a page was last opened. */
-  async take(tab: Tab, from?: number): Promise<{ steps: Step[]; secrets: Map<string, string>; skipped: string[] }> {
-    const { actions } = this.collect(tab);
-    if (!actions.length)
-      throw new ToolError('E_NOT_FOUND', `Nothing has been done in tab ${tab.id}`, 'Navigate and act first.');
-    const start =
-      from === undefined
-        ? Math.max(0, actions.findLastIndex(opensPage))
-        : actions.findIndex(({ number }) => number === from);
-    const taken = actions.slice(start);
-    const [first] = taken;
-    if (start < 0 || !first)
-      throw invalidArgs(
-        `There is no action ${from}`,
-        `Give one from ${actions[0]?.number} to ${actions.at(-1)?.number}. action=list shows them.`,
-      );
-    if (!opensPage(first)) taken.unshift({ ...first, raw: opening(first.startUrl), observed: [] });
-
-    const variables = this.variablesFor(taken);
-    const firsts = new Set(distinct(taken.flatMap(({ observed }) => observed)));
-    const steps: Step[] = [];
-    for (const { raw, observed, endedAt } of taken) {
-      if ('step' in raw) steps.push(hidden(raw, variables));
-      const last = steps.at(-1);
-      for (const observation of observed.filter((one) => firsts.has(one))) {
-        const late = Math.round(observation.record.time - endedAt);
-        const problem = {
-          ...(await describeProblem(observation, this.engine.monitors)),
-          after_ms: late > LATE_MS ? late : undefined,
-        };
-        if (last) (last.problems ??= []).push(mapStrings(problem, (text) => variables.masked(text)));
-      }
-    }
-    return {
-      steps,
-      secrets: variables.values,
-      skipped: taken.flatMap(({ raw }) => ('step' in raw ? [] : raw.unrepeatable)),
-    };
+  private watch(tab: Tab): void {
+    tab.opener?.state.recording?.join(tab);
+    // The event tells of every answer: from a tool, from Live View, or in the browser's own window.
+    let type: string | undefined;
+    tab.session.on('Page.javascriptDialogOpening', (dialog) => (type = dialog.type));
+    tab.session.on('Page.javascriptDialogClosed', ({ result, userInput }) => {
+      if (!tab.state.recording) return;
+      const answer = { action: result ? ('accept' as const) : ('dismiss' as const), text: result && type === 'prompt' ? userInput : undefined };
+      this.add(tab, { step: { tool: 'handle_dialog', arguments: answer }, secrets: [] }).dialog = type;
+    });
   }
 
-  private variablesFor(actions: Action[]): SecretVariables {
-    const variables = new SecretVariables(this.engine.secrets);
-    for (const { raw } of actions)
-      for (const [value, label] of 'step' in raw ? raw.secrets : []) variables.variable(value, label);
-    return variables;
+  private noteCall(call: CompletedCall): void {
+    const own = asCallOf(['page_monitor', 'tabs'], call);
+    if (own?.tool === 'page_monitor') this.noteRules(own, call.caller);
+    else if (own) this.noteClosed(own.data.closed ?? [], call.caller);
+    else if (call.op) this.noteInTab(call, call.op.tab);
   }
 
-  private noteCall(call: CompletedCall, tab: Tab): void {
-    if ('effects' in call.data) recordingOf(tab).reportedAt = performance.now();
+  private noteInTab(call: CompletedCall, tab: Tab): void {
+    const recording = this.recordingOf(tab, call.caller);
+    const { effects } = call.data as { effects?: Effects };
+    if (effects) recording.reportedAt = performance.now();
+    if (!call.caller.person || !recording.callerId) recording.callerId = call.caller.id;
+    const known = asCallOf(['storage', 'click'], call);
+    if (known?.tool === 'storage') noteLogin(recording, known);
+    else if (known?.args.new_tab) Object.assign(recording.tabs.get(known.data.tab_id) ?? {}, { parent: tab.id });
+
     const raw = stepOf(call, tab);
-    // What came before this call began to act belongs to the action before it.
-    const sinceStart = performance.now() - tab.state.traffic.actionStartedAt;
-    if (raw) this.add(tab, raw, !('step' in raw) || raw.step.tool === 'wait_for' ? 0 : Date.now() - sinceStart - 1);
+    if (!raw) return;
+    const { actionHistory, traffic } = tab.state;
+    const { before, after } = effects ? actionHistory.outlines : {};
+    actionHistory.outlines = {};
+    const previous = recording.lastIn(tab.id);
+    if (previous && before) previous.page ??= pageText(before);
+    const startedAt = effects ? Date.now() - (performance.now() - traffic.actionStartedAt) - 1 : Date.now();
+    const action = call.tool === 'handle_dialog' && previous?.dialog ? previous : this.add(tab, raw, startedAt);
+    // A page that is still busy is read later: before the next action, or when the flow is saved.
+    const isSettled = !(effects?.pending_requests ?? effects?.pending_timer_ms ?? effects?.loading) && call.args.wait !== false;
+    Object.assign(action, { raw, endedAt: Date.now(), page: after && isSettled ? pageText(after) : undefined });
+  }
+
+  /** Any command that adds a rule is a step, whatever its name and arguments. */
+  private noteRules(call: Call<'page_monitor'>, caller: Caller): void {
+    const { added, removed = [] } = (call.data.data ?? {}) as { added?: MockRule; removed?: MockRule[] };
+    // Ids differ from run to run, and a bare unmock would remove more than the flow's own rules.
+    const steps = added ? [plainStep(call)] : removed.map(({ url, method }) => plainStep({ ...call, args: { command: 'unmock', url, method } as typeof call.args }));
+    if (added && steps[0]) this.rules.set(added.id, steps[0]);
+    if (this.rules.size > MAX_RULES) this.rules.delete(this.rules.keys().next().value ?? 0);
+    const tab = steps.length ? this.engine.tabs.current(caller) : undefined;
+    if (!tab) return;
+    this.recordingOf(tab, caller).callerId = caller.id;
+    for (const step of steps) this.add(tab, step);
+  }
+
+  private noteClosed(ids: number[], caller: Caller): void {
+    const recording = this.engine.tabs.current(caller)?.state.recording;
+    const raw: RawStep = { step: { tool: 'tabs', arguments: { action: 'close' } }, secrets: [] };
+    for (const tabId of ids.filter((id) => recording?.tabs.has(id)))
+      recording?.add({ tabId, raw, startedAt: Date.now(), conditions: { emulated: {}, rules: [] } }, undefined);
+  }
+
+  private noteFailure({ tool, tabId, result, time }: CallRecord): void {
+    const tab = this.engine.browsers.browser?.tabs().find(({ id }) => id === tabId);
+    if (!tab?.state.recording || !INPUT_TOOLS.test(tool)) return;
+    tab.state.recording.reportedAt = performance.now();
+    const code = /\bE_[A-Z_]+/.exec(result)?.[0] ?? 'an error';
+    this.add(tab, { unrepeatable: `${tool}, which failed with ${code}`, harmless: true }, time);
   }
 
   private notePerson(event: PersonEvent, tab: Tab): void {
+    const recording = this.recordingOf(tab);
     // An agent's input looks the same to the page. A call that only reads sends none.
-    const isActing = this.engine.calls.running > 0 && tab.state.traffic.actionStartedAt > recordingOf(tab).reportedAt;
+    const isActing = this.engine.calls.running > 0 && tab.state.traffic.actionStartedAt > recording.reportedAt;
     if (isActing && !tab.takenOver) return;
     if (event.kind === 'fill' && event.element.secret) this.engine.secrets.rememberTyping(String(event.value));
-    const { actions } = recordingOf(tab);
-    const last = actions.at(-1);
-    const raw = personStep(event);
+    const last = recording.actions.at(-1);
+    const raw = personStep(event, tab);
     const continues =
       event.kind === 'fill' ? typeof event.value === 'string' : event.kind === 'click' && event.count > 1;
-    if (
-      continues &&
-      last?.serial === event.serial &&
-      last.startUrl === tab.url &&
-      'step' in last.raw &&
-      last.raw.step.tool === raw.step.tool
-    ) {
+    const toolOf = (one: Action['raw']) => 'step' in one && one.step.tool;
+    const isSameElement = last?.tabId === tab.id && last.serial === event.serial && last.startUrl === tab.url;
+    if (continues && isSameElement && toolOf(last.raw) === toolOf(raw)) {
       Object.assign(last, { raw, endedAt: Date.now() });
       return;
     }
-    recordingOf(tab).url = tab.url;
-    this.add(tab, raw, Infinity).serial = event.serial;
+    Object.assign(this.add(tab, raw), { serial: event.serial, startUrl: tab.url });
   }
 
-  private add(tab: Tab, raw: Action['raw'], startedAt: number): Action {
-    const recording = recordingOf(tab);
-    const { actions } = recording;
-    const previous = actions.at(-1);
-    const action: Action = {
-      number: (previous?.number ?? 0) + 1,
-      raw,
-      startUrl: recording.url,
-      endedAt: Date.now(),
-      observed: [],
-    };
-    this.collect(tab, (observation) => (observation.record.time < startedAt ? previous : action));
-    // A flow that starts in the middle needs room for the step that opens its page.
-    if (actions.push(action) >= MAX_STEPS) actions.shift();
-    recording.url = tab.url;
-    return action;
-  }
-
-  /** Assigns each problem since the last collection to the action that caused it. */
-  private collect(tab: Tab, ownerOf?: (observation: ObservedProblem) => Action | undefined): Recording {
-    const recording = recordingOf(tab);
-    const history = this.engine.monitors.history(tab.id);
-    for (const observation of history ? problemsSince(history, recording.mark) : []) {
-      const owner = ownerOf ? ownerOf(observation) : recording.actions.at(-1);
-      if (owner && owner.observed.length < MAX_PROBLEMS) owner.observed = distinct([...owner.observed, observation]);
-    }
-    recording.mark = history?.mark() ?? 0;
-    return recording;
+  private add(tab: Tab, raw: Action['raw'], startedAt = Date.now()): Action {
+    const recording = this.recordingOf(tab);
+    const rules = this.engine.network.rulesFor(recording.callerId, tab).map(
+      ({ id, action, url }) =>
+        this.rules.get(id) ?? { unrepeatable: `the ${action} of ${clip(url, 100)} that was made in the Network panel`, harmless: true as const },
+    );
+    const conditions = { emulated: tab.state.emulation.state, rules, login: recording.login };
+    const known = recording.tabs.get(tab.id);
+    // A popup has no address yet when it joins.
+    if (known?.popupAt && !recording.lastIn(tab.id)) known.url = tab.url;
+    return recording.add({ tabId: tab.id, raw, startedAt, conditions }, tab.url);
   }
 }
 
-function opening(url: string): RawStep {
-  return { step: { tool: 'navigate', arguments: { url } }, secrets: [] };
-}
-
-function hidden({ step, secrets }: RawStep, variables: SecretVariables): Step {
-  const hide = (text: string, key: string) =>
-    secrets.some(([value]) => value === text) ? variables.variable(text, key) : variables.hide(text, key);
-  return {
-    ...mapStrings(step, (text) => variables.masked(text)),
-    fields: step.fields?.map(({ element, value }) => ({
-      element: mapStrings(element, (text) => variables.masked(text)),
-      value: mapStrings(value, hide, 'value'),
-    })),
-    arguments: mapStrings(step.arguments, hide),
-  } as Step;
+function noteLogin(recording: Recording, { args: { action, area, path }, data }: Call<'storage'>): void {
+  if (action === 'load') recording.login = { path };
+  else if (action === 'save') recording.login = { path, origin: originOf(data.url) };
+  else if (action === 'clear' && (area ?? 'cookies') === 'cookies') recording.login = undefined;
 }

@@ -1,6 +1,8 @@
 import { ToolError } from '../base/errors';
 import { isSecret } from '../base/secret-rules';
 import { MASK, Secrets } from '../base/secrets';
+import type { Step } from './format';
+import type { RawStep, Unrepeatable } from './steps';
 
 const PREFIX = 'WEB_DEBUG_SECRET_';
 export const VARIABLE = /\$\{env:(WEB_DEBUG_SECRET_\w+)\}/g;
@@ -20,6 +22,13 @@ export class SecretVariables {
   private readonly strict = new Secrets(() => false);
 
   constructor(private readonly known: Secrets) {}
+
+  /** With a variable for each secret of these steps. */
+  static for(raws: (RawStep | Unrepeatable)[], known: Secrets): SecretVariables {
+    const variables = new SecretVariables(known);
+    for (const raw of raws) for (const [value, label] of 'step' in raw ? raw.secrets : []) variables.variable(value, label);
+    return variables;
+  }
 
   /** The variable for a value that is known to be a secret. */
   variable(value: string, label: string): string {
@@ -57,6 +66,19 @@ export class SecretVariables {
     }
     return result;
   }
+}
+
+export function withoutSecrets({ step, secrets }: RawStep, variables: SecretVariables): Step {
+  const hide = (text: string, key: string) =>
+    secrets.some(([value]) => value === text) ? variables.variable(text, key) : variables.hide(text, key);
+  return {
+    ...mapStrings(step, (text) => variables.masked(text)),
+    fields: step.fields?.map(({ element, value }) => ({
+      element: mapStrings(element, (text) => variables.masked(text)),
+      value: mapStrings(value, hide, 'value'),
+    })),
+    arguments: mapStrings(step.arguments, hide),
+  } as Step;
 }
 
 /** Data with its variables filled in. No other variable of the environment is ever read. */

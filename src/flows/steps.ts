@@ -16,10 +16,14 @@ export interface RawStep {
   step: Step;
   /** Values in it that are secrets, each with a word for what it is. */
   secrets: [value: string, label: string][];
+  /** The positions of its fields whose values are paths of files to upload. */
+  uploads?: number[];
 }
 
 export interface Unrepeatable {
   unrepeatable: string;
+  /** The flow does the same without it. */
+  harmless?: true;
 }
 
 // As in `setItem('token', '…')`.
@@ -39,6 +43,7 @@ const DEFAULTS: Record<string, unknown> = {
   count: 1,
   delay: 0,
   smooth: false,
+  wait: true,
   state: 'visible',
   wait_until: 'domcontentloaded',
   wait_after_load: 0,
@@ -47,7 +52,7 @@ const DEFAULTS: Record<string, unknown> = {
     ArgsOf<'keyboard_action'> &
     Pick<ArgsOf<'mouse_action'>, 'smooth'> &
     ArgsOf<'wait_for'> &
-    ArgsOf<'navigate'>
+    ArgsOf<'navigate'> & { wait: boolean }
 >;
 
 export function locatorOf({ role, name, tag, css, item, sealed }: Described, frame?: string): Locator {
@@ -96,6 +101,11 @@ function secretsOf(call: Call): RawStep['secrets'] {
       return Object.entries(call.args.cookies ?? {})
         .filter(([key, value]) => isSecretCookie(key, value))
         .map(([key, value]) => [value, `cookie ${key}`]);
+    case 'storage': {
+      const { area, key = '', value = '' } = call.args;
+      const content = area === 'cookies' ? (value.split(';')[0] ?? '') : value;
+      return (area === 'cookies' ? isSecretCookie : isSecret)(key, content) ? [[content, key]] : [];
+    }
     default:
       return [];
   }
@@ -106,16 +116,22 @@ function spellsSecret({ args, data }: Call<'keyboard_action'>): boolean {
   return Boolean(data.secret) && [args.key ?? '', ...(args.keys ?? [])].some((key) => [...key].length === 1);
 }
 
-function stepFor(call: Call, tab: Tab): RawStep | Unrepeatable | undefined {
+/** A call that opens a tab is no step itself: the navigation in that tab is. */
+function isAction({ tool, args, data }: Call): boolean {
+  if (tool === 'click') return !args.new_tab;
+  if (tool === 'keyboard_shortcut') return !/^(Opened tab|Reopened|You have closed no tab)/.test(data.note ?? '');
+  if (tool === 'execute_js' || tool === 'emulate') return Object.keys(data.effects).length > 0;
+  return tool !== 'storage' || (args.action !== 'get' && args.action !== 'save');
+}
+
+function stepFor(call: Call, tab: Tab): RawStep | Unrepeatable {
   const { tool } = call;
-  if (tool === 'click' && call.args.new_tab) return undefined;
-  if (tool === 'execute_js' && !Object.keys(call.data.effects).length) return undefined;
   const targets = targetsOf(call);
   const element = targets.element && locatorIn(tab, targets.element);
   const to = targets.to && locatorIn(tab, targets.to);
   const hasLocator = (key: string) =>
     tool === 'fill'
-      ? key !== 'submit' && key !== 'timeout'
+      ? key === 'value' || TARGETING.has(key)
       : element
         ? TARGETING.has(key)
         : to && key === ('to' satisfies ArgumentName);
@@ -123,7 +139,8 @@ function stepFor(call: Call, tab: Tab): RawStep | Unrepeatable | undefined {
     ([key, value]) => value !== undefined && !NOT_REPLAYED.has(key) && !hasLocator(key) && DEFAULTS[key] !== value,
   );
   if (kept.some(([key, value]) => TARGETING.has(key) && REF.test(String(value))))
-    return tool === 'wait_for' ? undefined : { unrepeatable: `${tool} was given a ref, which lasts for one page only` };
+    return {
+ unrepeatable: `${tool} was given a ref, which lasts for one page only`, harmless: tool === 'wait_for' || undefined };
   if (tool === 'keyboard_action' && spellsSecret(call))
     return { unrepeatable: 'keyboard_action pressed single keys in a password field' };
   if (tool === 'fill' && !call.data.fields.length) return { unrepeatable: 'fill was interrupted' };
@@ -136,17 +153,26 @@ function stepFor(call: Call, tab: Tab): RawStep | Unrepeatable | undefined {
         }))
       : undefined;
   const step = { tool, element, to, fields, arguments: kept.length ? Object.fromEntries(kept) : undefined };
-  return { step, secrets: secretsOf(call) };
+  const uploads =
+    tool === 'fill'
+      ? call.data.fields.flatMap(({ via, tag, role }, at) => (via || (tag === 'input' && role === 'button') ? at : []))
+      : undefined;
+  return { step, secrets: secretsOf(call), uploads };
 }
 
-/** The step that would repeat a call. None for a call that only reads, and a reason for one that cannot be repeated. */
+/** The step that would repeat a call in a tab. None for a call that only reads, and a reason for one that cannot be repeated. */
 export function stepOf(completed: CompletedCall, tab: Tab): RawStep | Unrepeatable | undefined {
-  const action = asCallOf(['storage'], completed)?.args.action;
-  if (action && action !== 'get' && action !== 'save')
-    return { unrepeatable: `storage ${action} is no step of a flow` };
+  if (completed.tool === 'page_tools' && 'effects' in completed.data)
+    return { unrepeatable: "a call to one of the page's own tools" };
   const call = asCallOf(STEP_TOOLS, completed);
   // A reload is recorded as opening its URL, so that a flow can start there.
   if (call?.tool === 'navigate' && call.args.action === 'reload')
     return stepFor({ ...call, args: { ...call.args, action: undefined, url: tab.url } }, tab);
-  return call && stepFor(call, tab);
+  return call && isAction(call) ? stepFor(call, tab) : undefined;
+}
+
+/** A step with a call's own arguments, whatever they are. */
+export function plainStep({ tool, args }: Call<'page_monitor'>): RawStep {
+  const kept = Object.entries<unknown>(args).filter(([key, value]) => value !== undefined && !NOT_REPLAYED.has(key));
+  return { step: { tool, arguments: Object.fromEntries(kept) }, secrets: [] };
 }

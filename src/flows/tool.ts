@@ -1,20 +1,21 @@
 import { readFileSync } from 'node:fs';
-import fs from 'node:fs/promises';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
-import { ToolError, ignore, invalidArgs, toToolError } from '../base/errors';
-import { isInside, writeFileAtomic } from '../base/files';
-import { clip, lines, plural, withoutBom } from '../base/text';
-import { FLOW_VERSION, readFlow, stepText, type Flow, type Step } from './format';
+import { invalidArgs } from '../base/errors';
+import { writeFileAtomic } from '../base/files';
+import { clip, lines, withoutBom } from '../base/text';
+import { defineTool, type Needs, type Services, type ToolContext } from '../tools/definition';
+import { inTab } from '../tools/devtools/operation';
+import { PathGuard } from '../tools/paths';
+import { opaque, tabId, unlisted } from '../tools/schema';
+import { MAX_EXPECTATIONS, checkExpectations, expectation } from './expectations';
+import { isSetup, readFlow, stepText, type Flow, type Step } from './format';
 import { toPlaywright } from './playwright';
 import type { FlowRecorder } from './recorder';
-import { withSecrets } from './secrets';
-import { defineTool, type Needs, type Services, type ToolContext } from '../tools/definition';
-import { PathGuard } from '../tools/paths';
-import { tabId, unlisted } from '../tools/schema';
-import { inTab, tabOrNew } from '../tools/devtools/operation';
-import { Replay, checkSteps, verdictLines } from './replay';
+import { MAX_TIMES, replayFlow, replayTimeout } from './runs';
+import { saveFlow } from './save';
+import { SecretVariables, withoutSecrets } from './secrets';
+import { FLOW_FOLDER, findFlow, listFlows, shownPath } from './store';
 
 // Declared here because `tools`, a lower layer, cannot import the recorder.
 declare module '../tools/definition' {
@@ -23,14 +24,17 @@ declare module '../tools/definition' {
   }
 }
 
-const FOLDER = '.web-debug/flows';
-const REPLAY_TIMEOUT_MS = 300_000;
 const MAX_LISTED = 30;
 const TEST_EXTENSIONS = ['.ts', '.js', '.mjs', '.mts'];
 
 const schema = z.object({
   action: z.enum(['list', 'save', 'replay', 'export']),
   name: z.string().min(1).max(80).optional(),
+  expect: z
+    .array(opaque(expectation, '{selector, text|value|visible|count}, {url} or {request, status}; not: true negates'))
+    .max(MAX_EXPECTATIONS)
+    .optional(),
+  times: z.int().min(1).max(MAX_TIMES).optional(),
   from: z.int().min(1).optional().describe('Action number from list'),
   path: z.string().min(1).optional(),
   tab_id: unlisted(tabId),
@@ -40,57 +44,21 @@ type Args = z.output<typeof schema>;
 interface Outcome {
   /** What was done, in a sentence or a few lines. */
   summary: string;
-  path?: string;
-  [detail: string]: unknown;
 }
 
 /** For `export`, `path` is the test to write, so there a flow is known by its name alone. */
-const flowFile = ({ action, name, path: given }: Args) => (action !== 'export' && given) || `${FOLDER}/${name}.json`;
+const flowFile = ({ action, name, path: given }: Args) => (action !== 'export' && given) || `${FLOW_FOLDER}/${name}.json`;
 const testFile = ({ name, path: given }: Args) => given ?? `tests/${name}.spec.ts`;
-const shown = (file: string, { roots: [root] }: PathGuard) =>
-  root && isInside(root, file) ? path.relative(root, file).replaceAll(path.sep, '/') : file;
 
-async function savedNames(paths: PathGuard): Promise<string[]> {
-  const files = (await fs.readdir(paths.readable(FOLDER)).catch(ignore)) ?? [];
-  return files.flatMap((file) => /^([^.].*)\.json$/.exec(file)?.[1] ?? []).sort();
-}
-
-async function open(args: Args, paths: PathGuard): Promise<{ file: string; flow: Flow }> {
-  const names = await savedNames(paths);
-  if (flowFile(args) !== args.path && !names.includes(args.name ?? '')) {
-    const remedy = names.length ? `Saved flows: ${clip(names.join(', '), 500)}.` : 'Save one first.';
-    throw new ToolError('E_NOT_FOUND', `There is no flow "${args.name}"`, remedy);
-  }
-  const file = paths.existingFile(flowFile(args));
-  return { file, flow: await readFlow(file) };
-}
-
-/** Gives the steps that open a page another address. */
-function withUrls(steps: Step[], change: (url: string) => string): Step[] {
-  return steps.map((step) =>
-    step.tool === 'navigate' && typeof step.arguments?.url === 'string'
-      ? { ...step, arguments: { ...step.arguments, url: change(step.arguments.url) } }
-      : step,
-  );
-}
-
-async function list(args: Args, { services, caller, paths }: ToolContext): Promise<Outcome> {
-  const describe = async (name: string) => {
-    try {
-      const { steps } = await readFlow(paths.existingFile(`${FOLDER}/${name}.json`));
-      return {
-        name,
-        about: `${plural(steps.length, 'step')}, ${plural(steps.flatMap((step) => step.problems ?? []).length, 'problem')} recorded`,
-      };
-    } catch (error) {
-      return { name, about: toToolError(error).problem };
-    }
-  };
-  const flows = await Promise.all((await savedNames(paths)).map(describe));
+async function list(args: Args, { services, caller, paths }: ToolContext) {
+  const flows = (await listFlows(paths)).map(({ name, about }) => ({ name, about }));
   const tab = args.tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, args.tab_id);
-  const recent = (tab ? services.flows.recent(tab) : [])
-    .slice(-MAX_LISTED)
-    .map(({ number, step }) => ({ number, action: step ? clip(stepText(step), 160) : '(cannot be repeated)' }));
+  const actions = tab ? services.flows.recordingOf(tab, caller).actions : [];
+  const variables = SecretVariables.for(actions.map(({ raw }) => raw), services.secrets);
+  const recent = actions.slice(-MAX_LISTED).map(({ number, raw, tabId: id }) => {
+    const text = 'step' in raw ? stepText(withoutSecrets(raw, variables)) : `(cannot be repeated: ${raw.unrepeatable})`;
+    return { number, action: `${clip(text, 160)}${id === tab?.id ? '' : ` (tab ${id})`}` };
+  });
   const summary = lines(
     flows.length ? 'Saved flows:' : 'No saved flows.',
     ...flows.map(({ name, about }) => `  ${name}: ${about}`),
@@ -100,65 +68,29 @@ async function list(args: Args, { services, caller, paths }: ToolContext): Promi
   return { summary, flows, recent };
 }
 
-async function save(args: Args, { services, caller, paths, sites }: ToolContext): Promise<Outcome> {
-  const file = paths.writable(flowFile(args), ['.json'], args.path ? /"version"[^]*"steps"\s*:/ : undefined);
-  const recorder = services.flows;
+function save(args: Args, context: ToolContext) {
+  const { services, caller, paths, sites } = context;
+  const file = paths.writable(flowFile(args), ['.json'], args.path ? /"version"[^]*"(steps|expect|left_out)"\s*:/ : undefined);
   const tab = services.tabs.resolve(caller, args.tab_id);
   sites.checkRead(tab.frames.main.siteUrl);
-  const { steps, secrets, skipped } = await recorder.take(tab, args.from);
-  // A workspace file has another address on each machine.
-  const portable = (url: string) =>
-    url.startsWith('file:') ? shown(fileURLToPath(url), paths) + (/[?#].*/s.exec(url)?.[0] ?? '') : url;
-  const flow: Flow = {
-    version: FLOW_VERSION,
-    name: args.name ?? path.basename(file, '.json'),
-    steps: withUrls(steps, portable),
-  };
-  await writeFileAtomic(file, `${JSON.stringify(flow, undefined, 2)}\n`);
-  recorder.remembered.set(file, secrets);
-  const problems = steps.flatMap((step) => step.problems ?? []);
-  const summary = lines(
-    `Saved ${plural(steps.length, 'step')} to ${shown(file, paths)}, with ${plural(problems.length, 'problem')}${problems.length ? ':' : '.'}`,
-    ...problems.map(({ message, at }) => `  ${message}${at ? ` at ${at}` : ''}`),
-    ...skipped.map((reason) => `Left out: ${reason}.`),
-    secrets.size > 0 && `After a restart, a replay needs these in the environment: ${[...secrets.keys()].join(', ')}`,
-  );
-  return { summary, path: file, steps: steps.length, problems, variables: [...secrets.keys()] };
+  return saveFlow({ ...args, file, name: args.name ?? path.basename(file, '.json') }, inTab(context, tab, args));
 }
 
-async function replay(args: Args, context: ToolContext): Promise<Outcome> {
-  const { file, flow: written } = await open(args, context.paths);
-  const remembered = context.services.flows.remembered.get(file);
-  const flow = withSecrets(written, (name) => {
-    const value = process.env[name] ?? remembered?.get(name);
-    if (value) context.noteSecret(value);
-    return value;
-  });
-  await checkSteps(flow, context.checkCall);
-  const tab = await tabOrNew(context, args.tab_id);
-  const run = new Replay(flow, inTab(context, tab, args, REPLAY_TIMEOUT_MS));
-  const problems = await run.run();
-  const clean = !run.unanswered.size && problems.every(({ state }) => state === 'gone');
-  const summary = lines(
-    `Replayed all ${plural(flow.steps.length, 'step')} of ${flow.name}${clean ? ', with no error or failed request' : ''}.`,
-    ...verdictLines(problems),
-    run.unanswered.size > 0 && `Still waiting for ${clip([...run.unanswered].join(', '), 300)}`,
-    run.mocked.size > 0 &&
-      `Mocks answered ${clip([...run.mocked].join(', '), 300)}, which proves nothing about the server.`,
-  );
-  return { summary, path: file, url: tab.url, tab_id: tab.id, clean, problems };
+async function replay(args: Args, context: ToolContext) {
+  return replayFlow(await findFlow(args, context.paths), args, context);
 }
 
-async function exportTest(args: Args, { paths, sites }: ToolContext): Promise<Outcome> {
+async function exportTest(args: Args, { paths, sites }: ToolContext) {
   const file = paths.writable(testFile(args), TEST_EXTENSIONS, /Exported by Web Debug/);
-  const { flow } = await open(args, paths);
-  const { code, skipped } = toPlaywright({
-    ...flow,
-    steps: withUrls(flow.steps, (url) => (url.includes('://') ? url : sites.resolveUrl(url))),
-  });
+  const flow = await readFlow(await findFlow({ name: args.name }, paths));
+  const withFullUrl = (step: Step): Step =>
+    step.tool === 'navigate' && step.arguments?.url && !step.arguments.url.includes('://')
+      ? { ...step, arguments: { ...step.arguments, url: sites.resolveUrl(step.arguments.url) } }
+      : step;
+  const { code, skipped } = toPlaywright({ ...flow, steps: flow.steps.map(withFullUrl) });
   await writeFileAtomic(file, code);
   const summary = lines(
-    `Wrote ${shown(file, paths)}. It fails on any error or failed request. Run it with npx playwright test.`,
+    `Wrote ${shownPath(file, paths)}. It fails on any error, failed request or unmet expectation. Run it with npx playwright test.`,
     ...skipped.map((step) => `Left out, since Playwright cannot do it: ${step}`),
   );
   return { summary, path: file };
@@ -172,7 +104,7 @@ function replayNeeds(args: Args, services: Services): Needs {
     const urls = steps.flatMap(({ tool, arguments: own }) =>
       tool === 'navigate' && typeof own?.url === 'string' ? own.url : [],
     );
-    return { actsIn: urls, actsInTab: steps[0]?.tool !== 'navigate' };
+    return { actsIn: urls, actsInTab: steps.find((step) => !isSetup(step))?.tool !== 'navigate' || steps.some(isSetup) };
   } catch {
     return {};
   }
@@ -183,9 +115,12 @@ export const flow = defineTool({
   title: 'Save or Replay Flow',
   toolset: 'devtools',
   description:
-    'Prove a fix: save the actions since the last navigate, edit the code, then replay to see which errors are gone, remain or are new. export writes a Playwright test.',
+    'Prove a fix: save the actions since the last navigate, with expect for a wrong value; edit; replay says Passed, Failed or Not checked. export writes a Playwright test.',
   schema,
-  check({ action, name, path: given }) {
+  check({ action, name, path: given, expect, times }) {
+    if (expect && action !== 'save' && action !== 'replay') throw invalidArgs(`${action} takes no expect`, 'Give it to save.');
+    if (times && action !== 'replay') throw invalidArgs(`${action} takes no times`, 'Give it to replay.');
+    checkExpectations(expect ?? []);
     if (action !== 'list' && name === undefined && (action === 'export' || given === undefined))
       throw invalidArgs(`${action} needs name`, 'Give one such as checkout.');
     if (name !== undefined && !/^[\p{L}\p{N}][\p{L}\p{N}_. -]*$/u.test(name))
@@ -195,11 +130,11 @@ export const flow = defineTool({
     action === 'list'
       ? 'Listing flows'
       : `${{ save: 'Saving', replay: 'Replaying', export: 'Exporting' }[action]} the flow ${name ?? given}`,
-  defaultTimeout: ({ action }) => (action === 'replay' ? REPLAY_TIMEOUT_MS : 30_000),
+  defaultTimeout: (args) => (args.action === 'replay' ? replayTimeout(args) : 30_000),
   needs(args, services) {
     if (args.action === 'replay') return replayNeeds(args, services);
     return { writes: { list: [], save: [flowFile(args)], export: [testFile(args)] }[args.action] };
   },
-  run: (args, context) => ({ list, save, replay, export: exportTest })[args.action](args, context),
+  run: (args, context): Promise<Outcome> => ({ list, save, replay, export: exportTest })[args.action](args, context),
   render: ({ summary }) => summary,
 });

@@ -172,6 +172,12 @@ export class Mocks {
     return removed.map((rule) => rule.listed);
   }
 
+  /** The function returned brings back the rules as they are now. */
+  checkpoint(): () => Promise<unknown> {
+    const { rules } = this;
+    return () => ((this.rules = rules), this.apply());
+  }
+
   /** The answer to a request of the page at `pageUrl`, if a rule has one. */
   async answer(paused: PausedRequest, pageUrl: string): Promise<Answer | undefined> {
     const { request, resourceType } = paused;

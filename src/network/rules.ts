@@ -51,6 +51,11 @@ export class NetworkRules implements Disposable {
     return scope.mocks;
   }
 
+  /** A caller's rules, and those of the tab itself. Unmasked. */
+  rulesFor(callerId: string | undefined, tab: Tab): MockRule[] {
+    return [callerId, `tab ${tab.id}`].flatMap((id) => this.scopes.get(id ?? '')?.mocks.list() ?? []);
+  }
+
   /** Every caller's mocks and blocks. Masked. */
   list(): MockRule[] {
     return this.secrets.mask([...this.scopes.values()].flatMap(({ mocks }) => mocks.list()));

@@ -80,4 +80,6 @@ export type PersonEvent = { element: ElementSummary; serial: number; frame?: str
   | { kind: 'click'; count: number }
   | { kind: 'fill'; value: string | boolean | string[] }
   | { kind: 'press'; key: string }
+  | { kind: 'upload'; names: string[] }
+  | { kind: 'drag'; to?: ElementSummary; dx: number; dy: number }
 );

@@ -9,7 +9,7 @@ import { Debugging } from '../devtools/debugger/debugging';
 import { Emulation } from '../devtools/emulation';
 import { Measurements } from '../devtools/profile/measurements';
 import { Stylesheets } from '../devtools/stylesheets';
-import type { Recording } from '../flows/recorder';
+import type { Recording } from '../flows/recording';
 import { Journal } from '../flows/trace/journal';
 import { AsyncStacks } from '../monitors/async-stacks';
 import { BuildState } from '../monitors/build-state';

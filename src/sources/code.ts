@@ -61,6 +61,15 @@ export class Code {
     return stale ? { ...frame, stale, code: stale === 'edited' ? frame.code : undefined } : frame;
   }
 
+  /** One of the user's files that is newer than this code. */
+  async staleSource(): Promise<string | undefined> {
+    for (const index of this.map?.sources.keys() ?? [UNMAPPED]) {
+      if (isLibrary(this.map?.sources[index] ?? this.url)) continue;
+      if (await this.staleness(index)) return (await this.source(index)).workspace?.path;
+    }
+    return undefined;
+  }
+
   private staleness(index: number): Promise<Staleness | undefined> {
     const known = this.staleChecks.get(index);
     if (known && performance.now() - known.at < STALE_CHECK_TTL_MS) return known.verdict;

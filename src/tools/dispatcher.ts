@@ -231,14 +231,16 @@ export class Dispatcher {
 
   private async failure(thrown: unknown, call: Call): Promise<CallResult> {
     const { secrets, log } = this.services;
-    const { code, problem, remedy, details } = toToolError(thrown);
+    const { code, problem, remedy, details, preface } = toToolError(thrown);
     if (code === 'E_INTERNAL' && !(thrown instanceof ToolError))
       log.error(thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown));
     const notices = await this.noticesFor(call).catch(ignore);
     const advice = lines(secrets.maskText(remedy), notices && renderNotices(notices, remedy));
     const error = new ToolError(code, secrets.maskText(problem), advice, { ...secrets.mask(details), ...notices });
     const budget = budgetFor({}, call.json ?? false);
-    const text = call.json ? fitJson(error.toJSON(), budget) : fitText(error.message, budget, false);
+    const text = call.json
+      ? fitJson({ ...error.toJSON(), ...secrets.mask(preface?.fields) }, budget)
+      : fitText(lines(preface && secrets.maskText(preface.text), error.message), budget, false);
     return { isError: true, error, text, images: call.images.slice(-MAX_IMAGES) };
   }
 

@@ -15,6 +15,7 @@ export class FileChooser extends Disposables {
     super();
     const answer = async (session: CdpSession, backendNodeId: number, several: boolean) => {
       const files = await choose(several);
+      tab.state.actionHistory.chosenFiles = files;
       if (files) await session.send('DOM.setFileInputFiles', { backendNodeId, files });
     };
     this.add(
