@@ -10,7 +10,7 @@ import { PathGuard } from '../tools/paths';
 import { opaque, tabId, unlisted } from '../tools/schema';
 import { MAX_EXPECTATIONS, checkExpectations, expectation } from './expectations';
 import { isSetup, readFlow, stepText, type Flow, type Step } from './format';
-import { toPlaywright } from './playwright';
+import { toPlaywright } from './playwright/test-file';
 import type { FlowRecorder } from './recorder';
 import { MAX_TIMES, replayFlow, replayTimeout } from './runs';
 import { saveFlow } from './save';

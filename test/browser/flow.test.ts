@@ -45,7 +45,7 @@ describe('flows', () => {
     expect(await flow('replay')).toMatch(/^Still there.*rows/m);
     serve(page(0));
     web.site.routes['/list'] = () => {};
-    expect(await flow('replay')).toMatch(/of test\.\nNot checked.*rows.*\nStill waiting for GET .*\/list/);
+    expect(await flow('replay')).toMatch(/^Not checked: a request was never answered.*\nNot checked.*rows.*\nStill waiting for GET .*\/list/);
   });
 
   it('waits for an error that came late, and reloads a page with a fragment', async () => {
@@ -156,7 +156,7 @@ describe('flows', () => {
     const go = { tool: 'navigate', arguments: { url: web.site.url('/elsewhere') } };
     const cases = [
       ['{"version": 1,', 'not valid JSON'],
-      [{ version: 2, steps: 'new' }, 'format version 2'],
+      [{ version: 3, steps: 'new' }, 'format version 3'],
       [{ version: 1, name: 'x', steps: [go, { tool: 'cdp' }] }, 'steps[1].tool'],
       [{ version: 1, name: 'x', steps: [go, { tool: 'click', arguments: { buton: 1 } }] }, 'Step 2 of the flow'],
     ];

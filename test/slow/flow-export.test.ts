@@ -63,7 +63,7 @@ describe('proving a fix', () => {
       expect(halfFixed).toMatch(/^New: failed request POST \/api\/orders\/new 500/m);
 
       await edit('/api/orders/new', '/api/v2/orders');
-      expect(await replay()).toMatch(/with no error or failed request.\nGone: Uncaught.*\nGone: failed request/);
+      expect(await replay()).toMatch(/^Passed: .*\nGone: Uncaught.*\nGone: failed request/);
       expect(await shop.evaluate('document.querySelector("[type=password]").value')).toBe('tr0ub4dor');
       expect(await runPlaywright(shop, env)).toContain('1 passed');
     },
@@ -94,6 +94,45 @@ describe('flows', () => {
     expect(await refusal()).toContain('button "Delete" in "jam Delete" is gone');
   });
 
+  it('exports expectations, keys, rules, emulation, uploads and popups', { timeout: 180_000 }, async () => {
+    const page = (total) => `<input id=note value=old onkeydown="keys.append(event.key, ' ')"><p id=keys></p><input type=file hidden><p id=out></p>
+      <button onclick="fetch('/price?x=1').then(({ status }) => (out.textContent = status + ' ' + innerWidth + ' ' + navigator.language + ' total $${total}'))">Price</button>
+      <button onclick="window.open('/pay')">Pay</button>`;
+    web.site.routes['/pay'] = `<button onclick="confirm('Sure?') && confirm('Really?') && opener.history.pushState(0, '', '/paid')">Confirm</button>`;
+    fs.writeFileSync(path.join(web.workspace, 'a.txt'), 'a');
+    await web.text('emulate', { viewport: '500x400', locale: 'de-DE' });
+    await web.text('page_monitor', { command: 'mock', url: '/price', response: { status: 503 } });
+    await open(page(90));
+    for (const key of ['Control+A', 'x', 'Esc'])
+      await web.text('keyboard_action', { action_type: 'press', key, target_selector: key === 'Control+A' ? '#note' : undefined });
+    await web.text('fill', { selector: '[type=file]', value: path.join(web.workspace, 'a.txt') });
+    await web.text('click', { selector: 'text=Price' });
+    const tab_id = (await web.data('click', { selector: 'text=Pay' })).effects.new_tabs[0].tab_id;
+    await web.text('click', { selector: 'button', tab_id });
+    await web.text('handle_dialog', { action: 'accept', tab_id });
+    await web.text('handle_dialog', { action: 'accept', tab_id });
+    const expected = [
+      { selector: '#keys', text: 'Control a x Escape' },
+      { selector: '#note', value: 'x' },
+      { selector: '[type=file]', value: 'a.txt' },
+      { selector: '[type=file]', visible: false },
+      { selector: 'button', count: 2 },
+      { url: '/paid' },
+      { request: 'GET /price', status: 503, count: 1 },
+      { text: 'Error', not: true },
+      { text: '503 500 de-DE total $9' },
+    ];
+    expect(await flow('save', { expect: expected })).toMatch(/8 holds.*\nExpectation 9 fails/);
+    expect(await flow('export')).not.toContain('Left out');
+    expect(fs.readFileSync(path.join(web.workspace, 'tests/test.spec.ts'), 'utf8')).not.toContain(web.workspace);
+    expect(await runPlaywright(web)).toMatch(/> +\d+ \|.*de-DE[^]*1 failed/);
+    serve(page(9));
+    expect(await runPlaywright(web)).toContain('1 passed');
+    expect(await flow('replay')).toMatch(/^Passed/);
+    await web.text('page_monitor', { command: 'unmock' });
+    await web.text('emulate', { reset: true });
+  });
+
   it('repeats forms, frames, keys and dialogs, here and under Playwright', { timeout: 120_000 }, async () => {
     web.site.routes['/inner'] = '<button onclick="parent.seen.push(\'frame\')">Inside</button>';
     await open(`<select><option>S<option>M</select><label><input type=checkbox>Gift</label>
@@ -117,7 +156,7 @@ describe('flows', () => {
       `document.title = 'checked'; if (${state} !== ${JSON.stringify(expected)}) throw new Error(${state})`,
     );
     await flow('save');
-    expect(await flow('replay')).toBe('Replayed all 9 steps of test, with no error or failed request.');
+    expect(await flow('replay')).toMatch(/^Passed: 9 steps ran/);
     await flow('export');
     expect(await runPlaywright(web)).toContain('1 passed');
   });

@@ -5,7 +5,7 @@ import { Secrets } from '../../src/base/secrets';
 import { parseLocation } from '../../src/devtools/debugger/breakpoints';
 import { withGeneratedNames } from '../../src/devtools/debugger/expressions';
 import { parseCode } from '../../src/devtools/debugger/scopes';
-import { toPlaywright } from '../../src/flows/playwright';
+import { toPlaywright } from '../../src/flows/playwright/test-file';
 import { signatureOf } from '../../src/flows/problems';
 import { SecretVariables, withSecrets } from '../../src/flows/secrets';
 import { declaredName } from '../../src/devtools/functions';

@@ -1,28 +1,17 @@
-import { MASK } from '../base/secrets';
-import { prepareCode } from '../page/code';
-import { hasStableSelector, stepText, type Flow, type Locator, type Step } from './format';
-import { HELPERS, WATCH } from './playwright-helpers';
-import { VARIABLE } from './secrets';
+import { MASK } from '../../base/secrets';
+import { prepareCode } from '../../page/code';
+import { hasStableSelector, type Locator, type Step } from '../format';
+import { keyboardCode, pressCode } from './keys';
+import { literal, selectorCode } from './literal';
 
-const MAX_LATE_MS = 10_000;
 const SHORTCUTS: Record<string, string> = { save: 'S', copy: 'C', paste: 'V', cut: 'X', selectAll: 'A', find: 'F' };
 const HISTORY: Record<string, string> = { back: 'goBack', forward: 'goForward', reload: 'reload' };
 
-/** A value as code. Page text only ever goes inside a string literal. */
-function literal(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(literal).join(', ')}]`;
-  if (typeof value === 'object' && value) {
-    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-    return `{ ${entries.map(([key, item]) => `${/^\w+$/.test(key) ? key : JSON.stringify(key)}: ${literal(item)}`).join(', ')} }`;
-  }
-  if (typeof value !== 'string') return JSON.stringify(value) ?? 'undefined';
-  const parts = value.split(VARIABLE).map((part, at) => (at % 2 ? `secret("${part}")` : part && JSON.stringify(part)));
-  return parts.filter(Boolean).join(' + ') || '""';
-}
+const rootCode = ({ frame }: Locator) => (frame === undefined ? 'page' : `(await frameAt(page, ${literal(frame)}))`);
 
 function locatorCode(locator: Locator): string {
-  const { role, name, css, item, frame } = locator;
-  const root = frame === undefined ? 'page' : `(await frameAt(page, ${literal(frame)}))`;
+  const { role, name, css, item } = locator;
+  const root = rootCode(locator);
   const byCss = `${root}.locator(${literal(css)})`;
   if (hasStableSelector(locator) || !(name || (item && role))) return byCss;
   const named = role
@@ -43,23 +32,9 @@ function fieldCode({ element, value }: NonNullable<Step['fields']>[number]): str
   const position = /^#(\d+)$/.exec(String(value))?.[1];
   if (element.tag === 'select')
     return `${target}.selectOption(${literal(position ? { index: Number(position) } : value)})`;
-  if (element.tag === 'input' && element.role === 'button') return `${target}.setInputFiles(${literal(value || [])})`;
+  if (element.tag === 'input' && element.role === 'button')
+    return `${hasStableSelector(element) ? target : `${rootCode(element)}.locator(${literal(element.css)})`}.setInputFiles(${literal(value || [])})`;
   return `${target}.fill(${literal(String(value))})`;
-}
-
-const chord = (keys: unknown[]) => literal(keys.join('+').replace(/\b(Ctrl|Cmd|Mod)\b/gi, 'ControlOrMeta'));
-
-function keyboardCode({ arguments: args = {} }: Step<'keyboard_action'>): string[] {
-  const held: string[] = [...(args.modifiers ?? [])];
-  if (args.action_type === 'type') return [`page.keyboard.type(${literal(args.text)})`];
-  if (args.action_type === 'down' || args.action_type === 'up')
-    return [`page.keyboard.${args.action_type}(${chord([args.key])})`];
-  const pressed: string[] = [];
-  for (const key of args.keys ?? [args.key ?? '']) {
-    if (args.keys && /^(Control|Shift|Alt|Meta)$/.test(key)) held.push(key);
-    else pressed.push(`page.keyboard.press(${chord([...held, key])})`);
-  }
-  return pressed;
 }
 
 function mouseCode({ element, to, arguments: args = {} }: Step<'mouse_action'>): string[] {
@@ -80,22 +55,20 @@ function mouseCode({ element, to, arguments: args = {} }: Step<'mouse_action'>):
 
 function waitCode({ arguments: args = {} }: Step<'wait_for'>): string[] {
   const state = literal({ state: args.state ?? 'visible' });
-  const selector =
-    typeof args.selector === 'string' && `${args.selector_type ? `${args.selector_type}=` : ''}${args.selector}`;
-  const found = selector
-    ? `locator(${literal(selector)}${args.text ? `, ${literal({ hasText: args.text })}` : ''})`
-    : `getByText(${literal(args.text)})`;
+  const found = args.selector
+    ? selectorCode(args.selector, args.selector_type, args.text ? { hasText: args.text } : undefined)
+    : `page.getByText(${literal(args.text)})`;
   return [
     args.ms !== undefined && `page.waitForTimeout(${literal(args.ms)})`,
     args.url !== undefined && `page.waitForURL((url) => matches(url.href, ${literal(args.url)}))`,
     args.request !== undefined &&
-      `expect.poll(() => answered.some((url) => matches(url, ${literal(args.request)}))).toBe(true)`,
-    (args.selector ?? args.text) !== undefined && `page.${found}.first().waitFor(${state})`,
+      `expect.poll(() => sent.some((one) => one.status && matches(one.url, ${literal(args.request)}))).toBe(true)`,
+    (args.selector ?? args.text) !== undefined && `${found}.first().waitFor(${state})`,
   ].filter((line) => typeof line === 'string');
 }
 
 /** Calls to await, or undefined for a step that Playwright has no equivalent for. */
-function callsOf(step: Step): string[] | undefined {
+export function callsOf(step: Step): string[] | undefined {
   const { element, fields = [] } = step;
   // Playwright's locators do not reach into a closed shadow root.
   if ([element, step.to, ...fields.map((field) => field.element)].some((one) => one?.sealed)) return undefined;
@@ -133,10 +106,11 @@ function callsOf(step: Step): string[] | undefined {
     case 'keyboard_shortcut': {
       const args = step.arguments ?? {};
       if (args.shortcut === 'refresh') return ['page.reload()'];
+      if (args.shortcut === 'closeTab') return ['page.close()'];
       const letter = SHORTCUTS[String(args.shortcut)];
       const keys = args.custom_shortcut ?? (letter && `Mod+${letter}`);
-      const target = args.target_selector ? [`page.locator(${literal(args.target_selector)}).first().focus()`] : focus;
-      return keys ? [...target, `page.keyboard.press(${chord([keys])})`] : undefined;
+      const target = args.target_selector ? [`${selectorCode(args.target_selector)}.first().focus()`] : focus;
+      return keys ? [...target, pressCode(keys)] : undefined;
     }
     case 'mouse_action':
       return mouseCode(step);
@@ -144,46 +118,14 @@ function callsOf(step: Step): string[] | undefined {
       return waitCode(step);
     case 'execute_js': {
       const args = step.arguments ?? {};
-      const bound = args.selector ? `await page.locator(${literal(args.selector)}).first().elementHandle()` : 'null';
+      const bound = args.selector ? `await ${selectorCode(args.selector, args.selector_type)}.nth(${literal(args.index ?? 0)}).elementHandle()` : 'null';
       return [`run(page, ${literal(prepareCode(String(args.code)).asFunction)}, ${bound})`];
     }
     case 'handle_dialog':
       return [];
+    case 'tabs':
+      return ['page.close()'];
+    default:
+      return undefined;
   }
-}
-
-/** A Playwright test that repeats a flow, and fails on any error or failed request. */
-export function toPlaywright({ name, steps }: Flow): { code: string; skipped: string[] } {
-  const skipped: string[] = [];
-  const body = steps.flatMap((step, at) => {
-    const calls = callsOf(step);
-    if (!calls) skipped.push(stepText(step));
-    const following = steps[at + 1];
-    const next = following?.tool === 'handle_dialog' ? (following.arguments ?? {}) : undefined;
-    const answer =
-      next?.action === 'accept' ? `accept(${next.text === undefined ? '' : literal(next.text)})` : 'dismiss()';
-    const late = Math.max(0, ...(step.problems ?? []).map(({ after_ms = 0 }) => after_ms));
-    return [
-      ...(next ? [`page.once("dialog", (dialog) => dialog.${answer});`] : []),
-      ...(calls ?? []).map((call) => `await ${call};`),
-      ...(late ? [`await page.waitForTimeout(${Math.min(MAX_LATE_MS, Math.round(late) + 500)});`] : []),
-      ...(calls?.length ? ['await settled();'] : []),
-    ];
-  });
-  const uses = (word: string) => body.some((line) => line.includes(word));
-  const test = [
-    `test(${JSON.stringify(name)}, async ({ page }) => {`,
-    `  const { problems, ${uses('answered.') ? 'answered, ' : ''}settled } = watch(page);`,
-    ...body.map((line) => `  ${line}`),
-    '  expect(problems).toEqual([]);',
-    '});',
-  ];
-  const helpers = Object.entries(HELPERS).flatMap(([helper, code]) => (uses(`${helper}(`) ? code : []));
-  const code = [
-    '// Exported by Web Debug. Delete this line to keep a later export from replacing the file.\n// @ts-nocheck\nimport { expect, test } from "@playwright/test";',
-    test.join('\n'),
-    WATCH,
-    ...helpers,
-  ].join('\n\n');
-  return { code: `${code}\n`, skipped };
 }
