@@ -65,7 +65,9 @@ program
   .argument('[names...]', 'Names or .json files of flows. By default, all that are saved')
   .option('--junit <file>', 'Write the results as JUnit XML.')
   .option('--times <count>', 'Run each flow this many times.')
-  .action(async (names: string[], flags: ReplayFlags) => (await import('./replay')).replay(names, flags, invocation().config));
+  .action(async (names: string[], flags: ReplayFlags) =>
+    (await import('./replay')).replay(names, flags, invocation().config),
+  );
 
 program
   .command('doctor')

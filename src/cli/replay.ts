@@ -25,9 +25,14 @@ async function wantedFlows(runtime: Runtime, names: string[]): Promise<Wanted[]>
   const unknown = names.find((name) => !isFile(name) && !saved.includes(name));
   if (unknown === undefined && (names.length || saved.length))
     return (names.length ? names : saved).map((name) => (isFile(name) ? { path: path.resolve(name) } : { name }));
-  if (saved.length) throw new ToolError('E_NOT_FOUND', `There is no flow "${unknown}"`, `Saved flows: ${clip(saved.join(', '), 500)}.`);
+  if (saved.length)
+    throw new ToolError('E_NOT_FOUND', `There is no flow "${unknown}"`, `Saved flows: ${clip(saved.join(', '), 500)}.`);
   const folder = path.join(runtime.roots()[0] ?? '', FLOW_FOLDER);
-  throw new ToolError('E_NOT_FOUND', `There are no flows in ${folder}`, 'Run this in the workspace folder, or give --root.');
+  throw new ToolError(
+    'E_NOT_FOUND',
+    `There are no flows in ${folder}`,
+    'Run this in the workspace folder, or give --root.',
+  );
 }
 
 /** Page text must not move the terminal's cursor. */
@@ -39,19 +44,29 @@ async function replayOne(runtime: Runtime, flow: Wanted, times: number, index: n
   const onProgress = ({ run, step, steps, text }: ReplayProgress) =>
     console.error(printable(`${name}${times > 1 ? ` run ${run}/${times}` : ''} ${step}/${steps} ${clip(text, 100)}`));
   // With no profile to share, each flow also gets cookies and storage of its own.
-  if (runtime.config.isolated) await runtime.dispatcher.dispatch('session', { action: 'open', name: 'replay', isolated: true }, { caller });
+  if (runtime.config.isolated)
+    await runtime.dispatcher.dispatch('session', { action: 'open', name: 'replay', isolated: true }, { caller });
   const result = await runFlow(runtime, flow, { caller, times, onProgress });
   runtime.release(caller);
   const [root] = runtime.roots();
-  return { ...result, name, path: root && isInside(root, result.path) && result.path ? path.relative(root, result.path) : result.path };
+  return {
+    ...result,
+    name,
+    path: root && isInside(root, result.path) && result.path ? path.relative(root, result.path) : result.path,
+  };
 }
 
 /** Replays saved flows in a browser of its own. The status is 1 unless all pass. */
-export async function replay(names: string[], { junit, times: count = '1' }: ReplayFlags, config: Config): Promise<void> {
+export async function replay(
+  names: string[],
+  { junit, times: count = '1' }: ReplayFlags,
+  config: Config,
+): Promise<void> {
   const times = Number(count);
   if (!/^\d+$/.test(count) || times < 1 || times > MAX_TIMES)
     throw invalidArgs(`--times cannot be "${count}"`, `Give a number from 1 to ${MAX_TIMES}.`);
-  if (junit !== undefined && !/\.xml$/i.test(junit)) throw invalidArgs(`--junit cannot be "${junit}"`, 'Give a path that ends in .xml.');
+  if (junit !== undefined && !/\.xml$/i.test(junit))
+    throw invalidArgs(`--junit cannot be "${junit}"`, 'Give a path that ends in .xml.');
   // A signal ends the task without its result.
   process.exitCode = 1;
   await withRuntime(config, async (runtime) => {

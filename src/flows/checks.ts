@@ -60,7 +60,11 @@ function nearest(texts: string[], wanted: string, matches: (text: string) => boo
   return quote(alike ?? all.join(' '), 120);
 }
 
-async function readText(op: Operation, { selector, text = '' }: Expectation, elements: PageElement[]): Promise<Reading> {
+async function readText(
+  op: Operation,
+  { selector, text = '' }: Expectation,
+  elements: PageElement[],
+): Promise<Reading> {
   const shown = (await detailsOf(op, elements)).filter(({ visible }) => visible || !selector).map((one) => one.text);
   if (!shown.length) return [false, 'it is hidden'];
   const matches = textPattern(text);
@@ -83,7 +87,12 @@ async function readValue(op: Operation, { value }: Expectation, element: PageEle
 }
 
 async function readElements(op: Operation, one: Expectation): Promise<Reading> {
-  const { count, elements, firstVisible, seen = false } = await findAll(op, { selector: one.selector ?? 'body' }, MAX_MATCHES);
+  const {
+    count,
+    elements,
+    firstVisible,
+    seen = false,
+  } = await findAll(op, { selector: one.selector ?? 'body' }, MAX_MATCHES);
   const [first] = elements;
   if (one.count !== undefined) return [count === one.count, count ? plural(count, 'match', 'matches') : NOTHING];
   if (one.text !== undefined) return first ? readText(op, one, elements) : [undefined, NOTHING];
@@ -92,9 +101,13 @@ async function readElements(op: Operation, one: Expectation): Promise<Reading> {
 }
 
 function readRequests({ request = '', status, count }: Expectation, requests: RequestRecord[]): Reading {
-  const made = requests.filter(requestPattern(request)).filter(({ method }) => method !== 'OPTIONS' || /^options /i.test(request));
+  const made = requests
+    .filter(requestPattern(request))
+    .filter(({ method }) => method !== 'OPTIONS' || /^options /i.test(request));
   const fitting = made.filter((one) => (status ?? one.status) === one.status);
-  const actual = made.length ? `it was sent ${plural(made.length, 'time')}: ${several(made.map(outcomeOf))}` : 'no such request was sent';
+  const actual = made.length
+    ? `it was sent ${plural(made.length, 'time')}: ${several(made.map(outcomeOf))}`
+    : 'no such request was sent';
   return [count === undefined ? fitting.length > 0 : fitting.length === count, actual];
 }
 
@@ -108,7 +121,11 @@ async function read(one: Expectation, scene: Scene): Promise<Reading> {
 }
 
 /** Checks an expectation against the page as it is now. */
-export async function checkExpectation(expected: Expectation, number: number, scene: Scene): Promise<ExpectationResult> {
+export async function checkExpectation(
+  expected: Expectation,
+  number: number,
+  scene: Scene,
+): Promise<ExpectationResult> {
   try {
     const [holds, actual] = await read(expected, scene);
     // An element that is missing does not show that its text has changed: it may only have another selector.

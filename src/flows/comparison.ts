@@ -7,7 +7,8 @@ import { comparePages, readPage, savedPages, shapeOf, withoutVolatile, type Diff
 const TICK_MS = 1100;
 const MAX_DIFFERENCES = 100;
 
-const changedNumber = ({ now, was }: Difference) => now !== undefined && was !== undefined && shapeOf(now) === shapeOf(was);
+const changedNumber = ({ now, was }: Difference) =>
+  now !== undefined && was !== undefined && shapeOf(now) === shapeOf(was);
 
 /** Compares the page after each step of a run with the one that was saved. */
 export class PageComparison {
@@ -23,11 +24,11 @@ export class PageComparison {
   }
 
   /** A step's page is read as it ends and again before the next. A passing message may be in either, so the closer one counts. */
-  note(step: number, page: PageText): void {
+  note(step: number, page: PageText, isFinal: boolean): void {
     const saved = this.saved[step - 1];
     if (!saved) return;
     const differences = comparePages(saved, this.plain(page));
-    if (differences.length <= (this.found.get(step)?.length ?? Infinity)) this.found.set(step, differences);
+    if (isFinal || differences.length <= (this.found.get(step)?.length ?? Infinity)) this.found.set(step, differences);
   }
 
   /** Each difference at the first step that has it. `op` is the page at the end, which is watched for numbers that tick. */
@@ -37,8 +38,9 @@ export class PageComparison {
     const all = [...this.found]
       .flatMap(([step, list]) => list.map((one) => ({ step, ...one })))
       .filter(({ now, was }) => !told.has(`${now}\n${was}`) && told.add(`${now}\n${was}`));
-    const ticking = op && all.some(changedNumber) ? await this.tickingShapes(op) : [];
-    return all.filter((one) => !(changedNumber(one) && ticking.includes(shapeOf(one.now ?? '')))).slice(0, MAX_DIFFERENCES);
+    const lineOf = ({ now, was = '' }: Difference) => now ?? was;
+    const ticking = op && all.some((one) => /\d/.test(lineOf(one))) ? await this.tickingShapes(op) : [];
+    return all.filter((one) => !ticking.includes(shapeOf(lineOf(one)))).slice(0, MAX_DIFFERENCES);
   }
 
   private plain(page: PageText): PageText {

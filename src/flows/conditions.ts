@@ -1,3 +1,4 @@
+import { within } from '../base/async';
 import { ignore } from '../base/errors';
 import type { Tab } from '../browser/tab';
 import { emulationOf, type Emulated } from '../devtools/emulation';
@@ -5,6 +6,9 @@ import type { MockRule } from '../protocol/monitor';
 import type { ToolContext } from '../tools/definition';
 import type { ArgsOf } from './calls';
 import type { Flow } from './format';
+
+/** A page that shows a dialog answers no command until that has closed. */
+const RESTORE_TIMEOUT_MS = 2000;
 
 /** The arguments that make `emulate` set this state. */
 export function emulateArguments({ viewport, geolocation: place, permissions, ...plain }: Emulated): ArgsOf<'emulate'> {
@@ -61,6 +65,6 @@ export class Conditions {
   }
 
   async leave(): Promise<void> {
-    await Promise.all(this.undo.splice(0).map((one) => one().catch(ignore)));
+    await within(RESTORE_TIMEOUT_MS, Promise.all(this.undo.splice(0).map((one) => one().catch(ignore))));
   }
 }

@@ -38,8 +38,13 @@ export const expectationText = (one: Expectation): string => clip(JSON.stringify
 export function wholeWords(text: string): string {
   const words = oneLine(text);
   const joiner = '[\\p{Script=Latin}\\p{Script=Cyrillic}\\p{Script=Greek}\\p{N}]';
-  const edge = (character = '') => (/\d/.test(character) ? 'digit' : new RegExp(joiner, 'u').test(character) ? 'letter' : 'other');
-  const before = { digit: `(?<!${joiner}|\\d[.,]|(?:^|[^\\p{L}\\p{N}])[-−])`, letter: `(?<!${joiner})`, other: /^\p{Sc}\d/u.test(words) ? '(?<![-−])' : '' };
+  const edge = (character = '') =>
+    /\d/.test(character) ? 'digit' : new RegExp(joiner, 'u').test(character) ? 'letter' : 'other';
+  const before = {
+    digit: `(?<!${joiner}|\\d[.,]|(?:^|[^\\p{L}\\p{N}])[-−])`,
+    letter: `(?<!${joiner})`,
+    other: /^\p{Sc}\d/u.test(words) ? '(?<![-−])' : '',
+  };
   const after = { digit: `(?!${joiner}|[.,]\\d)`, letter: `(?!${joiner})`, other: '' };
   const escaped = words.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replaceAll(' ', '\\s+');
   return before[edge(words[0])] + escaped + after[edge(words.at(-1))];
@@ -71,7 +76,8 @@ function flawOf(one: Expectation, steps: number): string | undefined {
   const [check] = checks;
   if (!check && !one.selector) return 'it expects nothing';
   if (one.selector && (check === 'url' || check === 'request')) return `${check} takes no selector`;
-  if (!one.selector && (check === 'value' || check === 'visible' || check === 'count')) return `${check} needs a selector`;
+  if (!one.selector && (check === 'value' || check === 'visible' || check === 'count'))
+    return `${check} needs a selector`;
   if (one.status !== undefined && check !== 'request') return 'status needs request';
   if (check === 'text' && !String(one.text).replace(/^re:/, '').trim()) return 'its text is blank';
   if ((one.step ?? 0) > steps) return `the flow has no step ${one.step}, only ${steps}`;

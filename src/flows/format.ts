@@ -79,15 +79,35 @@ export type Step<T extends StepTool = StepTool> = T extends unknown
   : never;
 export type Flow = Omit<z.output<typeof flow>, 'steps'> & { steps: Step[] };
 
-const SUMMARY_ARGUMENTS: ArgumentName[] = ['action', 'command', 'url', 'area', 'key', 'shortcut', 'custom_shortcut', 'selector', 'code', 'device', 'viewport', 'network'];
+const SUMMARY_ARGUMENTS: ArgumentName[] = [
+  'action',
+  'command',
+  'url',
+  'area',
+  'key',
+  'shortcut',
+  'custom_shortcut',
+  'selector',
+  'code',
+  'device',
+  'viewport',
+  'network',
+];
 
 /** Checks the file's structure. The steps' arguments are checked against their tools before a replay. */
 export async function readFlow(file: string): Promise<Flow> {
   const json = await readJson(file, { maxBytes: MAX_FILE_SIZE, version: FLOW_VERSION });
   const parsed = flow.safeParse(json);
   if (!parsed.success) {
-    const issue = firstIssue(parsed.error).replace(/^expect\[(\d+)\]\.?/, (_, at: string) => `expectation ${Number(at) + 1} `);
-    throw new ToolError('E_FILE', `${file} is not a flow: ${issue.replace(' :', ':')}`, 'Correct it, or save the flow again.');
+    const issue = firstIssue(parsed.error).replace(
+      /^expect\[(\d+)\]\.?/,
+      (_, at: string) => `expectation ${Number(at) + 1} `,
+    );
+    throw new ToolError(
+      'E_FILE',
+      `${file} is not a flow: ${issue.replace(' :', ':')}`,
+      'Correct it, or save the flow again.',
+    );
   }
   checkExpectations(parsed.data.expect ?? [], parsed.data.steps.length);
   return parsed.data;

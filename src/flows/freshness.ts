@@ -11,6 +11,7 @@ const SOURCES_TIMEOUT_MS = 10_000;
 export class Freshness {
   /** Why it does not. */
   readonly reasons = new Set<string>();
+  timedOut = false;
   private readonly checked = new Set<string>();
 
   /** Call it while the page that made the requests is still open: its scripts go with it. */
@@ -22,14 +23,17 @@ export class Freshness {
       if (error) this.reasons.add(`the build is broken (${clip(oneLine(error.text), 120)})`);
       if (tab.dialog ?? tab.pause) continue;
       const urls = requests
-        .filter(({ tabId, resourceType, state, failed }) => tabId === tab.id && /^(script|stylesheet)$/.test(resourceType) && state === 'done' && !failed)
+        .filter(
+          ({ tabId, resourceType, state, failed }) =>
+            tabId === tab.id && /^(script|stylesheet)$/.test(resourceType) && state === 'done' && !failed,
+        )
         .map(({ url }) => url)
         .filter((url) => isLocal(url) && !isLibrary(url) && !this.checked.has(url) && this.checked.add(url));
       const checks = urls.map(async (url) => {
         const stale = await (await sources.code(url)).staleSource();
         if (stale && !this.reasons.size) this.reasons.add(staleNote(stale).replace(/\.$/, ''));
       });
-      await within(SOURCES_TIMEOUT_MS, Promise.allSettled(checks));
+      if (!(await within(SOURCES_TIMEOUT_MS, Promise.allSettled(checks)))) this.timedOut = true;
     }
   }
 }

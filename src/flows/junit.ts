@@ -3,7 +3,8 @@ import type { ReplayResult } from './result';
 /** XML 1.0 cannot hold most control characters, even as references. */
 const NOT_XML = /[^\t\n\r -\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/gu;
 
-const escape = (text: string) => text.replace(NOT_XML, '\uFFFD').replace(/[&<>"\r]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+const escape = (text: string) =>
+  text.replace(NOT_XML, '\uFFFD').replace(/[&<>"\r]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 const seconds = (ms: number) => (ms / 1000).toFixed(3);
 
 function attributes(values: Record<string, string | number>): string {

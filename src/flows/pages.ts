@@ -26,7 +26,10 @@ const MAX_REORDERED = 4;
 const VOLATILE: [RegExp, string][] = [
   [/\b\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)?/g, '<time>'],
   [/\b\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\b\.?)?/gi, '<time>'],
-  [/\b(?:just now|(?:\d+|an?|a few|less than a) ?(?:s|m|h|d|sec|min|second|minute|hour|day|week|month|year)s? ago)\b/gi, '<time>'],
+  [
+    /\b(?:just now|(?:\d+|an?|a few|less than a) ?(?:s|m|h|d|sec|min|second|minute|hour|day|week|month|year)s? ago)\b/gi,
+    '<time>',
+  ],
   [/\b\d+(?:\.\d+)? ?ms\b/g, '<time>'],
   [/\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b\d{10,}\b|\b0\.\d{10,}\b/gi, '<id>'],
   [/\b(?=[a-z]{0,63}\d)(?=\d{0,63}[a-z])[a-z\d]{8,64}\b/gi, '<id>'],
@@ -52,9 +55,9 @@ export function pageText(outline: Line[]): PageText {
       const states = line.states?.replace(/(^| )focused\b/, '').trim();
       const text = clip(formatLine({ ...line, states }, { maxLength: MAX_LINE_LENGTH }), 2 * MAX_LINE_LENGTH);
       if (line.name || line.value || line.cells || line.interactive) {
- page.push(text);
- length += text.length;
- }
+        page.push(text);
+        length += text.length;
+      }
       add(line.children ?? []);
     }
   };

@@ -60,7 +60,9 @@ export function personStep(event: PersonEvent, tab: Tab): RawStep | Unrepeatable
   }
   if (event.kind === 'drag') {
     const { to, dx, dy } = event;
-    const moved = to ? { to: locatorOf(to, event.frame), arguments: { action: 'drag' as const } } : { arguments: { action: 'drag' as const, dx, dy } };
+    const moved = to
+      ? { to: locatorOf(to, event.frame), arguments: { action: 'drag' as const } }
+      : { arguments: { action: 'drag' as const, dx, dy } };
     return { step: { tool: 'mouse_action', element, ...moved }, secrets: [] };
   }
   if (event.kind === 'click')

@@ -1,6 +1,7 @@
 import { clip, oneLine } from '../base/text';
 import { isReloadChannel } from '../monitors/build-errors';
 import { isPastBuildError } from '../monitors/build-records';
+import { isDevToolRequest } from '../monitors/framework-text';
 import { reportsRequest, type TabHistory } from '../monitors/history';
 import type { Monitors } from '../monitors/monitors';
 import { repetitions } from '../monitors/request-patterns';
@@ -23,7 +24,7 @@ export interface ObservedProblem extends Pick<Problem, 'kind' | 'message' | 'moc
 
 const MAX_MESSAGE_LENGTH = 300;
 /** In a loop each request follows the end of the last at once, which neither polling nor a burst does. */
-const LOOP = { maxGapMs: 100, maxDurationMs: 1000, minFollowing: 4, certainCount: 30 };
+const LOOP = { maxGapMs: 100, maxDurationMs: 1000, minFollowing: 4, floodCount: 30 };
 const SMALL_PAGE_LINES = 6;
 const STATUS_TEXT =
   'Internal (?:Server )?Error|Server Error|Bad Gateway|Service (?:Temporarily )?Unavailable|Gateway Time-?out|(?:Page )?Not Found|This page could not be found';
@@ -33,6 +34,7 @@ const ERROR_PAGE = new RegExp(
   'i',
 );
 
+const isDevTraffic = (request: RequestRecord) => isReloadChannel(request.url) || isDevToolRequest(request);
 const messageFrom = (text: string) => clip(oneLine(text), MAX_MESSAGE_LENGTH);
 
 /** Whether a rule or the emulated network made the request fail, and not the app. */
@@ -48,7 +50,13 @@ export function isIntended(
   return expect.some((one) => {
     if (one.not || one.count === 0) return false;
     if (kind === 'page') return one.text !== undefined && textPattern(one.text)(message);
-    return request && one.request && one.status !== undefined && one.status === request.status && requestPattern(one.request)(request);
+    return (
+      request &&
+      one.request &&
+      one.status !== undefined &&
+      one.status === request.status &&
+      requestPattern(one.request)(request)
+    );
   });
 }
 
@@ -57,37 +65,50 @@ export function problemsSince(history: TabHistory, mark: number): ObservedProble
   return history.errors(mark).flatMap((record): ObservedProblem[] => {
     const common = { time: record.time, tabId: history.tabId, origin: record };
     const request = reportsRequest(record) ? history.request(record.requestId ?? 0) : undefined;
-    if (!request) return isPastBuildError(record) ? [] : [{ ...common, kind: 'error', message: messageFrom(record.text) }];
+    if (!request)
+      return isPastBuildError(record) ? [] : [{ ...common, kind: 'error', message: messageFrom(record.text) }];
     const name = requestName(request);
     // The browser asks for this by itself, and only sometimes.
-    if (name.endsWith('/favicon.ico') || isReloadChannel(request.url)) return [];
+    if (name.endsWith('/favicon.ico') || isDevTraffic(request)) return [];
     const mocked = request.servedBy === 'mock' || undefined;
     return [{ ...common, kind: 'request', message: `${name} ${outcomeOf(request)}`, mocked, request }];
   });
 }
 
 /** What attached or followed servers threw or logged as errors for these requests, and their crashes, since a time. */
-export function serverProblems(servers: Servers, requests: RequestRecord[], tabId: number, since: number): ObservedProblem[] {
-  const errors = servers.log.records().filter(({ level, time, handled }) => level === 'error' && time >= since && !handled);
+export function serverProblems(
+  servers: Servers,
+  requests: RequestRecord[],
+  tabId: number,
+  since: number,
+): ObservedProblem[] {
+  const errors = servers.log
+    .records()
+    .filter(({ level, time, handled }) => level === 'error' && time >= since && !handled);
   const tieOf = errors.length ? servers.tiesAmong(requests) : undefined;
   return errors.flatMap((record): ObservedProblem[] => {
     const request = tieOf?.(record)?.request;
     if (!request && (record.request || record.type !== 'exception')) return [];
     const message = messageFrom(record.text.split('\n')[0] ?? '');
     const silent = !request?.failed || undefined;
-    return [{ kind: 'server', message, silent, time: record.time, tabId: request?.tabId ?? tabId, origin: record.frames }];
+    return [
+      { kind: 'server', message, silent, time: record.time, tabId: request?.tabId ?? tabId, origin: record.frames },
+    ];
   });
 }
 
 /** The loops among the requests of one step. */
 export function requestLoops(requests: RequestRecord[], { bodies }: Monitors): ObservedProblem[] {
-  return repetitions(requests, (one) => bodies.request(one)?.text).flatMap(({ requests: same, first }) => {
+  return repetitions(requests, (one) => bodies.request(one)?.text).flatMap(({ requests: same, first, last }) => {
     const following = same.filter(({ time }, at) => {
       const { time: sent = NaN, durationMs = NaN } = same[at - 1] ?? {};
-      return durationMs < LOOP.maxDurationMs && time > sent + durationMs / 2 && time - sent - durationMs < LOOP.maxGapMs;
+      return (
+        durationMs < LOOP.maxDurationMs && time > sent + durationMs / 2 && time - sent - durationMs < LOOP.maxGapMs
+      );
     });
-    if (following.length < LOOP.minFollowing && same.length < LOOP.certainCount) return [];
-    return { kind: 'loop' as const, message: requestName(first), time: first.time, tabId: first.tabId, origin: same.at(-1) };
+    const floods = same.length >= LOOP.floodCount && last.time - first.time < same.length * LOOP.maxGapMs;
+    if ((following.length < LOOP.minFollowing && !floods) || isDevTraffic(first)) return [];
+    return { kind: 'loop' as const, message: requestName(first), time: first.time, tabId: first.tabId, origin: last };
   });
 }
 
@@ -113,7 +134,8 @@ export function requestName({ method, url, pageUrl }: RequestRecord): string {
 export function signatureOf({ kind, message }: Pick<Problem, 'kind' | 'message'>): string {
   const normalize = (text: string) =>
     text.replace(/[\da-f]{8}[\da-f-]{8,}|(?<=-)[\w-]{8}(?=\.(?:js|css)\b)|\d+/gi, '#');
-  if (kind !== 'request') return `${kind} ${normalize(message.replace(/^Uncaught (\(in promise\) )?/, '').replace(/\?t=\d+/g, ''))}`;
+  if (kind !== 'request')
+    return `${kind} ${normalize(message.replace(/^Uncaught (\(in promise\) )?/, '').replace(/\?t=\d+/g, ''))}`;
   const [method, address = '', ...outcome] = message.split(' ');
   return [method, normalize(address), ...outcome].join(' ');
 }
@@ -128,7 +150,13 @@ export async function describeProblem(
 }
 
 export function problemText({ kind, message, mocked }: Problem): string {
-  const label = { error: '', request: 'failed request ', server: 'server error ', loop: 'request loop ', page: 'error page ' }[kind];
+  const label = {
+    error: '',
+    request: 'failed request ',
+    server: 'server error ',
+    loop: 'request loop ',
+    page: 'error page ',
+  }[kind];
   return `${label}${kind === 'page' ? JSON.stringify(message) : message}${mocked ? ' from a mock' : ''}`;
 }
 

@@ -57,7 +57,8 @@ export class FlowRecorder {
   /** The tab's recording, which it shares with the other tabs of the caller's `TabSet`. */
   recordingOf(tab: Tab, caller?: Caller): Recording {
     if (tab.state.recording) return tab.state.recording;
-    const tabSet = caller && this.engine.tabs.tabSets(caller).find(({ pages }) => pages.some(({ id }) => id === tab.id));
+    const tabSet =
+      caller && this.engine.tabs.tabSets(caller).find(({ pages }) => pages.some(({ id }) => id === tab.id));
     const [shared] = tabSet?.pages.flatMap((page) => page.tab?.state.recording ?? []) ?? [];
     return (shared ?? new Recording(this.engine.monitors)).join(tab);
   }
@@ -69,7 +70,10 @@ export class FlowRecorder {
     tab.session.on('Page.javascriptDialogOpening', (dialog) => (type = dialog.type));
     tab.session.on('Page.javascriptDialogClosed', ({ result, userInput }) => {
       if (!tab.state.recording) return;
-      const answer = { action: result ? ('accept' as const) : ('dismiss' as const), text: result && type === 'prompt' ? userInput : undefined };
+      const answer = {
+        action: result ? ('accept' as const) : ('dismiss' as const),
+        text: result && type === 'prompt' ? userInput : undefined,
+      };
       this.add(tab, { step: { tool: 'handle_dialog', arguments: answer }, secrets: [] }).dialog = type;
     });
   }
@@ -100,7 +104,8 @@ export class FlowRecorder {
     const startedAt = effects ? Date.now() - (performance.now() - traffic.actionStartedAt) - 1 : Date.now();
     const action = call.tool === 'handle_dialog' && previous?.dialog ? previous : this.add(tab, raw, startedAt);
     // A page that is still busy is read later: before the next action, or when the flow is saved.
-    const isSettled = !(effects?.pending_requests ?? effects?.pending_timer_ms ?? effects?.loading) && call.args.wait !== false;
+    const isSettled =
+      !(effects?.pending_requests ?? effects?.pending_timer_ms ?? effects?.loading) && call.args.wait !== false;
     Object.assign(action, { raw, endedAt: Date.now(), page: after && isSettled ? pageText(after) : undefined });
   }
 
@@ -108,7 +113,11 @@ export class FlowRecorder {
   private noteRules(call: Call<'page_monitor'>, caller: Caller): void {
     const { added, removed = [] } = (call.data.data ?? {}) as { added?: MockRule; removed?: MockRule[] };
     // Ids differ from run to run, and a bare unmock would remove more than the flow's own rules.
-    const steps = added ? [plainStep(call)] : removed.map(({ url, method }) => plainStep({ ...call, args: { command: 'unmock', url, method } as typeof call.args }));
+    const steps = added
+      ? [plainStep(call)]
+      : removed.map(({ url, method }) =>
+          plainStep({ ...call, args: { command: 'unmock', url, method } as typeof call.args }),
+        );
     if (added && steps[0]) this.rules.set(added.id, steps[0]);
     if (this.rules.size > MAX_RULES) this.rules.delete(this.rules.keys().next().value ?? 0);
     const tab = steps.length ? this.engine.tabs.current(caller) : undefined;
@@ -153,10 +162,15 @@ export class FlowRecorder {
 
   private add(tab: Tab, raw: Action['raw'], startedAt = Date.now()): Action {
     const recording = this.recordingOf(tab);
-    const rules = this.engine.network.rulesFor(recording.callerId, tab).map(
-      ({ id, action, url }) =>
-        this.rules.get(id) ?? { unrepeatable: `the ${action} of ${clip(url, 100)} that was made in the Network panel`, harmless: true as const },
-    );
+    const rules = this.engine.network
+      .rulesFor(recording.callerId, tab)
+      .map(
+        ({ id, action, url }) =>
+          this.rules.get(id) ?? {
+            unrepeatable: `the ${action} of ${clip(url, 100)} that was made in the Network panel`,
+            harmless: true as const,
+          },
+      );
     const conditions = { emulated: tab.state.emulation.state, rules, login: recording.login };
     const known = recording.tabs.get(tab.id);
     // A popup has no address yet when it joins.

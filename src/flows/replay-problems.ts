@@ -1,11 +1,23 @@
 import { sleep } from '../base/async';
 import { clip } from '../base/text';
 import type { Tab } from '../browser/tab';
+import { originOf } from '../monitors/views';
 import type { RequestRecord } from '../protocol/monitor';
 import type { PageContext } from '../tools/definition';
 import { isSetup, type Flow, type Problem } from './format';
 import type { PageText } from './pages';
-import { describeProblem, distinct, errorPageText, isIntended, problemsSince, requestLoops, requestName, serverProblems, signatureOf, type ObservedProblem } from './problems';
+import {
+  describeProblem,
+  distinct,
+  errorPageText,
+  isIntended,
+  problemsSince,
+  requestLoops,
+  requestName,
+  serverProblems,
+  signatureOf,
+  type ObservedProblem,
+} from './problems';
 import type { ReplayTabs } from './replay-tabs';
 import type { ProblemResult } from './result';
 
@@ -35,7 +47,9 @@ export class ReplayProblems {
     private readonly tabs: ReplayTabs,
     private readonly context: PageContext,
   ) {
-    this.recorded = distinct(flow.steps.flatMap(({ problems = [] }, at) => problems.map((one) => ({ ...one, step: at + 1 }))));
+    this.recorded = distinct(
+      flow.steps.flatMap(({ problems = [] }, at) => problems.map((one) => ({ ...one, step: at + 1 }))),
+    );
     this.histories().forEach((history) => history.mark());
     this.mark = this.firstMark = context.services.monitors.counters.id;
   }
@@ -48,7 +62,9 @@ export class ReplayProblems {
   /** Forgets the page that the flow's first navigation left, but not how the new one was answered. */
   startAtPage(tab: Tab): void {
     const history = this.context.services.monitors.history(tab.id);
-    const own = history?.requests(this.firstMark).findLast(({ resourceType, id }) => resourceType === 'document' && id <= history.pageStart);
+    const own = history
+      ?.requests(this.firstMark)
+      .findLast(({ resourceType, id }) => resourceType === 'document' && id <= history.pageStart);
     this.seen = [];
     this.mark = this.firstMark = own ? own.id - 1 : Math.max(this.mark, history?.pageStart ?? 0);
     this.leftPage = history && { tabId: tab.id, upTo: history.pageStart, document: own };
@@ -56,12 +72,23 @@ export class ReplayProblems {
 
   /** The requests of the run so far. */
   requests(): RequestRecord[] {
-    return this.histories().flatMap((history) => history.requests(this.firstMark).filter((one) => !this.isOfLeftPage(one, one)));
+    return this.histories().flatMap((history) =>
+      history.requests(this.firstMark).filter((one) => !this.isOfLeftPage(one, one)),
+    );
   }
 
   /** The names of those that mocks answered. */
   mocked(): string[] {
     return [...new Set(this.requests().flatMap((one) => (one.servedBy === 'mock' ? requestName(one) : [])))];
+  }
+
+  /** The origin of a server that is down, unless that is the recorded bug. */
+  refusedOrigin(): string | undefined {
+    this.collect();
+    const refusal = this.seen.find(
+      (one) => one.request?.failure?.includes('CONNECTION_REFUSED') && !isIn(this.recorded, one),
+    );
+    return refusal?.request && originOf(refusal.request.url);
   }
 
   notePage(tab: Tab, page: PageText, step: number, wasBlank: boolean): void {
@@ -78,7 +105,9 @@ export class ReplayProblems {
     for (let busyAt = -Infinity; ; await sleep(POLL_MS, this.context.signal)) {
       this.collect();
       const now = performance.now();
-      const missing = this.recorded.filter((one) => steps.includes(one.step) && one.kind !== 'page' && !isIn(this.seen, one));
+      const missing = this.recorded.filter(
+        (one) => steps.includes(one.step) && one.kind !== 'page' && !isIn(this.seen, one),
+      );
       if ((!missing.length && !isLast) || this.tabs.open().some((tab) => tab.dialog ?? tab.pause)) return;
       const pending = this.tabs.open().flatMap((tab) => tab.state.traffic.awaited(this.startedAt));
       if (pending.length) busyAt = now;
@@ -109,7 +138,9 @@ export class ReplayProblems {
       .map((problem): ProblemResult => {
         const isMocked = problem.mocked ?? mocked.some((name) => problem.message.startsWith(`${name} `));
         const wasReached =
-          problem.step <= finished && !this.unsettled.has(problem.step) && (problem.after_ms ?? 0) <= PROBLEM_TIMEOUT_MS;
+          problem.step <= finished &&
+          !this.unsettled.has(problem.step) &&
+          (problem.after_ms ?? 0) <= PROBLEM_TIMEOUT_MS;
         const isVisible = problem.kind !== 'server' || seesServers;
         return { ...problem, state: wasReached && isVisible && !isMocked ? 'gone' : 'unchecked' };
       });
@@ -129,16 +160,28 @@ export class ReplayProblems {
     const { secrets } = this.context.services;
     const wanted = { expect: this.flow.expect, induces: this.flow.steps.some(isSetup) };
     const unwanted = observations.filter((one) => !isIntended(one, wanted));
-    this.seen = distinct([...this.seen, ...unwanted.map((one) => ({ ...one, message: secrets.maskText(one.message), step }))]);
+    this.seen = distinct([
+      ...this.seen,
+      ...unwanted.map((one) => ({ ...one, message: secrets.maskText(one.message), step })),
+    ]);
   }
 
   private collect(): void {
     const { services, op } = this.context;
     const [histories, requests, step] = [this.histories(), this.requests(), Math.max(1, this.starts.length)];
     const logged = histories.flatMap((history) => problemsSince(history, this.mark));
-    this.add(logged.filter(({ origin, request }) => !(origin && 'id' in origin && this.isOfLeftPage(origin, request))), step);
+    this.add(
+      logged.filter(({ origin, request }) => !(origin && 'id' in origin && this.isOfLeftPage(origin, request))),
+      step,
+    );
     this.mark = Math.max(this.mark, ...histories.map((history) => history.mark()));
-    this.add(requestLoops(requests.filter(({ time }) => time >= (this.starts.at(-1) ?? 0)), services.monitors), step);
+    this.add(
+      requestLoops(
+        requests.filter(({ time }) => time >= (this.starts.at(-1) ?? 0)),
+        services.monitors,
+      ),
+      step,
+    );
     for (const problem of serverProblems(services.servers, requests, op.tab.id, this.starts[0] ?? Infinity))
       this.add([problem], this.starts.findLastIndex((time) => time <= problem.time) + 1);
   }

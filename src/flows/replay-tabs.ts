@@ -39,14 +39,18 @@ export class ReplayTabs implements Disposable {
     const usesPopups = [...steps, ...expect].some(({ tab }) => tab?.startsWith('popup'));
     const earlier = services.tabs
       .openedBy(caller)
-      .filter(({ id, tab }) => tab !== op.tab && !tab?.takenOver && (replayTabs.includes(id) || (usesPopups && tab?.opener === op.tab)));
+      .filter(
+        ({ id, tab }) =>
+          tab !== op.tab && !tab?.takenOver && (replayTabs.includes(id) || (usesPopups && tab?.opener === op.tab)),
+      );
     await Promise.all(earlier.map(({ id }) => services.tabs.close(id).catch(ignore)));
   }
 
   /** Waits for a popup, and opens a tab of the flow's own. */
   async get(name: string | undefined): Promise<Tab> {
     const { services, caller, op } = this.context;
-    if (name?.startsWith('popup')) await op.until(() => this.named.has(name), [services.browsers.tabAttached], FIND_TIMEOUT_MS);
+    if (name?.startsWith('popup'))
+      await op.until(() => this.named.has(name), [services.browsers.tabAttached], FIND_TIMEOUT_MS);
     else if (!this.named.has(name)) {
       const current = services.tabs.currentId(caller);
       this.named.set(name, await services.tabs.open(caller));
@@ -62,6 +66,8 @@ export class ReplayTabs implements Disposable {
   dispose(): void {
     const { services, caller, op } = this.context;
     this.watch.dispose();
-    services.flows.recordingOf(op.tab, caller).replayTabs = this.open().flatMap((tab) => (tab === op.tab ? [] : tab.id));
+    services.flows.recordingOf(op.tab, caller).replayTabs = this.open().flatMap((tab) =>
+      tab === op.tab ? [] : tab.id,
+    );
   }
 }

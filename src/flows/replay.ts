@@ -1,5 +1,5 @@
 import { sleep } from '../base/async';
-import { ToolError, hasCode, toToolError } from '../base/errors';
+import { ToolError, hasCode, ignore, toToolError } from '../base/errors';
 import { clip, quote } from '../base/text';
 import type { Tab } from '../browser/tab';
 import { FIND_TIMEOUT_MS } from '../page/locate';
@@ -57,12 +57,20 @@ export class Replay {
   async run(): Promise<RunResult> {
     try {
       await this.tabs.closeEarlier(this.flow);
+      await this.leaveDialog();
       await this.conditions.enter();
       return await this.result(await this.runSteps());
     } finally {
       this.tabs.dispose();
       await this.conditions.leave();
     }
+  }
+
+  /** A dialog of the page before would refuse the steps that set the flow's conditions. */
+  private async leaveDialog(): Promise<void> {
+    const { tab } = this.context.op;
+    const opensPage = this.flow.steps.find((step) => !isSetup(step))?.tool === 'navigate';
+    if (tab.dialog && opensPage) await this.call(tab, 'handle_dialog', { action: 'dismiss' }).catch(ignore);
   }
 
   private async runSteps(): Promise<RunResult['stopped']> {
@@ -90,7 +98,8 @@ export class Replay {
   }
 
   private async perform(step: Step, number: number): Promise<void> {
-    const tab = step.tool === 'page_monitor' ? (this.tabs.open()[0] ?? this.context.op.tab) : await this.tabs.get(step.tab);
+    const tab =
+      step.tool === 'page_monitor' ? (this.tabs.open()[0] ?? this.context.op.tab) : await this.tabs.get(step.tab);
     const op = this.opIn(tab);
     const opensFirstPage = !this.hasPage && step.tool === 'navigate';
     this.options.onStep(number, tab);
@@ -102,12 +111,17 @@ export class Replay {
       if (at === 0) await this.beginStep(number);
       const { document } = tab.frames.main;
       const result = await this.call(tab, call.tool, args).catch((error: unknown) => {
-        // The rule was made before the flow's first step, by a panel or by nobody.
+        // It removes a rule that the flow does not hold.
         if (call.tool === 'page_monitor' && hasCode(error, 'E_NOT_FOUND')) return {};
         throw error;
       });
       const pause = 'effects' in result && (result.effects as { pause?: string }).pause;
-      if (pause) throw new ToolError('E_PAUSED', `${stepText(call)} paused.\n${pause}\n`, 'Call debug with action=stop, then replay.');
+      if (pause)
+        throw new ToolError(
+          'E_PAUSED',
+          `${stepText(call)} paused.\n${pause}\n`,
+          'Call debug with action=stop, then replay.',
+        );
       if (!opensFirstPage) continue;
       if (tab.dialog?.type === 'beforeunload' && !this.options.isRepeat) throw dialogError(tab.dialog);
       if (tab.dialog?.type === 'beforeunload') await this.call(tab, 'handle_dialog', { action: 'accept' });
@@ -121,13 +135,18 @@ export class Replay {
   private async awaitDialog(op: Operation): Promise<void> {
     for (const end = performance.now() + FIND_TIMEOUT_MS; !op.tab.dialog; await sleep(POLL_MS / 4, op.signal)) {
       if (performance.now() > end)
-        throw new ToolError('E_NOT_FOUND', 'the dialog that it answers did not open', 'If that is intended, save the flow again.');
+        throw new ToolError(
+          'E_NOT_FOUND',
+          'the dialog that it answers did not open',
+          'If that is intended, save the flow again.',
+        );
     }
   }
 
   private async beginStep(number: number): Promise<void> {
     const previous = this.flow.steps[number - 2];
-    if (previous && this.hasPage && !skipsWaiting(previous) && this.comparison.saved[number - 2]) await this.look(previous, number - 1, false);
+    if (previous && this.hasPage && !skipsWaiting(previous) && this.comparison.saved[number - 2])
+      await this.look(previous, number - 1, false);
     this.problems.beginStep();
   }
 
@@ -152,7 +171,7 @@ export class Replay {
       if (!page) continue;
       // Before the end, a page may be empty only because it is loading.
       this.problems.notePage(tab, page, number, !(isEnd && tab === own && this.comparison.saved[number - 1]?.length));
-      if (tab === own) this.comparison.note(number, page);
+      if (tab === own) this.comparison.note(number, page, isEnd);
     }
   }
 
@@ -171,7 +190,12 @@ export class Replay {
       const results = await Promise.all(due.map(([at, one]) => checkExpectation(one, at + 1, scene)));
       for (const result of results) this.expectations.set(result.number, result);
       const isBlocked = this.freshness.reasons.size > 0 || this.tabs.open().some((tab) => tab.dialog);
-      if (results.every(({ state, malformed }) => state === 'holds' || malformed) || isBlocked || performance.now() > end) return;
+      if (
+        results.every(({ state, malformed }) => state === 'holds' || malformed) ||
+        isBlocked ||
+        performance.now() > end
+      )
+        return;
     }
   }
 
@@ -180,13 +204,16 @@ export class Replay {
     const { steps, left_out: leftOut } = this.flow;
     const [dialog] = this.tabs.open().flatMap((tab) => tab.dialog ?? []);
     const rules = this.conditions.leftovers().map(({ id, action, url }) => `rule ${id} (${action} ${clip(url, 100)})`);
+    const refused = this.problems.refusedOrigin();
     const isMocked = this.problems.mocked().length > 0 && !steps.some(({ tool }) => tool === 'page_monitor');
     return [
       ...this.freshness.reasons,
+      refused && `no server answers at ${clip(refused, 100)}`,
       dialog && `a dialog is open (${dialog.type} ${quote(dialog.message, 100)}), so what its answer runs has not run`,
       this.tabs.open().some((tab) => tab.pause) && 'the page is paused in the debugger',
       stopped && `step ${stopped.step} of ${steps.length} did not happen`,
-      (rules.length > 0 || isMocked) && `${rules.join(', ') || 'a mock'} acted on a request, and is not part of the flow: unmock it`,
+      (rules.length > 0 || isMocked) &&
+        `${rules.join(', ') || 'a mock'} acted on a request, and is not part of the flow: unmock it`,
       leftOut?.length ? `the flow lacks a step (${clip(leftOut.join('; '), 200)})` : undefined,
     ].filter((reason) => typeof reason === 'string');
   }
@@ -195,14 +222,22 @@ export class Replay {
     const { flow, tabs, problems: watch, conditions } = this;
     if (stopped && this.hasPage) {
       await this.freshness.check(tabs.open(), watch.requests());
-      for (const tab of tabs.open()) watch.notePage(tab, (await readPage(this.opIn(tab))) ?? [], Math.max(1, stopped.step - 1), true);
+      for (const tab of tabs.open())
+        watch.notePage(tab, (await readPage(this.opIn(tab))) ?? [], Math.max(1, stopped.step - 1), true);
     }
     const blockers = this.blockers(stopped);
     // What did not show under other code, behind a dialog or under a stray mock is not gone.
-    const problems = await watch.results(blockers.length > (stopped ? 1 : 0) ? 0 : this.durations.length - this.due.length);
+    const problems = await watch.results(
+      blockers.length > (stopped ? 1 : 0) ? 0 : this.durations.length - this.due.length,
+    );
     const expectations = (flow.expect ?? []).map(
       (expected, at): ExpectationResult =>
-        this.expectations.get(at + 1) ?? { number: at + 1, expected, state: 'unchecked', actual: 'the replay stopped before it' },
+        this.expectations.get(at + 1) ?? {
+          number: at + 1,
+          expected,
+          state: 'unchecked',
+          actual: 'the replay stopped before it',
+        },
     );
     const failedSteps = [
       ...problems.filter(isPresent).map(({ step }) => step),
@@ -216,12 +251,14 @@ export class Replay {
     });
     const doubts = [
       watch.unanswered.size > 0 && 'a request was never answered',
-      problems.some(({ kind, state }) => kind === 'server' && state === 'unchecked') && "the server's errors are not visible without server attach or --attach-servers",
+      problems.some(({ kind, state }) => kind === 'server' && state === 'unchecked') &&
+        "the server's errors are not visible without server attach or --attach-servers",
     ].filter((doubt) => typeof doubt === 'string');
     const mocked = watch.mocked();
     const notes = [
       watch.unanswered.size > 0 && `Still waiting for ${clip([...watch.unanswered].join(', '), 300)}`,
       mocked.length > 0 && `Mocks answered ${clip(mocked.join(', '), 300)}, which proves nothing about the server.`,
+      this.freshness.timedOut && 'There was no time to compare every script with its sources.',
       conditions.setAside && `It ran as it was saved, without the tab's emulation (${conditions.setAside}).`,
     ].filter((note) => typeof note === 'string');
     const { tab } = this.context.op;

@@ -90,7 +90,8 @@ export function decide(
   { blockers, doubts }: Record<'blockers' | 'doubts', string[]>,
 ): Pick<RunResult, 'verdict' | 'reason'> {
   if (blockers.length) return { verdict: 'not_checked', reason: blockers.join('; ') };
-  const count = <T extends { state: string }>(items: T[], state: T['state']) => items.filter((one) => one.state === state).length;
+  const count = <T extends { state: string }>(items: T[], state: T['state']) =>
+    items.filter((one) => one.state === state).length;
   const counted = (...parts: [number, string, string][]) =>
     parts.flatMap(([number, one, many]) => (number ? plural(number, one, many) : []));
   const failures = counted(
@@ -114,12 +115,15 @@ export function problemLine(problem: ProblemResult): string {
   return `${STATE_WORDS[state]}: ${problemText(problem)} (step ${step}${at ? `, ${isPresent(problem) ? 'at' : 'was at'} ${at}` : ''})`;
 }
 
-export const headline = ({ verdict, reason }: Pick<RunResult, 'verdict' | 'reason'>): string => `${VERDICT_WORDS[verdict]}: ${reason}.`;
+export const headline = ({ verdict, reason }: Pick<RunResult, 'verdict' | 'reason'>): string =>
+  `${VERDICT_WORDS[verdict]}: ${reason}.`;
 
 function differenceLines({ differences, verdict, problems, expectations }: RunResult): string[] {
   const isBare = verdict === 'passed' && !problems.length && !expectations.length;
   if (!differences?.length)
-    return isBare ? [`${differences ? 'The page is as it was when saved. ' : ''}No value was checked: that takes expect.`] : [];
+    return isBare
+      ? [`${differences ? 'The page is as it was when saved. ' : ''}No value was checked: that takes expect.`]
+      : [];
   const more = differences.length - MAX_DIFFERENCES;
   return [
     'The page differs from when it was saved:',

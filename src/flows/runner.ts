@@ -19,7 +19,10 @@ export interface RunFlowOptions {
 }
 
 /** The saved flows of a workspace, with their steps. */
-export function savedFlows(engine: Pick<Services, 'roots' | 'outputFolder' | 'home'>, roots = engine.roots()): Promise<FlowEntry[]> {
+export function savedFlows(
+  engine: Pick<Services, 'roots' | 'outputFolder' | 'home'>,
+  roots = engine.roots(),
+): Promise<FlowEntry[]> {
   return listFlows(new PathGuard(roots, engine.outputFolder, engine.home));
 }
 

@@ -23,7 +23,8 @@ interface ReplayArguments {
   timeout?: number;
 }
 
-export const replayTimeout = ({ times = 1 }: ReplayArguments): number => Math.min(times * RUN_TIMEOUT_MS, MAX_REPLAY_TIMEOUT_MS);
+export const replayTimeout = ({ times = 1 }: ReplayArguments): number =>
+  Math.min(times * RUN_TIMEOUT_MS, MAX_REPLAY_TIMEOUT_MS);
 
 const rootOf = (tab: Tab): Tab => (tab.opener && !tab.opener.isClosed ? rootOf(tab.opener) : tab);
 
@@ -44,15 +45,27 @@ function summarize(runs: RunResult[], times: number): RunResult & Pick<ReplayRes
   const number = runs.indexOf(shown) + 1;
   if (shown.verdict !== 'passed') {
     const others = unchecked.length ? `, and ${unchecked.length} could not be checked` : '';
-    return { ...shown, runs: counts, reason: `${failed.length} of ${runs.length} runs failed${others}. In run ${number}, ${shown.reason}` };
+    return {
+      ...shown,
+      runs: counts,
+      reason: `${failed.length} of ${runs.length} runs failed${others}. In run ${number}, ${shown.reason}`,
+    };
   }
   return runs.length < times
-    ? { ...shown, runs: counts, verdict: 'not_checked', reason: `there was time for only ${runs.length} of ${times} runs, and none failed` }
+    ? {
+        ...shown,
+        runs: counts,
+        verdict: 'not_checked',
+        reason: `there was time for only ${runs.length} of ${times} runs, and none failed`,
+      }
     : { ...shown, runs: counts, reason: `0 of ${times} runs failed. In each, ${shown.reason}` };
 }
 
 /** A replay that stops is an error with its step's code, and still starts with its verdict. */
-function stoppedError(result: Omit<ReplayResult, 'summary'>, { step, code, problem, remedy }: NonNullable<RunResult['stopped']>): ToolError {
+function stoppedError(
+  result: Omit<ReplayResult, 'summary'>,
+  { step, code, problem, remedy }: NonNullable<RunResult['stopped']>,
+): ToolError {
   const tool = result.steps[step - 1]?.text.split(' ')[0];
   const where = `The replay stopped at step ${step} of ${result.steps.length} (${tool}): ${problem}`;
   const advice = lines(remedy, detailText(result));
@@ -60,7 +73,9 @@ function stoppedError(result: Omit<ReplayResult, 'summary'>, { step, code, probl
   const error = new ToolError(code, where, advice, { ...result, summary, step });
   const { verdict, reason } = result;
   // A refusal is about the caller, and not about the page.
-  return code === 'E_DENIED' ? error : Object.assign(error, { preface: { text: headline(result), fields: { verdict, reason } } });
+  return code === 'E_DENIED'
+    ? error
+    : Object.assign(error, { preface: { text: headline(result), fields: { verdict, reason } } });
 }
 
 /** Runs the flow in a file, `times` times. */
@@ -83,14 +98,26 @@ export async function replayFlow(file: string, args: ReplayArguments, context: T
 
   const runs: RunResult[] = [];
   const left = () => started + timeout - performance.now();
-  for (let longest = 0; runs.length < times && (!runs.length || left() > 2 * longest); ) {
+  for (let longest = 0; runs.length < times && (!runs.length || left() > 2 * longest);) {
     const runStarted = performance.now();
     const current = await tabOrNew(context, args.tab_id);
-    const tab = args.tab_id === undefined && flow.steps.some(({ tool }) => tool === 'navigate') ? rootOf(current) : current;
+    const tab =
+      args.tab_id === undefined && flow.steps.some(({ tool }) => tool === 'navigate') ? rootOf(current) : current;
     checkMonitors(context, tab);
     const onStep = (step: number, { id: tabId }: Tab) => {
-      const text = written.steps.slice(step - 1, step).map(stepText).join();
-      services.flows.progress.emit({ callerId: caller.id, path: file, run: runs.length + 1, step, steps: flow.steps.length, text, tabId });
+      const text = written.steps
+        .slice(step - 1, step)
+        .map(stepText)
+        .join();
+      services.flows.progress.emit({
+        callerId: caller.id,
+        path: file,
+        run: runs.length + 1,
+        step,
+        steps: flow.steps.length,
+        text,
+        tabId,
+      });
     };
     const options = { mask: (text: string) => variables.masked(text), isRepeat: runs.length > 0, onStep };
     const run = await new Replay(flow, inTab(context, tab, {}, left()), options).run();

@@ -14,7 +14,16 @@ import { checkExpectation, expectationLine } from './checks';
 import { checkExpectations, expectationText, type Expectation } from './expectations';
 import { FLOW_VERSION, MAX_FILE_SIZE, MAX_STEPS, isSetup, type Flow, type Problem, type Step } from './format';
 import { patchFor, readPage, withoutVolatile, type PageText } from './pages';
-import { describeProblem, distinct, errorPageText, isIntended, problemText, requestLoops, serverProblems, type ObservedProblem } from './problems';
+import {
+  describeProblem,
+  distinct,
+  errorPageText,
+  isIntended,
+  problemText,
+  requestLoops,
+  serverProblems,
+  type ObservedProblem,
+} from './problems';
 import type { Action } from './recording';
 import { SecretVariables, mapStrings, withoutSecrets } from './secrets';
 import { selectActions, type Selection } from './selection';
@@ -37,8 +46,13 @@ function portable(raw: Action['raw'], paths: PathGuard): RawStep | Unrepeatable 
     return (key === 'har' || key === 'path') && path.isAbsolute(text) ? shownPath(text, paths) : text;
   };
   try {
-    const fields = step.fields?.map((field, at) => (uploads.includes(at) ? { ...field, value: mapStrings(field.value, relative) } : field));
-    const given = Object.entries<unknown>(step.arguments ?? {}).map(([key, value]) => [key, typeof value === 'string' ? change(value, key) : value]);
+    const fields = step.fields?.map((field, at) =>
+      uploads.includes(at) ? { ...field, value: mapStrings(field.value, relative) } : field,
+    );
+    const given = Object.entries<unknown>(step.arguments ?? {}).map(([key, value]) => [
+      key,
+      typeof value === 'string' ? change(value, key) : value,
+    ]);
     return { ...raw, step: { ...step, fields, arguments: step.arguments && (Object.fromEntries(given) as object) } };
   } catch {
     return { unrepeatable: 'the upload of a file from outside the workspace' };
@@ -60,7 +74,10 @@ class Draft {
   ) {
     const { monitors, secrets } = context.services;
     const { actions, tabNames } = selection;
-    this.variables = SecretVariables.for(actions.map(({ raw }) => raw), secrets);
+    this.variables = SecretVariables.for(
+      actions.map(({ raw }) => raw),
+      secrets,
+    );
     this.requests = [...tabNames.keys()]
       .flatMap((id) => monitors.history(id)?.requests() ?? [])
       .filter(({ time }) => time >= (actions[0]?.startedAt ?? 0));
@@ -81,9 +98,15 @@ class Draft {
       const step = this.steps.at(-1);
       const page = await this.pageAfter(action);
       if (!step) continue;
-      if (page && 'step' in raw) this.addPage(step, action.tabId, page.map((line) => steady(variables.masked(line))));
+      if (page && 'step' in raw)
+        this.addPage(
+          step,
+          action.tabId,
+          page.map((line) => steady(variables.masked(line))),
+        );
 
-      const isDuring = ({ time }: { time: number }) => time >= action.startedAt && time < (actions[at + 1]?.startedAt ?? Infinity);
+      const isDuring = ({ time }: { time: number }) =>
+        time >= action.startedAt && time < (actions[at + 1]?.startedAt ?? Infinity);
       const shown = page && errorPageText(page);
       const observed = [
         ...action.observed.filter(({ tabId }) => tabNames.has(tabId)),
@@ -107,7 +130,8 @@ class Draft {
 
   /** The page of a tab's last action can still be read. */
   private async pageAfter(action: Action): Promise<PageText | undefined> {
-    const isLast = action === this.selection.actions.findLast(({ tabId, raw }) => tabId === action.tabId && 'step' in raw);
+    const isLast =
+      action === this.selection.actions.findLast(({ tabId, raw }) => tabId === action.tabId && 'step' in raw);
     const tab = isLast && !action.page ? this.openTab(action.tabId) : undefined;
     return tab ? readPage(inTab(this.context, tab, {}).op) : action.page;
   }
@@ -129,7 +153,10 @@ async function withoutRef(one: Expectation, number: number, { op }: PageContext)
     const { doc, id } = elementByRef(op.tab, ref);
     return { ...one, selector: (await doc.call(op, 'summarize', id)).css };
   } catch {
-    throw invalidArgs(`Expectation ${number} names ${ref}, which is not in the page`, 'Give a selector. Nothing was saved.');
+    throw invalidArgs(
+      `Expectation ${number} names ${ref}, which is not in the page`,
+      'Give a selector. Nothing was saved.',
+    );
   }
 }
 
@@ -159,7 +186,10 @@ export async function saveFlow({ file, name, from, expect: given = [] }: SaveOpt
   await draft.build(given);
   const { steps, variables, leftOut } = draft;
   if (!steps.length || steps.length > MAX_STEPS)
-    throw invalidArgs(`That makes ${steps.length} steps, and a flow has 1 to ${MAX_STEPS}`, 'Give another from. Nothing was saved.');
+    throw invalidArgs(
+      `That makes ${steps.length} steps, and a flow has 1 to ${MAX_STEPS}`,
+      'Give another from. Nothing was saved.',
+    );
   checkExpectations(given, steps.length);
 
   const here = selection.tabNames.get(op.tab.id);
@@ -177,7 +207,11 @@ export async function saveFlow({ file, name, from, expect: given = [] }: SaveOpt
   };
   const checked = await Promise.all(expect.map((one, at) => checkExpectation(one, at + 1, scene)));
   const bad = checked.find(({ malformed }) => malformed);
-  if (bad) throw invalidArgs(`Expectation ${bad.number}, ${expectationText(bad.expected)}, is malformed: ${bad.actual}`, 'Correct it. Nothing was saved.');
+  if (bad)
+    throw invalidArgs(
+      `Expectation ${bad.number}, ${expectationText(bad.expected)}, is malformed: ${bad.actual}`,
+      'Correct it. Nothing was saved.',
+    );
   const expectations = checked.filter(({ expected }) => (expected.step ?? steps.length) === steps.length);
 
   const missing = leftOut.flatMap(({ unrepeatable, harmless }) => (harmless ? [] : unrepeatable));
@@ -190,13 +224,18 @@ export async function saveFlow({ file, name, from, expect: given = [] }: SaveOpt
   };
   const json = `${JSON.stringify(flow, undefined, 2)}\n`;
   if (Buffer.byteLength(json) > MAX_FILE_SIZE)
-    throw invalidArgs(`The flow would be larger than ${MAX_FILE_SIZE / 1024 / 1024} MB`, 'Put large mock bodies in a HAR file, or give from. Nothing was saved.');
+    throw invalidArgs(
+      `The flow would be larger than ${MAX_FILE_SIZE / 1024 / 1024} MB`,
+      'Put large mock bodies in a HAR file, or give from. Nothing was saved.',
+    );
   await writeFileAtomic(file, json);
   services.flows.remembered.set(file, variables.values);
 
   const problems = steps.flatMap((step) => step.problems ?? []);
   const secrets = [...variables.values.keys()];
-  const left_out = [...new Set([...leftOut.map((one) => one.unrepeatable), ...selection.notes, loginNote(draft) ?? []].flat())];
+  const left_out = [
+    ...new Set([...leftOut.map((one) => one.unrepeatable), ...selection.notes, loginNote(draft) ?? []].flat()),
+  ];
   const held = new Set(steps.flatMap((step) => (isSetup(step) ? HELD[step.tool] : step.tab) ?? []));
   const summary = lines(
     `Saved ${plural(steps.length, 'step')} to ${shownPath(file, paths)}, with ${plural(problems.length, 'problem')}${problems.length ? ':' : '.'}`,

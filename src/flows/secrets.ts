@@ -26,7 +26,8 @@ export class SecretVariables {
   /** With a variable for each secret of these steps. */
   static for(raws: (RawStep | Unrepeatable)[], known: Secrets): SecretVariables {
     const variables = new SecretVariables(known);
-    for (const raw of raws) for (const [value, label] of 'step' in raw ? raw.secrets : []) variables.variable(value, label);
+    for (const raw of raws)
+      for (const [value, label] of 'step' in raw ? raw.secrets : []) variables.variable(value, label);
     return variables;
   }
 

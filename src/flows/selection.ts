@@ -53,7 +53,8 @@ function nameTabs(recording: Recording, actions: Action[], first: Action): Selec
   const used = new Set(actions.filter(needsPage).map(({ tabId }) => tabId));
   let [popups, own] = [0, 1];
   for (const [id, { parent = NaN, popupAt = 0 }] of recording.tabs)
-    if (id !== first.tabId && popupAt >= first.startedAt && (names.has(parent) || used.has(parent))) names.set(id, `popup ${++popups}`);
+    if (id !== first.tabId && popupAt >= first.startedAt && (names.has(parent) || used.has(parent)))
+      names.set(id, `popup ${++popups}`);
   for (const id of used) if (!names.has(id)) names.set(id, `tab ${++own}`);
   return names;
 }
@@ -67,11 +68,18 @@ function preparation(action: Action, isFirst: boolean): Action[] {
   const origin = originOf(url.includes('://') ? url : `http://${url}`);
   const raws = [
     ...(isFirst ? rules : []),
-    isFirst && login && (login.origin ?? origin) === origin && step({ tool: 'storage', arguments: { action: 'load', path: login.path } }),
+    isFirst &&
+      login &&
+      (login.origin ?? origin) === origin &&
+      step({ tool: 'storage', arguments: { action: 'load', path: login.path } }),
     Object.keys(emulated).length > 0 && step({ tool: 'emulate', arguments: emulateArguments(emulated) }),
-    !opensPage(action) && action.startUrl !== 'about:blank' && step({ tool: 'navigate', arguments: { url: action.startUrl } }),
+    !opensPage(action) &&
+      action.startUrl !== 'about:blank' &&
+      step({ tool: 'navigate', arguments: { url: action.startUrl } }),
   ];
-  return raws.flatMap((raw) => (raw ? { ...action, raw, observed: [], page: undefined, endedAt: action.startedAt } : []));
+  return raws.flatMap((raw) =>
+    raw ? { ...action, raw, observed: [], page: undefined, endedAt: action.startedAt } : [],
+  );
 }
 
 /** The actions since number `from`, or since the tab's page was last opened. */
@@ -86,7 +94,9 @@ export function selectActions(recording: Recording, tabId: number, from?: number
     throw invalidArgs(`There is no action ${from}`, remedy);
   }
   // The page that the flow leaves behind will not be there to ask.
-  const taken = all.slice(start).filter(({ dialog }, at) => !(at === 1 && dialog === 'beforeunload' && opensPage(first)));
+  const taken = all
+    .slice(start)
+    .filter(({ dialog }, at) => !(at === 1 && dialog === 'beforeunload' && opensPage(first)));
   const tabNames = nameTabs(recording, taken, first);
   const prepared = new Set<number>();
   const actions = taken.flatMap((action): Action[] => {
@@ -100,7 +110,13 @@ export function selectActions(recording: Recording, tabId: number, from?: number
 
   const other = all[start - 1];
   const opening = other && all.slice(0, start).findLast((one) => one.tabId === other.tabId && opensPage(one));
-  const earlier = opening && !tabNames.has(opening.tabId) ? all.slice(all.indexOf(opening) + 1, start).filter(needsPage) : [];
-  const notes = earlier.length && from === undefined ? [`${plural(earlier.length, 'earlier action')} in tab ${other?.tabId}; from=${opening?.number} includes that tab`] : [];
+  const earlier =
+    opening && !tabNames.has(opening.tabId) ? all.slice(all.indexOf(opening) + 1, start).filter(needsPage) : [];
+  const notes =
+    earlier.length && from === undefined
+      ? [
+          `${plural(earlier.length, 'earlier action')} in tab ${other?.tabId}; from=${opening?.number} includes that tab`,
+        ]
+      : [];
   return { actions, tabNames, notes };
 }

@@ -13,7 +13,10 @@ function isPermitted(step: Step): boolean {
 }
 
 /** A step's arguments, with `target` standing for each of its elements. */
-export async function argumentsOf(step: Step, target: (locator: NonNullable<Step['element']>) => Promise<string> | string) {
+export async function argumentsOf(
+  step: Step,
+  target: (locator: NonNullable<Step['element']>) => Promise<string> | string,
+) {
   const { tool, element, to, fields } = step;
   const filled: NonNullable<ArgsOf<'fill'>['fields']> = [];
   for (const field of fields ?? []) filled.push({ selector: await target(field.element), value: field.value });
@@ -29,11 +32,14 @@ export async function argumentsOf(step: Step, target: (locator: NonNullable<Step
 export function callsOf(step: Step): Step[] {
   const { fields } = step;
   return (
-    fields?.map((field, at) => ({
-      ...step,
-      fields: [field],
-      ...(at < fields.length - 1 && { arguments: { ...step.arguments, submit: undefined } }),
-    }) as Step) ?? [step]
+    fields?.map(
+      (field, at) =>
+        ({
+          ...step,
+          fields: [field],
+          ...(at < fields.length - 1 && { arguments: { ...step.arguments, submit: undefined } }),
+        }) as Step,
+    ) ?? [step]
   );
 }
 

@@ -140,7 +140,9 @@ function stepFor(call: Call, tab: Tab): RawStep | Unrepeatable {
   );
   if (kept.some(([key, value]) => TARGETING.has(key) && REF.test(String(value))))
     return {
- unrepeatable: `${tool} was given a ref, which lasts for one page only`, harmless: tool === 'wait_for' || undefined };
+      unrepeatable: `${tool} was given a ref, which lasts for one page only`,
+      harmless: tool === 'wait_for' || undefined,
+    };
   if (tool === 'keyboard_action' && spellsSecret(call))
     return { unrepeatable: 'keyboard_action pressed single keys in a password field' };
   if (tool === 'fill' && !call.data.fields.length) return { unrepeatable: 'fill was interrupted' };

@@ -29,7 +29,10 @@ async function savedNames(paths: PathGuard): Promise<string[]> {
 }
 
 /** The file of a flow that is given by its path, or else by its name. */
-export async function findFlow({ name = '', path: given }: { name?: string; path?: string }, paths: PathGuard): Promise<string> {
+export async function findFlow(
+  { name = '', path: given }: { name?: string; path?: string },
+  paths: PathGuard,
+): Promise<string> {
   if (given !== undefined) return paths.existingFile(given);
   const names = await savedNames(paths);
   if (names.includes(name)) return paths.existingFile(`${FLOW_FOLDER}/${name}.json`);
@@ -44,7 +47,10 @@ export async function linesIn(file: string): Promise<Record<'steps' | 'expect', 
   const root: Expression = parseExpressionAt(text, 0, { ecmaVersion: 'latest', locations: true });
   const linesOf = (name: keyof Flow) =>
     (root.type === 'ObjectExpression' ? root.properties : []).flatMap((one) =>
-      one.type === 'Property' && one.key.type === 'Literal' && one.key.value === name && one.value.type === 'ArrayExpression'
+      one.type === 'Property' &&
+      one.key.type === 'Literal' &&
+      one.key.value === name &&
+      one.value.type === 'ArrayExpression'
         ? one.value.elements.map((element) => element?.loc?.start.line)
         : [],
     );

@@ -47,14 +47,18 @@ interface Outcome {
 }
 
 /** For `export`, `path` is the test to write, so there a flow is known by its name alone. */
-const flowFile = ({ action, name, path: given }: Args) => (action !== 'export' && given) || `${FLOW_FOLDER}/${name}.json`;
+const flowFile = ({ action, name, path: given }: Args) =>
+  (action !== 'export' && given) || `${FLOW_FOLDER}/${name}.json`;
 const testFile = ({ name, path: given }: Args) => given ?? `tests/${name}.spec.ts`;
 
 async function list(args: Args, { services, caller, paths }: ToolContext) {
   const flows = (await listFlows(paths)).map(({ name, about }) => ({ name, about }));
   const tab = args.tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, args.tab_id);
   const actions = tab ? services.flows.recordingOf(tab, caller).actions : [];
-  const variables = SecretVariables.for(actions.map(({ raw }) => raw), services.secrets);
+  const variables = SecretVariables.for(
+    actions.map(({ raw }) => raw),
+    services.secrets,
+  );
   const recent = actions.slice(-MAX_LISTED).map(({ number, raw, tabId: id }) => {
     const text = 'step' in raw ? stepText(withoutSecrets(raw, variables)) : `(cannot be repeated: ${raw.unrepeatable})`;
     return { number, action: `${clip(text, 160)}${id === tab?.id ? '' : ` (tab ${id})`}` };
@@ -70,7 +74,11 @@ async function list(args: Args, { services, caller, paths }: ToolContext) {
 
 function save(args: Args, context: ToolContext) {
   const { services, caller, paths, sites } = context;
-  const file = paths.writable(flowFile(args), ['.json'], args.path ? /"version"[^]*"(steps|expect|left_out)"\s*:/ : undefined);
+  const file = paths.writable(
+    flowFile(args),
+    ['.json'],
+    args.path ? /"version"[^]*"(steps|expect|left_out)"\s*:/ : undefined,
+  );
   const tab = services.tabs.resolve(caller, args.tab_id);
   sites.checkRead(tab.frames.main.siteUrl);
   return saveFlow({ ...args, file, name: args.name ?? path.basename(file, '.json') }, inTab(context, tab, args));
@@ -104,7 +112,10 @@ function replayNeeds(args: Args, services: Services): Needs {
     const urls = steps.flatMap(({ tool, arguments: own }) =>
       tool === 'navigate' && typeof own?.url === 'string' ? own.url : [],
     );
-    return { actsIn: urls, actsInTab: steps.find((step) => !isSetup(step))?.tool !== 'navigate' || steps.some(isSetup) };
+    return {
+      actsIn: urls,
+      actsInTab: steps.find((step) => !isSetup(step))?.tool !== 'navigate' || steps.some(isSetup),
+    };
   } catch {
     return {};
   }
@@ -118,7 +129,8 @@ export const flow = defineTool({
     'Prove a fix: save the actions since the last navigate, with expect for a wrong value; edit; replay says Passed, Failed or Not checked. export writes a Playwright test.',
   schema,
   check({ action, name, path: given, expect, times }) {
-    if (expect && action !== 'save' && action !== 'replay') throw invalidArgs(`${action} takes no expect`, 'Give it to save.');
+    if (expect && action !== 'save' && action !== 'replay')
+      throw invalidArgs(`${action} takes no expect`, 'Give it to save.');
     if (times && action !== 'replay') throw invalidArgs(`${action} takes no times`, 'Give it to replay.');
     checkExpectations(expect ?? []);
     if (action !== 'list' && name === undefined && (action === 'export' || given === undefined))

@@ -80,7 +80,8 @@ describe('the verdict', () => {
     const [source, bundle] = [inWorkspace('cart.ts'), inWorkspace('bundle.js')];
     const built = 'document.title = "old";\n';
     const map = { version: 3, sources: ['cart.ts'], sourcesContent: [built], mappings: 'AAAA' };
-    web.site.routes['/bundle.js'] = `${built}//# sourceMappingURL=data:application/json;base64,${btoa(JSON.stringify(map))}`;
+    web.site.routes['/bundle.js'] =
+      `${built}//# sourceMappingURL=data:application/json;base64,${btoa(JSON.stringify(map))}`;
     fs.writeFileSync(bundle, web.site.routes['/bundle.js']);
     fs.writeFileSync(source, built);
     await open('<p>Cart</p><script src=/bundle.js></script>');
@@ -113,9 +114,21 @@ describe('a flow holds', () => {
     const recording = web.runtime.flows.recordPerson(tab);
     const gesture = async (selector, dx) => {
       const { box } = await web.data('inspect', { selector });
-      for (const [type, shift] of [['mousePressed', 0], ['mouseMoved', dx], ['mouseReleased', dx]]) {
+      for (const [type, shift] of [
+        ['mousePressed', 0],
+        ['mouseMoved', dx],
+        ['mouseReleased', dx],
+      ]) {
         const at = { x: box.x + 5 + shift, y: box.y + 5 };
-        await forwardInput(tab, { kind: 'mouse', type, ...at, button: 'left', buttons: 1, clickCount: 1, modifiers: 0 });
+        await forwardInput(tab, {
+          kind: 'mouse',
+          type,
+          ...at,
+          button: 'left',
+          buttons: 1,
+          clickCount: 1,
+          modifiers: 0,
+        });
       }
     };
     await gesture('p', 60);
@@ -149,7 +162,17 @@ describe('a flow holds', () => {
     await web.text('page_monitor', { command: 'unmock' });
     const text = await flow('save', { expect: [{ text: '7 500 size=M 1' }] });
     expect(text).toContain('It includes: network rules, a saved login, emulation, tab 2.');
-    expect(tools()).toEqual(['page_monitor', 'storage', 'emulate', 'navigate', 'navigate in tab 2', 'click in tab 2', 'tabs in tab 2', 'click', 'page_monitor']);
+    expect(tools()).toEqual([
+      'page_monitor',
+      'storage',
+      'emulate',
+      'navigate',
+      'navigate in tab 2',
+      'click in tab 2',
+      'tabs in tab 2',
+      'click',
+      'page_monitor',
+    ]);
 
     await web.text('storage', { action: 'clear' });
     await web.text('emulate', { reset: true, locale: 'de-DE' });
@@ -165,12 +188,16 @@ describe('a flow holds', () => {
     for (let count = 0; count < 205; count++) await web.text('wait_for', { ms: 0 });
     expect(await flow('save')).toContain('Saved 206 steps');
     for (let count = 0; count < 800; count++) await web.text('wait_for', { ms: 0 });
-    expect(await web.failure('flow', { action: 'save', name: 'test' })).toMatch(/the first 6 are no longer held. Give from, 7/);
+    expect(await web.failure('flow', { action: 'save', name: 'test' })).toMatch(
+      /the first 6 are no longer held. Give from, 7/,
+    );
 
     await web.text('navigate', { action: 'reload' });
     await web.failure('click', { selector: 'button', timeout: 300 });
     await web.text('keyboard_action', { action_type: 'press', key: 'a', target_selector: 'input' });
-    expect(await flow('save')).toMatch(/Left out: click, which failed.*\nLeft out: keyboard_action pressed single keys/);
+    expect(await flow('save')).toMatch(
+      /Left out: click, which failed.*\nLeft out: keyboard_action pressed single keys/,
+    );
     expect(await flow('replay')).toMatch(/^Not checked: the flow lacks a step/);
   });
 
@@ -194,16 +221,25 @@ it('web-debug replay runs flows without a server, and writes JUnit XML', async (
   expect(await run()).toMatchObject({ status: 1, stderr: expect.stringContaining('There are no flows') });
   await open('<p>a &lt;b&gt; &amp; \u0001</p>');
   const steps = [{ tool: 'navigate', arguments: { url: web.site.url('/app') } }];
-  const flows = { good: { expect: [{ text: '<b>' }] }, wrong: { expect: [{ selector: 'p', text: ']]>' }] }, broken: { steps: [] } };
+  const flows = {
+    good: { expect: [{ text: '<b>' }] },
+    wrong: { expect: [{ selector: 'p', text: ']]>' }] },
+    broken: { steps: [] },
+  };
   for (const [name, fields] of Object.entries(flows))
-    fs.writeFileSync(path.join(folder, `.web-debug/flows/${name}.json`), JSON.stringify({ version: 2, name, steps, ...fields }));
+    fs.writeFileSync(
+      path.join(folder, `.web-debug/flows/${name}.json`),
+      JSON.stringify({ version: 2, name, steps, ...fields }),
+    );
 
   const all = await run('--junit', 'out/flows.xml');
   expect(all).toMatchObject({ status: 1, stderr: expect.stringContaining('good 1/1 navigate') });
   expect(all.stdout).toContain('3 flows: 1 passed, 1 failed, 1 not checked.');
   const xml = JSON.stringify(fs.readFileSync(path.join(folder, 'out/flows.xml'), 'utf8'));
   const read = `[...new DOMParser().parseFromString(${xml}, 'text/xml').querySelectorAll('testcase, parsererror')]`;
-  const cases = await web.evaluate(`${read}.map((one) => one.getAttribute('name') + ' ' + one.firstElementChild.tagName)`);
+  const cases = await web.evaluate(
+    `${read}.map((one) => one.getAttribute('name') + ' ' + one.firstElementChild.tagName)`,
+  );
   expect(cases).toEqual(['broken error', 'good system-out', 'wrong failure']);
   const one = await run('good', '--json');
   expect([one.status, JSON.parse(one.stdout).flows[0].verdict]).toEqual([0, 'passed']);

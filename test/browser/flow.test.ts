@@ -45,7 +45,9 @@ describe('flows', () => {
     expect(await flow('replay')).toMatch(/^Still there.*rows/m);
     serve(page(0));
     web.site.routes['/list'] = () => {};
-    expect(await flow('replay')).toMatch(/^Not checked: a request was never answered.*\nNot checked.*rows.*\nStill waiting for GET .*\/list/);
+    expect(await flow('replay')).toMatch(
+      /^Not checked: a request was never answered.*\nNot checked.*rows.*\nStill waiting for GET .*\/list/,
+    );
   });
 
   it('waits for an error that came late, and reloads a page with a fragment', async () => {

@@ -95,16 +95,23 @@ describe('flows', () => {
   });
 
   it('exports expectations, keys, rules, emulation, uploads and popups', { timeout: 180_000 }, async () => {
-    const page = (total) => `<input id=note value=old onkeydown="keys.append(event.key, ' ')"><p id=keys></p><input type=file hidden><p id=out></p>
+    const page = (
+      total,
+    ) => `<input id=note value=old onkeydown="keys.append(event.key, ' ')"><p id=keys></p><input type=file hidden><p id=out></p>
       <button onclick="fetch('/price?x=1').then(({ status }) => (out.textContent = status + ' ' + innerWidth + ' ' + navigator.language + ' total $${total}'))">Price</button>
       <button onclick="window.open('/pay')">Pay</button>`;
-    web.site.routes['/pay'] = `<button onclick="confirm('Sure?') && confirm('Really?') && opener.history.pushState(0, '', '/paid')">Confirm</button>`;
+    web.site.routes['/pay'] =
+      `<button onclick="confirm('Sure?') && confirm('Really?') && opener.history.pushState(0, '', '/paid')">Confirm</button>`;
     fs.writeFileSync(path.join(web.workspace, 'a.txt'), 'a');
     await web.text('emulate', { viewport: '500x400', locale: 'de-DE' });
     await web.text('page_monitor', { command: 'mock', url: '/price', response: { status: 503 } });
     await open(page(90));
     for (const key of ['Control+A', 'x', 'Esc'])
-      await web.text('keyboard_action', { action_type: 'press', key, target_selector: key === 'Control+A' ? '#note' : undefined });
+      await web.text('keyboard_action', {
+        action_type: 'press',
+        key,
+        target_selector: key === 'Control+A' ? '#note' : undefined,
+      });
     await web.text('fill', { selector: '[type=file]', value: path.join(web.workspace, 'a.txt') });
     await web.text('click', { selector: 'text=Price' });
     const tab_id = (await web.data('click', { selector: 'text=Pay' })).effects.new_tabs[0].tab_id;

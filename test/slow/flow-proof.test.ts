@@ -5,13 +5,15 @@ import { useApp } from '../support/frameworks';
 const AT_ONCE = 4;
 const TIMEOUT_MS = 600_000;
 const names = Object.keys(BUGS);
-const app = useApp('vite-react', BUG_APP, { args: (port) => ['--inspect-port=0', 'node_modules/vite/bin/vite.js', '--host', '127.0.0.1', '--port', port] });
+const app = useApp('vite-react', BUG_APP, {
+  args: (port) => ['--inspect-port=0', 'node_modules/vite/bin/vite.js', '--host', '127.0.0.1', '--port', port],
+});
 
 /** Does a task for each bug, as a caller of its own with its own cookies and rules, and gives the texts by name. */
 async function eachBug(task) {
   const [waiting, texts] = [[...names], {}];
   const work = async () => {
-    for (let name; (name = waiting.shift()); ) {
+    for (let name; (name = waiting.shift());) {
       const caller = { id: name, label: name };
       const call = (tool, args) => app.dispatch(tool, args, { caller });
       await call('session', { action: 'open', name, isolated: true });
@@ -108,8 +110,7 @@ phase(
 
 phase(
   'an open dialog does not pass',
-  () =>
-    edit({ 'src/button.tsx': buttonSource({ run: "confirm('Sure?') && onClick()" }) }).then(() => eachBug(replay)),
+  () => edit({ 'src/button.tsx': buttonSource({ run: "confirm('Sure?') && onClick()" }) }).then(() => eachBug(replay)),
   (text) => {
     expect(text).toMatch(/^Not checked: a dialog is open/);
     expect(text).not.toContain('Gone');

@@ -48,14 +48,20 @@ describe('saved pages', () => {
 
   it('tell what changed, came, went and moved', () => {
     const told = (a, b) => comparePages(a, b).map(differenceText);
-    expect(told(['"x"', '"Error"', '"total 1"'], ['"x"', '"total 2"'])).toEqual(['"total 2" (was "total 1")', '"Error" is gone']);
+    expect(told(['"x"', '"Error"', '"total 1"'], ['"x"', '"total 2"'])).toEqual([
+      '"total 2" (was "total 1")',
+      '"Error" is gone',
+    ]);
     expect(told(['"10"', '"9"'], ['"9"', '"10"'])).toEqual(['the order is "9", "10" (was "10", "9")']);
   });
 
   it('lose clocks and ids, and keep values', () => {
     const steady = withoutVolatile();
-    expect(steady(`3 minutes ago, 9:05:11 PM, #1041, a1b2c3d4e5, ${new Date().toLocaleDateString('en-US')}`)).toBe('<time>, <time>, #<id>, <id>, <today>');
-    for (const value of ['total $1,234.50', 'due 1999-03-04', '12 items', 'Subscription']) expect(steady(value)).toBe(value);
+    expect(steady(`3 minutes ago, 9:05:11 PM, #1041, a1b2c3d4e5, ${new Date().toLocaleDateString('en-US')}`)).toBe(
+      '<time>, <time>, #<id>, <id>, <today>',
+    );
+    for (const value of ['total $1,234.50', 'due 1999-03-04', '12 items', 'Subscription'])
+      expect(steady(value)).toBe(value);
   });
 });
 
@@ -67,12 +73,23 @@ it('knows an error page, and not a page about errors', () => {
 });
 
 it("gives keys Playwright's names", () => {
-  const chords = { Esc: 'Escape', 'Control+A': 'Control+a', 'ctrl+shift+k': 'Control+Shift+K', 'Mod+Return': 'ControlOrMeta+Enter', ' ': 'Space', down: 'ArrowDown', é: undefined };
+  const chords = {
+    Esc: 'Escape',
+    'Control+A': 'Control+a',
+    'ctrl+shift+k': 'Control+Shift+K',
+    'Mod+Return': 'ControlOrMeta+Enter',
+    ' ': 'Space',
+    down: 'ArrowDown',
+    é: undefined,
+  };
   expect(Object.keys(chords).map(playwrightChord)).toEqual(Object.values(chords));
 });
 
 it('keeps the arguments of a fill for each of its fields, but submits once', () => {
-  const fields = [{ selector: '#a', value: '1' }, { selector: '#b', value: '2' }];
+  const fields = [
+    { selector: '#a', value: '1' },
+    { selector: '#b', value: '2' },
+  ];
   const data = { fields: fields.map(({ selector }) => ({ css: selector, name: '' })) };
   const { step } = stepOf({ tool: 'fill', args: { fields, submit: true, wait: false }, data }, {});
   expect(callsOf(step).map((call) => call.arguments)).toEqual([{ wait: false }, { submit: true, wait: false }]);

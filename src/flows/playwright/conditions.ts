@@ -10,14 +10,23 @@ export interface Translation {
   missing?: string[];
 }
 
-const set = (value: string | undefined) => (value === undefined || /^(none|default|)$/i.test(value) ? undefined : value);
+const set = (value: string | undefined) =>
+  value === undefined || /^(none|default|)$/i.test(value) ? undefined : value;
 
 export function emulateCode({ arguments: args = {} }: Step<'emulate'>): Translation {
   const device = deviceNamed(set(args.device) ?? '');
-  const [width = device?.width, height = device?.height, scale = device?.scale] = set(args.viewport)?.match(/[\d.]+/g)?.map(Number) ?? [];
-  const [latitude, longitude] = set(args.geolocation)?.match(/-?[\d.]+/g)?.map(Number) ?? [];
+  const [width = device?.width, height = device?.height, scale = device?.scale] =
+    set(args.viewport)
+      ?.match(/[\d.]+/g)
+      ?.map(Number) ?? [];
+  const [latitude, longitude] =
+    set(args.geolocation)
+      ?.match(/-?[\d.]+/g)
+      ?.map(Number) ?? [];
   const asked = set(args.permissions)?.toLowerCase() ?? '';
-  const permissions = Object.entries(PERMISSIONS).flatMap(([name, names]) => (asked.includes(name) || (name === 'geolocation' && latitude !== undefined) ? names : []));
+  const permissions = Object.entries(PERMISSIONS).flatMap(([name, names]) =>
+    asked.includes(name) || (name === 'geolocation' && latitude !== undefined) ? names : [],
+  );
   const media = {
     colorScheme: args.color_scheme === 'none' ? null : args.color_scheme,
     reducedMotion: args.reduced_motion === undefined ? undefined : args.reduced_motion ? 'reduce' : null,
@@ -25,7 +34,8 @@ export function emulateCode({ arguments: args = {} }: Step<'emulate'>): Translat
   const calls = [
     args.reset && 'page.emulateMedia({ colorScheme: null, reducedMotion: null })',
     (args.reset || args.network) && `page.context().setOffline(${args.network === 'offline'})`,
-    (width ?? args.reset ?? args.viewport ?? args.device) && `page.setViewportSize(${literal({ width: width ?? 1280, height: height ?? 720 })})`,
+    (width ?? args.reset ?? args.viewport ?? args.device) &&
+      `page.setViewportSize(${literal({ width: width ?? 1280, height: height ?? 720 })})`,
     Object.values(media).some((value) => value !== undefined) && `page.emulateMedia(${literal(media)})`,
     permissions.length > 0 && `page.context().grantPermissions(${literal(permissions)})`,
     latitude !== undefined && `page.context().setGeolocation(${literal({ latitude, longitude })})`,
@@ -41,7 +51,10 @@ export function emulateCode({ arguments: args = {} }: Step<'emulate'>): Translat
       isMobile,
       hasTouch: isMobile,
     },
-    missing: [...(/\dg$/.test(args.network ?? '') ? ['a slow network'] : []), ...((args.cpu ?? 1) > 1 ? ['a slow CPU'] : [])],
+    missing: [
+      ...(/\dg$/.test(args.network ?? '') ? ['a slow network'] : []),
+      ...((args.cpu ?? 1) > 1 ? ['a slow CPU'] : []),
+    ],
   };
 }
 
@@ -51,7 +64,8 @@ export function ruleCode({ arguments: args = {} }: Step<'page_monitor'>): string
   if (command === 'unmock') return [`unmock(page, ${rule})`];
   if (command === 'block') return [`mock(page, induced, ${rule})`];
   if (command !== 'mock' || /^wss?:/.test(url ?? '')) return undefined;
-  if (har !== undefined) return url === undefined ? [`page.context().routeFromHAR(${literal(har)}, { notFound: "fallback" })`] : undefined;
+  if (har !== undefined)
+    return url === undefined ? [`page.context().routeFromHAR(${literal(har)}, { notFound: "fallback" })`] : undefined;
   return response && [`mock(page, induced, ${rule}, ${literal(response)})`];
 }
 
@@ -61,7 +75,8 @@ export function storageCode({ arguments: args = {} }: Step<'storage'>): Translat
   if (area === 'indexeddb' || area === 'cache') return undefined;
   const method = { set: 'setItem', delete: 'removeItem', clear: 'clear' }[action as 'set'];
   const calls = (area ? [area] : ['cookies', 'local', 'session']).map((one) => {
-    if (one !== 'cookies') return `page.evaluate((args) => ${one === 'local' ? 'local' : 'session'}Storage.${method}(...args), ${literal(key === undefined ? [] : [key, value])})`;
+    if (one !== 'cookies')
+      return `page.evaluate((args) => ${one === 'local' ? 'local' : 'session'}Storage.${method}(...args), ${literal(key === undefined ? [] : [key, value])})`;
     if (action !== 'set') return `page.context().clearCookies(${key === undefined ? '' : literal({ name: key })})`;
     return `page.context().addCookies([{ name: ${literal(key)}, value: ${literal(value.split(';')[0])}, url: new URL("/", page.url()).href }])`;
   });

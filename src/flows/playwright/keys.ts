@@ -19,7 +19,9 @@ export function playwrightChord(chord: string): string | undefined {
 
 export function pressCode(chord: string, method = 'press'): string {
   const name = playwrightChord(chord);
-  return name ? `page.keyboard.${method}(${literal(name)})` : `page.keyboard.insertText(${literal(method === 'up' ? '' : chord)})`;
+  return name
+    ? `page.keyboard.${method}(${literal(name)})`
+    : `page.keyboard.insertText(${literal(method === 'up' ? '' : chord)})`;
 }
 
 export function keyboardCode({ arguments: args = {} }: Step<'keyboard_action'>): string[] {

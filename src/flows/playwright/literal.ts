@@ -14,6 +14,8 @@ export function literal(value: unknown): string {
 
 /** One of the tools' selectors as a locator. Playwright reads `text=`, `css=` and `xpath=` as they do. */
 export function selectorCode(selector: string, type?: string, options?: object): string {
-  const kind = /^(css|xpath|text)=/.test(selector) ? undefined : (type ?? (/^(\.{0,2}\/|\()/.test(selector) ? 'xpath' : undefined));
+  const kind = /^(css|xpath|text)=/.test(selector)
+    ? undefined
+    : (type ?? (/^(\.{0,2}\/|\()/.test(selector) ? 'xpath' : undefined));
   return `page.locator(${literal(kind ? `${kind}=${selector}` : selector)}${options ? `, ${literal(options)}` : ''})`;
 }

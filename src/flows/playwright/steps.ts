@@ -118,7 +118,9 @@ export function callsOf(step: Step): string[] | undefined {
       return waitCode(step);
     case 'execute_js': {
       const args = step.arguments ?? {};
-      const bound = args.selector ? `await ${selectorCode(args.selector, args.selector_type)}.nth(${literal(args.index ?? 0)}).elementHandle()` : 'null';
+      const bound = args.selector
+        ? `await ${selectorCode(args.selector, args.selector_type)}.nth(${literal(args.index ?? 0)}).elementHandle()`
+        : 'null';
       return [`run(page, ${literal(prepareCode(String(args.code)).asFunction)}, ${bound})`];
     }
     case 'handle_dialog':

@@ -32,7 +32,8 @@ export function toPlaywright({ name, steps, expect = [], left_out = [] }: Flow):
   const options: Record<string, unknown> = {};
   const firstAction = steps.findIndex((step) => !isSetup(step));
   let current: string | undefined;
-  const switchTo = (tab: string | undefined) => (tab === current ? [] : [`page = await tabNamed(${literal((current = tab) ?? 'tab 1')});`]);
+  const switchTo = (tab: string | undefined) =>
+    tab === current ? [] : [`page = await tabNamed(${literal((current = tab) ?? 'tab 1')});`];
 
   const body = steps.flatMap((step, at) => {
     const { calls, options: own = {}, missing = [] }: Partial<Translation> = translate(step) ?? {};
@@ -46,25 +47,33 @@ export function toPlaywright({ name, steps, expect = [], left_out = [] }: Flow):
       ...(calls?.length ? switchTo(step.tab) : []),
       ...(step.tool === 'handle_dialog' ? [] : answersAfter(steps, at)),
       ...(calls ?? []).map((call) => `await ${call};`),
-      ...(late ? [`await new Promise((done) => setTimeout(done, ${Math.min(MAX_LATE_MS, Math.round(late) + 500)}));`] : []),
+      ...(late
+        ? [`await new Promise((done) => setTimeout(done, ${Math.min(MAX_LATE_MS, Math.round(late) + 500)}));`]
+        : []),
       ...(isLast || (calls?.length && !isSetup(step) && !skipsWaiting(step)) ? ['await settled();'] : []),
       ...expect
         .filter(({ step: after = steps.length }) => after === at + 1)
         .flatMap((one) => [...(one.request ? [] : switchTo(one.tab)), `await ${expectationCode(one)};`]),
     ];
   });
-  const intended = expect.flatMap(({ request, status, not }) => (request && status && !not ? { ...requestParts(request), status } : []));
+  const intended = expect.flatMap(({ request, status, not }) =>
+    request && status && !not ? { ...requestParts(request), status } : [],
+  );
   const uses = (word: string) => body.some((line) => line.includes(word));
   const taken = ['problems', ...['answers', 'induced', 'sent', 'tabNamed'].filter(uses), 'settled'];
   const test = [
     `test(${JSON.stringify(name)}, async ({ page }) => {`,
     `  const { ${taken.join(', ')} } = watch(page${intended.length ? `, ${literal(intended)}` : ''});`,
     ...body.map((line) => `  ${line}`),
-    ...(uses('answers.push') ? ['  await expect.poll(() => answers.length, "dialogs that did not open").toBe(0);'] : []),
+    ...(uses('answers.push')
+      ? ['  await expect.poll(() => answers.length, "dialogs that did not open").toBe(0);']
+      : []),
     '  expect(problems).toEqual([]);',
     '});',
   ].join('\n');
   const use = Object.keys(options).length ? [`test.use(${literal(options)});`] : [];
-  const helpers = Object.entries(HELPERS).flatMap(([helper, code]) => (helper === 'matches' || [...use, test, WATCH].some((part) => part.includes(`${helper}(`)) ? code : []));
+  const helpers = Object.entries(HELPERS).flatMap(([helper, code]) =>
+    helper === 'matches' || [...use, test, WATCH].some((part) => part.includes(`${helper}(`)) ? code : [],
+  );
   return { code: `${[HEADER, ...use, test, WATCH, ...helpers].join('\n\n')}\n`, skipped };
 }

@@ -67,13 +67,17 @@ export function start(binding: string): void {
     const control = target.closest(CONTROL) ?? target;
     const isField = target.matches(FIELD) || target.isContentEditable || target.closest('label')?.control;
     // Enter clicks the focused button, or a form's, and is already recorded.
-    if (!isField && !(detail === 0 ? followsEnter : followsDrag)) report(control, { kind: 'click', count: detail || 1 });
+    if (!isField && !(detail === 0 ? followsEnter : followsDrag))
+      report(control, { kind: 'click', count: detail || 1 });
   });
   on('pointerdown', ({ clientX: x, clientY: y, button }, target) => {
     followsDrag = false;
     // It is described now, since the drag moves it.
     const isField = target.matches(FIELD) || target.isContentEditable;
-    pressed = button === 0 && !isField ? { target, summary: describe(target), box: target.getBoundingClientRect(), x, y } : undefined;
+    pressed =
+      button === 0 && !isField
+        ? { target, summary: describe(target), box: target.getBoundingClientRect(), x, y }
+        : undefined;
   });
   const endDrag = ({ clientX, clientY }: MouseEvent, to?: Element) => {
     const from = pressed;
