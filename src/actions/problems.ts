@@ -5,7 +5,7 @@ import type { Tab } from '../browser/tab';
 import { isReloadChannel } from '../monitors/build-errors';
 import { isPastBuildError } from '../monitors/build-records';
 import { withoutCauses } from '../monitors/error-details';
-import { SVELTE_WRITE, isChatter, isDevToolRequest, isSequel } from '../monitors/framework-text';
+import { isDevToolRequest } from '../monitors/framework-text';
 import { reportsRequest, type TabHistory } from '../monitors/history';
 import { isApiCall, outcomeOf } from '../network/request-fields';
 import { reasonsOf } from '../monitors/reasons';
@@ -14,6 +14,7 @@ import type { CookieProblem, Level, MessageRecord, MessageType, RequestRecord } 
 import { excerptOf, originOf, placeOf, type CauseView, type Place } from '../monitors/views';
 import { isLibrary } from '../sources/names';
 import type { ActionServices } from './context';
+import { tellingLogs, withoutDuplicates } from './noise';
 import { requestNotes, underWayAt, type RequestNotes } from './request-notes';
 
 interface ThrownError extends Place {
@@ -79,23 +80,6 @@ interface Start {
   time: number;
 }
 
-/** Leaves out an error that only repeats another, as when a framework logs an exception and throws it again. */
-function withoutDuplicates(errors: MessageRecord[]): MessageRecord[] {
-  const placeKey = ({ stack: [top] }: MessageRecord) => top && `${top.url}:${top.line}:${top.column}`;
-  const thrown = new Map(errors.filter(({ type }) => type !== 'console').map((error) => [placeKey(error), error]));
-  const builds = errors.flatMap(({ type, text }) =>
-    type === 'build' ? ((/Error\b.{10,60}/.exec(text) ?? /.{20,60}/.exec(text))?.[0] ?? []) : [],
-  );
-  return errors.filter((error, index) => {
-    if (index > 0 && isSequel(error)) return false;
-    if (error.text === SVELTE_WRITE && errors.some((other) => other !== error && other.stack === error.stack))
-      return false;
-    if (error.type !== 'build' && builds.some((line) => error.text.includes(line))) return false;
-    const twin = error.type === 'console' && error.stack.length > 0 && thrown.get(placeKey(error));
-    return !twin || !error.text.includes(twin.text.replace(/^Uncaught (\(in promise\) )?/, ''));
-  });
-}
-
 async function gather(services: ActionServices, history: TabHistory, start: Start, ms: number): Promise<Problems> {
   const { monitors, secrets } = services;
   const { since } = start;
@@ -124,17 +108,10 @@ async function gather(services: ActionServices, history: TabHistory, start: Star
     .filter((one) => !one.failed && (isApiCall(one) || one.resourceType === 'document'))
     .filter((one) => !isDevToolRequest(one) && !isReloadChannel(one.url));
   const earlier = calls.length ? underWayAt(history, since, start.time) : [];
-  const { notes, repeated } = await requestNotes(monitors, { calls, earlier }, ms);
+  const { notes, repeated } = requestNotes(monitors, { calls, earlier }, ms);
   const requests = calls.filter((one) => !repeated.has(one) && (isApiCall(one) || one.method === 'POST'));
-  // A sequel names the component, which helps only with an error that a library threw.
-  const isPlaced = errors.some(({ stack: [top] }) => top && !isLibrary(top.url));
-  const isNeedless = (log: MessageRecord) =>
-    isSequel(log) && (isPlaced || (errors.length > 0 && !/\nin |<\w/.test(log.text)));
-  const logs = messages
-    .filter((one) => one.level !== 'error' && one.level !== 'debug' && !isChatter(one) && !isNeedless(one))
-    .sort((a, b) => Number(b.level === 'warn') - Number(a.level === 'warn'));
+  const logs = tellingLogs(messages, errors);
   const found = { errors, failed_requests: failures, requests, console: logs };
-  if (Object.values(found).every((items) => items.length === 0) && !Object.values(notes).some(Boolean)) return {};
 
   const describeError = async (record: MessageRecord): Promise<ThrownError> => {
     const [frames, causes] = await Promise.all([monitors.resolve(record, ms), monitors.causes(record, ms)]);
@@ -172,7 +149,8 @@ async function gather(services: ActionServices, history: TabHistory, start: Star
       ...placeOf(frames, 'code'),
     };
   };
-  const [shownLogs, shownErrors, shownFailures] = await Promise.all([
+  const [noted, shownLogs, shownErrors, shownFailures] = await Promise.all([
+    notes,
     Promise.all(
       logs
         .slice(0, MAX_SHOWN.console)
@@ -189,12 +167,13 @@ async function gather(services: ActionServices, history: TabHistory, start: Star
     errors: some(shownErrors),
     failed_requests: some(shownFailures),
     requests: some(requests.slice(0, MAX_SHOWN.requests).map(brief)),
-    ...notes,
+    ...noted,
     console: some(shownLogs),
     omitted: omitted.length ? Object.fromEntries(omitted) : undefined,
-    origin: originOf(history.url),
   };
-  return Object.fromEntries(Object.entries(problems).filter(([, value]) => value));
+  const present = Object.entries(problems).filter(([, value]) => value);
+  const origin = originOf(history.url);
+  return Object.fromEntries(present.length && origin ? [...present, ['origin', origin]] : present) as Problems;
 }
 
 export type ProblemWatch = (signal: AbortSignal) => Promise<Problems>;

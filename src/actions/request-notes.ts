@@ -33,11 +33,11 @@ const some = <T>(items: T[]) => (items.length ? items : undefined);
  * `calls` are the successful ones to report on, and `earlier` those of the same page before them, which one of `calls`
  * may have overtaken. `repeated` are the calls that the notes sum up.
  */
-export async function requestNotes(
+export function requestNotes(
   monitors: Monitors,
   { calls, earlier }: Record<'calls' | 'earlier', RequestRecord[]>,
   ms: number,
-): Promise<{ notes: RequestNotes; repeated: Set<RequestRecord> }> {
+): { notes: Promise<RequestNotes>; repeated: Set<RequestRecord> } {
   const bodyOf = (request: RequestRecord) =>
     request.requestBytes <= MAX_BODY_LENGTH ? monitors.bodies.request(request)?.text : undefined;
   const placeFor = async (request: RequestRecord) => placeOf(await monitors.resolve(request, ms), 'code');
@@ -49,7 +49,7 @@ export async function requestNotes(
     for (const problem of problems) told.add(JSON.stringify(problem));
     return problems.length ? { ...named(request), problems } : [];
   });
-  const [repeated, overtaken] = await Promise.all([
+  const notes = Promise.all([
     Promise.all(
       loops.map(async ({ requests, first, last }) => ({
         ...named(last),
@@ -66,15 +66,12 @@ export async function requestNotes(
         ...(await placeFor(stale)),
       })),
     ),
-  ]);
-  return {
-    notes: {
-      repeated_requests: some(repeated),
-      out_of_order: some(overtaken),
-      cookies: some(cookies.slice(0, MAX_NOTES)),
-    },
-    repeated: new Set(loops.flatMap(({ requests }) => requests)),
-  };
+  ]).then(([repeated, overtaken]) => ({
+    repeated_requests: some(repeated),
+    out_of_order: some(overtaken),
+    cookies: some(cookies.slice(0, MAX_NOTES)),
+  }));
+  return { notes, repeated: new Set(loops.flatMap(({ requests }) => requests)) };
 }
 
 /** The requests of the present page up to a mark that were still under way at `time`. */

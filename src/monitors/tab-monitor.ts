@@ -96,6 +96,7 @@ export class TabMonitor {
     const known = this.resolved.get(stack);
     if (known || !stack[0]) return known ?? [];
     const sources = this.earlierSources && id <= this.earlierSources.until ? this.earlierSources.sources : this.sources;
+    const deadline = performance.now() + ms;
     const isBuild = 'type' in record && record.type === 'build';
     const { frames: all, complete } = isBuild
       ? await sources.written(stack[0], ms)
@@ -103,7 +104,7 @@ export class TabMonitor {
     // An element's owners matter only when none of the user's code was running.
     const called = all.filter((_, at) => !stack[at]?.owner);
     const mapped = called.some((frame) => !frame.library) ? called : all;
-    const frames = complete ? await within(ms, this.withUsersFrame(record, mapped, sources)) : undefined;
+    const frames = complete ? await within(deadline - performance.now(), this.withUsersFrame(record, mapped, sources)) : undefined;
     if (frames) this.resolved.set(stack, frames);
     return frames ?? mapped;
   }
