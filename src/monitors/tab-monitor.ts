@@ -104,7 +104,9 @@ export class TabMonitor {
     // An element's owners matter only when none of the user's code was running.
     const called = all.filter((_, at) => !stack[at]?.owner);
     const mapped = called.some((frame) => !frame.library) ? called : all;
-    const frames = complete ? await within(deadline - performance.now(), this.withUsersFrame(record, mapped, sources)) : undefined;
+    const frames = complete
+      ? await within(deadline - performance.now(), this.withUsersFrame(record, mapped, sources))
+      : undefined;
     if (frames) this.resolved.set(stack, frames);
     return frames ?? mapped;
   }

@@ -26,10 +26,7 @@ function useFaultyApp(kind, name) {
         mock('/api/stock', { body: { n: 1 } }),
       ]));
       await app.open(route);
-      const report = await app.text('click', { selector: id.includes('=') ? id : `#${id}` });
-      if (process.env.DUMP)
-        (await import('node:fs')).appendFileSync(process.env.DUMP, `### ${name} ${id}\n${report}\n`);
-      return report;
+      return app.text('click', { selector: id.includes('=') ? id : `#${id}` });
     },
   };
 }
@@ -99,9 +96,17 @@ describe('Next.js', () => {
   firstPositions(next, [
     ['Axios', 'GET /api/orders 500', 'axios'],
     ['Throw', 'Out of stock', 'throw'],
-    ['Call', 'POST / 500', 'call'],
-    ['Form', 'POST / 500', 'form'],
   ]);
+
+  test.each(['Call', 'Form'])('a server action by %s is at its definition', async (id) => {
+    await next.app.text('page_errors', { command: 'clear' });
+    await next.click(id);
+    // The first call compiles the action, which can outlast the click's report.
+    const errors = () => next.app.text('page_errors');
+    await expect.poll(errors, { timeout: 30_000 }).toContain('POST / 500');
+    expect(positionAfter(await errors(), 'POST / 500')).toContain(next.line('action'));
+    if (id === 'Call') expect(await errors()).toContain(`from ${next.line('call')}`);
+  });
 
   test.each([
     [
