@@ -84,11 +84,12 @@ export function rowsOf(answer: Answer): WhyRow[] {
   const { hops, other_lines: others, repeated, left_out: leftOut, untraced = [] } = answer;
   const start = 'ran' in answer ? answer.at : answer.written_at;
   const own = start && hops.find((hop) => lineOf(hop) === lineOf(start));
-  const change = 'ran' in answer ? undefined : answer.last_changed_by;
+  const { last_changed_by: change, server } = 'ran' in answer ? ({} as Partial<WhyAnswer>) : answer;
   const rows: (WhyRow | false | undefined)[] = [
     ...(repeated ? repetitionRows(repeated) : []),
     start && { ...hopRow({ values: [], ...start, ...own, value: '' }), icon: 'target' },
     ...hops.filter((hop) => hop !== own).map(hopRow),
+    ...(server ? [{ ...note(server.note), icon: 'server' }, ...server.hops.map(hopRow)] : []),
     others.length > 0 && {
       label: t('Also on the way'),
       icon: 'ellipsis',
