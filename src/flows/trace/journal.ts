@@ -10,6 +10,7 @@ import { REF, elementByRef } from '../../page/refs';
 import type { RecordedDialog } from '../../protocol/journal';
 import type { ActionTimes } from '../../protocol/trace';
 import type { CompletedCall } from '../../tools/call-log';
+import { STEP_TOOLS } from '../calls';
 import type { Locator } from '../format';
 import { locatorIn, type Described } from '../steps';
 
@@ -38,15 +39,8 @@ export interface PageJournal {
 const MAX_CALLS = 500;
 /** The back/forward cache brings documents back with their state. */
 const MAX_PAGES = 6;
-const ACTING_TOOLS = new Set([
-  'navigate',
-  'click',
-  'fill',
-  'keyboard_action',
-  'keyboard_shortcut',
-  'mouse_action',
-  'execute_js',
-]);
+/** Dialogs are answered from their own record, whoever answered them. */
+const ACTING_TOOLS = new Set<string>(STEP_TOOLS.filter((tool) => tool !== 'wait_for' && tool !== 'handle_dialog'));
 const NOT_REPEATED = new Set(['tab_id', 'timeout', 'offset', 'max_chars']);
 const SELECTOR_KEYS = new Set(['selector', 'target_selector', 'to']);
 
