@@ -46,6 +46,8 @@ export interface PageEffects extends BrowserEffects {
   browser_calls?: string[];
   /** The element to `fill` with a path, while `showOpenFilePicker` waits. */
   file_picker?: { ref: string };
+  /** The call asked not to wait, so more may follow. */
+  not_waited?: boolean;
   dialog?: Dialog;
   pause?: string;
   closed?: true;
@@ -123,15 +125,17 @@ export class ActionObserver {
       this.isPerforming = true;
       await perform({
         settle: async ({ final } = { final: false }) => {
-          await settling.settle(limit);
+          if (op.settles) await settling.settle(limit);
           settled = final;
         },
         expectNavigation: () => settling.expectNavigation(),
         unlessNavigating: (answer) => settling.unlessNavigating(answer),
       });
-      if (!settled) await settling.settle(limit);
-      await browserEffects.waitForEvents(settling.expectsDownload, (ms) => settling.timeoutFor(ms));
-      effects = await this.describePage();
+      if (op.settles) {
+        if (!settled) await settling.settle(limit);
+        await browserEffects.waitForEvents(settling.expectsDownload, (ms) => settling.timeoutFor(ms));
+      }
+      effects = { ...(await this.describePage()), not_waited: !op.settles || undefined };
     } catch (error) {
       const closedItself = tab.isClosed && !tab.connection.root.closeReason && hasCode(error, 'E_SESSION_EXPIRED');
       if (!this.isPerforming || !(closedItself || hasCode(error, 'E_DIALOG_OPEN', 'E_PAUSED'))) throw error;

@@ -26,7 +26,8 @@ const stateLines: Section = ({ state_changes: changes = [] }) =>
     return `State changed in ${name}${file ? ` (${file})` : ''}, with no new content on the page: {${texts.join('; ')}}`;
   });
 
-const pendingLines: Section = ({ pending_requests: requests = [], pending_timer_ms: ms }) => [
+const pendingLines: Section = ({ pending_requests: requests = [], pending_timer_ms: ms, not_waited: notWaited }) => [
+  notWaited ? 'Did not wait for the page. Later errors come with the next report.' : undefined,
   ...requests.map((request) => `Still waiting for ${request}`),
   ms && `Nothing shows yet, but it set a ${ms} ms timer: call wait_for.`,
 ];

@@ -17,6 +17,7 @@ import type * as preview from './preview.entry';
 import type * as recorder from './devtools/recorder.entry';
 import type * as result from './result.entry';
 import type * as serialize from './main-world/serialize.entry';
+import type * as socketMocks from './main-world/socket-mocks.entry';
 import type * as storage from './devtools/storage.entry';
 import type * as traceQuery from './trace/trace-query.entry';
 import type * as traceRecorder from './trace/trace-recorder.entry';
@@ -48,6 +49,7 @@ export type Scripts = Implements<{
   recorder: typeof recorder;
   result: typeof result;
   serialize: typeof serialize;
+  'socket-mocks': typeof socketMocks;
   storage: typeof storage;
   'trace-query': typeof traceQuery;
   'trace-recorder': typeof traceRecorder;

@@ -26,6 +26,10 @@ export interface Interception {
   resourceType?: Protocol.Network.ResourceType;
   /** Without an answer the request goes on. */
   onRequest?(request: PausedRequest): Maybe<Answer>;
+  /** The addresses whose responses `holdResponse` is shown. It may be shown others too. */
+  heldPatterns?: string[];
+  /** A server's response, or its failure, reaches the page once this has resolved. */
+  holdResponse?(response: PausedRequest): Promise<void>;
   /** The kinds of resource whose responses `onResponse` is shown. */
   responseTypes?: Protocol.Network.ResourceType[];
   /** Returns another body for a server's response. Without one, or if it throws, the response goes on as it is. */
@@ -170,6 +174,9 @@ export class Interceptor {
         ...all.flatMap(({ patterns = ['*'], resourceType }) =>
           patterns.map((urlPattern) => ({ urlPattern, resourceType })),
         ),
+        ...all.flatMap(({ heldPatterns = [] }) =>
+          heldPatterns.map((urlPattern) => ({ urlPattern, requestStage: 'Response' as const })),
+        ),
         ...[...types].map((resourceType) => ({ resourceType, requestStage: 'Response' as const })),
       ],
       handleAuthRequests: all.some((interception) => interception.onAuth),
@@ -246,6 +253,7 @@ export class Interceptor {
       const { body, base64Encoded } = await session.send('Fetch.getResponseBody', { requestId });
       return Buffer.from(body, base64Encoded ? 'base64' : 'utf8');
     };
+    await Promise.allSettled(this.interceptionsOf(session).map(async (one) => one.holdResponse?.(paused)));
     const handler = this.responseHandler(session, paused);
     const body = responseCode === 200 ? await handler?.onResponse?.(paused, read).catch(ignore) : undefined;
     if (!body) return session.post('Fetch.continueRequest', { requestId });

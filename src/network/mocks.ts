@@ -1,9 +1,10 @@
 import { STATUS_CODES } from 'node:http';
 import type { Protocol } from 'devtools-protocol';
-import { sleep } from '../base/async';
+import { deferred, sleep, within, type Deferred } from '../base/async';
 import { invalidArgs } from '../base/errors';
 import { quote } from '../base/text';
 import type { MockRule } from '../protocol/monitor';
+import type { SocketMock } from '../protocol/socket-mocks';
 import type { Answer, PausedRequest } from './interceptor';
 import { headersOf, inlineBody } from './request-fields';
 import { exactUrl, urlPattern, type UrlPattern } from './url-pattern';
@@ -16,6 +17,10 @@ export interface MockResponse {
   body?: unknown;
   /** Milliseconds. */
   delay?: number;
+  /** For a WebSocket: what the page receives once it is open. Anything but text is sent as JSON. */
+  messages?: unknown[];
+  /** For a WebSocket: what the page receives when it sends a message that holds the key. */
+  replies?: Record<string, unknown>;
 }
 
 export interface MockedRequest {
@@ -42,11 +47,14 @@ export interface RuleOptions {
 interface Rule {
   listed: MockRule;
   pattern: UrlPattern;
-  /** A rule without one blocks. */
+  /** For a mock of requests. */
   respond?: Responder;
   /** Whether `respond` has a response for a request. A CORS preflight must not use one up. */
   covers?(method: string, url: string): boolean;
   permits?: RuleOptions['permits'];
+  socket?: Pick<SocketMock, 'messages' | 'replies'>;
+  /** Releases the responses that it holds back. */
+  removed: Deferred<void>;
 }
 
 const MAX_DELAY_MS = 120_000;
@@ -66,13 +74,19 @@ function headerList(headers: MockResponse['headers'] = {}): Protocol.Fetch.Heade
   return Object.entries(headers).flatMap(([name, values]) => [values].flat().map((value) => ({ name, value })));
 }
 
+const isSocketUrl = (url: string) => /^wss?:/i.test(url.trim());
+const answersRequests = ({ listed }: Rule) => listed.action !== 'delay' && !listed.socket;
+
+function checkDelay(delay: number, field: string): void {
+  if (!(delay >= 0 && delay <= MAX_DELAY_MS))
+    throw invalidArgs(`${field} cannot be ${delay}`, `Give milliseconds from 0 to ${MAX_DELAY_MS}.`);
+}
+
 function check({ status = 200, headers, body, delay = 0 }: MockResponse): void {
   if (!Number.isInteger(status) || status < 200 || status > 599) {
     throw invalidArgs(`response.status cannot be ${status}`, 'Give a status from 200 to 599.');
   }
-  if (!(delay >= 0 && delay <= MAX_DELAY_MS)) {
-    throw invalidArgs(`response.delay cannot be ${delay}`, `Give milliseconds from 0 to ${MAX_DELAY_MS}.`);
-  }
+  checkDelay(delay, 'response.delay');
   const bad = headerList(headers).find(({ name, value }) => !isHeader(name, value));
   if (bad) {
     const remedy = 'A name has no spaces or colons, and a value is one line.';
@@ -123,7 +137,7 @@ export function preflightAnswer({ request, resourceType }: PausedRequest): Answe
   return answerWith({ status: 204, headers: allowed }, headers.origin, resourceType);
 }
 
-/** One caller's mocks and blocks. The newest rule that matches wins. A change resolves once it is in force. */
+/** One caller's mocks, blocks and delays. The newest rule that matches wins. A change resolves once it is in force. */
 export class Mocks {
   private rules: Rule[] = [];
 
@@ -136,14 +150,41 @@ export class Mocks {
     return this.rules.map((rule) => ({ ...rule.listed }));
   }
 
+  /** The addresses whose requests must be paused. */
   patterns(): string[] {
-    return this.rules.map((rule) => rule.pattern.coarse);
+    return this.rules.filter(answersRequests).map((rule) => rule.pattern.coarse);
+  }
+
+  /** The addresses whose responses must be paused. */
+  delayedPatterns(): string[] {
+    return this.rules.filter(({ listed }) => listed.action === 'delay').map((rule) => rule.pattern.coarse);
+  }
+
+  /** The rules for the WebSockets of the page at an address. */
+  socketRules(pageUrl: string): SocketMock[] {
+    return this.rules.flatMap(({ listed: { id, delay = 0 }, pattern, socket, permits }) =>
+      socket && permits?.(pageUrl) !== false ? [{ id, pattern: pattern.source, delay, ...socket }] : [],
+    );
+  }
+
+  countHits(id: number, count: number): void {
+    const rule = this.rules.find(({ listed, socket }) => socket && listed.id === id);
+    if (rule) rule.listed.hits += count;
   }
 
   /** It replaces a rule of the same address and method. */
   async mock(options: RuleOptions, response: MockResponse | Responder): Promise<MockRule> {
     if (typeof response === 'function') return this.add(options, { action: 'mock' }, { respond: response });
     check(response);
+    if (response.messages ?? response.replies ?? isSocketUrl(options.url)) {
+      const { body, messages = body === undefined ? [] : [body], replies = {}, delay } = response;
+      const textOf = (message: unknown) => contentOf(message).bytes.toString();
+      const socket = {
+        messages: messages.map(textOf),
+        replies: Object.entries(replies).map(([sent, reply]): [string, string] => [sent, textOf(reply)]),
+      };
+      return this.add(options, { action: 'mock', socket: true, delay }, { socket });
+    }
     const listed = { action: 'mock', status: response.status ?? 200, delay: response.delay } as const;
     return this.add(options, listed, { respond: () => response });
   }
@@ -161,13 +202,37 @@ export class Mocks {
   }
 
   async block(options: RuleOptions): Promise<MockRule> {
-    return this.add(options, { action: 'block' }, {});
+    return isSocketUrl(options.url)
+      ? this.add(options, { action: 'block', socket: true }, { socket: {} })
+      : this.add(options, { action: 'block' }, {});
+  }
+
+  /** Lets the request reach its server at once, and holds the response back. */
+  async delay(options: RuleOptions, delay: number): Promise<MockRule> {
+    checkDelay(delay, 'delay');
+    if (isSocketUrl(options.url))
+      throw invalidArgs("A WebSocket's messages cannot be held back", 'Mock them, with a delay.');
+    return this.add(options, { action: 'delay', delay }, {});
+  }
+
+  /** Resolves when the server's response may go on to the page at `pageUrl`. */
+  async hold({ request: { method, url } }: PausedRequest, pageUrl: string): Promise<void> {
+    const applies = ({ listed, pattern, permits }: Rule) =>
+      listed.action === 'delay' &&
+      (listed.method ?? (method === 'OPTIONS' ? '' : method)) === method &&
+      pattern.test(url) &&
+      permits?.(pageUrl) !== false;
+    const rule = this.rules.findLast(applies);
+    if (!rule) return;
+    rule.listed.hits++;
+    await within(rule.listed.delay ?? 0, rule.removed.promise);
   }
 
   /** Removes the rules that pass the test, or all, and returns them. */
   async remove(test: (rule: MockRule) => boolean = () => true): Promise<MockRule[]> {
     const removed = this.rules.filter((rule) => test(rule.listed));
     this.rules = this.rules.filter((rule) => !removed.includes(rule));
+    for (const rule of removed) rule.removed.resolve();
     await this.apply();
     return removed.map((rule) => rule.listed);
   }
@@ -186,7 +251,7 @@ export class Mocks {
     // A page cannot set this header, so it tells a preflight from the page's own OPTIONS request.
     const announced = request.method === 'OPTIONS' ? headers['access-control-request-method'] : undefined;
     const method = announced ?? request.method;
-    for (const { listed, pattern, respond, covers, permits } of this.rules.toReversed()) {
+    for (const { listed, pattern, respond, covers, permits } of this.rules.filter(answersRequests).reverse()) {
       if ((listed.method ?? method) !== method || !pattern.test(url) || covers?.(method, url) === false) continue;
       if (permits?.(pageUrl) === false) {
         listed.refused = (listed.refused ?? 0) + 1;
@@ -205,8 +270,8 @@ export class Mocks {
 
   private async add(
     { url, exact, method, permits }: RuleOptions,
-    fields: Pick<MockRule, 'action' | 'status' | 'delay' | 'har' | 'entries' | 'skipped'>,
-    { respond, covers }: Pick<Rule, 'respond' | 'covers'>,
+    fields: Pick<MockRule, 'action' | 'socket' | 'status' | 'delay' | 'har' | 'entries' | 'skipped'>,
+    { respond, covers, socket }: Pick<Rule, 'respond' | 'covers' | 'socket'>,
   ): Promise<MockRule> {
     const pattern = exact ? exactUrl(url) : urlPattern(url);
     const listed = { id: this.nextId(), url, method: method?.toUpperCase(), hits: 0, ...fields };
@@ -215,7 +280,7 @@ export class Mocks {
     );
     if (others.length >= MAX_RULES)
       throw invalidArgs(`There are already ${MAX_RULES} rules`, 'Remove some with unmock.');
-    this.rules = [...others, { listed, pattern, respond, covers, permits }];
+    this.rules = [...others, { listed, pattern, respond, covers, permits, socket, removed: deferred() }];
     await this.apply();
     return { ...listed };
   }

@@ -5,14 +5,18 @@ export interface UrlPattern {
   test(url: string): boolean;
   /** A wider pattern in the browser's own syntax, so that other requests are never paused. */
   coarse: string;
+  /** The same test as a JavaScript regular expression, for code in a page. */
+  source: string;
 }
 
 const MAX_GLOB_LENGTH = 8000;
 
 const escaped = (text: string) => text.replace(/[*?\\]/g, '\\$&');
 
+const literal = (text: string) => text.replace(/[^\w/:-]/g, '\\$&');
+
 export function exactUrl(address: string): UrlPattern {
-  return { test: (url) => url === address, coarse: escaped(address) };
+  return { test: (url) => url === address, coarse: escaped(address), source: `^${literal(address)}$` };
 }
 
 function matchesGlob(parts: string[], text: string): boolean {
@@ -40,7 +44,8 @@ export function urlPattern(pattern: string, field = 'url'): UrlPattern {
       'Give a glob such as */api/items*, or re: and a regular expression.',
     );
   }
-  if (given.startsWith('re:')) return { test: compilePattern(given.slice(3), field), coarse: '*' };
+  if (given.startsWith('re:'))
+    return { test: compilePattern(given.slice(3), field), coarse: '*', source: given.slice(3) };
   const isWhole = /^([a-z]+:\/\/|\*)/i.test(given);
   const isPath = given.startsWith('/');
   const normal = isWhole && !given.includes('*') && URL.canParse(given) ? new URL(given).href : given;
@@ -53,6 +58,7 @@ export function urlPattern(pattern: string, field = 'url'): UrlPattern {
       const subject = isPath ? url.replace(/^[a-z]+:\/\/[^/]*/, '') : url;
       return matchesGlob(parts, subject) || matchesGlob(parts, subject.split('?', 1)[0] ?? '');
     },
+    source: `^${isPath ? '[a-z]+://[^/]*' : ''}${parts.map(literal).join('.*')}(\\?.*)?$`,
     coarse: `*${escaped(parts.reduce((longest, part) => (part.length > longest.length ? part : longest)))}*`,
   };
 }

@@ -21,6 +21,8 @@ export interface OperationLimits {
   /** On the `performance.now()` clock. */
   deadline: number;
   sites: SiteAccess;
+  /** Whether an action waits for what it started. By default it does. */
+  settles?: boolean;
 }
 
 const OWN_SCRIPT_GRACE_MS = 60_000;
@@ -67,6 +69,10 @@ export class Operation {
       this.explanation ??
       (url ? () => new ToolError('E_TIMEOUT', problem, 'Check the server, or navigate elsewhere.') : undefined)
     );
+  }
+
+  get settles(): boolean {
+    return this.limits.settles ?? true;
   }
 
   remaining(): number {

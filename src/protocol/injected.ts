@@ -21,6 +21,7 @@ import type {
 } from './journal';
 import type { PickedElement, SelectMenu } from './live';
 import type { ErrorDetails, ObjectParts, ObserverOptions } from './monitor';
+import type { SocketMock } from './socket-mocks';
 import type { ActionTimes, CallTrace, LinePasses, ScriptSource, Trail } from './trace';
 
 /** How each side represents the values that are not JSON. In the page they are the values themselves. */
@@ -118,6 +119,10 @@ export interface InjectedScripts<R extends Representation> {
   };
   result: { encode: (value: unknown) => [json: string, ...elements: R['node'][]] };
   serialize: { serialize: (value: R['object']) => string };
+  'socket-mocks': {
+    setRules: (scope: string, rules: SocketMock[]) => void;
+    deliver: (sockets: R['object'], rule: SocketMock) => number;
+  };
   storage: {
     get: (area: PageArea, key?: string) => Promise<StorageEntry[]>;
     set: (area: PageArea, key: string, value: string) => Promise<unknown>;

@@ -206,7 +206,9 @@ export interface MonitorChanges {
 
 export interface MockRule {
   id: number;
-  action: 'mock' | 'block';
+  action: 'mock' | 'block' | 'delay';
+  /** It stands in for the server of a WebSocket. */
+  socket?: boolean;
   /** A glob, or `re:` and a regular expression. */
   url: string;
   method?: string;

@@ -114,7 +114,7 @@ export class Execution {
     const acquired = opensTab ? await services.tabs.acquire(caller, tool.adoptableUrl?.(args, context)) : undefined;
     const tab = acquired?.tab ?? services.tabs.resolve(caller, args.tab_id);
     signal.throwIfAborted();
-    const op = (this.op = new Operation(tab, { signal, deadline: this.deadline, sites }));
+    const op = (this.op = new Operation(tab, { signal, deadline: this.deadline, sites, settles: args.wait }));
     const crashedBefore = tab.crashed;
     this.cleanup.add(tab.changed.on(() => tab.crashed && !crashedBefore && abort.abort(crashError(tab))));
     // An action may close its own tab, so the handler gets a turn to report that before the call is failed.

@@ -36,6 +36,7 @@ export function opaque<T extends z.ZodType>(schema: T, description: string): T {
 export interface CommonArguments {
   tab_id?: number;
   timeout?: number;
+  wait?: boolean;
   offset?: number;
   max_chars?: number;
 }

@@ -20,9 +20,25 @@ export async function cookiesOf(op: Operation, urls: string[]): Promise<Cookie[]
     .sort((a, b) => a.name.localeCompare(b.name));
 }
 
-export function attributesOf({ domain, path, httpOnly, secure, sameSite, session, expires }: Cookie): string {
+export function attributesOf({
+  domain,
+  path,
+  httpOnly,
+  secure,
+  sameSite,
+  session,
+  expires,
+  partitionKey,
+}: Cookie): string {
   const expiry = session ? 'session' : `until ${new Date(expires * 1000).toISOString().slice(0, 16)}Z`;
-  return [domain + path, httpOnly && 'HttpOnly', secure && 'Secure', sameSite && `SameSite=${sameSite}`, expiry]
+  return [
+    domain + path,
+    httpOnly && 'HttpOnly',
+    secure && 'Secure',
+    sameSite && `SameSite=${sameSite}`,
+    partitionKey && `Partitioned for ${partitionKey.topLevelSite}`,
+    expiry,
+  ]
     .filter(Boolean)
     .join(', ');
 }

@@ -23,6 +23,9 @@ const cookie = z.object({
   httpOnly: z.boolean().default(false),
   secure: z.boolean().default(false),
   sameSite: z.enum(['Strict', 'Lax', 'None']).optional(),
+  /** The top-level site of a partitioned cookie. */
+  partitionKey: z.string().optional(),
+  _crHasCrossSiteAncestor: z.boolean().optional(),
 });
 const origin = z.object({
   origin: z
@@ -89,7 +92,14 @@ export async function captureState(op: Operation, urls: string[]): Promise<Requi
   const [cookies, origins] = await Promise.all([cookiesOf(op, urls), Promise.all([...frames].map(read))]);
   return {
     version: VERSION,
-    cookies: cookies.map((one) => cookie.parse({ ...one, sameSite: one.sameSite ?? 'Lax' })),
+    cookies: cookies.map(({ partitionKey: key, ...one }) =>
+      cookie.parse({
+        ...one,
+        sameSite: one.sameSite ?? 'Lax',
+        partitionKey: key?.topLevelSite,
+        _crHasCrossSiteAncestor: key?.hasCrossSiteAncestor,
+      }),
+    ),
     origins: origins.filter(({ localStorage }) => localStorage.length),
   };
 }
@@ -137,7 +147,11 @@ export async function restoreState(
   if (live.length)
     await setCookies(
       op,
-      live.map((one) => ({ ...one, expires: one.expires < 0 ? undefined : one.expires })),
+      live.map(({ partitionKey: topLevelSite, _crHasCrossSiteAncestor: hasCrossSiteAncestor = true, ...one }) => ({
+        ...one,
+        expires: one.expires < 0 ? undefined : one.expires,
+        partitionKey: topLevelSite ? { topLevelSite, hasCrossSiteAncestor } : undefined,
+      })),
     );
   for (const { origin, localStorage } of origins.filter((one) => one.localStorage.length)) {
     const entries = localStorage.map(({ name, value }): StorageEntry => [name, value]);

@@ -75,6 +75,7 @@ async function run(args: MonitorArguments, context: ToolContext) {
       return { command, ...(await save(args, context)) };
     case 'mock':
     case 'block':
+    case 'delay':
     case 'unmock':
       return { command, data: await changeRules(args, context) };
     default:
@@ -86,7 +87,7 @@ export const pageMonitor = defineTool({
   name: 'page_monitor',
   title: 'Mock, Export and Monitor',
   toolset: 'devtools',
-  description: `Mock or block requests, export logs, and control monitors. ${DEFAULT_MONITORS.join(', ')} are always on unless stopped. Works before navigate.`,
+  description: `Mock, block or delay requests, export logs, and control monitors. ${DEFAULT_MONITORS.join(', ')} are always on unless stopped. Works before navigate.`,
   schema: monitorSchema,
   paged: true,
   // The export masks its own content.
@@ -96,6 +97,7 @@ export const pageMonitor = defineTool({
       get: 'Reading the monitors',
       mock: `Mocking ${url ?? `from ${har}`}`,
       block: `Blocking ${url}`,
+      delay: `Delaying ${url}`,
       unmock: 'Removing mocks',
       export: 'Exporting the logs',
     };
@@ -103,7 +105,7 @@ export const pageMonitor = defineTool({
   },
   needs: ({ command, path, ...args }) => ({
     sideEffects: sideEffectsOf({ command, ...args }),
-    actsInTab: command === 'mock' || command === 'block',
+    actsInTab: command === 'mock' || command === 'block' || command === 'delay',
     writes: path !== undefined && (command === 'export' || command === 'snapshot') ? [path] : [],
   }),
   run: async (args, context) => ({ success: true, ...(await run(args, context)) }),
@@ -118,6 +120,7 @@ export const pageMonitor = defineTool({
         return renderSaved(result.data);
       case 'mock':
       case 'block':
+      case 'delay':
       case 'unmock':
         return renderRuleChange(result.data);
       default:

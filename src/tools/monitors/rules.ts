@@ -28,12 +28,12 @@ async function unmock({ url, method, id }: MonitorArguments, { services, caller 
   throw new ToolError('E_NOT_FOUND', 'There is no such rule', remedy);
 }
 
-/** `mock`, `block` and `unmock`. */
+/** `mock`, `block`, `delay` and `unmock`. */
 export async function changeRules(args: MonitorArguments, context: ToolContext): Promise<RuleChange> {
   const { command, url, method, response, har, tab_id } = args;
   if (command === 'unmock') return unmock(args, context);
   const { services, caller, sites, paths, signal } = context;
-  if (url === undefined && (command === 'block' || har === undefined)) {
+  if (url === undefined && (command !== 'mock' || har === undefined)) {
     throw invalidArgs(`${command} needs a url`, 'Give a glob such as */api/items*, or re: and a regular expression.');
   }
   if (command === 'mock' && (response === undefined) === (har === undefined)) {
@@ -42,6 +42,9 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
       'Give response as {status, headers, body, delay}, or the path of a HAR file.',
     );
   }
+  const delay = args.delay ?? response?.delay;
+  if (command === 'delay' && delay === undefined)
+    throw invalidArgs('delay needs a delay', 'Give milliseconds, such as delay: 2000.');
   const scope = services.network.scope(caller);
   const tab = tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, tab_id);
   // A mock can put code into a page, so it takes the same approval as running code there.
@@ -59,8 +62,10 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
   const added = await (recorded
     ? mocks.replay(options, recorded)
     : command === 'mock'
-      ? mocks.mock(options, response ?? {})
-      : mocks.block(options));
+      ? mocks.mock(options, { ...response, delay })
+      : command === 'delay'
+        ? mocks.delay(options, delay ?? 0)
+        : mocks.block(options));
   if (args.bypass_service_worker !== undefined) {
     scope.bypassServiceWorker = args.bypass_service_worker;
     await scope.apply();
@@ -68,6 +73,8 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
   const history = services.monitors.history(tab?.id);
   const isServed = history?.requests(history.pageStart - 1).some(({ servedBy }) => servedBy === 'service worker');
   const warnings = [
+    added.socket &&
+      'It stands in for the server of sockets that open from now on. One that is open stays connected, and gets the messages.',
     tab?.state.interceptor.mayMissSharedWorker &&
       'A shared worker was already running. If its requests miss the rule, restart it: leave its site in every tab, and come back.',
     recorded?.containsCode &&
@@ -88,7 +95,7 @@ function ruleText(rule: MockRule): string {
   const { id, action, method, url, status, delay, har, entries = 0, skipped, hits, refused } = rule;
   const answer = har ? ` from ${har} (${plural(entries, 'response')})` : status ? ` with ${status}` : '';
   return [
-    `rule ${id}: ${action} ${method ? `${method} ` : ''}${clip(url, 200)}${answer}${delay ? ` after ${delay} ms` : ''}`,
+    `rule ${id}: ${action} ${method ? `${method} ` : ''}${clip(url, 200)}${answer}${delay ? ` ${action === 'delay' ? 'by' : 'after'} ${delay} ms` : ''}`,
     skipped && `not the ${skipped} that the file has no body for`,
     hits && `used ${plural(hits, 'time')}`,
     refused && `skipped ${plural(refused, 'time')} in a page that the user has not approved`,

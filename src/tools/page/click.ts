@@ -14,7 +14,7 @@ import type { Operation } from '../../page/operation';
 import { TRACE_HINT, looksTraceable } from '../../trace/hint';
 import { definePageTool, type PageContext } from '../definition';
 import { timeout, unlisted } from '../schema';
-import { index, modifiers, selector, selectorType } from './arguments';
+import { index, modifiers, selector, selectorType, wait } from './arguments';
 import { aimPointer } from './pointing';
 
 const schema = z.object({
@@ -32,6 +32,7 @@ const schema = z.object({
     z.boolean().default(true).describe('Include element_info in a JSON result. The target is always hit-tested.'),
   ),
   timeout,
+  wait,
 });
 
 /** The function returned waits for the page to have navigated, and says whether it did. */
@@ -41,9 +42,9 @@ function watchForNavigation(op: Operation, ms: number): () => Promise<boolean> {
   const arrived = () =>
     frames.main.document === document ? op.tab.url !== url : frames.main.document.reached.has('DOMContentLoaded');
   return async () => {
-    const wait = (limit: number) => op.until(arrived, [frames.changed], Math.min(limit, op.remaining() * 0.7));
+    const arrives = (limit: number) => op.until(arrived, [frames.changed], Math.min(limit, op.remaining() * 0.7));
     // Once the request has been sent, a slow server gets the whole timeout.
-    return (await wait(ms)) || (frames.main.pending !== undefined && wait(Infinity));
+    return (await arrives(ms)) || (frames.main.pending !== undefined && arrives(Infinity));
   };
 }
 

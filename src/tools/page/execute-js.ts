@@ -10,8 +10,8 @@ import { Evaluation } from '../../page/evaluate';
 import { locate } from '../../page/locate';
 import { toJson } from '../budget';
 import { definePageTool } from '../definition';
-import { timeout } from '../schema';
-import { optionalTarget } from './arguments';
+import { timeout, unlisted } from '../schema';
+import { optionalTarget, wait } from './arguments';
 
 const MAX_CODE_LENGTH = 1_000_000;
 
@@ -29,7 +29,7 @@ export const executeJs = definePageTool({
   toolset: 'core',
   description:
     'Run an expression, statements or a function in the page; await works. selector binds `element` and picks its frame.',
-  schema: z.object({ code: z.string().min(1).max(MAX_CODE_LENGTH), ...optionalTarget, timeout }),
+  schema: z.object({ code: z.string().min(1).max(MAX_CODE_LENGTH), ...optionalTarget, timeout, wait: unlisted(wait) }),
   tab: 'act',
   runsCallerScript: true,
   paged: true,

@@ -25,7 +25,7 @@ import type { Operation } from '../../page/operation';
 import type { FieldState } from '../../protocol/content-script';
 import { definePageTool } from '../definition';
 import { unlisted } from '../schema';
-import { index, selector, selectorType } from './arguments';
+import { index, selector, selectorType, wait } from './arguments';
 
 const MAX_VALUE_LENGTH = 1_000_000;
 
@@ -80,6 +80,7 @@ const schema = z.object({
   index: unlisted(index),
   selector_type: unlisted(selectorType),
   submit: z.boolean().optional(),
+  wait: unlisted(wait),
 });
 
 /** The fields of a call, which gives either a list or one `selector` and `value`. */

@@ -5,13 +5,15 @@ import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
 import { CdpError } from '../../cdp/session';
 import { definePageTool } from '../definition';
+import { unlisted } from '../schema';
+import { wait } from './arguments';
 
 export const handleDialog = definePageTool({
   name: 'handle_dialog',
   title: 'Answer Dialog',
   toolset: 'core',
   description: 'Answer an open alert, confirm, prompt (with text) or beforeunload dialog.',
-  schema: z.object({ action: z.enum(['accept', 'dismiss']), text: z.string().optional() }),
+  schema: z.object({ action: z.enum(['accept', 'dismiss']), text: z.string().optional(), wait: unlisted(wait) }),
   tab: 'immediate',
   announce: ({ action }) => `${action === 'accept' ? 'Accepting' : 'Dismissing'} the dialog`,
   needs: ({ action }) => ({ actsInTab: action === 'accept' }),

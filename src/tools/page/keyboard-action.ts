@@ -12,8 +12,8 @@ import { graphemes, keyNamed, parseChord, type Key } from '../../page/keys';
 import type { Operation } from '../../page/operation';
 import { definePageTool } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
-import { MAX_TIMEOUT_MS } from '../schema';
-import { modifiers, selector } from './arguments';
+import { MAX_TIMEOUT_MS, unlisted } from '../schema';
+import { modifiers, selector, wait } from './arguments';
 import { keyTarget } from './typing';
 
 const MAX_TEXT_LENGTH = 10_000;
@@ -27,6 +27,7 @@ const schema = z.object({
   delay: z.number().min(0).max(10_000).default(0),
   target_selector: selector.optional(),
   modifiers,
+  wait: unlisted(wait),
 });
 type Args = z.output<typeof schema>;
 

@@ -8,7 +8,8 @@ import { pressKeys } from '../../page/keyboard';
 import { parseChord } from '../../page/keys';
 import { PageLoad } from '../../page/navigation';
 import { definePageTool, type PageContext } from '../definition';
-import { selector } from './arguments';
+import { unlisted } from '../schema';
+import { selector, wait } from './arguments';
 import { keyTarget } from './typing';
 
 const CHORDS = {
@@ -85,6 +86,7 @@ export const keyboardShortcut = definePageTool({
     shortcut: z.enum(Object.keys(CHORDS) as Shortcut[]).optional(),
     custom_shortcut: z.string().min(1).optional(),
     target_selector: selector.optional(),
+    wait: unlisted(wait),
   }),
   tab: ({ shortcut }) => (shortcut === 'newTab' || shortcut === 'reopenTab' ? 'navigate' : 'act'),
   needs: ({ shortcut }) => ({ actsInTab: shortcut !== 'newTab' && shortcut !== 'reopenTab' }),

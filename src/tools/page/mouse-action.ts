@@ -13,7 +13,8 @@ import { drag, enterFrame, moveTo } from '../../page/mouse';
 import type { Operation } from '../../page/operation';
 import type { Point, ScrollPosition } from '../../protocol/content-script';
 import { definePageTool, type PageContext } from '../definition';
-import { optionalTarget, pointOf, selector } from './arguments';
+import { unlisted } from '../schema';
+import { optionalTarget, pointOf, selector, wait } from './arguments';
 import { aimPointer } from './pointing';
 
 const MAX_HOLD_MS = 10_000;
@@ -28,6 +29,7 @@ const schema = z.object({
   dy: z.number().optional(),
   hold: z.number().min(0).max(MAX_HOLD_MS).optional().describe('ms before a drag moves'),
   smooth: z.boolean().default(false),
+  wait: unlisted(wait),
 });
 type Args = z.output<typeof schema>;
 
