@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { messageOf } from '../base/errors';
 import { Disposables } from '../base/events';
 import type { Logger } from '../base/log';
+import { isAlive } from '../base/process';
 import { stateFolder } from '../base/product';
 import { LineSplitter, plainLine } from '../server/output/line-splitter';
 import type { ServerOutputs } from '../server/output/outputs';
@@ -16,9 +17,16 @@ type Follow = ServerOutputs['follow'];
 const MAX_HELD_LINES = 500;
 const CHECK_DELAY_MS = { first: 400, longest: 10_000 };
 
+function commandLineOf({ execution }: vscode.Task): string | undefined {
+  if (!execution || !('args' in execution)) return undefined;
+  const words = 'process' in execution ? [execution.process] : [execution.commandLine ?? execution.command ?? ''];
+  return [...words, ...(execution.args ?? [])].map((word) => (typeof word === 'string' ? word : word.value)).join(' ');
+}
+
 /** One command in a terminal. Its last lines are held in memory, and go nowhere unless it turns out to be a server. */
 class TerminalCommand {
   private held: { text: string; time: number }[] = [];
+  private name = '';
   private ports: number[] = [];
   private output: ReturnType<Follow> | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -27,7 +35,7 @@ class TerminalCommand {
 
   constructor(
     private readonly event: vscode.TerminalShellExecutionStartEvent,
-    private readonly candidate: { command: string; isAlone: boolean },
+    private readonly taskLines: ReadonlyMap<number, string | undefined>,
     private readonly engine: () => Follow | undefined,
     private readonly log: Logger,
   ) {}
@@ -46,8 +54,8 @@ class TerminalCommand {
   connect(): void {
     const follow = this.engine();
     if (this.output || this.ended || !follow || this.ports.length === 0) return;
-    const { ports, candidate, event } = this;
-    this.output = follow({ name: candidate.command, kind: 'terminal', cwd: event.execution.cwd?.fsPath, ports });
+    const { name, ports, event } = this;
+    this.output = follow({ name, kind: 'terminal', cwd: event.execution.cwd?.fsPath, ports });
     for (const { text, time } of this.held.splice(0)) this.output.push(text, time);
   }
 
@@ -79,23 +87,27 @@ class TerminalCommand {
   private async findPorts(): Promise<void> {
     const addresses = this.held.flatMap(({ text }) => text.match(/(?<=:|port:? )\d{2,5}\b/gi) ?? []);
     const mentioned = new Set(addresses.map(Number));
-    // Listing processes costs far more than listing sockets.
-    const sockets = `${await platform.fingerprint()} ${[...mentioned].filter((port) => port > 1023).join()}`;
+    // A terminal that is reused for a task gives its earlier process at first.
     const shell = await this.event.terminal.processId;
-    if (sockets === this.sockets || !shell) return;
-    this.sockets = sockets;
+    // Listing processes costs far more than listing sockets.
+    const sockets = `${shell} ${await platform.fingerprint()} ${[...mentioned].filter((port) => port > 1023).join()}`;
+    const candidate = candidateIn(this.taskLines.get(shell ?? 0) ?? this.event.execution.commandLine.value);
+    if (sockets === this.sockets || !shell || !candidate) return;
+    [this.sockets, this.name] = [sockets, candidate.command];
     const [listeners, runs] = await Promise.all([workspaceListeners(workspaceRoots()), storedRuns(stateFolder())]);
     // A package script may wrap its server in `web-debug run`, which shares the output itself.
     const unwrapped = listeners.filter(({ ancestors }) => !runs.some(({ pid }) => ancestors.includes(pid)));
     this.ports = portsServedIn(shell, unwrapped, (port) => mentioned.has(port));
     // What came before may be another command's.
-    if (this.ports.length && !this.candidate.isAlone) this.held = [];
+    if (this.ports.length && !candidate.isAlone) this.held = [];
   }
 }
 
 /** Reads the terminals and tasks that run a server of the workspace. */
 export class ServerTerminals extends Disposables {
   private readonly commands = new Map<vscode.Terminal, TerminalCommand>();
+  /** By process id. For a task, the terminal reports its banner as the command line, or nothing at all. */
+  private readonly taskLines = new Map<number, string | undefined>();
   private follow: Follow | undefined;
 
   constructor(private readonly log: Logger) {
@@ -103,6 +115,10 @@ export class ServerTerminals extends Disposables {
     const stopAll = () => [...this.commands.keys()].forEach((terminal) => this.stop(terminal));
     this.add(
       vscode.window.onDidStartTerminalShellExecution((event) => void this.start(event)),
+      vscode.tasks.onDidStartTaskProcess(({ processId, execution }) => {
+        for (const pid of this.taskLines.keys()) if (!isAlive(pid)) this.taskLines.delete(pid);
+        this.taskLines.set(processId, commandLineOf(execution.task));
+      }),
       vscode.window.onDidCloseTerminal((terminal) => this.stop(terminal)),
       vscode.workspace.onDidChangeConfiguration(() => setting('server.readTerminals') || stopAll()),
       { dispose: stopAll },
@@ -118,9 +134,9 @@ export class ServerTerminals extends Disposables {
   private async start(event: vscode.TerminalShellExecutionStartEvent): Promise<void> {
     const { terminal, execution } = event;
     this.stop(terminal);
-    const candidate = setting('server.readTerminals') ? candidateIn(execution.commandLine.value) : undefined;
-    if (!candidate) return;
-    const command = new TerminalCommand(event, candidate, () => this.follow, this.log);
+    const { value } = execution.commandLine;
+    if (!setting('server.readTerminals') || (value && !candidateIn(value))) return;
+    const command = new TerminalCommand(event, this.taskLines, () => this.follow, this.log);
     this.commands.set(terminal, command);
     await command.read().catch((error: unknown) => this.log.warn(`A terminal could not be read: ${messageOf(error)}`));
     if (this.commands.get(terminal) === command) this.stop(terminal);

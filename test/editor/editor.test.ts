@@ -4,6 +4,7 @@ import { consolePanel } from './suites/console';
 import { screenshotsAndActivity } from './suites/gallery';
 import { liveView } from './suites/live-view';
 import { networkPanel } from './suites/network';
+import { serversSuite } from './suites/servers';
 import { why } from './suites/why';
 import { workbench } from './suites/workbench';
 import { suite, useWindow } from './window';
@@ -19,4 +20,6 @@ suite('Live View', liveView);
 suite('Why?', why);
 suite('Screenshots and Activity', screenshotsAndActivity);
 suite('connections', connections);
+// Late, because the servers' lines stay in every Console.
+suite('servers', serversSuite);
 suite('workbench', workbench);

@@ -100,6 +100,18 @@ export const cursor = () =>
     return document && `${vscode.workspace.asRelativePath(document.uri)}:${selection.active.line + 1}`;
   });
 
+/** Our entries in Problems. */
+export const diagnostics = () =>
+  editor.evaluate((vscode) =>
+    vscode.languages
+      .getDiagnostics()
+      .flatMap(([uri, all]) =>
+        all.map((one) => ({ ...one, file: vscode.workspace.asRelativePath(uri), line: one.range.start.line + 1 })),
+      )
+      .filter(({ source }) => source === 'Web Debug')
+      .map(({ file, line, message }) => `${file}:${line} ${message}`),
+  );
+
 /** Starts the extension's server in VS Code's own MCP client, and returns the tools that it then has. */
 export async function startMcpClient(expected) {
   const names = () =>

@@ -2,20 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { button, cursor, editor, openDemo, openPage, run, showPanel, takeQuestion, textsOf, tool } from '../window';
+import { button, cursor, diagnostics, editor, openDemo, openPage, run, showPanel, takeQuestion, textsOf, tool } from '../window';
 
 const MESSAGES = '.row .message-text';
-
-const diagnostics = () =>
-  editor.evaluate((vscode) =>
-    vscode.languages
-      .getDiagnostics()
-      .flatMap(([uri, all]) =>
-        all.map((one) => ({ ...one, file: vscode.workspace.asRelativePath(uri), line: one.range.start.line + 1 })),
-      )
-      .filter(({ source }) => source === 'Web Debug')
-      .map(({ file, line, message }) => `${file}:${line} ${message}`),
-  );
 
 export function consolePanel() {
   test('chips and the filter narrow the list', async () => {
