@@ -104,7 +104,7 @@ export class Attachments {
 
   detach(matches: (info: { name: string; ports: number[] }) => boolean, all: boolean): Promise<void> {
     return this.changes.run(async () => {
-      if (all) this.declined.add('all');
+      if (all && this.owner.automaticRoots()) this.declined.add('all');
       if (all) this.followedRoots = undefined;
       const chosen = [...this.entries].filter(({ listener }) =>
         matches({ name: nameOf(listener), ports: listener.ports }),
