@@ -4,10 +4,10 @@ import path from 'node:path';
 import { chromium, type Frame } from 'playwright-core';
 import { startEditor, type Editor } from '../test/editor/harness';
 import { LOOPBACK_ONLY_ARGS } from '../test/editor/harness/offline';
-import { startDemo } from '../test/fixtures/demo/server.mjs';
 import { main as buildPackage } from './package';
 import { ensureBrowser } from './setup/browser';
 import { root } from './setup/machine';
+import { startService } from './setup/processes';
 
 const media = (name: string) => path.join(root, 'media', name);
 const SETTINGS = {
@@ -85,17 +85,29 @@ async function takePictures(editor: Editor, url: string): Promise<void> {
   await gallery.getByLabel('Compare', { exact: true }).click();
   await gallery.getByLabel('Divider').fill('85');
   await save('screenshots', gallery);
+
+  await editor.command('workbench.action.closeAllGroups');
+  await editor.command('webDebug.attachServer');
+  await agent('navigate', { url, wait_until: 'networkidle' });
+  await agent('click', { selector: '#arrival' });
+  await editor.command('webDebug.servers.focus');
+  const requests = await show('Network', 'network');
+  await requests.locator('.row', { hasText: 'arrival' }).locator('.cell-name').click();
+  await requests.getByRole('tab', { name: 'Server' }).click();
+  await settle();
+  await editor.screenshot(media('server.png'));
 }
 
 export async function main(args: string[]): Promise<void> {
   await drawIcon();
   if (args.includes('--icon')) return;
   await buildPackage();
-  const demo = await startDemo();
   const editor = await startEditor({ settings: SETTINGS });
+  const demo = startService([process.execPath, '--inspect-port=0', 'server.mjs', '0'], process.env, editor.workspace);
   try {
-    await takePictures(editor, demo.url.replace('127.0.0.1', 'localhost'));
+    const url = await demo.printed(/The shop is at (\S+)\s/);
+    await takePictures(editor, url.replace('127.0.0.1', 'localhost'));
   } finally {
-    await Promise.all([editor.close(), demo.close()]);
+    await Promise.all([editor.close(), demo.stop()]);
   }
 }

@@ -2,7 +2,19 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { button, cursor, diagnostics, editor, openDemo, openPage, run, showPanel, takeQuestion, textsOf, tool } from '../window';
+import {
+  button,
+  cursor,
+  diagnostics,
+  editor,
+  openDemo,
+  openPage,
+  run,
+  showPanel,
+  takeQuestion,
+  textsOf,
+  tool,
+} from '../window';
 
 const MESSAGES = '.row .message-text';
 

@@ -17,7 +17,8 @@ const typeIn = (name, text) =>
   editor.evaluate(
     async (vscode, call) => {
       const { terminals, createTerminal } = vscode.window;
-      const terminal = terminals.find((one) => one.name === call.name) ?? createTerminal({ name: call.name, shellPath: 'bash' });
+      const terminal =
+        terminals.find((one) => one.name === call.name) ?? createTerminal({ name: call.name, shellPath: 'bash' });
       while (!terminal.shellIntegration) await new Promise((resolve) => setTimeout(resolve, 50));
       terminal.sendText(call.text);
     },
@@ -100,7 +101,9 @@ export function serversSuite() {
     await startTask('shell');
     await openAlone(await shopUrl());
     await editor.command('workbench.action.closePanel');
-    expect(await tool('click', { selector: '#arrival' })).toMatch(/by its time[^]*at api\.mjs:18:\d+ {2}return warehouse\.days;/);
+    expect(await tool('click', { selector: '#arrival' })).toMatch(
+      /by its time[^]*at api\.mjs:18:\d+ {2}return warehouse\.days;/,
+    );
     await expect.poll(diagnostics).toContain(`api.mjs:18 ${THROWN}`);
 
     const messages = await showPanel('console');
