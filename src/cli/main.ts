@@ -1,5 +1,5 @@
 import { Argument, Command } from 'commander';
-import { invalidArgs, messageOf } from '../base/errors';
+import { invalidArgs, messageOf, toToolError } from '../base/errors';
 import { PRODUCT_NAME, productVersion, stateFolder } from '../base/product';
 import { addFlags, invocationOf } from './flags';
 import type { ReplayFlags } from './replay';
@@ -97,7 +97,8 @@ void program
   // Left to itself, commander takes the editor's Node for a packaged Electron app, and misreads the arguments.
   .parseAsync(process.argv)
   .catch((error: unknown) => {
-    console.error(messageOf(error));
+    const known = toToolError(error);
+    console.error(known.code === 'E_FILE' ? known.message : messageOf(error));
     process.exitCode = 1;
   })
   // Exiting before piped output is flushed would truncate it.
