@@ -8,6 +8,9 @@ import { defineTool, type Needs, type Services, type ToolContext } from '../tool
 import { inTab } from '../tools/devtools/operation';
 import { PathGuard } from '../tools/paths';
 import { opaque, tabId, unlisted } from '../tools/schema';
+import { VIDEO_EXTENSIONS } from '../tools/devtools/record';
+import { REPORT_MARK, writeBugReport } from './bug-report';
+import { replayRecorded } from './recorded-replay';
 import { MAX_EXPECTATIONS, checkExpectations, expectation } from './expectations';
 import { isSetup, readFlow, stepText, type Flow, type Step } from './format';
 import { toPlaywright } from './playwright/test-file';
@@ -35,6 +38,10 @@ const schema = z.object({
     .max(MAX_EXPECTATIONS)
     .optional(),
   times: z.int().min(1).max(MAX_TIMES).optional(),
+  record: z
+    .union([z.boolean(), z.string().min(1)])
+    .optional()
+    .describe('replay: also make a video'),
   from: z.int().min(1).optional().describe('Action number from list'),
   path: z.string().min(1).optional(),
   tab_id: unlisted(tabId),
@@ -50,6 +57,9 @@ interface Outcome {
 const flowFile = ({ action, name, path: given }: Args) =>
   (action !== 'export' && given) || `${FLOW_FOLDER}/${name}.json`;
 const testFile = ({ name, path: given }: Args) => given ?? `tests/${name}.spec.ts`;
+
+const videoFile = ({ record }: Args) => (typeof record === 'string' ? record : undefined);
+const isReport = ({ action, path: given = '' }: Args) => action === 'export' && /\.html$/i.test(given);
 
 async function list(args: Args, { services, caller, paths }: ToolContext) {
   const flows = (await listFlows(paths)).map(({ name, about }) => ({ name, about }));
@@ -85,7 +95,13 @@ function save(args: Args, context: ToolContext) {
 }
 
 async function replay(args: Args, context: ToolContext) {
-  return replayFlow(await findFlow(args, context.paths), args, context);
+  const file = await findFlow(args, context.paths);
+  return args.record ? replayRecorded(file, args, videoFile(args), context) : replayFlow(file, args, context);
+}
+
+async function exportReport(args: Args, context: ToolContext) {
+  const file = context.paths.writable(testFile(args), ['.html'], new RegExp(REPORT_MARK));
+  return writeBugReport(await findFlow({ name: args.name }, context.paths), file, args, context);
 }
 
 async function exportTest(args: Args, { paths, sites }: ToolContext) {
@@ -126,9 +142,11 @@ export const flow = defineTool({
   title: 'Save or Replay Flow',
   toolset: 'devtools',
   description:
-    'Prove a fix: save the actions since the last navigate, with expect for a wrong value; edit; replay says Passed, Failed or Not checked. export writes a Playwright test.',
+    'Prove a fix: save the actions since the last navigate, with expect for a wrong value; edit; replay says Passed, Failed or Not checked. export writes a Playwright test, or to .html a bug report.',
   schema,
-  check({ action, name, path: given, expect, times }) {
+  check({ action, name, path: given, expect, times, record }, { paths }) {
+    if (record && action !== 'replay') throw invalidArgs(`${action} takes no record`, 'Give it to replay.');
+    if (typeof record === 'string') paths.writable(record, VIDEO_EXTENSIONS);
     if (expect && action !== 'save' && action !== 'replay')
       throw invalidArgs(`${action} takes no expect`, 'Give it to save.');
     if (times && action !== 'replay') throw invalidArgs(`${action} takes no times`, 'Give it to replay.');
@@ -142,11 +160,16 @@ export const flow = defineTool({
     action === 'list'
       ? 'Listing flows'
       : `${{ save: 'Saving', replay: 'Replaying', export: 'Exporting' }[action]} the flow ${name ?? given}`,
-  defaultTimeout: (args) => (args.action === 'replay' ? replayTimeout(args) : 30_000),
+  defaultTimeout: (args) => (args.action === 'replay' || isReport(args) ? replayTimeout(args) : 30_000),
   needs(args, services) {
-    if (args.action === 'replay') return replayNeeds(args, services);
+    if (args.action === 'replay' || isReport(args))
+      return {
+        ...replayNeeds(args, services),
+        writes: [isReport(args) ? testFile(args) : (videoFile(args) ?? [])].flat(),
+      };
     return { writes: { list: [], save: [flowFile(args)], export: [testFile(args)] }[args.action] };
   },
-  run: (args, context): Promise<Outcome> => ({ list, save, replay, export: exportTest })[args.action](args, context),
+  run: (args, context): Promise<Outcome> =>
+    ({ list, save, replay, export: isReport(args) ? exportReport : exportTest })[args.action](args, context),
   render: ({ summary }) => summary,
 });

@@ -24,6 +24,7 @@ import type * as traceRecorder from './trace/trace-recorder.entry';
 import type * as turbopackUpdates from './trace/turbopack-updates.entry';
 import type * as tracker from './main-world/tracker.entry';
 import type * as values from './devtools/values.entry';
+import type * as video from './video/video.entry';
 import type * as vitals from './devtools/vitals.entry';
 
 // Each script says for itself what kind of object it takes.
@@ -56,5 +57,6 @@ export type Scripts = Implements<{
   'turbopack-updates': typeof turbopackUpdates;
   tracker: typeof tracker;
   values: typeof values;
+  video: typeof video;
   vitals: typeof vitals;
 }>;

@@ -12,7 +12,7 @@ export class Gallery {
 
   add(image: Omit<Capture, 'id' | 'time'>): Capture {
     const capture = { ...image, id: ++this.lastId, time: Date.now() };
-    this.captures.put(capture, capture.data.length);
+    this.captures.put(capture, capture.data.length + (capture.video?.data.length ?? 0));
     this.added.emit(capture);
     return capture;
   }

@@ -29,6 +29,7 @@ const DRAG_STEPS = 6;
 const DRAG_START_PX = 10;
 
 function mouse(op: Operation, event: Protocol.Input.DispatchMouseEventRequest) {
+  op.tab.state.screencast.pointer.emit(event);
   return op.send('Input.dispatchMouseEvent', { ...event, modifiers: (event.modifiers ?? 0) | heldModifiers(op.tab) });
 }
 

@@ -21,6 +21,7 @@ import type {
 } from './journal';
 import type { PickedElement, SelectMenu } from './live';
 import type { ErrorDetails, ObjectParts, ObserverOptions } from './monitor';
+import type { EncodedVideo, VideoFormat, VideoFrame } from './capture';
 import type { SocketMock } from './socket-mocks';
 import type { ActionTimes, CallTrace, LinePasses, ScriptSource, Trail } from './trace';
 
@@ -152,6 +153,7 @@ export interface InjectedScripts<R extends Representation> {
     valueText: (value: R['object'], maxLength: number) => string;
     variablesOf: (scope: R['object'], maxLength: number) => [name: string, value: string][];
   };
+  video: { add: (frames: VideoFrame[]) => void; encode: (format: VideoFormat) => Promise<EncodedVideo> };
   vitals: {
     start: () => number;
     startAtLoad: () => void;

@@ -1,6 +1,6 @@
 // What the editor and its panels say to each other. The host owns the data; a panel asks for it.
 import type { CallRecord } from './call';
-import type { Capture } from './capture';
+import type { Capture, VideoFormat } from './capture';
 import type { LiveFrame, LiveInput, LiveState, SelectMenu } from './live';
 import type { MessageRecord, RequestDetail, RequestRecord, SourceFrame } from './monitor';
 
@@ -104,7 +104,7 @@ export interface MockInfo {
 }
 
 export type CallRow = Omit<CallRecord, 'result'> & { outcome: string };
-export type CaptureRow = Omit<Capture, 'data'>;
+export type CaptureRow = Omit<Capture, 'data' | 'video'> & { video?: VideoFormat };
 
 export interface TraceRow {
   id: number;
@@ -153,6 +153,7 @@ export interface Requests {
 
   captureRows(params: None): Batch<CaptureRow>;
   captureImage(params: ById): string;
+  captureVideo(params: ById): string;
   saveCapture(params: ById): void;
   deleteCapture(params: ById): void;
 

@@ -18,6 +18,8 @@ import { NavigationGuard } from '../network/navigation-guard';
 import { RequestTracker } from '../network/request-tracker';
 import { Traffic } from '../network/traffic';
 import { captureBuiltIns } from '../page/built-ins';
+import type { VideoRecording } from '../devtools/video/recording';
+import { Screencast } from '../page/live/screencast';
 import type { PageDocument } from '../page/document';
 import { PageTools } from '../page/page-tools';
 import type { Servers } from '../server/servers';
@@ -82,6 +84,9 @@ export class TabState extends TabScope {
   readonly debugging = this.own(new Debugging(this.tab, this.engine));
   readonly tracer = this.own(new Tracer(this.tab, this.engine.rewriter));
   readonly journal = new Journal(this.tab);
+  readonly screencast = this.own(new Screencast(this.tab));
+  /** From `record`'s start until its video is saved. It ends with the screencast. */
+  video: VideoRecording | undefined;
   readonly measurements = this.own(new Measurements());
   /** The documents in which refs have been given out. */
   readonly documentsWithRefs = new Set<PageDocument>();

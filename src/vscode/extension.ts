@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { PRODUCT_NAME } from '../base/product';
 import { PANELS } from '../protocol/panels';
 import { announceWindow } from './announce';
+import { showFlowsAsTests } from './flow-tests';
 import type { Host } from './host/host';
 import { COMMANDS, MCP_PROVIDER, TOOL_PREFIX, VETOED_CONTEXT, commandId, viewType, type CommandName } from './ids';
 import { McpListener } from './mcp-listener';
@@ -74,6 +75,7 @@ export function activate(context: vscode.ExtensionContext): void {
     shell.terminals,
     announceWindow(shell),
     hideVetoedTools(),
+    showFlowsAsTests((run, flows, token) => host().runFlows(run, flows, token)),
     ...registerMcpProvider(shell.listener, manifest.version),
     ...manifest.contributes.languageModelTools.map(({ name }) => {
       const tool = name.slice(TOOL_PREFIX.length);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { streamPage } from '../../src/page/live/screencast';
+
 import { useEngine } from '../support/engine';
 
 const engine = useEngine();
@@ -9,7 +9,7 @@ test('a stream that starts at any moment of a navigation delivers a frame', asyn
     const tab = await engine.runtime.tabs.open(engine.caller);
     let stream;
     const frame = new Promise((resolve) => {
-      tab.session.on(event, () => (stream ??= streamPage(tab, { width: 640, height: 640 }, resolve)));
+      tab.session.on(event, () => (stream ??= tab.state.screencast.watch({ width: 640, height: 640 }, resolve)));
     });
     await engine.open('<h1>Hello</h1>');
     expect(await frame).toMatchObject({ width: 1280, height: 720 });

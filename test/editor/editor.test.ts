@@ -1,6 +1,7 @@
 import { chat } from './suites/chat';
 import { connections } from './suites/connections';
 import { consolePanel } from './suites/console';
+import { flows } from './suites/flows';
 import { screenshotsAndActivity } from './suites/gallery';
 import { liveView } from './suites/live-view';
 import { networkPanel } from './suites/network';
@@ -19,6 +20,7 @@ suite('Network', networkPanel);
 suite('Live View', liveView);
 suite('Why?', why);
 suite('Screenshots and Activity', screenshotsAndActivity);
+suite('flows', flows);
 suite('connections', connections);
 // Late, because the servers' lines stay in every Console.
 suite('servers', serversSuite);

@@ -1,6 +1,8 @@
 import { signal } from '@preact/signals';
 import type { CaptureRow } from '../../src/protocol/panels';
+import { request } from '../ui/host';
 import { classes, t } from '../ui/text';
+import { useRequest } from '../ui/use-request';
 import { useImage } from './images';
 
 export type Comparison = 'swipe' | 'beside' | 'difference';
@@ -58,7 +60,24 @@ function Picture({ after, before, mode }: { after: CaptureRow; before?: CaptureR
   );
 }
 
+function Player({ capture: { id, video } }: { capture: CaptureRow }) {
+  const data = useRequest(() => request('captureVideo', { id }), id).value;
+  const label = t('Recording {0}', id);
+  if (!data) return null;
+  return video === 'gif' ? (
+    <img class="player" src={`data:image/gif;base64,${data}`} alt={label} />
+  ) : (
+    <video class="player" src={`data:video/webm;base64,${data}`} aria-label={label} controls autoplay muted />
+  );
+}
+
 export function Stage({ after, before, mode }: { after: CaptureRow; before?: CaptureRow; mode: Comparison }) {
+  if (after.video && !before)
+    return (
+      <div class="stage">
+        <Player capture={after} />
+      </div>
+    );
   // Pictures of different widths have nothing to lay over each other.
   const isPair = before && (mode === 'beside' || before.width !== after.width);
   const onWheel = (event: WheelEvent) => {

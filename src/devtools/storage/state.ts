@@ -3,8 +3,8 @@ import { ToolError, ignore } from '../../base/errors';
 import type { Browser } from '../../browser/browser';
 import type { Frame } from '../../browser/frames';
 import { PageDocument } from '../../page/document';
-import { PageLoad } from '../../page/navigation';
-import { Operation } from '../../page/operation';
+import { inBlankPage } from '../../page/blank-page';
+import type { Operation } from '../../page/operation';
 import { callInDocument } from '../../page/scripts';
 import type { StorageEntry } from '../../protocol/devtools';
 import { firstIssue, readJson } from '../json-file';
@@ -104,39 +104,6 @@ export async function captureState(op: Operation, urls: string[]): Promise<Requi
   };
 }
 
-/** Only a page of an origin can write its storage. This one is empty, and asks no server for anything. */
-async function inBlankPage(
-  op: Operation,
-  browser: Browser,
-  origin: string,
-  work: (op: Operation, frame: Frame) => Promise<unknown>,
-) {
-  const tab = await browser.openTab({ background: true, browserContextId: op.tab.contextId });
-  try {
-    const interceptor = tab.state.interceptor;
-    const respond = {
-      responseCode: 200,
-      responseHeaders: [{ name: 'content-type', value: 'text/html' }],
-      body: btoa('<html>'),
-    };
-    await Promise.all([
-      tab.ready,
-      interceptor.add({ onRequest: () => ({ respond }) }).ready,
-      interceptor.bypassServiceWorkers(tab, true),
-    ]);
-    const own = new Operation(tab, {
-      signal: op.signal,
-      sites: op.sites,
-      deadline: performance.now() + op.remaining(),
-    });
-    await new PageLoad(own, 'domcontentloaded').open(origin);
-    await work(own, tab.frames.main);
-  } finally {
-    const page = browser.list().find(({ id }) => id === tab.id);
-    if (page) await browser.closePage(page).catch(ignore);
-  }
-}
-
 /** Adds a state to what the browser has. It says how many cookies had expired. */
 export async function restoreState(
   op: Operation,
@@ -158,6 +125,7 @@ export async function restoreState(
     const write = (own: Operation, frame: Frame) =>
       callInDocument(own, PageDocument.of(frame), 'storage.setLocal', [entries]);
     const open = ownFrames(op).find((frame) => originOf(frame) === origin);
+    // Only a page of an origin can write its storage.
     await (open ? write(op, open) : inBlankPage(op, browser, origin, write));
   }
   return cookies.length - live.length;

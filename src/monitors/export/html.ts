@@ -6,7 +6,7 @@ import { isoTime, type Report, type ReportMessage, type ReportRequest } from './
 const MAX_BODY_LENGTH = 20_000;
 /** A pause longer than this is shortened in the waterfall, which would otherwise be all gaps. */
 const MAX_GAP_MS = 200;
-const STYLE = `
+export const STYLE = `
 :root{color-scheme:light dark;font:14px/1.45 system-ui,sans-serif}
 body{max-width:90rem;margin:2rem auto;padding:0 1rem}
 h1{font-size:1.4rem;overflow-wrap:anywhere}h2{font-size:1.1rem;margin-top:2rem}h3{font-size:1em;margin:.6rem 0 0}
@@ -18,7 +18,7 @@ th,.short{white-space:nowrap}summary{cursor:pointer}.note{opacity:.75}
 .waterfall{width:28%}.bar{height:.8rem;margin-top:.2rem;min-width:2px;display:flex;background:#2f7de1}
 .bar i{background:#9cc3f5}.error .bar{background:#d93025}.error .bar i{background:#f2aaa5}`;
 
-const escape = (value: string | number | undefined) =>
+export const escape = (value: string | number | undefined) =>
   String(value ?? '').replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 const cells = (...values: (string | number | undefined)[]) =>
   values.map((value) => `<td class="short">${escape(value)}</td>`).join('');

@@ -37,6 +37,7 @@ export function sendInput(tab: Tab, input: LiveInput): Promise<unknown> {
   if (input.kind === 'key') return sendKey(tab, input);
   if (input.kind === 'text') return tab.session.send('Input.insertText', { text: input.text });
   const { kind: _kind, ...event } = input;
+  tab.state.screencast.pointer.emit({ type: 'mouseWheel', ...event });
   return tab.session.send('Input.dispatchMouseEvent', { type: 'mouseWheel', ...event });
 }
 

@@ -1,44 +1,77 @@
-import { Disposables, type Disposable } from '../../base/events';
+import { Disposables, Emitter, type Disposable } from '../../base/events';
 import type { Tab } from '../../browser/tab';
 import type { LiveFrame } from '../../protocol/live';
 
 const QUALITY = 80;
 const RETRY_MS = 700;
 
-/** Streams the page, scaled down to fit `size`, until disposed. A page that does not change sends one frame. */
-export function streamPage(
-  tab: Tab,
-  size: { width: number; height: number },
-  onFrame: (frame: LiveFrame) => void,
-): Disposable {
-  const { session } = tab;
-  const options = { format: 'jpeg', quality: QUALITY, maxWidth: size.width, maxHeight: size.height } as const;
-  let awaitsFrame = true;
-  // A stream that starts while a navigation commits is refused, or stays silent.
-  const retry = setInterval(() => {
-    if (!awaitsFrame || tab.dialog || tab.pause || tab.crashed) return;
+interface Viewer {
+  size: { width: number; height: number };
+  onFrame(frame: LiveFrame): void;
+}
+
+/** A tab has one screencast, which Live View and a video recording share. It is as large as the largest of them wants. */
+export class Screencast implements Disposable {
+  /** A mouse event was sent to the page. Frames do not show the pointer. */
+  readonly pointer = new Emitter<{ x: number; y: number; type: string }>();
+  private readonly viewers = new Set<Viewer>();
+  private readonly running = new Disposables();
+  private awaitsFrame = true;
+
+  constructor(private readonly tab: Tab) {}
+
+  /** Streams the page, scaled down to fit `size`, until disposed. A page that does not change sends one frame. */
+  watch(size: Viewer['size'], onFrame: Viewer['onFrame']): Disposable {
+    const viewer = { size, onFrame };
+    if (!this.viewers.size) this.listen();
+    this.viewers.add(viewer);
+    this.restart();
+    return { dispose: () => this.viewers.delete(viewer) && !this.viewers.size && this.dispose() };
+  }
+
+  dispose(): void {
+    this.viewers.clear();
+    this.running.dispose();
+  }
+
+  private restart(): void {
+    const { session } = this.tab;
+    const largest = (side: 'width' | 'height') => Math.max(...[...this.viewers].map(({ size }) => size[side]));
+    this.awaitsFrame = true;
     session.post('Page.stopScreencast');
-    session.post('Page.startScreencast', options);
-  }, RETRY_MS);
-  const stop = () => {
-    clearInterval(retry);
-    tab.streaming = false;
-    session.post('Page.stopScreencast');
-  };
-  const owned = new Disposables();
-  owned.add(
-    { dispose: stop },
-    session.closed.on(stop),
-    session.on('Page.screencastFrame', ({ data, metadata, sessionId }) => {
-      awaitsFrame = false;
-      // Acknowledge at once: Chrome drops frames until then, and a dropped frame may be the last.
-      session.post('Page.screencastFrameAck', { sessionId });
-      const { deviceWidth, deviceHeight, pageScaleFactor } = metadata;
-      onFrame({ data, width: deviceWidth / pageScaleFactor, height: deviceHeight / pageScaleFactor });
-    }),
-    tab.frames.navigated.on(({ frame, newDocument }) => (awaitsFrame ||= newDocument && !frame.parent)),
-  );
-  tab.streaming = true;
-  session.post('Page.startScreencast', options);
-  return owned;
+    session.post('Page.startScreencast', {
+      format: 'jpeg',
+      quality: QUALITY,
+      maxWidth: largest('width'),
+      maxHeight: largest('height'),
+    });
+  }
+
+  private listen(): void {
+    const { tab } = this;
+    const { session } = tab;
+    // A stream that starts while a navigation commits is refused, or stays silent.
+    const retry = setInterval(
+      () => this.awaitsFrame && !(tab.dialog ?? tab.pause ?? tab.crashed) && this.restart(),
+      RETRY_MS,
+    );
+    const stop = () => {
+      clearInterval(retry);
+      tab.streaming = false;
+      session.post('Page.stopScreencast');
+    };
+    this.running.add(
+      { dispose: stop },
+      session.on('Page.screencastFrame', ({ data, metadata, sessionId }) => {
+        this.awaitsFrame = false;
+        // Acknowledge at once: Chrome drops frames until then, and a dropped frame may be the last.
+        session.post('Page.screencastFrameAck', { sessionId });
+        const { deviceWidth, deviceHeight, pageScaleFactor } = metadata;
+        for (const viewer of this.viewers)
+          viewer.onFrame({ data, width: deviceWidth / pageScaleFactor, height: deviceHeight / pageScaleFactor });
+      }),
+      tab.frames.navigated.on(({ frame, newDocument }) => (this.awaitsFrame ||= newDocument && !frame.parent)),
+    );
+    tab.streaming = true;
+  }
 }

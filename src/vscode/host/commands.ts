@@ -1,5 +1,6 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { savedFlows } from '../../flows/runner';
 import { ToolError, messageOf } from '../../base/errors';
 import type { ServerInfo } from '../../protocol/server';
 import type { Runtime } from '../../runtime/runtime';
@@ -76,7 +77,7 @@ async function exportLogs({ tools, focus }: CommandServices, tab: unknown): Prom
   void vscode.window.showInformationMessage(t('Saved {0}.', file.fsPath));
 }
 
-async function saveFlow({ tools, focus }: CommandServices): Promise<void> {
+async function saveFlow({ runtime, tools, focus }: CommandServices): Promise<void> {
   const tab = focus.requireTab();
   const name = await vscode.window.showInputBox({
     title: t('Save as Flow'),
@@ -84,6 +85,11 @@ async function saveFlow({ tools, focus }: CommandServices): Promise<void> {
     prompt: t('A name for what was done since the page was opened. An agent can then replay it.'),
   });
   if (!name) return;
+  // Some file systems ignore letter case.
+  if ((await savedFlows(runtime)).some((flow) => flow.name.toLowerCase() === name.toLowerCase())) {
+    const question = t('There is a flow named "{0}". Replace it?', name);
+    if (!(await vscode.window.showWarningMessage(question, { modal: true }, t('Replace')))) return;
+  }
   const { data } = await tools.call('flow', { action: 'save', name, tab_id: tab.id });
   void vscode.window.showInformationMessage(t('Saved {0}.', String(data.path)));
 }

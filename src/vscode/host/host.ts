@@ -5,6 +5,7 @@ import { PageValues } from '../../devtools/page-values';
 import { McpHttpRoute } from '../../mcp/http';
 import { Runtime } from '../../runtime/runtime';
 import { TOOLSETS } from '../../tools/definition';
+import type { RunFlows } from '../flow-tests';
 import type { McpAudience } from '../mcp-listener';
 import { BACKENDS } from '../panels/backends';
 import { connectPanel } from '../panels/connection';
@@ -18,6 +19,7 @@ import { CHAT } from './callers';
 import { ChatTools } from './chat-tools';
 import { Commands } from './commands';
 import { currentConfig } from './config';
+import { flowRuns } from './flow-runs';
 import { Focus } from './focus';
 import { InlineValues } from './inline-values';
 import { showPausedLine } from './paused-line';
@@ -34,6 +36,7 @@ export class Host {
   readonly chatTools: ChatTools;
   readonly commands: Commands;
   readonly panels: Panels;
+  readonly runFlows: RunFlows;
   private readonly runtime: Runtime;
   private readonly mcp: McpHttpRoute;
   private readonly owned = new Disposables();
@@ -53,6 +56,7 @@ export class Host {
     const services: PanelServices = { runtime, focus, tools, panels, picker, why, values, commands, log };
     this.panels = panels;
     this.commands = commands;
+    this.runFlows = flowRuns(runtime);
     this.chatTools = new ChatTools(runtime.dispatcher);
     this.mcp = new McpHttpRoute(runtime);
     const reconfigure = () => {

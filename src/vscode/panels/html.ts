@@ -12,6 +12,7 @@ export function panelHtml(webview: vscode.Webview, assets: vscode.Uri, kind: Pan
     `style-src ${webview.cspSource}`,
     `font-src ${webview.cspSource}`,
     'img-src data:',
+    'media-src data:',
     "base-uri 'none'",
     "form-action 'none'",
   ];

@@ -8,7 +8,7 @@ import type { Tab, Viewport } from '../../browser/tab';
 import { FileChooser } from '../../page/live/file-chooser';
 import { callHelper } from '../../page/live/helpers';
 import { forwardInput, selectedText } from '../../page/live/input';
-import { streamPage } from '../../page/live/screencast';
+
 import type { LiveFrame } from '../../protocol/live';
 import type { ParamsOf } from '../../protocol/panels';
 import type { PanelBackend, PanelContext } from './context';
@@ -95,7 +95,7 @@ export const liveBackend: PanelBackend = (context) => {
     if (!tab || !size || !context.visible()) return;
     const pixels = { width: Math.ceil(size.width * size.scale), height: Math.ceil(size.height * size.scale) };
     streaming.add(
-      streamPage(tab, pixels, (frame) => {
+      tab.state.screencast.watch(pixels, (frame) => {
         newest = frame;
         arrived.resolve();
       }),

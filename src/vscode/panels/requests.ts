@@ -53,6 +53,7 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
 
   captureRows: none,
   captureImage: byId,
+  captureVideo: byId,
   saveCapture: byId,
   deleteCapture: byId,
 

@@ -10,8 +10,8 @@ export const screenshotsBackend: PanelBackend = ({ runtime, owned, untilVisible 
   const row = (id: number): CaptureRow | undefined => {
     const capture = captures.get(id);
     if (!capture) return undefined;
-    const { data: _data, title, url, ...rest } = capture;
-    return { ...rest, title: clip(title, 200), url: clip(url, 500) };
+    const { data: _data, video, title, url, ...rest } = capture;
+    return { ...rest, video: video?.format, title: clip(title, 200), url: clip(url, 500) };
   };
   const feed = new Feed({ ids: () => captures.all().map(({ id }) => id), row }, untilVisible);
   // The list is short, and a new capture may have pushed out old ones.
@@ -20,14 +20,18 @@ export const screenshotsBackend: PanelBackend = ({ runtime, owned, untilVisible 
   return {
     captureRows: () => feed.next(),
     captureImage: ({ id }) => requireRecord(captures.get(id)).data,
+    captureVideo: ({ id }) => requireRecord(captures.get(id)?.video).data,
     deleteCapture({ id }) {
       captures.delete(id);
       feed.restart();
     },
     async saveCapture({ id }) {
-      const { data, mimeType } = requireRecord(captures.get(id));
-      const file = await chooseFile(`screenshot-${id}`, mimeType === 'image/png' ? 'png' : 'jpg');
-      if (file) await vscode.workspace.fs.writeFile(file, Buffer.from(data, 'base64'));
+      const { data, mimeType, video } = requireRecord(captures.get(id));
+      const file = await chooseFile(
+        `${video ? 'recording' : 'screenshot'}-${id}`,
+        video?.format ?? (mimeType === 'image/png' ? 'png' : 'jpg'),
+      );
+      if (file) await vscode.workspace.fs.writeFile(file, Buffer.from(video?.data ?? data, 'base64'));
     },
   };
 };

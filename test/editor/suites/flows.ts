@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { editor, openDemo, showPanel, tool } from '../window';
+
+export function flows() {
+  test('a flow runs in the Testing view, fails on its source line, and is not replaced unasked', async () => {
+    await openDemo();
+    await tool('click', { selector: 'text=Apply coupon' });
+    await tool('flow', { action: 'save', name: 'coupon' });
+    const command = (name) => editor.evaluate((vscode, id) => void vscode.commands.executeCommand(id), name);
+    const item = editor.page.locator('.test-explorer .monaco-list-row', { hasText: 'coupon' });
+    await expect
+      .poll(() => command('workbench.view.testing.focus').then(() => item.count()), { timeout: 30_000 })
+      .toBe(1);
+    await item.hover();
+    await item
+      .getByRole('button', { name: /^Run Test/ })
+      .first()
+      .click();
+    await item.locator('.codicon-testing-failed-icon').waitFor({ timeout: 60_000 });
+    await command('testing.goToNextMessage');
+    const shown = () =>
+      editor.evaluate((vscode) =>
+        vscode.window.visibleTextEditors.map(({ document }) => document.uri.path.split('/').at(-1)),
+      );
+    await expect.poll(shown).toContain('cart.js');
+    await editor.screenshot('test-results/flows.png');
+
+    await editor.palette('Web Debug: Save as Flow…');
+    await editor.page.locator('.quick-input-widget', { hasText: 'Save as Flow' }).locator('input').fill('coupon');
+    await editor.page.keyboard.press('Enter');
+    const dialog = editor.page.locator('.monaco-dialog-box', { hasText: 'Replace it?' });
+    await dialog.getByRole('button', { name: 'Cancel' }).click();
+  });
+
+  test('a recording plays in the Screenshots panel', async () => {
+    await openDemo();
+    await tool('record', { action: 'start' });
+    await tool('click', { selector: 'text=Apply coupon' });
+    await tool('record', { action: 'stop' });
+    const panel = await showPanel('screenshots');
+    await expect
+      .poll(() => panel.locator('video').evaluate((video) => video.videoWidth > 0 && video.currentTime > 0))
+      .toBe(true);
+    await editor.screenshot('test-results/recording.png');
+  });
+}
