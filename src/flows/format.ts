@@ -23,8 +23,8 @@ const locator = z.strictObject({
 });
 
 const problem = z.strictObject({
-  /** `loop` is a request that is made again and again, and `page` an error page. */
-  kind: z.enum(['error', 'request', 'server', 'loop', 'page']),
+  /** `loop` is a request that is made again and again, `page` an error page, and `step` the step's own failure. */
+  kind: z.enum(['error', 'request', 'server', 'loop', 'page', 'step']),
   message: z.string(),
   at: z.string().optional(),
   /** A mock gave this answer, and not the server. */

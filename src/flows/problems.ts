@@ -156,6 +156,7 @@ export function problemText({ kind, message, mocked }: Problem): string {
     server: 'server error ',
     loop: 'request loop ',
     page: 'error page ',
+    step: 'failed step: ',
   }[kind];
   return `${label}${kind === 'page' ? JSON.stringify(message) : message}${mocked ? ' from a mock' : ''}`;
 }

@@ -4,11 +4,11 @@ import { clip } from '../base/text';
 import type { Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
 import { originOf } from '../monitors/views';
-import type { CallRecord } from '../protocol/call';
 import type { PersonEvent } from '../protocol/devtools';
 import type { MockRule } from '../protocol/monitor';
-import type { CompletedCall } from '../tools/call-log';
+import type { CompletedCall, FailedCall } from '../tools/call-log';
 import type { Services } from '../tools/definition';
+import { describedStep, faultOf } from './attempts';
 import { asCallOf, type Call } from './calls';
 import { pageText } from './pages';
 import { listenToPerson, personStep } from './person';
@@ -34,7 +34,7 @@ export class FlowRecorder {
 
   constructor(private readonly engine: Engine) {
     engine.calls.completed.on((call) => this.noteCall(call));
-    engine.calls.recorded.on((call) => call.failed && this.noteFailure(call));
+    engine.calls.failed.on((call) => this.noteFailure(call));
     engine.browsers.tabAttached.on((tab) => this.watch(tab));
   }
 
@@ -96,6 +96,7 @@ export class FlowRecorder {
 
     const raw = stepOf(call, tab);
     if (!raw) return;
+    if ('hasRef' in raw && call.op) raw.described = describedStep(call, call.op);
     const { actionHistory, traffic } = tab.state;
     const { before, after } = effects ? actionHistory.outlines : {};
     actionHistory.outlines = {};
@@ -133,12 +134,13 @@ export class FlowRecorder {
       recording?.add({ tabId, raw, startedAt: Date.now(), conditions: { emulated: {}, rules: [] } }, undefined);
   }
 
-  private noteFailure({ tool, tabId, result, time }: CallRecord): void {
-    const tab = this.engine.browsers.browser?.tabs().find(({ id }) => id === tabId);
-    if (!tab?.state.recording || !INPUT_TOOLS.test(tool)) return;
-    tab.state.recording.reportedAt = performance.now();
-    const code = /\bE_[A-Z_]+/.exec(result)?.[0] ?? 'an error';
-    this.add(tab, { unrepeatable: `${tool}, which failed with ${code}`, harmless: true }, time);
+  private noteFailure(call: FailedCall): void {
+    const { tool, error, op } = call;
+    const fault = faultOf(tool, error);
+    if (!op?.tab.state.recording || !(fault ?? INPUT_TOOLS.test(tool))) return;
+    op.tab.state.recording.reportedAt = performance.now();
+    const described = fault && describedStep(call, op);
+    this.add(op.tab, { unrepeatable: `${tool}, which failed with ${error.code}`, harmless: true, fault, described });
   }
 
   private notePerson(event: PersonEvent, tab: Tab): void {
@@ -162,15 +164,13 @@ export class FlowRecorder {
 
   private add(tab: Tab, raw: Action['raw'], startedAt = Date.now()): Action {
     const recording = this.recordingOf(tab);
-    const rules = this.engine.network
-      .rulesFor(recording.callerId, tab)
-      .map(
-        ({ id, action, url }) =>
-          this.rules.get(id) ?? {
-            unrepeatable: `the ${action} of ${clip(url, 100)} that was made in the Network panel`,
-            harmless: true as const,
-          },
-      );
+    const rules = this.engine.network.rulesFor(recording.callerId, tab).map(
+      ({ id, action, url }) =>
+        this.rules.get(id) ?? {
+          unrepeatable: `the ${action} of ${clip(url, 100)} that was made in the Network panel`,
+          harmless: true as const,
+        },
+    );
     const conditions = { emulated: tab.state.emulation.state, rules, login: recording.login };
     const known = recording.tabs.get(tab.id);
     // A popup has no address yet when it joins.

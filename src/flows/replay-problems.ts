@@ -91,6 +91,10 @@ export class ReplayProblems {
     return refusal?.request && originOf(refusal.request.url);
   }
 
+  noteFault(tab: Tab, fault: Problem, step: number): void {
+    this.add([{ ...fault, time: Date.now(), tabId: tab.id }], step);
+  }
+
   notePage(tab: Tab, page: PageText, step: number, wasBlank: boolean): void {
     const message = errorPageText(page) ?? (!page.length && !wasBlank ? 'The page shows nothing' : undefined);
     if (message) this.add([{ kind: 'page', message, time: Date.now(), tabId: tab.id }], step);

@@ -6,6 +6,7 @@ import { FIND_TIMEOUT_MS } from '../page/locate';
 import { dialogError, type Operation } from '../page/operation';
 import type { PageContext } from '../tools/definition';
 import { inTab } from '../tools/devtools/operation';
+import { faultOf } from './attempts';
 import type { ResultOf, StepTool } from './calls';
 import { checkExpectation, type ExpectationResult, type Scene } from './checks';
 import { PageComparison } from './comparison';
@@ -113,7 +114,11 @@ export class Replay {
       const result = await this.call(tab, call.tool, args).catch((error: unknown) => {
         // It removes a rule that the flow does not hold.
         if (call.tool === 'page_monitor' && hasCode(error, 'E_NOT_FOUND')) return {};
-        throw error;
+        // The flow was saved with this step failing, so that is its bug.
+        const fault = step.problems?.some(({ kind }) => kind === 'step') && faultOf(call.tool, toToolError(error));
+        if (!fault) throw error;
+        this.problems.noteFault(tab, fault, number);
+        return {};
       });
       const pause = 'effects' in result && (result.effects as { pause?: string }).pause;
       if (pause)

@@ -59,6 +59,19 @@ function portable(raw: Action['raw'], paths: PathGuard): RawStep | Unrepeatable 
   }
 }
 
+/** Makes steps of the calls whose elements were looked up afterwards. Of those that failed, only the flow's last counts. */
+async function withDescribed(selection: Selection): Promise<Selection> {
+  const last = selection.actions.findLast(({ raw }) => 'step' in raw || !raw.harmless || raw.described);
+  const actions = selection.actions.map(async (action): Promise<Action> => {
+    const { raw } = action;
+    if ('step' in raw || (raw.fault && action !== last)) return action;
+    const described = await raw.described;
+    if (!described) return action;
+    return { ...action, raw: { ...described, step: { ...described.step, problems: raw.fault && [raw.fault] } } };
+  });
+  return { ...selection, actions: await Promise.all(actions) };
+}
+
 /** Turns a tab's recent actions into the steps of a flow. */
 class Draft {
   readonly steps: Step[] = [];
@@ -80,12 +93,15 @@ class Draft {
     );
     this.requests = [...tabNames.keys()]
       .flatMap((id) => monitors.history(id)?.requests() ?? [])
-      .filter(({ time }) => time >= (actions[0]?.startedAt ?? 0));
+      .filter(
+        ({ time, pageUrl, url, resourceType }) =>
+          time >= (actions[0]?.startedAt ?? 0) && context.sites.mayRead(resourceType === 'document' ? url : pageUrl),
+      );
   }
 
   async build(expect: Expectation[]): Promise<void> {
     const { actions, tabNames } = this.selection;
-    const { services, paths, op } = this.context;
+    const { services, paths, sites, op } = this.context;
     const { variables } = this;
     const steady = withoutVolatile();
     const onServers = serverProblems(services.servers, this.requests, op.tab.id, actions[0]?.startedAt ?? 0);
@@ -109,7 +125,10 @@ class Draft {
         time >= action.startedAt && time < (actions[at + 1]?.startedAt ?? Infinity);
       const shown = page && errorPageText(page);
       const observed = [
-        ...action.observed.filter(({ tabId }) => tabNames.has(tabId)),
+        ...action.observed.filter(
+          ({ tabId, origin }) =>
+            tabNames.has(tabId) && (!origin || !('pageUrl' in origin) || sites.mayRead(origin.pageUrl)),
+        ),
         ...onServers.filter(isDuring),
         ...requestLoops(this.requests.filter(isDuring), services.monitors),
         ...(shown ? [{ kind: 'page' as const, message: shown, time: action.endedAt, tabId: action.tabId }] : []),
@@ -180,7 +199,7 @@ export async function saveFlow({ file, name, from, expect: given = [] }: SaveOpt
   const { services, caller, paths, op } = context;
   const recording = services.flows.recordingOf(op.tab, caller);
   recording.collect();
-  const selection = selectActions(recording, op.tab.id, from);
+  const selection = await withDescribed(selectActions(recording, op.tab.id, from));
   const draft = new Draft(selection, context);
   await services.servers.sync(draft.requests);
   await draft.build(given);

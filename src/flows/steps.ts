@@ -5,7 +5,7 @@ import type { ElementSummary } from '../protocol/content-script';
 import type { CompletedCall } from '../tools/call-log';
 import { fieldsOf } from '../tools/page/fill';
 import { STEP_TOOLS, asCallOf, type ArgsOf, type ArgumentName, type Call } from './calls';
-import type { Locator, Step } from './format';
+import type { Locator, Problem, Step } from './format';
 
 export type Described = Pick<ElementSummary, 'role' | 'name' | 'tag' | 'css' | 'item' | 'sealed' | 'secret'> & {
   ref?: string;
@@ -24,6 +24,11 @@ export interface Unrepeatable {
   unrepeatable: string;
   /** The flow does the same without it. */
   harmless?: true;
+  /** The step that it can be after all, once its elements have been looked up. */
+  described?: Promise<RawStep | undefined>;
+  /** How the page made the call fail. A flow that ends with it keeps it as a step. */
+  fault?: Problem;
+  hasRef?: true;
 }
 
 // As in `setItem('token', '…')`.
@@ -78,7 +83,10 @@ function targetsOf({ tool, args, data }: Call): { element?: Described; to?: Desc
   if (tool === 'click') return args.selector === undefined ? {} : { element: data.element };
   if (tool === 'keyboard_action') return args.target_selector === undefined ? {} : { element: data.element };
   if (tool === 'mouse_action') return { element: args.selector === undefined ? undefined : data.element, to: data.to };
-  return {};
+  // These have an element only from `describedStep`.
+  return tool === 'execute_js' || tool === 'keyboard_shortcut'
+    ? { element: (data as { element?: Described }).element }
+    : {};
 }
 
 function filledFields({ args, data }: Call<'fill'>) {
@@ -141,7 +149,7 @@ function stepFor(call: Call, tab: Tab): RawStep | Unrepeatable {
   if (kept.some(([key, value]) => TARGETING.has(key) && REF.test(String(value))))
     return {
       unrepeatable: `${tool} was given a ref, which lasts for one page only`,
-      harmless: tool === 'wait_for' || undefined,
+      ...(tool === 'wait_for' ? { harmless: true } : { hasRef: true }),
     };
   if (tool === 'keyboard_action' && spellsSecret(call))
     return { unrepeatable: 'keyboard_action pressed single keys in a password field' };

@@ -70,7 +70,7 @@ async function list(args: Args, { services, caller, paths }: ToolContext) {
     services.secrets,
   );
   const recent = actions.slice(-MAX_LISTED).map(({ number, raw, tabId: id }) => {
-    const text = 'step' in raw ? stepText(withoutSecrets(raw, variables)) : `(cannot be repeated: ${raw.unrepeatable})`;
+    const text = 'step' in raw ? stepText(withoutSecrets(raw, variables)) : `(${raw.unrepeatable})`;
     return { number, action: `${clip(text, 160)}${id === tab?.id ? '' : ` (tab ${id})`}` };
   });
   const summary = lines(

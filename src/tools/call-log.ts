@@ -1,4 +1,5 @@
 import { BoundedBuffer } from '../base/bounded-buffer';
+import type { ToolError } from '../base/errors';
 import { Emitter } from '../base/events';
 import { clip, estimateTokens } from '../base/text';
 import type { Caller } from '../browser/ownership';
@@ -17,11 +18,15 @@ export interface CompletedCall {
   op?: Operation;
 }
 
+/** The same for a call that threw. */
+export type FailedCall = Omit<CompletedCall, 'data'> & { error: ToolError };
+
 /** What has been called. */
 export class CallLog {
   readonly records = new BoundedBuffer<CallRecord>(LIMITS);
   readonly recorded = new Emitter<CallRecord>();
   readonly completed = new Emitter<CompletedCall>();
+  readonly failed = new Emitter<FailedCall>();
   /** A caller has disconnected, so whatever is held for it can go. */
   readonly callerLeft = new Emitter<Caller>();
   /** How many calls are under way. */

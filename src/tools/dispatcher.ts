@@ -193,10 +193,22 @@ export class Dispatcher {
       callTool: (name, given) => this.step(name, given, { ...call, signal }),
       checkCall: (name, given) => ({ takesTab: 'tab_id' in argumentSchema(this.accept(name, given, call).tool).shape }),
     }));
-    const raw = await execution.run(call.signal).finally(() => {
-      call.tabId = execution.op?.tab.id;
-      call.latest.op = execution.op ?? call.latest.op;
-    });
+    const raw = await execution
+      .run(call.signal)
+      .catch((error: unknown) => {
+        services.calls.failed.emit({
+          tool: tool.name,
+          args,
+          error: toToolError(error),
+          caller: call.caller,
+          op: execution.op,
+        });
+        throw error;
+      })
+      .finally(() => {
+        call.tabId = execution.op?.tab.id;
+        call.latest.op = execution.op ?? call.latest.op;
+      });
     services.calls.completed.emit({ tool: tool.name, args, data: raw, caller: call.caller, op: execution.op });
     const masked = Object.entries(raw).map(([field, value]: [string, unknown]) => [
       field,

@@ -201,6 +201,18 @@ describe('a flow holds', () => {
     expect(await flow('replay')).toMatch(/^Not checked: the flow lacks a step/);
   });
 
+  it('a call that was given a ref, and the failure that it ends with', async () => {
+    const page = (state) => `<p>Note</p><button ${state}>Pay</button>`;
+    await open(page('disabled'));
+    const { ref } = await web.data('wait_for', { selector: 'p' });
+    await web.text('execute_js', { selector: ref, code: 'element.textContent = "Marked"' });
+    await web.failure('click', { selector: 'text=Pay' });
+    expect(await flow('save', { expect: [{ text: 'Marked' }] })).not.toContain('Left out');
+    expect(await flow('replay')).toMatch(/^Failed: 1 problem remains.\nStill there: failed step: .*disabled/);
+    serve(page(''));
+    expect(await flow('replay')).toMatch(/^Passed.*\nGone: failed step/);
+  });
+
   it('no step that writes a file or stops a monitor', async () => {
     for (const step of [
       { tool: 'storage', arguments: { action: 'save', path: 'stolen.json' } },

@@ -97,7 +97,8 @@ describe('flows', () => {
   it('exports expectations, keys, rules, emulation, uploads and popups', { timeout: 180_000 }, async () => {
     const page = (
       total,
-    ) => `<input id=note value=old onkeydown="keys.append(event.key, ' ')"><p id=keys></p><input type=file hidden><p id=out></p>
+    ) => `<input id=note value=old onkeydown="keys.append(event.key, ' ')"><p id=keys></p><input type=file hidden>
+      <div id=zone ondragover="return false" ondrop="this.append(event.dataTransfer.files[0].name); return false">Drop: </div><p id=out></p>
       <button onclick="fetch('/price?x=1').then(({ status }) => (out.textContent = status + ' ' + innerWidth + ' ' + navigator.language + ' total $${total}'))">Price</button>
       <button onclick="window.open('/pay')">Pay</button>`;
     web.site.routes['/pay'] =
@@ -113,6 +114,7 @@ describe('flows', () => {
         target_selector: key === 'Control+A' ? '#note' : undefined,
       });
     await web.text('fill', { selector: '[type=file]', value: path.join(web.workspace, 'a.txt') });
+    await web.text('fill', { selector: '#zone', value: 'a.txt' });
     await web.text('click', { selector: 'text=Price' });
     const tab_id = (await web.data('click', { selector: 'text=Pay' })).effects.new_tabs[0].tab_id;
     await web.text('click', { selector: 'button', tab_id });
@@ -124,12 +126,13 @@ describe('flows', () => {
       { selector: '[type=file]', value: 'a.txt' },
       { selector: '[type=file]', visible: false },
       { selector: 'button', count: 2 },
+      { selector: '#zone', text: 'a.txt' },
       { url: '/paid' },
       { request: 'GET /price', status: 503, count: 1 },
       { text: 'Error', not: true },
       { text: '503 500 de-DE total $9' },
     ];
-    expect(await flow('save', { expect: expected })).toMatch(/8 holds.*\nExpectation 9 fails/);
+    expect(await flow('save', { expect: expected })).toMatch(/9 holds.*\nExpectation 10 fails/);
     expect(await flow('export')).not.toContain('Left out');
     expect(fs.readFileSync(path.join(web.workspace, 'tests/test.spec.ts'), 'utf8')).not.toContain(web.workspace);
     expect(await runPlaywright(web)).toMatch(/> +\d+ \|.*de-DE[^]*1 failed/);

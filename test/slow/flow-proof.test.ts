@@ -57,10 +57,10 @@ async function record(name, call) {
   const { before = [], steps, expect: expected } = BUGS[name];
   const opening = ['navigate', { url: `${app.url}/?case=${name}` }];
   let popup;
-  for (const [tool, args, where] of [...before, opening, ...steps]) {
-    const result = await call(tool, { ...args, ...(where && { tab_id: popup }) });
-    if (result.isError) return result.text;
-    popup ??= result.data.effects?.new_tabs?.[0].tab_id;
+  for (const [tool, args, how] of [...before, opening, ...steps]) {
+    const result = await call(tool, { ...args, ...(how === 'popup' && { tab_id: popup }) });
+    if (result.isError !== (how === 'fails')) return result.text;
+    popup ??= result.data?.effects?.new_tabs?.[0].tab_id;
   }
   return (await call('flow', { action: 'save', name, expect: expected })).text;
 }

@@ -102,6 +102,12 @@ export const BUGS = {
     expect: [{ selector: '#pay', visible: true }],
     shows: /it is there, but cannot be seen/,
   },
+  covered: {
+    code: `return <><Button onClick={() => set('Cart')} /><p style={{ position: 'relative' }}>
+      <button onClick={() => set('Paid')}>Pay</button><span id="badge" style={{ position: 'absolute', inset: -9«|, pointerEvents: 'none'» }} /></p></>;`,
+    steps: [click(), ['click', { selector: 'text=Pay' }, 'fails']],
+    shows: /Still there: failed step: .*span#badge/,
+  },
   dialog: {
     code: `const item: any = undefined; return <Button onClick={() => confirm('Delete it?') && set(item«.|?.»id ?? 'Deleted')} />;`,
     steps: [click(), ['handle_dialog', { action: 'accept' }]],

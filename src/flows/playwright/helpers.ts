@@ -78,6 +78,16 @@ async function unmock(page, rule) {
   await page.mouse.move(to.x + dx, to.y + dy, { steps: 10 });
   await page.mouse.up();
 }`,
+  dropFiles: `async function dropFiles(locator, paths) {
+  const input = await locator.evaluateHandle(() => Object.assign(document.createElement("input"), { type: "file", multiple: true }));
+  await input.setInputFiles(paths);
+  const dataTransfer = await input.evaluateHandle(({ files }) => {
+    const transfer = new DataTransfer();
+    for (const file of files) transfer.items.add(file);
+    return transfer;
+  });
+  for (const type of ["dragenter", "dragover", "drop"]) await locator.dispatchEvent(type, { dataTransfer });
+}`,
   sendHeaders: `function sendHeaders(page, address, headers) {
   const isOwn = (url) => url.origin === new URL(address).origin;
   return page.route(isOwn, (route) => route.continue({ headers: { ...route.request().headers(), ...headers } }));

@@ -25,7 +25,15 @@ function locatorCode(locator: Locator): string {
   return `(await one(${root}.${found}, ${literal(css)}${item && !item.includes(MASK) ? `, ${literal(item)}` : ''}))`;
 }
 
-function fieldCode({ element, value }: NonNullable<Step['fields']>[number]): string {
+type Field = NonNullable<Step['fields']>[number];
+
+/** `fill` gives files to an element that is no field: by a drop or, for the body, through the open picker. */
+const takesDrop = ({ element: { tag = 'input', role = '' }, value }: Field) =>
+  !/^(input|textarea|select)$/.test(tag) &&
+  !/box|slider|spinbutton|radio|switch/.test(role) &&
+  /\.\w{1,8}$/.test(String(value));
+
+function fieldCode({ element, value }: Field): string {
   const target = locatorCode(element);
   if (/checkbox|radio|switch/.test(element.role ?? ''))
     return `${target}.setChecked(${!/^(false|off|no|0|)$/i.test(String(value))})`;
@@ -34,6 +42,7 @@ function fieldCode({ element, value }: NonNullable<Step['fields']>[number]): str
     return `${target}.selectOption(${literal(position ? { index: Number(position) } : value)})`;
   if (element.tag === 'input' && element.role === 'button')
     return `${hasStableSelector(element) ? target : `${rootCode(element)}.locator(${literal(element.css)})`}.setInputFiles(${literal(value || [])})`;
+  if (takesDrop({ element, value })) return `dropFiles(${target}, ${literal([value].flat())})`;
   return `${target}.fill(${literal(String(value))})`;
 }
 
@@ -100,6 +109,7 @@ export function callsOf(step: Step): string[] | undefined {
       ];
     }
     case 'fill':
+      if (fields.some((field) => takesDrop(field) && field.element.tag === 'body')) return undefined;
       return [...fields.map(fieldCode), ...(step.arguments?.submit ? ['page.keyboard.press("Enter")'] : [])];
     case 'keyboard_action':
       return [...focus, ...keyboardCode(step)];
@@ -120,7 +130,9 @@ export function callsOf(step: Step): string[] | undefined {
       const args = step.arguments ?? {};
       const bound = args.selector
         ? `await ${selectorCode(args.selector, args.selector_type)}.nth(${literal(args.index ?? 0)}).elementHandle()`
-        : 'null';
+        : element
+          ? `await ${locatorCode(element)}.elementHandle()`
+          : 'null';
       return [`run(page, ${literal(prepareCode(String(args.code)).asFunction)}, ${bound})`];
     }
     case 'handle_dialog':
