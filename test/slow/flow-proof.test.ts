@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { BUGS, BUG_APP, apiSource, buttonSource, caseSource } from '../support/flow-bugs';
 import { useApp } from '../support/frameworks';
 
@@ -29,12 +29,16 @@ async function eachBug(task) {
 const replay = async (name, call) => (await call('flow', { action: 'replay', name })).text;
 const served = async (file) => (await fetch(`${app.url}/${file}`)).text();
 
-async function edit(files) {
-  for (const [file, text] of Object.entries(files)) {
-    const stamp = `// ${crypto.randomUUID()}`;
-    app.edit(file, `${text}\nconsole.debug.name === '${stamp}';`);
-    // Vite answers 500, with the code, for a file that it cannot build.
-    await expect.poll(() => served(file), { timeout: 30_000 }).toMatch(new RegExp(`${stamp}|PARSE_ERROR|Unexpected`));
+/** Resolves once Vite serves the new files or, with `isBroken`, fails to. */
+async function edit(files, { isBroken = false } = {}) {
+  const stamp = crypto.randomUUID();
+  for (const [file, text] of Object.entries(files)) app.edit(file, `${text}\nglobalThis.stamp = '${stamp}';`);
+  for (const file of Object.keys(files)) {
+    const check = async () =>
+      isBroken
+        ? expect((await fetch(`${app.url}/${file}`)).status).toBe(500)
+        : expect(await served(file)).toContain(stamp);
+    await vi.waitFor(check, { timeout: 30_000 });
   }
 }
 
@@ -119,7 +123,7 @@ phase(
 
 phase(
   'a broken build does not pass',
-  () => edit({ 'src/button.tsx': `const = ;\n${buttonSource()}` }).then(() => eachBug(replay)),
+  () => edit({ 'src/button.tsx': `const = ;\n${buttonSource()}` }, { isBroken: true }).then(() => eachBug(replay)),
   (text) => {
     expect(text).toMatch(/^Not checked: the build is broken/);
     expect(text).not.toContain('Gone');
@@ -140,7 +144,7 @@ phase(
   async () => {
     await edit(sources(false));
     process.kill(app.pid);
-    await expect.poll(() => served('').then(Boolean, () => false), { timeout: 30_000 }).toBe(false);
+    await vi.waitFor(() => expect(served('')).rejects.toThrow(), { timeout: 30_000 });
     return eachBug(replay);
   },
   (text) => {
