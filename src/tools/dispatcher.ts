@@ -4,7 +4,6 @@ import { MASK } from '../base/secrets';
 import { clip, lines } from '../base/text';
 import type { Caller } from '../browser/ownership';
 import { Tab } from '../browser/tab';
-import type { Operation } from '../page/operation';
 import type { Image } from '../protocol/capture';
 import { parseArguments, type Arguments } from './arguments';
 import { budgetFor, fitJson, fitText, toJson } from './budget';
@@ -54,8 +53,8 @@ interface Call extends CallOptions {
   images: Image[];
   secrets: string[];
   tabId?: number;
-  /** The latest work in a tab, by the call or by one of its steps. */
-  latest: { op?: Operation };
+  /** The tab that the call, or one of its steps, last worked in. */
+  latest: { tab?: Tab };
 }
 
 interface Outcome {
@@ -207,7 +206,7 @@ export class Dispatcher {
       })
       .finally(() => {
         call.tabId = execution.op?.tab.id;
-        call.latest.op = execution.op ?? call.latest.op;
+        call.latest.tab = execution.op?.tab ?? this.describedTab(tool, args, call) ?? call.latest.tab;
       });
     services.calls.completed.emit({ tool: tool.name, args, data: raw, caller: call.caller, op: execution.op });
     const masked = Object.entries(raw).map(([field, value]: [string, unknown]) => [
@@ -225,9 +224,16 @@ export class Dispatcher {
     return { data, text: fitText(text, budget, isReadOnly(tool, args) && tool.paged === true) };
   }
 
-  private async noticesFor({ latest: { op }, signal }: Call): Promise<Notices | undefined> {
-    if (!op || signal?.aborted || !op.sites.mayRead(op.tab.frames.main.siteUrl)) return undefined;
-    return takeNotices(op.tab, this.services);
+  private describedTab({ describesTab }: Tool, { tab_id }: Arguments, { caller }: Call): Tab | undefined {
+    if (!describesTab) return undefined;
+    const { tabs, browsers } = this.services;
+    return tab_id === undefined ? tabs.current(caller) : browsers.browser?.tabs().find(({ id }) => id === tab_id);
+  }
+
+  private async noticesFor(call: Call): Promise<Notices | undefined> {
+    const { tab } = call.latest;
+    if (!tab || call.signal?.aborted || !this.policy(call).sites.mayRead(tab.frames.main.siteUrl)) return undefined;
+    return takeNotices(tab, this.services);
   }
 
   private async withNotices({ data, text }: Outcome, call: Call): Promise<Outcome> {

@@ -31,6 +31,7 @@ describe.each([
       ['execute_js', { code: '1' }],
       ['navigate', { action: 'reload' }],
       ['screenshot', {}],
+      ['page_errors', { since: 1_000_000 }],
       // The dev server has a client already, so it holds no error back for this one.
       ['tabs', { action: 'open', url: app.url }],
     ]) {

@@ -37,6 +37,7 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
       ...selection,
       before: unlisted(selection.before),
     }),
+    describesTab: name === 'page_errors',
     readOnly: ({ command }) => command === 'get' || command === 'status',
     needs: ({ command }) => ({ sideEffects: sideEffectsOf({ command }) }),
     paged: true,
