@@ -29,7 +29,7 @@ function interestOf({ step, answer, relation, write, parent }: SliceNode): keyof
   if (relation === 'caller') return 'pass';
   if (relation === 'condition') return 'condition';
   const value = raw(step.value);
-  if (value instanceof Node || isMarkup(value) || (typeof value === 'function' && !write)) return 'pass';
+  if (value instanceof Node || isMarkup(value) || typeof value === 'function') return 'pass';
   const changesNothing = site.kind === 'method' && typeof value === 'string' && answer.links[0]?.step.value === value;
   if (answer.computes && !changesNothing) return 'compute';
   const isConstant =

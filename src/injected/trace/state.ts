@@ -63,10 +63,10 @@ function initialValue(history: History, creation: Step | undefined, read: Step, 
     ({ parent, seq }) => (parent === creation.frame || parent === history.recording.top) && seq < read.seq,
   );
   const given = [...history.children(creation).slice(1), ...exits.map((frame) => history.exit(frame))];
-  return link(
-    given.findLast((step) => step && same(step.value, level?.value)),
-    rest,
-  );
+  const equal = given.findLast((step) => step && same(step.value, level?.value));
+// An async computed value holds what its function's promise resolved to.
+const promised = exits.length && given.at(-1)?.value instanceof Promise ? given.at(-1) : undefined;
+return equal ? link(equal, rest) : link(promised, [], { inferred: true });
 }
 
 function follow(history: History, read: Step, path: Level[], writes: Write[], creation: Step | undefined): Answer {
