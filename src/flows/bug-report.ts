@@ -1,4 +1,4 @@
-import { ToolError, ignore } from '../base/errors';
+import { ToolError, toToolError } from '../base/errors';
 import { writeFileAtomic } from '../base/files';
 import { lines } from '../base/text';
 import { STYLE, escape } from '../monitors/export/html';
@@ -57,13 +57,15 @@ export async function writeBugReport(flowFile: string, file: string, args: { tab
     throw error;
   });
   // The tools' own texts are masked, and have each position in the user's source.
-  const read = async (tool: string, given: object) => (await context.callTool(tool, given).catch(ignore))?.text ?? [];
-  const details = async (tool: string, records: { id: number }[], tab_id?: number) =>
-    (
-      await Promise.all(
-        records.slice(0, MAX_DETAILED).map(({ id }) => read(tool, tab_id ? { id, tab_id } : { id, action: 'log' })),
-      )
-    ).flat();
+  const read = (tool: string, given: object) =>
+    context.callTool(tool, given).then(
+      ({ text }) => text,
+      (error: unknown) => `It could not be read: ${toToolError(error).problem}.`,
+    );
+  const details = async (tool: string, records: { id: number }[], tab_id: number) => [
+    ...(await Promise.all(records.slice(0, MAX_DETAILED).map(({ id }) => read(tool, { id, tab_id })))),
+    ...(records.length > MAX_DETAILED ? [`${records.length - MAX_DETAILED} more are left out.`] : []),
+  ];
   const histories = [...new Set([tab.id, result.tab_id])].flatMap((id) => services.monitors.history(id) ?? []);
   const inTabs = async (tool: string, select: (history: (typeof histories)[number]) => { id: number }[]) =>
     (await Promise.all(histories.map((history) => details(tool, select(history), history.tabId)))).flat();
@@ -76,7 +78,7 @@ export async function writeBugReport(flowFile: string, file: string, args: { tab
     [
       'Server',
       services.servers.current().length
-        ? [await read('server', { action: 'log', since })].flat()
+        ? [await read('server', { action: 'log', since })]
         : ['No server was attached.'],
     ],
   ];

@@ -20,11 +20,13 @@ export async function replayRecorded(
   videoPath: string | undefined,
   context: ToolContext,
 ): Promise<RecordedReplay> {
-  const { id: tab_id } = await tabOrNew(context, args.tab_id);
-  const record = (action: string) => context.callTool('record', { action, tab_id, path: videoPath });
+  const tab = await tabOrNew(context, args.tab_id);
+  const record = (action: string) => context.callTool('record', { action, tab_id: tab.id, path: videoPath });
   const started = await record('start').then(ignore, toToolError);
   const stop = async (): Promise<{ text: string; video?: Video }> => {
     const saved = started ?? (await record('stop').catch(toToolError));
+    // A replay that was cancelled cannot save its video, and must not leave it running.
+    if (!started) tab.state.discardVideo();
     if (saved instanceof ToolError) return { text: `No video was made: ${saved.problem}.` };
     const { id, path } = saved.data as Video;
     return { text: saved.text, video: { id, path } };

@@ -115,11 +115,18 @@ export class TabState extends TabScope {
     return state;
   }
 
+  /** Ends a recording that nobody will save. */
+  discardVideo(): void {
+    this.video?.dispose();
+    this.video = undefined;
+  }
+
   /** Undoes what a caller that has disconnected left running in the tab. */
   release({ id }: Caller): void {
     if (this.debugging.callerId === id) this.debugging.debugger.stop();
     if (this.measurements.callerId === id) this.measurements.dispose();
     if (this.tracer.callerId === id) this.tracer.dispose();
+    if (this.video?.callerId === id) this.discardVideo();
     if (this.emulation.callerId === id) this.emulation.set({}).catch(ignore);
   }
 }

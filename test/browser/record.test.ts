@@ -79,6 +79,23 @@ test('a recording that reaches its limit ends, and keeps what it has', async () 
   expect(await web.text('record', { action: 'stop' })).toContain('It ended at its limit of 2000 frames.');
 });
 
+test('a recording ends with the replay or the caller that began it', async () => {
+  await web.open('<button>Go</button>');
+  await web.text('click', { selector: 'button' });
+  await web.text('flow', { action: 'save', name: 'go' });
+  const tab = web.runtime.tabs.current(web.caller);
+  const abort = new AbortController();
+  const listener = web.runtime.flows.progress.on(() => abort.abort());
+  await web.failure('flow', { action: 'replay', name: 'go', record: true }, { signal: abort.signal });
+  listener.dispose();
+  await expect.poll(() => [tab.state.video, tab.streaming]).toEqual([undefined, false]);
+
+  const caller = { id: 'other', label: 'Other' };
+  await web.text('record', { action: 'start', tab_id: tab.id }, { caller });
+  web.runtime.release(caller);
+  expect([tab.state.video, tab.streaming]).toEqual([undefined, false]);
+});
+
 test('a replay records itself, and a bug report holds it all, masked and as text', async () => {
   const script = `document.querySelector('button').onclick = async () => {\n  await fetch('/api');\n  missing.total;\n};\n`;
   fs.writeFileSync(inWorkspace('pay.js'), (web.site.routes['/pay.js'] = script));

@@ -30,6 +30,7 @@ export class VideoRecording implements Disposable {
   constructor(
     tab: Tab,
     sites: SiteAccess,
+    readonly callerId: string,
     /** The file that `start` named. */
     readonly path: string | undefined,
   ) {

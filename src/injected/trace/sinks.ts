@@ -123,11 +123,11 @@ export class SinkFinder {
       const weight = Math.max(0.6, 0.93 ** depth);
       const [markup] = node instanceof Element || this.markup.has(node) ? this.markupOf(node).steps : [];
       if (markup && !around.has(markup)) {
-add(markup, weight);
-// Vue adds `v-model` and `v-show` by a call around the one that made the element.
-const outer = history.parent(markup);
-if (outer?.value === markup.value && outer?.site.kind === 'call') add(history.child(outer, 2), weight);
-}
+        add(markup, weight);
+        // Vue adds `v-model` and `v-show` by a call around the one that made the element.
+        const outer = history.parent(markup);
+        if (outer?.value === markup.value && outer?.site.kind === 'call') add(history.child(outer, 2), weight);
+      }
       const writes = this.writesTo(node, steps.length > 0);
       for (const write of writes) add(write, weight);
       hasOwnWrite ||= writes.length > 0;

@@ -64,9 +64,9 @@ function initialValue(history: History, creation: Step | undefined, read: Step, 
   );
   const given = [...history.children(creation).slice(1), ...exits.map((frame) => history.exit(frame))];
   const equal = given.findLast((step) => step && same(step.value, level?.value));
-// An async computed value holds what its function's promise resolved to.
-const promised = exits.length && given.at(-1)?.value instanceof Promise ? given.at(-1) : undefined;
-return equal ? link(equal, rest) : link(promised, [], { inferred: true });
+  // An async computed value holds what its function's promise resolved to.
+  const promised = exits.length && given.at(-1)?.value instanceof Promise ? given.at(-1) : undefined;
+  return equal ? link(equal, rest) : link(promised, [], { inferred: true });
 }
 
 function follow(history: History, read: Step, path: Level[], writes: Write[], creation: Step | undefined): Answer {

@@ -11,11 +11,11 @@ export const VIDEO_EXTENSIONS = ['.webm', '.gif'];
 const FIRST_FRAME_TIMEOUT_MS = 10_000;
 const ENCODING_TIMEOUT_MS = 300_000;
 
-async function start(file: string | undefined, { op }: PageContext) {
+async function start(file: string | undefined, { op, caller }: PageContext) {
   const { tab } = op;
   if (tab.state.video)
     throw new ToolError('E_TAB_BUSY', `Tab ${tab.id} is being recorded already`, 'Call record with action=stop first.');
-  const recording = new VideoRecording(tab, op.sites, file);
+  const recording = new VideoRecording(tab, op.sites, caller.id, file);
   if (!(await within(FIRST_FRAME_TIMEOUT_MS, op.wait(recording.firstFrame.promise)).catch(() => false))) {
     recording.dispose();
     throw new ToolError(
