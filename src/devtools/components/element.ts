@@ -117,7 +117,11 @@ async function read(reader: ComponentReader, workspace: Workspace, backendNodeId
   const steps = outer.filter(
     (step, index) => !step.owner || step.owner.name !== (outer[index - 1] ?? first).owner?.name,
   );
-  const chain = steps.slice(0, MAX_CHAIN).map(({ at: _at, owner: by, ...rest }) => ({ name: by?.name, ...rest }));
+  const chain = steps.slice(0, MAX_CHAIN).map(({ at: _at, owner: by, ...rest }) => ({
+    // A function that is called, not rendered, writes tags on behalf of a component from another file.
+    name: framework === 'React' && by?.source?.file && by.source.file !== rest.source.file ? undefined : by?.name,
+    ...rest,
+  }));
   const state = owner && (await reader.read('components.stateOf', [owner.id]).catch(ignoreScriptError));
   const names = [owner?.name, ...chain.map(({ name }) => name)].filter((name) => name !== undefined);
   return {

@@ -28,6 +28,7 @@ export const isLibraryScript = (url: string): boolean => isLibrary(url) || VENDO
 /** Calls the `components` script in a document, and tells it what only the debugger can see. */
 export class ComponentReader {
   private hold: DebuggerHold | undefined;
+  private isClosed = false;
 
   /** Reads take turns, because the script keeps one set of questions. */
   static use<T>(op: Operation, doc: PageDocument, step: (reader: ComponentReader) => Promise<T>): Promise<T> {
@@ -38,6 +39,7 @@ export class ComponentReader {
       try {
         return await op.wait(step(reader));
       } finally {
+        reader.isClosed = true;
         reader.hold?.dispose();
         callScript(doc.session, script, 'components.release', []).catch(ignore);
       }
@@ -93,7 +95,8 @@ export class ComponentReader {
 
   private async scripts() {
     const shared = this.op.tab.state.session(this.doc.session).debugger;
-    await this.op.wait((this.hold ??= shared.hold({ pauses: false })).ready);
+    // A step that outlives a cancelled read must not leave the debugger on.
+    if (!this.isClosed) await this.op.wait((this.hold ??= shared.hold({ pauses: false })).ready);
     return shared.scripts;
   }
 
@@ -102,6 +105,7 @@ export class ComponentReader {
     const { scriptUrls } = this.doc.components;
     if (!scriptUrls.has(scriptId)) {
       const scripts = await this.scripts();
+      if (this.isClosed) return '';
       if (!scriptUrls.has(scriptId)) for (const [id, { url }] of scripts) scriptUrls.set(id, url);
       scriptUrls.set(scriptId, scriptUrls.get(scriptId) ?? '');
     }

@@ -10,6 +10,8 @@ export interface Variable {
   value: unknown;
   group: 'state' | 'context' | 'stores';
   slot?: Slot;
+  /** It only names the reason for a render. */
+  hidden?: boolean;
 }
 
 export interface Store {
@@ -72,7 +74,7 @@ export interface Adapter {
   mounted(nodes: Node[]): Mounted[];
   /** Drops what is plainly a library's, without asking the host. */
   likelyOwn?(all: Mounted[]): Mounted[];
-  stores?(all: Mounted[]): Store[];
+  stores?(all: Mounted[], likelyOwn: Mounted[]): Store[];
   /** Returns the function that stops it. */
   recordRenders(nodes: Node[], note: NoteRender): () => void;
 }

@@ -25,7 +25,7 @@ let snapshot = new Map<object, Map<Slot, Copy>>();
 
 /** Instances of other classes are seldom state, and often huge. */
 const isData = (value: object) =>
-  !summaryOf(value) && (['', 'Array', 'Map', 'Set'].includes(classOf(value)) || hasStateFields(value));
+  (['', 'Array', 'Map', 'Set'].includes(classOf(value)) || hasStateFields(value)) && !summaryOf(value);
 
 function copyOf(given: unknown, budget: { left: number }, depth = 0): Copy {
   const value = unwrap(given);
@@ -43,8 +43,9 @@ function holders(): { instances: Instance[]; stores: Store[] } {
   const [instances, stores]: [Instance[], Map<object, Store>] = [[], new Map()];
   for (const adapter of ADAPTERS) {
     const all = adapter.mounted(nodes);
-    for (const store of adapter.stores?.(all) ?? []) stores.set(store.key, store);
-    for (const { instance } of adapter.likelyOwn?.(all) ?? all) {
+    const likelyOwn = adapter.likelyOwn?.(all) ?? all;
+    for (const store of adapter.stores?.(all, likelyOwn) ?? []) stores.set(store.key, store);
+    for (const { instance } of likelyOwn) {
       const count = (counts.get(instance.code) ?? 0) + 1;
       counts.set(instance.code, count);
       if (count <= MAX_INSTANCES.ofOneType && instances.length < MAX_INSTANCES.all) instances.push(instance);

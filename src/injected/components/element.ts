@@ -11,6 +11,8 @@ import { domSketch } from './sketch';
 const MAX_SITES = 60;
 const MAX_HANDLERS = 80;
 const MAX_VARIABLES = 40;
+/** esbuild numbers a function whose name is taken. */
+const BUNDLER_SUFFIX = /(?<=[a-z]{2})\d$/;
 const ROOM = { props: 200, state: 80, context: 100, stores: 160 };
 /** Wrappers that Svelte and Vue put around a handler: a word of their source, and the variable that has it. */
 const WRAPPERS: [RegExp, string][] = [
@@ -78,7 +80,7 @@ export function factsOf(
     const managed = [...ADAPTERS.flatMap((one) => one.handlersOn(target)), ...jqueryHandlers(target)];
     return describeHandlers([...managed, ...native], { on: depth ? labelOf(target) : undefined });
   });
-  const given = sites.flatMap(({ tag, handlers = [] }, site) => describeHandlers(handlers, { on: `<${tag}>`, site }));
+  const given = sites.flatMap(({ tag, handlers = [] }, site) => describeHandlers(handlers, { on: `<${tag.replace(BUNDLER_SUFFIX, '')}>`, site }));
   const root = element.getRootNode();
   return {
     framework: adapter?.framework,
@@ -93,7 +95,7 @@ export function stateOf(instance: Instance | undefined): ComponentState {
   const [props = [], variables = []] = [instance?.props(), instance?.variables()];
   const group = (name: Variable['group']) => {
     const texts: Record<string, string> = {};
-    for (const variable of variables.filter((one) => one.group === name).slice(0, MAX_VARIABLES)) {
+    for (const variable of variables.filter((one) => one.group === name && !one.hidden).slice(0, MAX_VARIABLES)) {
       const text = format(variable.value, ROOM[name]);
       // Two calls of one custom hook have the same names inside.
       let key = variable.name;

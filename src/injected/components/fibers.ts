@@ -1,6 +1,6 @@
 import { chainFrom } from './adapter';
 import type { Callable } from './internals';
-import { byPrefix, membersOf, own, type Member } from './objects';
+import { byPrefix, membersOf, type Member } from './objects';
 
 export interface Hook {
   memoizedState: unknown;
@@ -73,8 +73,8 @@ export const propsOf = (props: object | null | undefined): Member[] => (props &&
 /** Through `memo` and `forwardRef`. */
 export function functionOf(type: unknown): Callable | undefined {
   if (typeof type === 'function') return type as Callable;
-  const inner = own(type, 'render') ?? own(type, 'type');
-  return inner ? functionOf(inner) : undefined;
+  const { render, type: inner } = (type ?? {}) as { render?: unknown; type?: unknown };
+  return (render ?? inner) ? functionOf(render ?? inner) : undefined;
 }
 
 /** React keeps two copies of each fiber, and an element or a child may point at the outdated one. */

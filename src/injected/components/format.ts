@@ -13,20 +13,26 @@ function isPassword(text: string): boolean {
   return text !== '' && Array.from(fields).some(({ value }) => value === text);
 }
 
-/** For objects whose members would say nothing. */
-export function summaryOf(value: object): string | undefined {
-  if (typeof value === 'function') return 'ƒ';
-  if (isProxy(value)) return undefined;
+/** React notes a promise's result on it. */
+const promiseText = (value: object) =>
+  own(value, 'status') === 'fulfilled' ? `Promise of ${format(own(value, 'value'), 40, MAX_DEPTH - 1)}` : 'Promise';
+
+function instanceText(value: object): string | undefined {
   if (isInstance(value, Unread)) return value.text;
   if (isInstance(value, Element)) return `<${value.localName}>`;
   if (isInstance(value, Date)) return Date.prototype.toJSON.call(value) ?? 'Invalid Date';
   if (isInstance(value, Error)) return `${classOf(value)}: ${own(value, 'message') ?? ''}`;
-  // React notes a promise's result on it.
-  if (own(value, 'status') && (isInstance(value, Promise) || Object.hasOwn(value, '_debugChunk')))
-    return own(value, 'status') === 'fulfilled'
-      ? `Promise of ${format(own(value, 'value'), 40, MAX_DEPTH - 1)}`
-      : 'Promise';
-  if ([EventTarget, Promise, Event].some((type) => isInstance<object>(value, type))) return classOf(value);
+  if (isInstance(value, Promise)) return promiseText(value);
+  return [EventTarget, Event].some((type) => isInstance<object>(value, type)) ? classOf(value) : undefined;
+}
+
+/** For objects whose members would say nothing. */
+export function summaryOf(value: object): string | undefined {
+  if (typeof value === 'function') return 'ƒ';
+  if (isProxy(value)) return undefined;
+  const builtIn = Object.getPrototypeOf(value) === Object.prototype || Array.isArray(value) ? undefined : instanceText(value);
+  if (builtIn) return builtIn;
+  if (Object.hasOwn(value, '_debugChunk')) return promiseText(value);
   if (own(value, '$$typeof') || own(value, '__v_isVNode')) {
     const type = own(value, 'type');
     return `<${typeof type === 'string' ? type : nameOf(type) || '…'}>`;

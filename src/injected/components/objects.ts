@@ -10,6 +10,8 @@ export const GETTER = new Unread('(getter)');
 const NOT_COMPUTED = new Unread('(not computed)');
 const VUE_DIRTY = 16;
 
+const statefulClasses = new WeakMap<object, boolean>();
+
 type Fields = Record<PropertyKey, unknown>;
 export type Member = [name: string, value: unknown];
 
@@ -59,6 +61,7 @@ export function nameOf(code: unknown): string {
 
 /** Empty for a plain object. */
 export function classOf(value: object): string {
+  if (prototypeOf(value) === Object.prototype) return '';
   const name = nameOf(own(prototypeOf(value), 'constructor'));
   return name === 'Object' ? '' : name.replace(/^_(?=[A-Z])/, '');
 }
@@ -134,8 +137,12 @@ export function unwrap(value: unknown): unknown {
 export function hasStateFields(value: unknown): boolean {
   const prototype = prototypeOf(value);
   if (!prototype || !classOf(value as object)) return false;
+  const known = statefulClasses.get(prototype);
+  if (known !== undefined) return known;
   const getters = Object.getOwnPropertyNames(prototype).map((name) => descriptorOf(prototype, name)?.get);
-  return getters.some((getter) => /\bget\d*\(this\.#/.test(sourceText(getter)));
+  const has = getters.some((getter) => /\bget\d*\(this\.#/.test(sourceText(getter)));
+  statefulClasses.set(prototype, has);
+  return has;
 }
 
 /** The first members of an object, array, map or set, and how many it has. */

@@ -30,14 +30,16 @@ export function zustandStore({ queue, next }: Hook): Store | undefined {
     : undefined;
 }
 
-function isRef({ queue, memoizedState: value }: Hook): boolean {
-  return !queue && isObject(value) && !Array.isArray(value) && Object.hasOwn(value, 'current');
+/** Beside refs, only `useDeferredValue` keeps a value of the app's with no queue, and that may be a proxy. */
+function isRef({ queue, memoizedState: value }: Hook, { _debugHookTypes: types }: Fiber): boolean {
+  if (queue || !isObject(value) || ((!types || types.includes('useDeferredValue')) && isProxy(value))) return false;
+  return Object.hasOwn(value, 'current');
 }
 
 export function slotsOf(fiber: Fiber, withRefs = true): [Slot, unknown][] {
   if (fiber.tag === TAGS.class) return propsOf(fiber.memoizedState as object | null);
   return hooksOf(fiber).flatMap((hook, at): [Slot, unknown][] =>
-    hook.queue ? [[at, hook.memoizedState]] : withRefs && isRef(hook) ? [[at, own(hook.memoizedState, 'current')]] : [],
+    hook.queue ? [[at, hook.memoizedState]] : withRefs && isRef(hook, fiber) ? [[at, own(hook.memoizedState, 'current')]] : [],
   );
 }
 
@@ -94,24 +96,28 @@ function hookVariables(fiber: Fiber, paths: HookPath[]): Variable[] {
   return [...direct, ...ofLibraries];
 }
 
-/** The contexts that the user's own code reads, by the variable that holds each value. */
-export function contextNames(fiber: Fiber, paths = pathsOf(fiber)): Map<object, string> {
-  const names = new Map<object, string>();
+const lastName = (path: string) => /([\w$]+)(?:"\])?$/.exec(path)?.[1] ?? path;
+
+/** The contexts that it reads: by their variables where the user's code does, and by the hook where a library does. */
+function contextNames(fiber: Fiber, paths: HookPath[]): Map<object, Pick<Variable, 'name' | 'hidden'>> {
+  const names = new Map<object, Pick<Variable, 'name' | 'hidden'>>();
   const used = contextsOf(fiber).map(({ context }) => context);
   for (const { calls } of paths) {
     const { hook, caller, argument } = calls.at(-1) ?? {};
-    if (hook !== 'useContext' || !caller || !argument || !describe(calls).isDirect) continue;
-    const context = evaluate(caller, argument) as object;
-    if (used.includes(context)) names.set(context, /([\w$]+)(?:"\])?$/.exec(argument)?.[1] ?? argument);
+    if (hook !== 'useContext' || !caller || !argument) continue;
+    const [context, { call, isDirect }] = [evaluate(caller, argument) as object, describe(calls)];
+    if (!used.includes(context)) continue;
+    if (isDirect) names.set(context, { name: lastName(argument) });
+    else if (!names.has(context)) names.set(context, { name: `of ${call?.hook}`, hidden: true });
   }
   // `use(Context)` and a class's `contextType` are no hook calls.
   const code = functionOf(fiber.type);
   for (const [, name = ''] of sourceText(code).matchAll(/\buse(?:"\])?\)?\(([\w$.["\]]+)\)/g)) {
     const context = code && (evaluate(code, name) as object);
-    if (context && used.includes(context)) names.set(context, /([\w$]+)(?:"\])?$/.exec(name)?.[1] ?? name);
+    if (context && used.includes(context)) names.set(context, { name: lastName(name) });
   }
   const ofClass = own(code, 'contextType');
-  if (isObject(ofClass)) names.set(ofClass, nameOf(ofClass) || 'context');
+  if (isObject(ofClass)) names.set(ofClass, { name: nameOf(ofClass) || 'context' });
   return names;
 }
 
@@ -126,7 +132,7 @@ export function variablesOf(fiber: Fiber): Variable[] {
   const contexts = contextsOf(fiber).flatMap(({ context, memoizedValue: value }, at): Variable[] => {
     const [store, name] = [reduxStore(value), names.get(context)];
     if (store) return [{ name: store.name, value: store.value, group: 'stores' }];
-    return name ? [{ name, value, group: 'context', slot: `context ${at}` }] : [];
+    return name ? [{ ...name, value, group: 'context', slot: `context ${at}` }] : [];
   });
   const state =
     fiber.tag === TAGS.class

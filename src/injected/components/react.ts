@@ -1,10 +1,10 @@
 import type { Clue } from '../../protocol/components';
 import { MAX_INSTANCES, MOUNTED, chainFrom } from './adapter';
-import type { Adapter, Instance, Mounted, NoteRender, Reason, Written } from './adapter';
+import type { Adapter, Instance, Mounted, NoteRender, Reason, Store, Written } from './adapter';
 import { TAGS, childrenOf, contextsOf, currentOf, functionOf, hooksOf, isComponent, propsOf, rootsIn } from './fibers';
 import type { Fiber, FiberRoot, ServerComponent } from './fibers';
 import { isOwn, originOf, sourceText, type Callable } from './internals';
-import { byPrefix, nameOf, own, type Member } from './objects';
+import { byPrefix, nameOf, type Member } from './objects';
 import { reduxStore, slotsOf, variablesOf, zustandStore } from './react-state';
 import { propReasons } from './reasons';
 import { attributesOf, sketchOf, textOf, type Tree } from './sketch';
@@ -20,6 +20,7 @@ const builds = new WeakMap<Callable, 'development' | 'library' | 'unknown'>();
 const handlersIn = (props: object | null | undefined): Member[] =>
   propsOf(props).filter(([name]) => /^(on[A-Z]|action$|formAction$)/.test(name));
 
+// Fast Refresh names anonymous ones `_c`.
 const tagOf = ({ type }: Fiber) =>
   typeof type === 'string' ? type : (nameOf(type) || nameOf(functionOf(type))).replace(/^_c\d*$/, '');
 
@@ -206,13 +207,16 @@ export const react: Adapter = {
   mounted,
   likelyOwn: (all) =>
     all.some((one) => buildOf(one) === 'development') ? all.filter((one) => buildOf(one) !== 'library') : all,
-  stores: (all) =>
-    all.flatMap(({ instance }) => {
-      if (!(instance instanceof ReactInstance)) return [];
-      const { memoizedProps } = instance.fiber;
-      const redux = instance.fiber.memoizedState && own(memoizedProps, 'store') ? reduxStore(memoizedProps) : undefined;
-      return [redux ?? [], ...hooksOf(instance.fiber).map((hook) => (hook.queue && zustandStore(hook)) ?? [])].flat();
-    }),
+  stores(all, likelyOwn) {
+    const fibersOf = (list: Mounted[]) => list.flatMap(({ instance }) => (instance as Partial<ReactInstance>).fiber ?? []);
+    const stores: (Store | undefined)[] = [];
+    for (const { instance } of all) {
+      const props = instance instanceof ReactInstance && instance.fiber.memoizedProps;
+      if (props && 'store' in props) stores.push(reduxStore(props));
+    }
+    for (const hook of fibersOf(likelyOwn).flatMap(hooksOf)) if (hook.queue?.getSnapshot) stores.push(zustandStore(hook));
+    return stores.filter((store) => store !== undefined);
+  },
   recordRenders(nodes, note) {
     const stops = rootsIn(nodes).map((root) => watchRoot(root, note));
     return () => stops.forEach((stop) => stop());
