@@ -5,6 +5,7 @@ import type { Secrets } from '../base/secrets';
 import type { Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
 import type { CdpSession } from '../cdp/session';
+import type { ParsedScripts } from '../devtools/components/places';
 import { Debugging } from '../devtools/debugger/debugging';
 import { Emulation } from '../devtools/emulation';
 import { Measurements } from '../devtools/profile/measurements';
@@ -135,6 +136,7 @@ export class TabState extends TabScope {
 class SessionState {
   readonly debugger: SharedDebugger;
   readonly stylesheets: Stylesheets;
+  readonly parsedScripts: ParsedScripts = new Map();
 
   constructor(session: CdpSession) {
     this.debugger = new SharedDebugger(session);

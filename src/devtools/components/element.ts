@@ -37,11 +37,14 @@ interface Step extends Place {
 }
 
 const MAX_LISTENERS = { own: 8, all: 20, ofOneTarget: 40 };
-const MAX_CHAIN = 8;
+const MAX_CHAIN = 6;
 /** A framework's root listens for everything, on behalf of its descendants. */
 const MAX_TYPES_OF_AN_ANCESTOR = 30;
 /** On an ancestor, only listeners for these events can be delegated from the element. */
 const DELEGATED = /^(click|dblclick|submit|action|input|change|key|pointer(down|up)|mouse(down|up)|touchstart)/;
+
+/** An app built from components does not delegate its own events to the document. */
+const isNearby = ({ on }: Handler) => on !== 'document' && on !== 'window';
 
 async function factsOf(reader: ComponentReader, backendNodeId: number): Promise<ElementFacts> {
   const { op, doc, objectGroup } = reader;
@@ -107,7 +110,7 @@ async function read(reader: ComponentReader, workspace: Workspace, backendNodeId
   const { framework, inside, sites, handlers, sketch } = await factsOf(reader, backendNodeId);
   const [first, ...outer] = await stepsOf(sites, new Places(reader, workspace));
   // A component that only passes the element on, such as a styled button, is given its handler one step further out.
-  const listeners = tellingListeners(handlers, first?.at, outer[0]?.at);
+  const listeners = tellingListeners(first ? handlers.filter(isNearby) : handlers, first?.at, outer[0]?.at);
   if (!first || !framework) {
     const place = sketch && (await plainPlace(reader.doc, reader.op.tab.state.sources, sketch));
     return { written: place, listeners };
@@ -121,11 +124,12 @@ async function read(reader: ComponentReader, workspace: Workspace, backendNodeId
     // A function that is called, not rendered, writes tags on behalf of a component from another file.
     name: framework === 'React' && by?.source?.file && by.source.file !== rest.source.file ? undefined : by?.name,
     ...rest,
+    file_only: rest.definition ?? rest.file_only,
   }));
   const state = owner && (await reader.read('components.stateOf', [owner.id]).catch(ignoreScriptError));
   const names = [owner?.name, ...chain.map(({ name }) => name)].filter((name) => name !== undefined);
   return {
-    written: { ...place, by: 'component', inside: sites[at]?.optional ? undefined : inside },
+    written: { ...place, by: 'component', inside: sites.findIndex(({ optional }) => !optional) === at ? inside : undefined },
     component: { framework, names: owner ? names : [], ...place, ...state, chain },
     listeners,
   };

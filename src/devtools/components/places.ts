@@ -1,7 +1,7 @@
 import type { Clue, Owner, Site } from '../../protocol/components';
 import type { SourceFrame } from '../../protocol/monitor';
 import { LineIndex } from '../../sources/line-index';
-import { isLibrary, isLocal } from '../../sources/names';
+import { isLibrary, isLoadable, isLocal } from '../../sources/names';
 import type { Position } from '../../sources/source-map';
 import { parseStack } from '../../sources/stack';
 import type { Workspace } from '../../sources/workspace';
@@ -24,6 +24,7 @@ export interface Place {
 type ClueOf<K extends Clue['kind']> = Extract<Clue, { kind: K }>;
 
 const MAX_SCRIPT_LENGTH = 2_000_000;
+const MAX_PARSED_SCRIPTS = 50;
 const MAX_ALTERNATIVES = 3;
 const GENERATED = /(^|\/)\.(svelte-kit|nuxt|next)\//;
 /** React's own frames at the top of an element's stack, and those of a runtime that wraps it, such as Emotion's. */
@@ -41,29 +42,34 @@ export async function placeOf(
   return { source, or_lines: lines.length ? lines : undefined };
 }
 
-/** Turns what frameworks tell into places in the user's files. It lasts for one read. */
-export class Places {
-  private readonly scripts = new Map<string, Promise<{ tags: Tag[]; index: LineIndex }>>();
+/** The element calls of the scripts that were parsed last, by document and script id. */
+export type ParsedScripts = Map<string, Promise<{ tags: Tag[]; index: LineIndex }>>;
 
+/** Turns what frameworks tell into places in the user's files. */
+export class Places {
   constructor(
     private readonly reader: ComponentReader,
     private readonly workspace: Workspace,
   ) {}
 
   /** Where the user wrote the tag. Undefined if a library did, or if it cannot be found. */
-  async ofClue({ clue, owner }: Site): Promise<Place | undefined> {
-    if (clue?.kind === 'template') return this.inTemplate(clue, owner);
+  async ofClue(site: Site): Promise<Place | undefined> {
+    const { clue } = site;
+    if (clue?.kind === 'template') return this.inTemplate(clue, site);
     if (clue?.kind === 'call') return this.inScript(clue);
     const source = clue && (await (clue.kind === 'stack' ? this.ofStack(clue.stack) : this.inFile(clue.file, clue)));
     return source && { source };
   }
 
   async ofDefinition({ source, fileOnly }: Omit<Owner, 'id'>): Promise<Place | undefined> {
-    const found = source && (source.file ? source : ((await this.inFile(source.path, source)) ?? source));
-    return (
-      found &&
-      (fileOnly ? { source: { ...found, code: undefined }, file_only: true } : { source: found, definition: true })
-    );
+    if (!source) return undefined;
+    const found = source.file ? undefined : await this.inFile(source.path, source);
+    // Code that was compiled without a source map, such as an imported SVG, has other lines than its file.
+    const isCompiled = isLoadable(source.path) && !!found?.file;
+    const shown = found?.file ? found : source;
+    return fileOnly || isCompiled
+      ? { source: { ...shown, line: 1, column: 1, code: undefined }, file_only: true }
+      : { source: shown, definition: true };
   }
 
   async ofStack(stack: string): Promise<SourceFrame | undefined> {
@@ -85,7 +91,7 @@ export class Places {
     return { path: found?.path ?? file, file: found?.file, line, column, code, library: false };
   }
 
-  private async inTemplate({ sketch, file, near }: ClueOf<'template'>, owner?: Owner): Promise<Place | undefined> {
+  private async inTemplate({ sketch, file, near }: ClueOf<'template'>, { owner, optional }: Site): Promise<Place | undefined> {
     const code = near && (await this.reader.codeAt(near));
     const mapped = near && code?.map?.original(positionFrom(near));
     const found = file ? await this.locate(file) : undefined;
@@ -98,7 +104,7 @@ export class Places {
     const offset = mapped ? index.offset(mapped) : -1;
     const atOffset = tags.filter(({ start, end }) => start <= offset && offset <= end);
     const exact = bestMatches(atOffset, sketch).filter(({ conflicts }) => !conflicts);
-    const matches = exact.length ? exact : bestMatches(tags, sketch).filter(({ score }) => score > 0);
+    const matches = exact.length ? exact : bestMatches(tags, sketch).filter(({ score, conflicts }) => score > 0 && !(optional && conflicts));
     return placeOf(matches, async ({ start }) => {
       const at = index.position(start);
       if (mapped && code) return code.frameAt({ ...at, source: mapped.source });
@@ -111,8 +117,13 @@ export class Places {
       const text = (await this.reader.textOf(within)).replace(/\n\/\/# sourceMappingURL=data:.*/, '');
       return { tags: text.length <= MAX_SCRIPT_LENGTH ? callTags(text) : [], index: new LineIndex(text) };
     };
-    if (!this.scripts.has(within.scriptId)) this.scripts.set(within.scriptId, parse());
-    const [script, code] = await Promise.all([this.scripts.get(within.scriptId), this.reader.codeAt(within)]);
+    const { op, doc } = this.reader;
+    const [parsed, key] = [op.tab.state.session(doc.session).parsedScripts, `${doc.serial} ${within.scriptId}`];
+    const parsing = parsed.get(key) ?? parse();
+    parsing.catch(() => parsed.delete(key));
+    parsed.set(key, parsing);
+    if (parsed.size > MAX_PARSED_SCRIPTS) parsed.delete(parsed.keys().next().value ?? '');
+    const [script, code] = await Promise.all([parsing, this.reader.codeAt(within)]);
     if (!script || !code) return undefined;
     const all = bestMatches(script.tags, sketch, true).filter(({ conflicts, score }) => !conflicts && score > 0);
     // A helper elsewhere in the file may have written it, but among equals the component's own tag wins.

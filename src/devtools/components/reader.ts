@@ -18,6 +18,7 @@ type ValueOf<F> = ScriptResult<F> extends Reading<infer T> ? T : never;
 
 /** Each round reaches one level deeper into closures and proxies. */
 const MAX_ROUNDS = 12;
+const NATIVE_SCRIPT = '0';
 /** Turbopack names a chunk after what is in it, which saves reading a huge source map. */
 const VENDOR_CHUNK = /\/_next\/static\/chunks\/[^/]*(node_modules|_next_dist_|turbopack)/;
 /** In a bundle of more files than this, code without a mapping is the bundler's. */
@@ -28,6 +29,7 @@ export const isLibraryScript = (url: string): boolean => isLibrary(url) || VENDO
 /** Calls the `components` script in a document, and tells it what only the debugger can see. */
 export class ComponentReader {
   private hold: DebuggerHold | undefined;
+  private covering: Promise<void> | undefined;
   private isClosed = false;
 
   /** Reads take turns, because the script keeps one set of questions. */
@@ -100,16 +102,26 @@ export class ComponentReader {
     return shared.scripts;
   }
 
-  /** Only the debugger knows which script an id stands for. It is slow to start in a large app, so its list is kept. */
+  /**
+   * Starting the debugger hashes every script, which takes a second in a large app. A coverage report names the scripts
+   * that have run for a fraction of that, so it is tried first. Either list is kept.
+   */
   private async urlOf(scriptId: string): Promise<string> {
     const { scriptUrls } = this.doc.components;
-    if (!scriptUrls.has(scriptId)) {
+    if (!scriptUrls.size && !this.hold) await (this.covering ??= this.listCoveredScripts());
+    if (!scriptUrls.has(scriptId) && scriptId !== NATIVE_SCRIPT) {
       const scripts = await this.scripts();
       if (this.isClosed) return '';
       if (!scriptUrls.has(scriptId)) for (const [id, { url }] of scripts) scriptUrls.set(id, url);
       scriptUrls.set(scriptId, scriptUrls.get(scriptId) ?? '');
     }
     return scriptUrls.get(scriptId) ?? '';
+  }
+
+  private async listCoveredScripts(): Promise<void> {
+    // The companion extension has no profiler.
+    const report = await this.op.send('Profiler.getBestEffortCoverage', undefined, this.doc.session).catch(ignore);
+    for (const { scriptId, url } of report?.result ?? []) this.doc.components.scriptUrls.set(scriptId, url);
   }
 
   private async originAt({ scriptId, lineNumber, columnNumber }: ScriptLocation): Promise<Origin> {

@@ -39,7 +39,8 @@ function nameScore({ name, isComponent }: Tag, sketch: Sketch): number | undefin
   // `<component :is>` renders any tag, and an import or a registration may rename a component.
   if (written === 'component') return -1;
   if (!isComponent || !sketch.isComponent) return undefined;
-  return rendered && (written.endsWith(rendered) || rendered.endsWith(written)) ? WEIGHTS.name - 1 : -WEIGHTS.name;
+  if (!rendered) return 0;
+  return (written.endsWith(rendered) || rendered.endsWith(written)) ? WEIGHTS.name - 1 : -WEIGHTS.name;
 }
 
 /** `exact`: a prop that is written is always there, and one that is there was written. */

@@ -37,6 +37,8 @@ export interface StyleQuery {
 
 const MAX_RULES = { read: 60, shown: 14 };
 const MAX_DECLARATIONS = 24;
+/** More than this in a style attribute are a component library's theme. */
+const MAX_INLINE_VARIABLES = 4;
 const PAUSED_TIMEOUT_MS = 1000;
 const WITHOUT_FALLBACK = /var\(\s*(--[\w-]+)\s*\)/g;
 
@@ -56,7 +58,8 @@ function narrow(rules: Rule[], longhands: string[] | undefined): Rule[] {
 
 /** Leaves out what a library or a generator writes for every element: variables, prefixes, and what has lost. */
 function folded(rule: Rule, { library, source }: RulePlace): Declaration[] {
-  if (rule.isAttribute || (source?.file && !library)) return rule.declarations;
+  const isThemed = rule.declarations.filter(({ name }) => name.startsWith('--')).length > MAX_INLINE_VARIABLES;
+  if (rule.isAttribute ? !isThemed : source?.file && !library) return rule.declarations;
   // A reset applies to every element alike.
   if (library && (rule.depth || !/[.#[]/.test(rule.selector))) return [];
   const isNoise = ({ name, overridden, invalid }: Declaration) =>

@@ -44,11 +44,12 @@ export interface Instance {
 export interface Written {
   tag: string;
   owner?: Instance;
-  /** The component around it, for a tag that has no owner. */
+  /** The component around it, for a tag whose owner is missing or only a guess. */
   outer?: Instance;
   clue(): Clue | undefined;
   /** The listeners that a component is given there. */
   handlers?: Member[];
+  /** The owner is a guess, which holds only if the clue leads to a line. */
   optional?: boolean;
 }
 
@@ -102,4 +103,4 @@ export function topNodes(limit: number): Node[] {
   return nodes;
 }
 
-export const fileStem = (file = ''): string => /([^/\\]+?)\.\w+$/.exec(file)?.[1] ?? '';
+export const fileStem = (file = ''): string => /([^/\\]+?)\.\w+(\?.*)?$/.exec(file)?.[1] ?? '';

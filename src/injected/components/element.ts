@@ -5,10 +5,11 @@ import { variableOf } from './closures';
 import { format, formatMembers } from './format';
 import { originOf, sourceText, type Callable } from './internals';
 import { byPrefix, nameOf, own, type Member } from './objects';
-import { ADAPTERS, siteOf } from './owners';
+import { ADAPTERS, describe, siteOf } from './owners';
 import { domSketch } from './sketch';
 
 const MAX_SITES = 60;
+const MAX_OWNERS = 7;
 const MAX_HANDLERS = 80;
 const MAX_VARIABLES = 40;
 /** esbuild numbers a function whose name is taken. */
@@ -61,6 +62,13 @@ function firstSite(element: Element) {
   return undefined;
 }
 
+/** Up to a few of the user's components. A clue is costly where it takes a sketch. */
+function nearest(sites: Written[]): Written[] {
+  const owners = new Set<object>();
+  const end = sites.findIndex(({ owner }) => owner && describe(owner) && owners.add(owner.key).size > MAX_OWNERS);
+  return end < 0 ? sites : sites.slice(0, end);
+}
+
 /** `listeners` are the DOM's own, each with its type and its target's position in the path. */
 export function factsOf(
   element: Element,
@@ -68,7 +76,7 @@ export function factsOf(
   ...listeners: object[]
 ): ElementFacts {
   const { adapter, site, at } = firstSite(element) ?? {};
-  const chain = chainFrom<Written>(site, ({ owner, outer }) => (owner ?? outer)?.site()).slice(0, MAX_SITES);
+  const chain = chainFrom<Written>(site, ({ owner, outer, optional }) => (optional ? outer : (owner ?? outer))?.site()).slice(0, MAX_SITES);
   const guess = site && at !== element ? adapter?.guessSite?.(element, site) : undefined;
   const sites = guess ? [guess, ...chain] : chain;
   const handlers = pathOf(element).flatMap((target, depth) => {
@@ -85,7 +93,7 @@ export function factsOf(
   return {
     framework: adapter?.framework,
     inside: at && at !== element ? labelOf(at) : undefined,
-    sites: sites.map(siteOf),
+    sites: nearest(sites).map(siteOf),
     handlers: [...handlers.slice(0, MAX_HANDLERS), ...given.slice(0, MAX_HANDLERS)],
     sketch: at === element ? undefined : domSketch(element, (root as ShadowRoot).host ?? document.documentElement),
   };

@@ -242,7 +242,10 @@ export const vue: Adapter = {
   siteOf(element) {
     const vnode = own(element, '__vnode') as VNode | undefined;
     const parent = own(element, '__vueParentComponent') as Component | null;
-    return vnode && written(vnode, vnode.ctx ?? writerOfHoisted(vnode, parent));
+    if (!vnode || vnode.ctx || !parent) return vnode && written(vnode, vnode.ctx ?? null);
+    // A library's component may as well have hoisted it from its own template.
+    const site = written(vnode, writerOfHoisted(vnode, parent));
+    return isOwn(codeOf(parent)) ? site : { ...site, optional: true, outer: new VueInstance(parent) };
   },
   guessSite(element, { owner }) {
     if (!(owner instanceof VueInstance)) return undefined;
