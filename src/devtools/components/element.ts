@@ -129,7 +129,11 @@ async function read(reader: ComponentReader, workspace: Workspace, backendNodeId
   const state = owner && (await reader.read('components.stateOf', [owner.id]).catch(ignoreScriptError));
   const names = [owner?.name, ...chain.map(({ name }) => name)].filter((name) => name !== undefined);
   return {
-    written: { ...place, by: 'component', inside: sites.findIndex(({ optional }) => !optional) === at ? inside : undefined },
+    written: {
+      ...place,
+      by: 'component',
+      inside: sites.findIndex(({ optional }) => !optional) === at ? inside : undefined,
+    },
     component: { framework, names: owner ? names : [], ...place, ...state, chain },
     listeners,
   };

@@ -91,7 +91,10 @@ export class Places {
     return { path: found?.path ?? file, file: found?.file, line, column, code, library: false };
   }
 
-  private async inTemplate({ sketch, file, near }: ClueOf<'template'>, { owner, optional }: Site): Promise<Place | undefined> {
+  private async inTemplate(
+    { sketch, file, near }: ClueOf<'template'>,
+    { owner, optional }: Site,
+  ): Promise<Place | undefined> {
     const code = near && (await this.reader.codeAt(near));
     const mapped = near && code?.map?.original(positionFrom(near));
     const found = file ? await this.locate(file) : undefined;
@@ -104,7 +107,9 @@ export class Places {
     const offset = mapped ? index.offset(mapped) : -1;
     const atOffset = tags.filter(({ start, end }) => start <= offset && offset <= end);
     const exact = bestMatches(atOffset, sketch).filter(({ conflicts }) => !conflicts);
-    const matches = exact.length ? exact : bestMatches(tags, sketch).filter(({ score, conflicts }) => score > 0 && !(optional && conflicts));
+    const matches = exact.length
+      ? exact
+      : bestMatches(tags, sketch).filter(({ score, conflicts }) => score > 0 && !(optional && conflicts));
     return placeOf(matches, async ({ start }) => {
       const at = index.position(start);
       if (mapped && code) return code.frameAt({ ...at, source: mapped.source });

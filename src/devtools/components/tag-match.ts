@@ -40,7 +40,7 @@ function nameScore({ name, isComponent }: Tag, sketch: Sketch): number | undefin
   if (written === 'component') return -1;
   if (!isComponent || !sketch.isComponent) return undefined;
   if (!rendered) return 0;
-  return (written.endsWith(rendered) || rendered.endsWith(written)) ? WEIGHTS.name - 1 : -WEIGHTS.name;
+  return written.endsWith(rendered) || rendered.endsWith(written) ? WEIGHTS.name - 1 : -WEIGHTS.name;
 }
 
 /** `exact`: a prop that is written is always there, and one that is there was written. */

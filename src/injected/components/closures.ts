@@ -21,7 +21,12 @@ export function peek(value: unknown, key: string, depth = 0): unknown {
   for (let at = prototypeOf(value); at && !descriptor; at = prototypeOf(at)) descriptor = descriptorOf(at, key);
   if (!descriptor?.get) return descriptor?.value;
   const [, short, long] = RETURNED.exec(sourceText(descriptor.get)) ?? [];
-  return depth < MAX_GETTER_DEPTH ? evaluate(descriptor.get, (short ?? long ?? '').trim(), depth + 1) : GETTER;
+  // webpack writes `() => (/* binding */ name)`.
+  const path = (short ?? long ?? '')
+    .replace(/\/\*.*?\*\//g, '')
+    .replace(/^\s*\((.*)\)\s*$/s, '$1')
+    .trim();
+  return depth < MAX_GETTER_DEPTH ? evaluate(descriptor.get, path, depth + 1) : GETTER;
 }
 
 /** The value of a path such as `a.b["c"]` inside a function. */

@@ -76,7 +76,9 @@ export function factsOf(
   ...listeners: object[]
 ): ElementFacts {
   const { adapter, site, at } = firstSite(element) ?? {};
-  const chain = chainFrom<Written>(site, ({ owner, outer, optional }) => (optional ? outer : (owner ?? outer))?.site()).slice(0, MAX_SITES);
+  const chain = chainFrom<Written>(site, ({ owner, outer, optional }) =>
+    (optional ? outer : (owner ?? outer))?.site(),
+  ).slice(0, MAX_SITES);
   const guess = site && at !== element ? adapter?.guessSite?.(element, site) : undefined;
   const sites = guess ? [guess, ...chain] : chain;
   const handlers = pathOf(element).flatMap((target, depth) => {
@@ -88,7 +90,9 @@ export function factsOf(
     const managed = [...ADAPTERS.flatMap((one) => one.handlersOn(target)), ...jqueryHandlers(target)];
     return describeHandlers([...managed, ...native], { on: depth ? labelOf(target) : undefined });
   });
-  const given = sites.flatMap(({ tag, handlers = [] }, site) => describeHandlers(handlers, { on: `<${tag.replace(BUNDLER_SUFFIX, '')}>`, site }));
+  const given = sites.flatMap(({ tag, handlers = [] }, site) =>
+    describeHandlers(handlers, { on: `<${tag.replace(BUNDLER_SUFFIX, '')}>`, site }),
+  );
   const root = element.getRootNode();
   return {
     framework: adapter?.framework,

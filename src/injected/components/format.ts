@@ -30,7 +30,8 @@ function instanceText(value: object): string | undefined {
 export function summaryOf(value: object): string | undefined {
   if (typeof value === 'function') return 'ƒ';
   if (isProxy(value)) return undefined;
-  const builtIn = Object.getPrototypeOf(value) === Object.prototype || Array.isArray(value) ? undefined : instanceText(value);
+  const builtIn =
+    Object.getPrototypeOf(value) === Object.prototype || Array.isArray(value) ? undefined : instanceText(value);
   if (builtIn) return builtIn;
   if (Object.hasOwn(value, '_debugChunk')) return promiseText(value);
   if (own(value, '$$typeof') || own(value, '__v_isVNode')) {

@@ -39,7 +39,11 @@ function isRef({ queue, memoizedState: value }: Hook, { _debugHookTypes: types }
 export function slotsOf(fiber: Fiber, withRefs = true): [Slot, unknown][] {
   if (fiber.tag === TAGS.class) return propsOf(fiber.memoizedState as object | null);
   return hooksOf(fiber).flatMap((hook, at): [Slot, unknown][] =>
-    hook.queue ? [[at, hook.memoizedState]] : withRefs && isRef(hook, fiber) ? [[at, own(hook.memoizedState, 'current')]] : [],
+    hook.queue
+      ? [[at, hook.memoizedState]]
+      : withRefs && isRef(hook, fiber)
+        ? [[at, own(hook.memoizedState, 'current')]]
+        : [],
   );
 }
 

@@ -208,13 +208,15 @@ export const react: Adapter = {
   likelyOwn: (all) =>
     all.some((one) => buildOf(one) === 'development') ? all.filter((one) => buildOf(one) !== 'library') : all,
   stores(all, likelyOwn) {
-    const fibersOf = (list: Mounted[]) => list.flatMap(({ instance }) => (instance as Partial<ReactInstance>).fiber ?? []);
+    const fibersOf = (list: Mounted[]) =>
+      list.flatMap(({ instance }) => (instance as Partial<ReactInstance>).fiber ?? []);
     const stores: (Store | undefined)[] = [];
     for (const { instance } of all) {
       const props = instance instanceof ReactInstance && instance.fiber.memoizedProps;
       if (props && 'store' in props) stores.push(reduxStore(props));
     }
-    for (const hook of fibersOf(likelyOwn).flatMap(hooksOf)) if (hook.queue?.getSnapshot) stores.push(zustandStore(hook));
+    for (const hook of fibersOf(likelyOwn).flatMap(hooksOf))
+      if (hook.queue?.getSnapshot) stores.push(zustandStore(hook));
     return stores.filter((store) => store !== undefined);
   },
   recordRenders(nodes, note) {
