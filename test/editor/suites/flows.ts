@@ -1,11 +1,19 @@
 import { expect, test } from 'vitest';
-import { editor, openDemo, showPanel, tool } from '../window';
+import { editor, notification, openDemo, showPanel, tool } from '../window';
+
+async function saveAs(name) {
+  await editor.palette('Web Debug: Save as Flow…');
+  await editor.page.getByText('A name for what').waitFor();
+  await editor.page.locator('.quick-input-box input').fill(name);
+  await editor.page.keyboard.press('Enter');
+}
 
 export function flows() {
   test('a flow runs in the Testing view, fails on its source line, and is not replaced unasked', async () => {
     await openDemo();
     await tool('click', { selector: 'text=Apply coupon' });
-    await tool('flow', { action: 'save', name: 'coupon' });
+    await saveAs('coupon');
+    await notification('coupon.json');
     const command = (name) => editor.evaluate((vscode, id) => void vscode.commands.executeCommand(id), name);
     const item = editor.page.locator('.test-explorer .monaco-list-row', { hasText: 'coupon' });
     await expect
@@ -25,9 +33,7 @@ export function flows() {
     await expect.poll(shown).toContain('cart.js');
     await editor.screenshot('test-results/flows.png');
 
-    await editor.palette('Web Debug: Save as Flow…');
-    await editor.page.locator('.quick-input-widget', { hasText: 'Save as Flow' }).locator('input').fill('coupon');
-    await editor.page.keyboard.press('Enter');
+    await saveAs('coupon');
     const dialog = editor.page.locator('.monaco-dialog-box', { hasText: 'Replace it?' });
     await dialog.getByRole('button', { name: 'Cancel' }).click();
   });
