@@ -48,6 +48,7 @@ describe.each([
       '  body: {"error":"The orders table is locked"}',
       `  at ${at('src/api.ts', '/api/orders')}  const response = await fetch('/api/orders', { method: 'POST', body: JSON.stringify(items) });`,
       `  from ${at('src/App.tsx', 'id="order"')}`,
+      "For the server's own error and line, call server attach and act again.",
     ]);
   });
 

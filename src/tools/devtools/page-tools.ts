@@ -153,6 +153,7 @@ export const pageTools = definePageTool({
   description: 'List the tools that the page offers (WebMCP), or call one by name.',
   schema,
   tab: ({ name }) => (name === undefined ? 'read' : 'act'),
+  readOnly: ({ name }) => name === undefined,
   check(args) {
     if (args.arguments && args.name === undefined)
       throw invalidArgs('arguments needs a name', 'Name the tool to call.');
