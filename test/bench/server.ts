@@ -9,11 +9,12 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { startApp } from '../support/start-app';
 import { residentMemory } from './memory';
-import { median } from './operations';
+import { inTurn, median } from './operations';
 
 const TARGET = { attachMs: 2000, slowDown: 1.2, megabytes: 250 };
-const ROUNDS = 5;
-const ROUND_MS = 1500;
+const ATTACHES = 5;
+const WARM_UP_MS = 6000;
+const MEASURE_MS = 8000;
 const FLOOD_SECONDS = 20;
 
 const LIST = `Array.from({ length: 50 }, (_, id) => ({ id, name: 'Product ' + id, price: id * 3 }))`;
@@ -45,19 +46,23 @@ const get = (url) =>
       .on('error', reject),
   );
 
-/** The median time of requests that are sent one after another. The first third only warms up. */
-async function requestTime(url) {
-  const times = [];
-  for (const end = performance.now() + ROUND_MS; performance.now() < end || times.length < 15;) {
-    const start = performance.now();
-    await get(url);
-    times.push(performance.now() - start);
+/** The median time of a request to each address. They take turns, so that a busy machine slows them alike. */
+async function requestTimes(urls, ms) {
+  const times = urls.map(() => []);
+  for (let run = 0, end = performance.now() + ms; performance.now() < end || run < 15; run++) {
+    for (const at of inTurn(urls, run)) {
+      const start = performance.now();
+      await get(urls[at]);
+      times[at].push(performance.now() - start);
+    }
   }
-  return median(times.slice(Math.floor(times.length / 3)));
+  return times.map(median);
 }
 
+/** Nanoseconds on a core, where the system counts them. Unlike the clock, it leaves out the waits for one. */
+const cpuTime = ({ pid }) => (process.platform === 'linux' ? parseInt(fs.readFileSync(`/proc/${pid}/schedstat`, 'utf8')) : 0);
+
 async function measureFlood(app, call, enginePid) {
-  await call({ action: 'attach' });
   await get(`${app.url}/flood`);
   const samples = [];
   for (let second = 0; second < FLOOD_SECONDS; second += 5) {
@@ -76,7 +81,7 @@ async function measureFlood(app, call, enginePid) {
 }
 
 async function measure(kind) {
-  const app = await startApp(kind, APPS[kind]);
+  const [app, twin] = await Promise.all([startApp(kind, APPS[kind]), startApp(kind, APPS[kind])]);
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'web-debug-bench-'));
   const args = ['dist/cli.js', 'stdio', '--root', app.root];
   const transport = new StdioClientTransport({
@@ -92,21 +97,22 @@ async function measure(kind) {
   };
   try {
     await client.connect(transport);
-    const url = `${app.url}/api`;
-    for (let round = 0; round < 3; round++) await requestTime(url);
-    const rounds = [];
-    for (let round = 0; round < ROUNDS; round++) {
-      const plain = await requestTime(url);
+    const urls = [twin, app].map(({ url }) => `${url}/api`);
+    await Promise.all(urls.map(get));
+    const attaches = [];
+    for (let run = 0; run < ATTACHES; run++) {
+      await call({ action: 'detach' });
       const start = performance.now();
       await call({ action: 'attach' });
-      const attachMs = performance.now() - start;
-      const attached = await requestTime(url);
-      await call({ action: 'detach' });
-      rounds.push({ plain, attached, attachMs, slowDown: attached / plain });
+      attaches.push(performance.now() - start);
     }
-    const [plain, attached, attachMs, slowDown] = Object.keys(rounds[0]).map((key) =>
-      median(rounds.map((one) => one[key])),
-    );
+    await requestTimes(urls, WARM_UP_MS);
+    const cpuBefore = [twin, app].map(cpuTime);
+    const [plain, attached] = await requestTimes(urls, MEASURE_MS);
+    const [plainCpu, attachedCpu] = [twin, app].map((one, at) => cpuTime(one) - cpuBefore[at]);
+    // Next.js serves from a child of the process that was started.
+    if (plainCpu && kind !== 'next') console.log(`${kind}: its main thread works ${(attachedCpu / plainCpu).toFixed(2)}× as long`);
+    const [attachMs, slowDown] = [median(attaches), attached / plain];
     console.log(
       `${kind}: attaches in ${attachMs.toFixed(0)} ms; a request takes ${plain.toFixed(2)} ms plain and ${attached.toFixed(2)} ms attached, ${slowDown.toFixed(2)}×`,
     );
@@ -117,7 +123,7 @@ async function measure(kind) {
     ];
   } finally {
     await client.close();
-    await app.stop();
+    await Promise.all([app.stop(), twin.stop()]);
     fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   }
 }
