@@ -60,7 +60,8 @@ async function requestTimes(urls, ms) {
 }
 
 /** Nanoseconds on a core, where the system counts them. Unlike the clock, it leaves out the waits for one. */
-const cpuTime = ({ pid }) => (process.platform === 'linux' ? parseInt(fs.readFileSync(`/proc/${pid}/schedstat`, 'utf8')) : 0);
+const cpuTime = ({ pid }) =>
+  process.platform === 'linux' ? parseInt(fs.readFileSync(`/proc/${pid}/schedstat`, 'utf8')) : 0;
 
 async function measureFlood(app, call, enginePid) {
   await get(`${app.url}/flood`);
@@ -111,7 +112,8 @@ async function measure(kind) {
     const [plain, attached] = await requestTimes(urls, MEASURE_MS);
     const [plainCpu, attachedCpu] = [twin, app].map((one, at) => cpuTime(one) - cpuBefore[at]);
     // Next.js serves from a child of the process that was started.
-    if (plainCpu && kind !== 'next') console.log(`${kind}: its main thread works ${(attachedCpu / plainCpu).toFixed(2)}× as long`);
+    if (plainCpu && kind !== 'next')
+      console.log(`${kind}: its main thread works ${(attachedCpu / plainCpu).toFixed(2)}× as long`);
     const [attachMs, slowDown] = [median(attaches), attached / plain];
     console.log(
       `${kind}: attaches in ${attachMs.toFixed(0)} ms; a request takes ${plain.toFixed(2)} ms plain and ${attached.toFixed(2)} ms attached, ${slowDown.toFixed(2)}×`,
