@@ -185,6 +185,10 @@ describe.each(['next', 'next-webpack'])('%s', (kind) => {
   const web = useComponents(kind, files, { packages: ['@emotion/react', '@emotion/styled'] });
   const { app, at, inspect, click } = web;
   const PRODUCT = 'app/shop/[id]/page.tsx';
+  // Next.js compiles a route on its first request, which can outlast a navigation.
+  beforeAll(async () => {
+    for (const route of ['/shop/7', '/list']) await (await fetch(app.url + route)).text();
+  }, 240_000);
 
   it('leads with the line in a server component', { timeout: 180_000 }, async () => {
     await app.open();
