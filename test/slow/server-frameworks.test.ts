@@ -101,7 +101,6 @@ export default Router().get('/quote', async (request, response) => {
     },
   },
   next: NEXT,
-  'next-webpack': NEXT,
   sveltekit: {
     db: 'src/lib/db.ts',
     route: 'src/routes/api/orders/+server.ts',
