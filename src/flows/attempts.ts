@@ -27,7 +27,7 @@ async function describe(op: Operation, target: Target): Promise<Described> {
   return { ...(await found.doc.call(op, 'summarize', found.id)), ref: refOf(op.tab, found) };
 }
 
-/** The step for a call whose result does not describe its elements. They are looked up in the page, if they are still there. */
+/** The step for a call that failed. Its elements are looked up in the page, if they are still there. */
 export function describedStep(call: Omit<CompletedCall, 'data'>, op: Operation): Promise<RawStep | undefined> {
   const { tool, args } = call;
   const lookUp = async () => {
@@ -36,9 +36,20 @@ export function describedStep(call: Omit<CompletedCall, 'data'>, op: Operation):
     const data = {
       element: typeof selector === 'string' ? await describe(op.afterCall(), { ...args, selector }) : undefined,
       fields: await Promise.all(fields.map((field) => describe(op.afterCall(), field))),
-      effects: { changes: [] },
     };
     const raw = stepOf({ ...call, data }, op.tab);
+    return raw && 'step' in raw ? raw : undefined;
+  };
+  return lookUp().catch(ignore);
+}
+
+/** The step for a call whose result does not describe its ref. The call may have changed the element's name, so CSS finds it. */
+export function stepWithoutRef(call: CompletedCall, op: Operation): Promise<RawStep | undefined> {
+  const key = SELECTOR_ARGUMENT[call.tool as StepTool] ?? 'selector';
+  const lookUp = async () => {
+    const { css, ref } = await describe(op.afterCall(), { selector: String(call.args[key]) });
+    if ((await describe(op.afterCall(), { selector: css })).ref !== ref) return undefined;
+    const raw = stepOf({ ...call, args: { ...call.args, [key]: css } }, op.tab);
     return raw && 'step' in raw ? raw : undefined;
   };
   return lookUp().catch(ignore);

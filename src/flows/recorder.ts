@@ -8,7 +8,7 @@ import type { PersonEvent } from '../protocol/devtools';
 import type { MockRule } from '../protocol/monitor';
 import type { CompletedCall, FailedCall } from '../tools/call-log';
 import type { Services } from '../tools/definition';
-import { describedStep, faultOf } from './attempts';
+import { describedStep, faultOf, stepWithoutRef } from './attempts';
 import { asCallOf, type Call } from './calls';
 import { pageText } from './pages';
 import { listenToPerson, personStep } from './person';
@@ -96,7 +96,7 @@ export class FlowRecorder {
 
     const raw = stepOf(call, tab);
     if (!raw) return;
-    if ('hasRef' in raw && call.op) raw.described = describedStep(call, call.op);
+    if ('hasRef' in raw && call.op) raw.described = stepWithoutRef(call, call.op);
     const { actionHistory, traffic } = tab.state;
     const { before, after } = effects ? actionHistory.outlines : {};
     actionHistory.outlines = {};

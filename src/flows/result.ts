@@ -75,7 +75,7 @@ export interface ReplayProgress {
   tabId: number;
 }
 
-export const VERDICT_WORDS = { passed: 'Passed', failed: 'Failed', not_checked: 'Not checked' };
+const VERDICT_WORDS = { passed: 'Passed', failed: 'Failed', not_checked: 'Not checked' };
 const STATE_WORDS = { gone: 'Gone', remains: 'Still there', new: 'New', unchecked: 'Not checked' };
 const MAX_DIFFERENCES = 12;
 

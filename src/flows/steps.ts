@@ -83,10 +83,7 @@ function targetsOf({ tool, args, data }: Call): { element?: Described; to?: Desc
   if (tool === 'click') return args.selector === undefined ? {} : { element: data.element };
   if (tool === 'keyboard_action') return args.target_selector === undefined ? {} : { element: data.element };
   if (tool === 'mouse_action') return { element: args.selector === undefined ? undefined : data.element, to: data.to };
-  // These have an element only from `describedStep`.
-  return tool === 'execute_js' || tool === 'keyboard_shortcut'
-    ? { element: (data as { element?: Described }).element }
-    : {};
+  return {};
 }
 
 function filledFields({ args, data }: Call<'fill'>) {

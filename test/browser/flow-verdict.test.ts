@@ -213,6 +213,27 @@ describe('a flow holds', () => {
     expect(await flow('replay')).toMatch(/^Passed.*\nGone: failed step/);
   });
 
+  it('a race that a delay and wait: false provoke', async () => {
+    const page = (
+      guard,
+    ) => `<p id=out></p><button onclick="load('old')">Old</button><button onclick="load('new')">New</button>
+      <script>const load = async (name) => { latest = name; await fetch('/' + name); if (${guard}) out.textContent = name }</script>`;
+    Object.assign(web.site.routes, { '/old': 'old', '/new': 'new' });
+    await open(page('true'));
+    await web.text('page_monitor', { command: 'delay', url: '/old', delay: 2500 });
+    await web.text('click', { selector: 'text=Old', wait: false });
+    await click('text=New');
+    await flow('save', { expect: [{ selector: '#out', text: 'new' }] });
+    expect(
+      saved()
+        .steps.map((step) => step.arguments)
+        .slice(1, 3),
+    ).toEqual([{ command: 'delay', url: '/old', delay: 2500 }, { wait: false }]);
+    expect(await flow('replay')).toMatch(/^Failed.*\n.*it reads "old"/);
+    serve(page('latest === name'));
+    expect(await flow('replay')).toMatch(/^Passed/);
+  });
+
   it('no step that writes a file or stops a monitor', async () => {
     for (const step of [
       { tool: 'storage', arguments: { action: 'save', path: 'stolen.json' } },

@@ -106,6 +106,7 @@ describe('flows', () => {
     fs.writeFileSync(path.join(web.workspace, 'a.txt'), 'a');
     await web.text('emulate', { viewport: '500x400', locale: 'de-DE' });
     await web.text('page_monitor', { command: 'mock', url: '/price', response: { status: 503 } });
+    await web.text('page_monitor', { command: 'delay', url: '/app', delay: 50 });
     await open(page(90));
     for (const key of ['Control+A', 'x', 'Esc'])
       await web.text('keyboard_action', {

@@ -59,14 +59,15 @@ export function emulateCode({ arguments: args = {} }: Step<'emulate'>): Translat
 }
 
 export function ruleCode({ arguments: args = {} }: Step<'page_monitor'>): string[] | undefined {
-  const { command, url, method, response, har } = args;
+  const { command, url, method, response, har, delay = response?.delay } = args;
   const rule = literal({ url: url ?? '*', method: method?.toUpperCase() });
   if (command === 'unmock') return [`unmock(page, ${rule})`];
   if (command === 'block') return [`mock(page, induced, ${rule})`];
-  if (command !== 'mock' || /^wss?:/.test(url ?? '')) return undefined;
+  if (command === 'delay') return [`mock(page, induced, ${rule}, ${literal({ real: true, delay })})`];
+  if (command !== 'mock' || /^wss?:/.test(url ?? '') || response?.messages || response?.replies) return undefined;
   if (har !== undefined)
     return url === undefined ? [`page.context().routeFromHAR(${literal(har)}, { notFound: "fallback" })`] : undefined;
-  return response && [`mock(page, induced, ${rule}, ${literal(response)})`];
+  return response && [`mock(page, induced, ${rule}, ${literal({ ...response, delay })})`];
 }
 
 export function storageCode({ arguments: args = {} }: Step<'storage'>): Translation | undefined {

@@ -45,7 +45,7 @@ async function showsText(locator, text) {
 }`,
   mock: `const rules = new Map();
 
-/** Without a response, it blocks. */
+/** Without a response, it blocks. A \`real\` one is the server's, held back. */
 async function mock(page, induced, rule, response) {
   await unmock(page, rule);
   const glob = /^(re:|[a-z]+:\\/\\/|[*/])/i.test(rule.url) ? rule.url : \`*\${rule.url}*\`;
@@ -54,6 +54,11 @@ async function mock(page, induced, rule, response) {
   rules.set(JSON.stringify(rule), fits);
   await page.context().route(fits, async (route, request) => {
     if (rule.method && rule.method !== request.method()) return route.fallback();
+    if (response?.real) {
+      const fetched = await route.fetch();
+      await new Promise((done) => setTimeout(done, response.delay));
+      return route.fulfill({ response: fetched });
+    }
     induced.add(request);
     if (!response) return route.abort("blockedbyclient");
     const { status, headers = {}, body, delay = 0 } = response;
