@@ -61,7 +61,7 @@ function portable(raw: Action['raw'], paths: PathGuard): RawStep | Unrepeatable 
 
 /** Makes steps of the calls whose elements were looked up afterwards. Of those that failed, only the flow's last counts. */
 async function withDescribed(selection: Selection): Promise<Selection> {
-  const last = selection.actions.findLast(({ raw }) => 'step' in raw || !raw.harmless || raw.described);
+  const last = selection.actions.findLast(({ raw }) => 'step' in raw || !raw.harmless || raw.described !== undefined);
   const actions = selection.actions.map(async (action): Promise<Action> => {
     const { raw } = action;
     if ('step' in raw || (raw.fault && action !== last)) return action;
