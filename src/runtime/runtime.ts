@@ -59,7 +59,7 @@ export class Runtime implements Services {
   readonly flows: FlowRecorder;
   readonly background = new Background(
     () => this.config,
-    () => new Runtime(backgroundConfig(this.config), this.log),
+    () => new Runtime(backgroundConfig(this.config), this.log, { isBackground: true }),
   );
   readonly recordingCallers: RecordingCallers;
   readonly network: NetworkRules;
@@ -70,6 +70,7 @@ export class Runtime implements Services {
     /** A host may replace it at any time. Browser options apply from the next launch. */
     public config: Config,
     readonly log: Logger,
+    { isBackground = false } = {},
   ) {
     const { home, outputFolder, secrets } = this;
     let callsEnded = 0;
@@ -102,6 +103,7 @@ export class Runtime implements Services {
     this.servers = new Servers(this);
     this.rewriter = new ScriptRewriter(this.monitors.sources);
     this.outputs = new ServerOutputs(this);
+    if (!isBackground) this.outputs.start();
     this.logins = new Logins(this);
     this.flows = new FlowRecorder(this);
     this.recordingCallers = new RecordingCallers(this.tabs);

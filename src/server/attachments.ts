@@ -2,6 +2,7 @@ import { SerialQueue, within } from '../base/async';
 import { ToolError, ignore, toToolError } from '../base/errors';
 import { Emitter } from '../base/events';
 import type { ServerInfo } from '../protocol/server';
+import { SignalError } from './node/inspector';
 import type { NodeServer } from './node/node-server';
 import { fileNameOf, isNode, platform, workspaceListeners, type Listener } from './processes';
 
@@ -11,16 +12,20 @@ interface Attachment {
   roots: readonly string[];
   server: NodeServer | undefined;
   endedAt: number;
+  /** A successor has stopped or stayed silent at the signal. */
+  hasFailed?: boolean;
 }
 
 export interface AttachmentOwner {
-  connect(listener: Listener, roots: readonly string[]): Promise<NodeServer>;
+  /** With a `refusal`, it must not signal the process. */
+  connect(listener: Listener, roots: readonly string[], refusal?: ToolError): Promise<NodeServer>;
   /** The roots whose servers are attached unasked, if the user chose that. */
   automaticRoots(): readonly string[] | undefined;
-  exited(name: string): void;
+  warn(name: string, text: string): void;
 }
 
 const RESTART_POLL_MS = { soon: 150, later: 2000 };
+const MAX_PROBLEMS = 100;
 const RESTART_SOON_MS = 15_000;
 /** How long an action waits for a server that has just started. */
 const READY_TIMEOUT_MS = 3000;
@@ -41,6 +46,9 @@ export function nameOf({ command, executable, ports }: Listener): string {
 const notNode = ({ executable }: Listener) =>
   `${fileNameOf(executable)} is not Node. Start it with "web-debug run -- COMMAND", or watch its log file`;
 
+/** The same for each restart of a server. */
+const commandKey = ({ cwd, command }: Listener) => `${cwd}\0${command}`;
+
 function infoOf(listener: Listener, state: ServerInfo['state'], problem?: string): ServerInfo {
   const pid = state === 'restarting' ? undefined : listener.pid;
   return { name: nameOf(listener), kind: 'process', state, ports: listener.ports, pid, problem };
@@ -52,6 +60,8 @@ export class Attachments {
   private readonly entries = new Set<Attachment>();
   /** Why a process could not be attached. It is not signalled again unless somebody asks. */
   private readonly problems = new Map<number, string>();
+  /** The commands that the signal may end. Their restarts are not signalled either. */
+  private readonly refusals = new Map<string, SignalError>();
   private readonly changes = new SerialQueue();
   /** Set after attaching to all: servers that start there later are attached too. */
   private followedRoots: readonly string[] | undefined;
@@ -90,9 +100,10 @@ export class Attachments {
   /** Attaches to the Node processes among these. `others` then says why any is not attached. */
   attach(listeners: Listener[], roots: readonly string[], followsAll: boolean): Promise<void> {
     return this.changes.run(async () => {
-      for (const { pid, ports } of listeners) {
-        this.problems.delete(pid);
-        for (const port of ports) this.declined.delete(port);
+      for (const listener of listeners) {
+        this.problems.delete(listener.pid);
+        this.refusals.delete(commandKey(listener));
+        for (const port of listener.ports) this.declined.delete(port);
       }
       if (followsAll) {
         this.followedRoots = roots;
@@ -190,12 +201,14 @@ export class Attachments {
   }
 
   private async connect(listener: Listener, roots: readonly string[]): Promise<void> {
-    const result = await this.owner.connect(listener, roots).catch(toToolError);
+    const refusal = this.refusals.get(commandKey(listener));
+    const result = await this.owner.connect(listener, roots, refusal).catch(toToolError);
     const earlier = this.predecessorOf(listener);
+    if (result instanceof SignalError && result !== refusal) this.noteFailedSignal(listener, result, earlier);
     if (result instanceof ToolError) {
       // One that exited meanwhile is still expected back.
       if (earlier && (await platform.portsOf(listener.pid)).length) this.entries.delete(earlier);
-      if (this.problems.size > 100) this.problems.clear();
+      if (this.problems.size > MAX_PROBLEMS) this.problems.clear();
       return void this.problems.set(listener.pid, result.message.replace(/^\w+: /, ''));
     }
     if (earlier) this.entries.delete(earlier);
@@ -206,11 +219,19 @@ export class Attachments {
     else result.session.closed.on(() => this.noteEnd(entry));
   }
 
+  private noteFailedSignal(listener: Listener, error: SignalError, earlier: Attachment | undefined): void {
+    // A server that took the signal well before was probably restarted just then, and gets one more try.
+    if (earlier && !earlier.hasFailed) return void (earlier.hasFailed = true);
+    this.refusals.set(commandKey(listener), error);
+    if (this.refusals.size > MAX_PROBLEMS) this.refusals.delete(this.refusals.keys().next().value ?? '');
+    this.owner.warn(nameOf(listener), `Not attached. ${error.message.replace(/^\w+: /, '')}`);
+  }
+
   private noteEnd(entry: Attachment): void {
     if (!this.entries.has(entry)) return;
     Object.assign(entry, { server: undefined, endedAt: performance.now() });
     this.scanned.fingerprint = '';
-    this.owner.exited(nameOf(entry.listener));
+    this.owner.warn(nameOf(entry.listener), 'The process ended.');
     this.schedule();
     this.changed.emit();
   }

@@ -66,9 +66,9 @@ export class Servers {
   constructor(private readonly environment: ServerEnvironment) {
     this.log = new ServerLog(environment.monitors.counters, environment.secrets);
     this.attachments = new Attachments({
-      connect: (listener, roots) => this.connect(listener, roots),
+      connect: (listener, roots, refusal) => this.connect(listener, roots, refusal),
       automaticRoots: () => (environment.settings().attachServers ? environment.roots() : undefined),
-      exited: (server) => this.log.add({ server, type: 'output', level: 'warn', text: 'The process ended.' }),
+      warn: (server, text) => this.log.add({ server, type: 'output', level: 'warn', text }),
     });
     this.attachments.changed.on(() => this.changed.emit());
     // A person who uses the browser makes no tool calls, so its activity is the occasion to look for new servers.
@@ -198,10 +198,10 @@ export class Servers {
     await this.detach();
   }
 
-  private async connect(listener: Listener, roots: readonly string[]): Promise<NodeServer> {
+  private async connect(listener: Listener, roots: readonly string[], refusal?: ToolError): Promise<NodeServer> {
     const { monitors, secrets, log } = this.environment;
     await maskEnvFiles(listener.cwd, secrets).catch(ignore);
-    const inspector = await openInspector(listener, log);
+    const inspector = await openInspector(listener, log, refusal);
     const name = nameOf({ ...listener, ports: listener.ports.filter((port) => port !== inspector.port) });
     this.processNames.add(name);
     const accept = (event: ProbeEvent): event is Occurrence => {

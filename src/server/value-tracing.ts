@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import http from 'node:http';
 import https from 'node:https';
 import { finished } from 'node:stream/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { untilAborted } from '../base/async';
 import { ignore } from '../base/errors';
 import { isLoopback } from '../base/loopback';
@@ -46,6 +47,7 @@ async function repeat(
 /** Records the lines that attached servers run for a request. There is one recording at a time. */
 export class ValueTracing {
   private recordings: LineRecording[] = [];
+  private wanted: Wanted = {};
   private standby: NodeJS.Timeout | undefined;
 
   constructor(private readonly threads: () => ServerThread[]) {}
@@ -53,7 +55,7 @@ export class ValueTracing {
   /** Sends a GET again, and records it. If the signal aborts first, it gives what was recorded until then. */
   async recordRepeat(request: RequestRecord, wanted: Wanted, signal: AbortSignal): Promise<RecordedRequest> {
     const token = randomUUID();
-    const recordings = this.replace();
+    const recordings = this.replace(wanted);
     try {
       const work = this.start(recordings, { token }, wanted).then(() => repeat(request, token, signal));
       await untilAborted(work, signal).catch((error: unknown) => {
@@ -67,16 +69,23 @@ export class ValueTracing {
 
   /** For a request that must not be sent again: records the next ones like it that the page sends. */
   async recordNext({ method, url }: RequestRecord, wanted: Wanted): Promise<void> {
-    const recordings = this.replace();
+    const recordings = this.replace(wanted);
     this.standby = setTimeout(() => this.stop(), STANDBY_MINUTES * 60_000).unref();
     await this.start(recordings, { method, url }, wanted);
   }
 
-  /** What `recordNext` has of the request with one of these keys. Finding it ends the recording. */
-  recorded(keys: string[]): RecordedRequest | undefined {
+  /**
+   * What `recordNext` has of the request with one of these keys. Finding it ends the recording. The steps only tell where
+   * the value was that the server searched for, so they answer no question about another.
+   */
+  recorded(keys: string[], wanted: Wanted): RecordedRequest | 'other value' | undefined {
     const found = merged(this.recordings, ({ requestKey = '' }) => keys.includes(requestKey), false);
-    if (found.steps.length) this.stop();
-    return found.steps.length ? found : undefined;
+    if (!found.steps.length) return undefined;
+    this.stop();
+    // The value at one path may differ from one response to the next.
+    const isSame =
+      wanted.path === undefined ? isDeepStrictEqual(wanted, this.wanted) : wanted.path === this.wanted.path;
+    return isSame ? found : 'other value';
   }
 
   stop(): void {
@@ -84,8 +93,9 @@ export class ValueTracing {
     for (const recording of this.recordings) recording.dispose();
   }
 
-  private replace(): LineRecording[] {
+  private replace(wanted: Wanted): LineRecording[] {
     this.stop();
+    this.wanted = wanted;
     return (this.recordings = this.threads().map((thread) => new LineRecording(thread)));
   }
 

@@ -1,11 +1,14 @@
 import { hasCode, messageOf } from '../base/errors';
-import type { Secrets } from '../base/secrets';
+import { isSecret } from '../base/secret-rules';
+import { MASK, type Secrets } from '../base/secrets';
 import { clip, oneLine } from '../base/text';
 import type { Monitors } from '../monitors/monitors';
 import type { Operation } from '../page/operation';
 import type { RequestRecord } from '../protocol/monitor';
 import type { ServerInfo } from '../protocol/server';
 import { keysOf, reachedLocalServer } from '../server/correlation';
+import type { RecordedStep } from '../server/node/line-recording';
+import type { Variable } from '../server/probe/events';
 import { valueText } from '../server/probe/format';
 import type { Wanted } from '../server/probe/value-search';
 import type { Servers } from '../server/servers';
@@ -78,7 +81,7 @@ async function crossingOf(
   for (const { request_id: id = 0, json_path: path = '' } of ends) {
     const request = history?.request(id);
     const body = request && isServed(request) ? await bodyOf(request) : undefined;
-    if (request && body !== undefined) return { request, wanted: wantedAt(parsed(body), path) };
+    if (request && body !== undefined) return { request, wanted: { ...wantedAt(parsed(body), path), path } };
   }
 
   // A framework hands server-rendered data to a component from code that is not traced.
@@ -104,14 +107,29 @@ async function crossingOf(
   return undefined;
 }
 
-function hopOf({ frame, value, operands }: OriginLine, { secrets }: Services): Hop {
+/** The values that had a secret's name anywhere in the request. A trail shows them under other names too, or under none. */
+function secretValuesIn(steps: RecordedStep[]): string[] {
+  const variables = steps.flatMap(({ locals, operands, holders }) => [
+    ...locals,
+    ...operands,
+    ...holders.map(({ path, value }): Variable => [path, value]),
+  ]);
+  return [...new Set(variables.filter(([name, value]) => isSecret(name, value)).map(([, value]) => value))];
+}
+
+function hopOf({ frame, value, operands }: OriginLine, secrets: Secrets, secretValues: string[]): Hop {
   const { path, file, line, column, code = '' } = frame;
   const isObject = (text: string) => /[[{]/.test(text[0] ?? '') || /^\w+ \{/.test(text);
   const plainFirst = operands
     .toSorted((a, b) => Number(isObject(a[1])) - Number(isObject(b[1])))
     .slice(0, MAX_OPERANDS);
+  // A string is also masked inside an object's preview.
+  const hide = (text: string) =>
+    secretValues.includes(text)
+      ? MASK
+      : secretValues.reduce((rest, one) => (one.startsWith('"') ? rest.replaceAll(one, `"${MASK}"`) : rest), text);
   const shorten = (name: string, text: string) =>
-    clip(secrets.mask({ [name]: text })[name] ?? '', isObject(text) ? MAX_LENGTH.object : MAX_LENGTH.value);
+    clip(secrets.mask({ [name]: hide(text) })[name] ?? '', isObject(text) ? MAX_LENGTH.object : MAX_LENGTH.value);
   const values = operands
     .filter((one) => plainFirst.includes(one))
     .map(([name, text]) => ({ name, value: shorten(name, text) }));
@@ -141,13 +159,14 @@ async function record(
 ): Promise<RecordedRequest | string> {
   const name = requestText(request);
   if (!servers.threads().length) return ATTACH;
-  const recorded = servers.tracing.recorded(keysOf(request));
-  if (recorded) return recorded;
+  const recorded = servers.tracing.recorded(keysOf(request), wanted);
+  if (typeof recorded === 'object') return recorded;
   if (op.tab.state.debugging.debugger.breakpoints.some(({ onServer }) => onServer))
     return 'To follow it into the server, first remove the breakpoints there.';
   if (request.method !== 'GET') {
     await op.wait(servers.tracing.recordNext(request, wanted));
-    return `${name} may change something, so it is not sent again. The server records the next one, for ${STANDBY_MINUTES} minutes: repeat the action if that is safe, then ask again.`;
+    const reason = recorded ? 'was recorded for another value. It may' : 'may';
+    return `${name} ${reason} change something, so it is not sent again. The server records the next one, for ${STANDBY_MINUTES} minutes: repeat the action if that is safe, then ask again.`;
   }
   const signal = AbortSignal.any([
     op.signal,
@@ -180,7 +199,10 @@ async function crossToServer(op: Operation, crossing: Crossing, services: Servic
       ? 'no variable of your code held it. It may differ each time, or come straight from a library.'
       : 'none of your code ran in an attached server.';
   const note = `On the server (${run}${recording.isPartial ? '; recorded only in part' : ''}), ${outcome}`;
-  return { request_id: request.id, note, recorded: true, hops: found.map((line) => hopOf(line, services)) };
+  const { secrets } = services;
+  const secretValues = secrets.shown ? [] : secretValuesIn(recording.steps);
+  const hops = found.map((line) => hopOf(line, secrets, secretValues));
+  return { request_id: request.id, note, recorded: true, hops };
 }
 
 /**

@@ -69,7 +69,7 @@ export class DebugTarget {
     );
     const hold = this.shared.hold({ pauses: true });
     this.owned.add(hold);
-    if (owner.server) this.owned.add(owner.server.thread.useBreakpoints());
+    if (owner.server) this.owned.add(owner.server.thread.useDebugger());
     // Our injected scripts have no URL.
     if (!owner.server) session.post('Debugger.setBlackboxPatterns', { patterns: LIBRARY_URLS, skipAnonymous: true });
     this.configure();

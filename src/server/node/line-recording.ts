@@ -48,6 +48,7 @@ export class LineRecording {
   private readonly entered = new Set<string>();
   private readonly owned = new Disposables();
   private isDisposed = false;
+  private resumptions = 0;
 
   constructor(private readonly thread: ServerThread) {}
 
@@ -56,6 +57,7 @@ export class LineRecording {
     this.owned.add(
       this.thread.useBreakpoints(),
       session.on('Debugger.paused', (event) => this.paused(event)),
+      session.on('Debugger.resumed', () => this.resumptions++),
     );
     const starts = await scripts.functionStarts();
     this.isPartial = starts.length > MAX_FUNCTIONS;
@@ -82,15 +84,28 @@ export class LineRecording {
   }
 
   private paused({ reason, callFrames: [call], hitBreakpoints = [] }: Protocol.Debugger.PausedEvent): void {
-    const { session, ownsInspector, hasOtherUsers } = this.thread;
+    const { resumptions } = this;
     const own = hitBreakpoints.filter((id) => this.passes.has(id));
-    const resume = () => session.post('Debugger.resume');
+    // If another session has resumed meanwhile, the thread may be in a new pause.
+    const resume = () => resumptions === this.resumptions && this.thread.session.post('Debugger.resume');
     if (call && own.length) {
       // One of the user's breakpoints on the same line keeps the pause.
       void this.record(call, own)
         .catch(ignore)
         .then(() => own.length === hitBreakpoints.length && resume());
-    } else if (reason === 'other' && ownsInspector && !hasOtherUsers) resume(); // A `debugger` statement.
+    } else if (call && reason === 'other' && !hitBreakpoints.length)
+      this.isUnattendedStatement(call.location).then((isUnattended) => isUnattended && resume(), ignore);
+  }
+
+  /** V8 reports another session's breakpoint just as it does a `debugger` statement, so only the code tells them apart. */
+  private async isUnattendedStatement(start: Location): Promise<boolean> {
+    const { session, probe } = this.thread;
+    const end = { ...start, columnNumber: (start.columnNumber ?? 0) + 1 };
+    const [{ locations }, isDebugged] = await Promise.all([
+      session.send('Debugger.getPossibleBreakpoints', { start, end }),
+      probe.call('isDebugged'),
+    ]);
+    return !isDebugged && locations.some(({ type }) => type === 'debuggerStatement');
   }
 
   private async record(call: Protocol.Debugger.CallFrame, breakpointIds: string[]): Promise<void> {

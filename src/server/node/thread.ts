@@ -41,6 +41,7 @@ export class ServerThread {
   private readonly recorder: Recorder;
   private readonly pauses: ExceptionPauses;
   private breakpointUsers = 0;
+  private debuggers = 0;
   private mayStayPaused = false;
 
   static async start(session: CdpSession, host: ThreadHost): Promise<ServerThread> {
@@ -104,6 +105,20 @@ export class ServerThread {
   useBreakpoints(): Disposable {
     if (++this.breakpointUsers === 1) this.session.post('Debugger.setBreakpointsActive', { active: true });
     return { dispose: () => --this.breakpointUsers === 0 && this.releaseBreakpoints() };
+  }
+
+  /** As `useBreakpoints`, for a tab's debugger. The probe is told, so that no engine's trace resumes its pauses. */
+  useDebugger(): Disposable {
+    const count = (change: number) =>
+      void this.probe.call('setDebugging', this.binding, (this.debuggers += change) > 0).catch(ignore);
+    count(1);
+    const breakpoints = this.useBreakpoints();
+    return {
+      dispose: () => {
+        count(-1);
+        breakpoints.dispose();
+      },
+    };
   }
 
   private async join(): Promise<void> {

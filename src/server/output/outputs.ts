@@ -40,8 +40,11 @@ export class ServerOutputs {
   private readonly started = Date.now();
   private disposed = false;
 
-  constructor(private readonly environment: OutputEnvironment) {
-    environment.servers.flushers.push((requests) => this.catchUp(requests));
+  constructor(private readonly environment: OutputEnvironment) {}
+
+  /** Starts looking for `run` commands, and has reports wait for output. */
+  start(): void {
+    this.environment.servers.flushers.push((requests) => this.catchUp(requests));
     this.schedule(0);
   }
 

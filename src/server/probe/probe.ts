@@ -13,6 +13,8 @@ interface Client {
   missedHeartbeats: number;
   /** Characters sent since its last heartbeat, which an engine that has stalled leaves in the server's memory. */
   unread: number;
+  /** One of its tabs has a debugger, which shows the pause at a `debugger` statement. */
+  isDebugging?: boolean;
 }
 
 const FLUSH_DELAY_MS = 20;
@@ -83,6 +85,15 @@ export class Probe {
     this.clients.delete(binding);
     if (!this.clients.size) this.dispose();
     return !this.clients.size && this.originalPort !== undefined;
+  }
+
+  setDebugging(binding: string, isDebugging: boolean): void {
+    const client = this.clients.get(binding);
+    if (client) client.isDebugging = isDebugging;
+  }
+
+  isDebugged(): boolean {
+    return [...this.clients.values()].some(({ isDebugging }) => isDebugging);
   }
 
   /** Called while the thread is paused at an exception. */

@@ -6,6 +6,8 @@ export interface Wanted {
   value?: unknown;
   /** Its property name there. */
   key?: string;
+  /** Its whole path there. */
+  path?: string;
   /** For a page: a text that shows the value, maybe among other words. */
   text?: string;
 }
