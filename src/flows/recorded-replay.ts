@@ -23,7 +23,14 @@ export async function replayRecorded(
   const tab = await tabOrNew(context, args.tab_id);
   const record = (action: string) => context.callTool('record', { action, tab_id: tab.id, path: videoPath });
   const started = await record('start').then(ignore, toToolError);
+  // What the tab showed before the flow's first page loaded is no part of the replay.
+  const firstLoad = tab.frames.navigated.on(({ frame, newDocument }) => {
+    if (frame.parent || !newDocument || started) return;
+    firstLoad.dispose();
+    tab.state.video?.restart();
+  });
   const stop = async (): Promise<{ text: string; video?: Video }> => {
+    firstLoad.dispose();
     const saved = started ?? (await record('stop').catch(toToolError));
     // A replay that was cancelled cannot save its video, and must not leave it running.
     if (!started) tab.state.discardVideo();

@@ -246,7 +246,7 @@ export class Replay {
     );
     const failedSteps = [
       ...problems.filter(isPresent).map(({ step }) => step),
-      ...expectations.flatMap(({ state, expected }) => (state === 'fails' ? (expected.step ?? flow.steps.length) : [])),
+      ...expectations.flatMap(({ state, expected }) => (state === 'fails' ? (expected.step ?? []) : [])),
     ];
     const steps = flow.steps.map((step, at): StepResult => {
       const [number, duration] = [at + 1, this.durations[at]];

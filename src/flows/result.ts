@@ -26,7 +26,7 @@ export interface StepResult {
   /** Counts from 1. */
   number: number;
   text: string;
-  /** `failed` happened, and has a problem or a failing expectation. `stopped` could not be done. */
+  /** `failed` happened, and has a problem or a failing expectation of its own. `stopped` could not be done. */
   outcome: 'passed' | 'failed' | 'stopped' | 'skipped';
   /** In the flow's file. */
   line?: number;

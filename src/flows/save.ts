@@ -260,6 +260,8 @@ export async function saveFlow({ file, name, from, expect: given = [] }: SaveOpt
     `Saved ${plural(steps.length, 'step')} to ${shownPath(file, paths)}, with ${plural(problems.length, 'problem')}${problems.length ? ':' : '.'}`,
     ...problems.map((problem) => `  ${problemText(problem)}${problem.at ? ` at ${problem.at}` : ''}`),
     ...expectations.map(expectationLine),
+    expectations.length < expect.length &&
+      'Expectations for earlier steps are saved, and only a replay can check them.',
     !problems.length && !expect.length && 'It has nothing to fail on. For a wrong value, save again with expect.',
     held.size > 0 && `It includes: ${[...held].join(', ')}.`,
     ...left_out.map((reason) => `Left out: ${reason}.`),

@@ -28,7 +28,7 @@ declare module '../tools/definition' {
 }
 
 const MAX_LISTED = 30;
-const TEST_EXTENSIONS = ['.ts', '.js', '.mjs', '.mts'];
+const EXPORT_EXTENSIONS = ['.ts', '.js', '.mjs', '.mts', '.html'];
 
 const schema = z.object({
   action: z.enum(['list', 'save', 'replay', 'export']),
@@ -105,7 +105,7 @@ async function exportReport(args: Args, context: ToolContext) {
 }
 
 async function exportTest(args: Args, { paths, sites }: ToolContext) {
-  const file = paths.writable(testFile(args), TEST_EXTENSIONS, /Exported by Web Debug/);
+  const file = paths.writable(testFile(args), EXPORT_EXTENSIONS, /Exported by Web Debug/);
   const flow = await readFlow(await findFlow({ name: args.name }, paths));
   const withFullUrl = (step: Step): Step =>
     step.tool === 'navigate' && step.arguments?.url && !step.arguments.url.includes('://')

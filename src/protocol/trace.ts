@@ -92,7 +92,7 @@ export interface RecordingGaps {
 
 export interface Trail extends RecordingGaps {
   /** How the subject was tied to the code. */
-  found: 'element' | 'library_element' | 'value' | 'absent' | 'nothing';
+  found: 'element' | 'library_element' | 'value' | 'computed' | 'other' | 'absent' | 'nothing';
   writtenAt?: SitePosition;
   hops: TrailHop[];
   lastChange?: UserInput | 'load';

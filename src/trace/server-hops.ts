@@ -184,7 +184,8 @@ async function crossToServer(op: Operation, crossing: Crossing, services: Servic
   // Behind a proxy that is not Node, the response's key shows that an attached server answered.
   const server = keysOf(request).length ? undefined : (await op.wait(services.servers.list())).find(isNode);
   if (!keysOf(request).length && server?.state !== 'attached') {
-    return server && { request_id: request.id, note: ATTACH, hops: [] };
+    const earlier = `${requestText(request)} did not pass through an attached server, or was sent before it was attached. Reload the page or repeat the action, then ask again.`;
+    return server && { request_id: request.id, note: services.servers.threads().length ? earlier : ATTACH, hops: [] };
   }
   await services.servers.ready();
   const recording = await record(op, crossing, services.servers);

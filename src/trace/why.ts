@@ -26,6 +26,8 @@ export interface WhyAnswer extends Chain, Gaps {
    * - `element`: the user's code draws the element.
    * - `library_element`: a library draws it, inside a component that the user's code uses.
    * - `value`: only an equal value was found in the recording.
+   * - `computed`: the value is not on the page, and this is where it was last computed.
+   * - `other`: the element does not show the value. The trail is that of what it does show.
    * - `absent`: the value is not on the page, and a condition that keeps it off was found.
    * - `nothing`: no traced code made it.
    */
@@ -69,6 +71,10 @@ function heading({ subject, found, written_at: written, server }: WhyAnswer, hop
       return `${subject} is a library's own element, drawn for your ${place ?? 'code'}`;
     case 'value':
       return `${subject} was last computed here, going by equal values:`;
+    case 'computed':
+      return `${subject} is not shown, and no test was found that keeps it off the page. It was last computed here, going by equal values:`;
+    case 'other':
+      return `${subject} is not shown. What the element shows instead ${place ? `is written at ${place}` : 'comes from:'}`;
     case 'absent':
       return `${subject} is not shown. What keeps it off the page:`;
     case 'nothing':

@@ -73,6 +73,35 @@ describe('why', () => {
     expect(await why({ value: 'Zebra' })).toMatch(/^No traced code made "Zebra".*inspect/);
   });
 
+  test('a value that the element lacks is not blamed on what has nothing to do with it', async () => {
+    const name = await open(
+      '<input id=amount><p id=count></p><p id=rows></p><p id=date></p>',
+      `const all = [{ title: 'Taxi' }, { title: 'Hotel' }, { title: 'Lunch' }];
+const size = 3, MONTHS = ['Jan', 'Feb', 'Mar', 'Apr'];
+const page = all.slice(0, size - 1);
+rows.textContent = page.map((row) => row.title).join();
+count.textContent = page.length;
+if (page.length > 5) document.title = 'Page 3 of 999';
+amount.oninput = (event) => void event.target.value;
+const [, month] = '2026-03'.split('-').map(Number);
+date.textContent = MONTHS[month];`,
+    );
+    await engine.text('fill', { selector: '#amount', value: '999' });
+    for (const value of ['3', '999']) {
+      const text = await why({ selector: '#count', value });
+      expect(text).toMatch(
+        new RegExp(`^"${value}" in .* is not shown\\. What the element shows instead is written at ${name}:5`),
+      );
+      expect(text).not.toMatch(/:[67] |dropped/);
+    }
+    expect(await why({ selector: '#rows', value: 'Lunch' })).toMatch(
+      new RegExp(`${name}:3 .*\n +! This dropped 1 of 3, such as \\{title: "Lunch"`),
+    );
+    const date = await why({ selector: '#date' });
+    expect(date).toContain(`${name}:8`);
+    expect(date).not.toMatch(/inferred|not traced/);
+  });
+
   test('a stale closure, and no such claim when the value is meant to be a copy', async () => {
     const name = await open(
       '<button id=up>Up</button><button id=show>Show</button><button id=save>Save</button><p id=out></p><p id=saved></p>',
@@ -154,6 +183,12 @@ test('calls gives arguments, results and requests, or says that no handler ran',
   );
   await engine.text('click', { selector: '#idle' });
   expect(await calls()).toMatch(/^The click on button "Idle" ran none of your functions/);
+});
+
+test('calls names an optional callback that is not there', async () => {
+  await open('<button id=go>Go</button>', `const { onExport } = {};\ngo.onclick = () => onExport?.();`);
+  await engine.text('click', { selector: '#go' });
+  expect(await calls()).toMatch(/onExport\(?\)?: undefined .*which ended the call/);
 });
 
 test('values gives each pass of a line, or what kept it from running', async () => {

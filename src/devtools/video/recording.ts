@@ -26,6 +26,7 @@ export class VideoRecording implements Disposable {
   private view = SIZE;
   private pointer: VideoFrame['pointer'];
   private isRunning = true;
+  private restarts = false;
 
   constructor(
     tab: Tab,
@@ -58,6 +59,11 @@ export class VideoRecording implements Disposable {
     return this.frames.at(-1)?.time ?? 0;
   }
 
+  /** Forgets what it has, as soon as there is a new picture to begin with. */
+  restart(): void {
+    this.restarts = true;
+  }
+
   /** Stops taking frames, and keeps those that it has. */
   dispose(): void {
     if (this.isRunning && this.frames.length) this.push();
@@ -86,6 +92,11 @@ export class VideoRecording implements Disposable {
   }
 
   private add(data?: string): void {
+    if (this.restarts && data) {
+      this.frames.length = this.bytes = 0;
+      this.startedAt = this.pointer = undefined;
+      this.restarts = false;
+    }
     this.push(data);
     this.firstFrame.resolve(true);
     this.bytes += data?.length ?? 0;

@@ -147,8 +147,13 @@ export function explainCall({ history, origins, inference }: Dependencies, goal:
   const hasPrimitiveInput = [...(site.kind === 'method' ? [head] : []), ...args].some(
     (operand) => operand && operand.value !== UNKNOWN && !isObject(operand.value),
   );
+  // A part of what a call made from a list or a text is made from it too. A hook's result is remembered state.
+  const isDerived =
+    level?.key !== AWAITED &&
+    !/^(use|inject|get)/.test(site.name) &&
+    (onList || (hasPrimitiveInput && !isObject(value)));
   const computes =
-    !level &&
+    (!level || isDerived) &&
     (hasPrimitiveInput ||
       onList ||
       isMarkup(step.value) ||

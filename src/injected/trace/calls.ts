@@ -199,6 +199,10 @@ class CallLister {
   endingTest(frame: Frame): Step | undefined {
     const exit = this.history.exit(frame) ?? this.history.stepsIn(frame).findLast(({ site }) => site.kind === 'throw');
     if (!exit) return undefined;
+    // `onSave?.()` does nothing where there is no such function.
+    const lastCall = this.history.stepsIn(frame).findLast(({ site }) => isCall(site));
+    const callee = lastCall?.site.kind === 'call' ? this.history.child(lastCall, 0) : undefined;
+    if (callee && callee.value == null && frame.result === undefined) return callee;
     if (exit.site.kind !== 'end')
       return has(exit.site, 'early') && exit.site.guard && has(exit.site.guard, 'test')
         ? this.history.guard(exit)
@@ -223,7 +227,9 @@ class CallLister {
       items
         .filter((item) => items.filter((other) => other.score > item.score).length < MAX_DETAILS)
         .slice(-MAX_DETAILS);
-    const tests = lastOfEach(steps.filter((step) => has(step.site, 'test') && !has(step.site, 'loop')));
+    const tests = lastOfEach(
+      steps.filter((step) => step === ending || (has(step.site, 'test') && !has(step.site, 'loop'))),
+    );
     const branchScore = (step: Step) =>
       step === ending && (step.value || !this.effectsOf(frame).length)
         ? 1

@@ -58,7 +58,17 @@ export class Dependencies {
     const route = step.site.kind === 'object' ? [] : link(step, [], CHOICE);
     if (own?.links.length) return { ...own, links: [...own.links, ...route] };
     const origin = typeof level.key === 'string' ? this.origins.ofProperty(object, level.key, level.value) : undefined;
-    if (origin) return { links: object instanceof Node ? [] : route, origin, writes: own?.writes };
+    const isMissing = level.value === undefined && typeof level.key === 'string' && !(level.key in object);
+    const finding = isMissing
+      ? ({ kind: 'missing_property', key: String(level.key), keys: Object.keys(object).slice(0, 8) } as const)
+      : undefined;
+    if (origin)
+      return {
+        links: object instanceof Node ? [] : route,
+        origin: isMissing ? this.origins.ofValue(object) : origin,
+        finding,
+        writes: own?.writes,
+      };
     if (
       peek(object, '__esModule') === true ||
       Object.getOwnPropertyDescriptor(object, Symbol.toStringTag)?.value === 'Module'
@@ -73,15 +83,7 @@ export class Dependencies {
           : undefined;
     const state = handle && explainHandle(this.history, handle, step, path);
     if (state?.links.length) return state;
-    const isMissing = level.value === undefined && typeof level.key === 'string' && !(level.key in object);
-    if (isMissing) {
-      const finding = {
-        kind: 'missing_property',
-        key: level.key as string,
-        keys: Object.keys(object).slice(0, 8),
-      } as const;
-      return { links: link(step, [], { relation: 'choice', weight: 0.85 }), finding, writes: own?.writes };
-    }
+    if (finding) return { links: link(step, [], { relation: 'choice', weight: 0.85 }), finding, writes: own?.writes };
     const answer = this.explainStep(goal, identityOnly);
     return { ...answer, writes: own?.writes?.length ? own.writes : (state?.writes ?? answer.writes) };
   }

@@ -1,8 +1,9 @@
 import { link, type Link } from './goals';
 import type { History, Step } from './history';
-import { holds, isMarkup, isObject, peek, preview, raw, textOf } from './objects';
+import { holds, isMarkup, isObject, peek, preview, raw, same, textOf } from './objects';
 import type { Frame } from './recording';
-import { descendants, has } from './sites';
+import { isRender } from './renders';
+import { descendants, has, isCall } from './sites';
 
 /** Finds the conditions that left items out of a list. */
 
@@ -85,7 +86,9 @@ export function rejectionsOf(history: History, text: string): Link[] {
     const call = history.callSite(frame);
     const isFilter = call?.site.name === 'filter';
     const returnedNothing =
-      frame.exitSeq > 0 && history.exit(frame)?.site.kind === 'return' && showsNothing(frame.result);
+      frame.result !== undefined &&
+      showsNothing(frame.result) &&
+      (isRender(history, frame) || call?.site.name === 'map');
     const item = isFilter || returnedNothing ? frame.args.find(hasText) : undefined;
     if (item === undefined) continue;
     const siblings = call ? history.framesUnder(call) : [frame];
@@ -101,5 +104,31 @@ export function rejectionsOf(history: History, text: string): Link[] {
       add.site,
       droppedByGuard(history, add).filter(({ step }) => hasText(subjectOf(history, step))),
     );
-  return [...bySite.values()].flat();
+  const tests = [...bySite.values()].flat();
+  return tests.length ? tests : lostByCall(history, hasText);
+}
+
+/** The first call, such as a `slice` or a function that removes duplicates, whose list no longer has an item that it was given. */
+function lostByCall(history: History, hasText: (item: unknown) => boolean): Link[] {
+  const itemsOf = (step: Step | undefined) =>
+    Array.isArray(raw(step?.value)) ? (raw(step?.value) as unknown[]) : undefined;
+  const latest = new Map<unknown, Step>();
+  for (const step of history.steps)
+    if (isCall(step.site) && step.site.name !== 'map' && itemsOf(step)) latest.set(step.site, step);
+  for (const step of [...latest.values()].sort((a, b) => a.seq - b.seq)) {
+    const kept = itemsOf(step) ?? [];
+    const given = history
+      .children(step)
+      .map(itemsOf)
+      .find(
+        (items) =>
+          items?.some(hasText) &&
+          items.length > kept.length &&
+          kept.every((one) => items.some((item) => same(item, one))),
+      );
+    if (!given || kept.some(hasText)) continue;
+    const [own] = step.site.kind === 'call' ? history.framesUnder(step) : [];
+    return asDropped((own && history.exit(own)) ?? step, given.length - kept.length, given.length, given.find(hasText));
+  }
+  return [];
 }

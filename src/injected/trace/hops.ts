@@ -133,7 +133,7 @@ export function hopsOf(history: History, nodes: SliceNode[]): TrailHop[] {
         .toReversed()
         .flatMap((node) =>
           node.findings
-            .filter(({ kind }) => kind !== 'missing_property' || node.isDirect)
+            .filter(({ kind }) => kind !== 'missing_property' || node.isDirect || node.origin)
             .map((finding) => [finding.kind, finding]),
         ),
     );

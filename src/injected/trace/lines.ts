@@ -66,7 +66,7 @@ function passesOf(history: History, sites: Site[], limit: number): Pick<LinePass
 export function sitesByLine(history: History, { script, source }: ScriptSource): Map<number, Site[]> {
   const lines = new Map<number, Site[]>();
   for (const site of history.sites.inScripts((id) => id === script))
-    if (site.source === source && site.line) addTo(lines, site.line, site);
+    if (site.source === source && site.line && site.kind !== 'end') addTo(lines, site.line, site);
   return lines;
 }
 

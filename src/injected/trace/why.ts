@@ -9,9 +9,10 @@ import { lastChange } from './inputs';
 import { SinkFinder, type Sinks } from './sinks';
 import { placeOf } from './places';
 import type { Site } from './sites';
-import { slice } from './slice';
+import { ancestors, slice } from './slice';
 
 const MAX_FOCUS_LENGTH = 200;
+const MIN_MISSING_LENGTH = 2;
 
 function shownBy(element: Element): string {
   const { value } = element as Partial<HTMLInputElement>;
@@ -40,29 +41,38 @@ function guardsOfLiteral(history: History, text: string): Link[] {
   const exact = literals.filter(
     ({ name }) => name.slice(1, -1).trim().split(' ').includes(text) || name.slice(1, -1).trim() === text,
   );
-  return (exact.length ? exact : literals).flatMap((literal) => {
+  return (exact.length || !/\p{L}{3}/u.test(text) ? exact : literals).flatMap((literal) => {
     let site: Site = literal;
     while (site.parent && site.parent.guard === literal.guard && site.parent.kind !== 'logical') site = site.parent;
     return link(blockedBy(history, site), [], { relation: 'condition' });
   });
 }
 
-function sinksOf(history: History, element: Element | undefined, value: string | undefined): Sinks {
+function sinksOf(dependencies: Dependencies, element: Element | undefined, value: string | undefined): Sinks {
+  const { history } = dependencies;
   const finder = new SinkFinder(history);
   const shown = element ? shownBy(element) : document.body?.innerText;
   const isShown = value === undefined || shown?.includes(value) || element?.outerHTML.includes(value);
-  const absent = isShown ? [] : [...rejectionsOf(history, value), ...guardsOfLiteral(history, value)];
   const sinks = element && finder.find(element);
-  if (absent.length)
-    return {
-      found: 'absent',
-      written: sinks?.written,
-      links: [...absent, ...(sinks?.links ?? []).map((one) => ({ ...one, weight: one.weight * 0.7 }))],
-    };
-  if (sinks && sinks.found !== 'nothing') return sinks;
-  const text = value ?? shown?.slice(0, MAX_FOCUS_LENGTH);
-  const links = text ? finder.withText(text) : [];
-  return { found: links.length ? 'value' : 'nothing', links };
+  // A short text or a number is part of too many things to be looked for.
+  const isTelling = !isShown && value.length >= MIN_MISSING_LENGTH;
+  const causes = isTelling ? [...rejectionsOf(history, value), ...guardsOfLiteral(history, value)] : [];
+  if (!sinks || sinks.found === 'nothing') {
+    if (causes.length) return { found: 'absent', links: causes };
+    const text = value ?? shown?.slice(0, MAX_FOCUS_LENGTH);
+    const links = text ? finder.withText(text) : [];
+    return { found: !links.length ? 'nothing' : isShown ? 'value' : 'computed', links };
+  }
+  if (isShown) return sinks;
+  // What dropped the value somewhere else says nothing about this element.
+  const onTrail = causes.length
+    ? slice(dependencies, sinks.links).filter(
+        (node) => ![node, ...ancestors(node)].some(({ relation }) => relation === 'caller'),
+      )
+    : [];
+  const related = causes.filter((cause) => onTrail.some(({ step }) => step.site === cause.step.site));
+  const others = sinks.links.map((one) => ({ ...one, weight: one.weight * 0.7 }));
+  return related.length ? { ...sinks, found: 'absent', links: [...related, ...others] } : { ...sinks, found: 'other' };
 }
 
 /** The innermost element that shows a text. */
@@ -76,10 +86,14 @@ function elementShowing(text: string): Element | undefined {
 
 export function explain(history: History, given: Element | undefined, value: string | undefined): Trail {
   const element = given ?? (value ? elementShowing(value) : undefined);
-  const { found, written, links } = sinksOf(history, element, value);
   const dependencies = new Dependencies(history);
+  const { found, written, links } = sinksOf(dependencies, element, value);
   const text = element && shownBy(element);
-  const nodes = slice(dependencies, links, value ?? (text && text.length <= MAX_FOCUS_LENGTH ? text : undefined));
+  const nodes = slice(
+    dependencies,
+    links,
+    (found === 'other' ? undefined : value) ?? (text && text.length <= MAX_FOCUS_LENGTH ? text : undefined),
+  );
   addFindings(dependencies, nodes);
   const writtenAt = written && [written, ...nodes.map(({ step }) => step)].find(({ site }) => site.line > 0);
   return {

@@ -67,6 +67,8 @@ export function headingOf(answer: Answer): string {
     element: t('Where {0} comes from:', subject),
     library_element: t("{0} is a library's own element. Your code uses it here:", subject),
     value: t('Going by equal values, {0} was last computed here:', subject),
+    computed: t('{0} is not shown. Going by equal values, it was last computed here:', subject),
+    other: t('{0} is not shown. Where what is shown instead comes from:', subject),
     absent: t('{0} is not shown. What keeps it off the page:', subject),
     nothing: t('None of your code made {0}. It is in the HTML that the server sent, or a library made it.', subject),
   }[answer.found];
