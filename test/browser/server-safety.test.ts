@@ -1,12 +1,10 @@
-import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import WebSocket from 'ws';
 import { INSPECTOR_PORTS } from '../../src/server/probe/events';
 import { runCli } from '../support/cli';
 import { startEngine, useEngine } from '../support/engine';
-import { lineOf, startServer, writeFiles } from '../support/servers';
+import { connectDebugger, lineOf, startServer, writeFiles } from '../support/servers';
 
 const FILES = {
   'app.cjs': `const http = require('node:http');
@@ -136,12 +134,7 @@ describe('a value trace', () => {
 
   test("leaves another debugger's breakpoint alone", async () => {
     const server = await start(['--inspect=0']);
-    const socket = new WebSocket(/ws:\S+/.exec(server.output())[0]);
-    onTestFinished(() => socket.terminate());
-    await once(socket, 'open');
-    const events = [];
-    socket.on('message', (message) => events.push(JSON.parse(message).method));
-    const command = (method, params = {}) => socket.send(JSON.stringify({ id: 1, method, params }));
+    const { events, command } = await connectDebugger(server);
     const lineNumber = Number(lineOf(FILES, 'app.cjs', "return 'other'").split(':')[1]) - 1;
     command('Debugger.enable');
     command('Debugger.setBreakpointByUrl', { urlRegex: 'app.cjs$', lineNumber });

@@ -1,12 +1,10 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import WebSocket from 'ws';
 import { startEngine, temporaryFolder, useEngine } from '../support/engine';
 import { CLI } from '../support/mcp';
-import { SHOP, lineOf, send, startServer, writeFiles } from '../support/servers';
+import { SHOP, connectDebugger, lineOf, send, startServer, writeFiles } from '../support/servers';
 
 const engine = useEngine();
 const KEY = 'pk_9f8e7d6c5b4a39281706';
@@ -335,12 +333,7 @@ describe('processes', () => {
 
   test('another debugger keeps its pauses and its port', async () => {
     const server = await start(['--inspect=0']);
-    const socket = new WebSocket(/ws:\S+/.exec(server.output())[0]);
-    onTestFinished(() => socket.terminate());
-    await once(socket, 'open');
-    const events = [];
-    socket.on('message', (message) => events.push(JSON.parse(message).method));
-    const command = (method) => socket.send(JSON.stringify({ id: 1, method }));
+    const { events, command } = await connectDebugger(server);
     command('Debugger.enable');
     expect(await attachAndOpen(server)).toContain('Its inspector was open already');
     expect(await send(engine, [order(3)])).toContain(`at ${THROW}`);

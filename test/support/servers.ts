@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, vi } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
+import WebSocket from 'ws';
 import { platform } from '../../src/server/processes';
 
 export function writeFiles(folder, files) {
@@ -40,6 +41,16 @@ export async function startServer(cwd, args, { env = {}, command = process.execP
       await ended;
     },
   };
+}
+
+/** Another debugger, on a server that was started with `--inspect`. */
+export async function connectDebugger(server) {
+  const socket = new WebSocket(/ws:\S+/.exec(server.output())[0]);
+  onTestFinished(() => socket.terminate());
+  await once(socket, 'open');
+  const events = [];
+  socket.on('message', (message) => events.push(JSON.parse(message).method));
+  return { events, command: (method, params = {}) => socket.send(JSON.stringify({ id: 1, method, params })) };
 }
 
 /** `file:line` of the first line that holds the text. */
