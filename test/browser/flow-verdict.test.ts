@@ -34,7 +34,8 @@ describe('the verdict', () => {
     expect(await flow('save', { expect: expected })).toContain('Expectation 1 fails');
     const before = await web.data('flow', { action: 'replay', name: 'test' });
     expect(before).toMatchObject({ verdict: 'failed', clean: false, differences: [] });
-    expect(before.steps.map(({ outcome }) => outcome)).toEqual(['passed', 'failed']);
+    // An expectation about the end is no fault of the last step.
+    expect(before.steps.map(({ outcome }) => outcome)).toEqual(['passed', 'passed']);
     const fileLines = fs.readFileSync(file(), 'utf8').split('\n');
     expect(fileLines[before.steps[1].line]).toContain('"tool": "click"');
     expect(fileLines[before.expectations[0].line]).toContain('#total');

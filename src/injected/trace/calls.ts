@@ -186,8 +186,10 @@ class CallLister {
       const isLast = site.parent?.kind === 'return' && step.value === undefined;
       if (site.kind === 'assign')
         return site.children[0]?.kind === 'member' || site.children[0]?.binding?.owner !== site.owner;
+      const isSkipped = site.kind === 'call' && this.history.child(step, 0)?.value === undefined;
       return (
         isCall(site) &&
+        !isSkipped &&
         (has(site, 'statement') || isLast) &&
         !NO_EFFECT.test(site.name) &&
         !this.history.framesUnder(step).length
