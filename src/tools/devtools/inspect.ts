@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
 import { inspectElement, inspectPage } from '../../devtools/inspect/report';
-import type { PageElement } from '../../page/document';
+import { acrossNavigation, type PageElement } from '../../page/document';
 import { locate } from '../../page/locate';
 import type { Operation } from '../../page/operation';
 import { definePageTool } from '../definition';
@@ -53,13 +53,14 @@ export const inspect = definePageTool({
   async run({ selector, properties, ...args }, { op, services }) {
     const { workspace } = services.monitors.sources;
     if (selector === undefined) return { url: op.tab.url, ...(await inspectPage(op, workspace)) };
-    const element = await locate(op, { ...args, selector });
-    const report = await inspectElement(
-      op,
-      element,
-      workspace,
-      properties?.length ? properties.map(cssName) : undefined,
-    );
+    // A frame that is still loading may change its document between the two.
+    const [element, report] = await acrossNavigation(async () => {
+      const found = await locate(op, { ...args, selector });
+      return [
+        found,
+        await inspectElement(op, found, workspace, properties?.length ? properties.map(cssName) : undefined),
+      ] as const;
+    });
     if (args.highlight) await highlight(op, element);
     return { url: op.tab.url, ...report };
   },
