@@ -90,7 +90,7 @@ export interface InjectedScripts<R extends Representation> {
   };
   'error-details': { detailsOf: (error: R['object']) => ErrorDetails };
   hints: { announceClickables: (eventName: string) => void };
-  journal: { start: () => void };
+  journal: { start: () => void; stop: () => void };
   live: {
     takeSelectMenu: () => SelectMenu | undefined;
     chooseOption: (index: number) => void;

@@ -9,6 +9,10 @@ export const JOURNAL = 'webDebugJournal';
 /** The global of the page's own world that controls the stubs. */
 export const STUBS = '__webDebugStubs';
 
+/** How much of IndexedDB a document copies as it loads. */
+export const MAX_STORE_ROWS = 2000;
+export const MAX_DATABASE_MB = 2;
+
 /** A CSS selector for the document, then one for each shadow root on the way to an element. */
 export type ElementPath = string[];
 
@@ -43,7 +47,7 @@ export interface StoredDatabase<Rows = string> {
     keyPath: string | string[] | null;
     autoIncrement: boolean;
     indexes: { name: string; keyPath: string | string[]; unique: boolean; multiEntry: boolean }[];
-    /** Keys and values. Missing if there were too many. */
+    /** Keys and values. Missing if they were past a limit. */
     rows?: Rows;
   }[];
 }

@@ -36,6 +36,8 @@ function backgroundConfig(config: Config): Config {
     isolated: true,
     idleTimeout: 0,
     attachServers: false,
+    // No agent calls it, and so its tabs keep no journal.
+    toolsets: [],
     args,
   };
 }
@@ -67,8 +69,7 @@ export class Runtime implements Services {
   private readonly listeners = new Disposables();
 
   constructor(
-    /** A host may replace it at any time. Browser options apply from the next launch. */
-    public config: Config,
+    private currentConfig: Config,
     readonly log: Logger,
     { isBackground = false } = {},
   ) {
@@ -85,6 +86,7 @@ export class Runtime implements Services {
           servers: this.servers,
           secrets,
           wantsAsyncStacks: () => !this.config.skipAsyncStacks,
+          wantsJournal: () => this.config.toolsets.includes('devtools'),
         }),
       home,
       outputFolder,
@@ -117,6 +119,16 @@ export class Runtime implements Services {
       this.calls.recorded.on(() => callsEnded++),
       this.calls.completed.on(({ op }) => op?.tab.state.debugging.keepAlive()),
     );
+  }
+
+  /** A host may replace it at any time. Browser options apply from the next launch. */
+  get config(): Config {
+    return this.currentConfig;
+  }
+
+  set config(config: Config) {
+    this.currentConfig = config;
+    for (const tab of this.openTabs()) tab.state.journal.update();
   }
 
   roots(): string[] {

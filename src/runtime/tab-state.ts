@@ -37,6 +37,7 @@ interface Engine {
   secrets: Secrets;
   rewriter: ScriptRewriter;
   wantsAsyncStacks: () => boolean;
+  wantsJournal: () => boolean;
 }
 
 /** A base class, so that the field initializers of `TabState` can use the constructor's arguments. */
@@ -84,7 +85,7 @@ export class TabState extends TabScope {
   readonly emulation = this.own(new Emulation(this.tab));
   readonly debugging = this.own(new Debugging(this.tab, this.engine));
   readonly tracer = this.own(new Tracer(this.tab, this.engine.rewriter));
-  readonly journal = new Journal(this.tab);
+  readonly journal = new Journal(this.tab, this.engine.wantsJournal);
   readonly screencast = this.own(new Screencast(this.tab));
   /** From `record`'s start until its video is saved. It ends with the screencast. */
   video: VideoRecording | undefined;

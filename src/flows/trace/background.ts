@@ -4,6 +4,7 @@ import { ToolError, hasCode, ignore } from '../../base/errors';
 import { Disposables } from '../../base/events';
 import type { Caller } from '../../browser/ownership';
 import type { Tab } from '../../browser/tab';
+import type { CdpSession } from '../../cdp/session';
 import type { Emulated } from '../../devtools/emulation';
 import { settable } from '../../devtools/storage/cookies';
 import type { Monitors } from '../../monitors/monitors';
@@ -15,6 +16,7 @@ import type { PageContext, Services } from '../../tools/definition';
 import type { Dispatcher } from '../../tools/dispatcher';
 import { Approvals, remoteOrigin } from '../../tools/sites';
 import { requestIn, type TraceServices } from '../../trace/reader';
+import { refuseChanges } from './guards';
 import { readPast, type Past } from './past';
 import { Repetition, type Stage } from './repetition';
 import { recordedStreams } from './streams';
@@ -88,6 +90,7 @@ export class Background {
   private engine: BackgroundEngine | undefined;
   private engineSettings: object | undefined;
   private held: { copy: Copy; version?: string; watches: Disposables } | undefined;
+  private readonly guarded = new WeakMap<CdpSession, Promise<unknown>>();
   private readonly queue = new SerialQueue();
   private timer: NodeJS.Timeout | undefined;
 
@@ -187,6 +190,7 @@ export class Background {
     await stage.op.wait(
       Promise.all([
         tab.ready,
+        this.guard(tab.connection.root),
         tab.state.tracer.start(CALLER.id),
         tab.state.emulation.set(emulationOf(past)),
         tab.state.interceptor.inherit(source.tab.state.interceptor),
@@ -201,7 +205,15 @@ export class Background {
     return copy;
   }
 
-  /** A page may send a request as it unloads, when nothing intercepts it any more, so its scripts are stopped first. */
+  private guard(root: CdpSession): Promise<unknown> {
+    const ready =
+      this.guarded.get(root) ??
+      refuseChanges(root, (request) => this.held?.copy.repetition.replies.noteRefused(request));
+    this.guarded.set(root, ready);
+    return ready;
+  }
+
+  /** A page may send a request as it unloads, when its tab intercepts nothing any more, so its scripts are stopped first. */
   private async close(): Promise<void> {
     const { held, engine } = this;
     this.held = undefined;

@@ -2,6 +2,7 @@ import { ignore } from '../../base/errors';
 import type { FrameDocument } from '../../browser/frames';
 import type { Tab } from '../../browser/tab';
 import { callSource } from '../../cdp/injected';
+import type { CdpSession } from '../../cdp/session';
 import type { Emulated } from '../../devtools/emulation';
 import type { Cookie } from '../../devtools/storage/cookies';
 import { ISOLATED_WORLD } from '../../page/document';
@@ -33,6 +34,8 @@ export interface PageJournal {
   emulated: Emulated;
   calls: JournalCall[];
   dialogs: RecordedDialog[];
+  /** It opened another tab or window. */
+  openedTab?: boolean;
   overflowed: boolean;
 }
 
@@ -78,18 +81,54 @@ export class Journal {
   private readonly pages = new Map<string, PageJournal>();
   private noted: ActionTimes | undefined;
 
-  constructor(private readonly tab: Tab) {
-    const script = { source: callSource('journal.start', []), worldName: ISOLATED_WORLD, runImmediately: true };
+  /** The documents' sessions, each with the id of our script while that is installed. */
+  private readonly scripts = new Map<CdpSession, Promise<{ identifier: string } | undefined> | undefined>();
+
+  constructor(
+    private readonly tab: Tab,
+    private readonly isWanted: () => boolean,
+  ) {
     tab.eachTarget(({ session, type }) => {
-      if (type === 'page' || type === 'iframe') session.post('Page.addScriptToEvaluateOnNewDocument', script);
+      if (type !== 'page' && type !== 'iframe') return;
+      this.scripts.set(session, undefined);
+      session.closed.on(() => this.scripts.delete(session));
+      this.update();
     });
-    tab.frames.navigated.on(({ frame, newDocument }) => !frame.parent && newDocument && this.of(frame.document));
+    tab.frames.navigated.on(
+      ({ frame, newDocument }) => !frame.parent && newDocument && this.isOn && this.of(frame.document),
+    );
+    tab.eachTarget(({ session }) => {
+      session.on('Page.windowOpen', () => (this.current.openedTab = true));
+      // A click with a modifier key or the middle button.
+      session.on('Page.frameRequestedNavigation', ({ disposition }) => {
+        if (disposition === 'newTab' || disposition === 'newWindow') this.current.openedTab = true;
+      });
+    });
     let asked: Pick<RecordedDialog, 'type' | 'message'> | undefined;
     tab.session.on('Page.javascriptDialogOpening', ({ type, message }) => (asked = { type, message }));
     tab.session.on('Page.javascriptDialogClosed', ({ result, userInput }) => {
       const { dialogs } = this.current;
       if (asked && dialogs.length < MAX_CALLS) dialogs.push({ ...asked, accepted: result, text: userInput });
     });
+  }
+
+  get isOn(): boolean {
+    return this.isWanted();
+  }
+
+  /** Installs the documents' script, or removes it and all that was kept, after the settings have changed. */
+  update(): void {
+    const { isOn, scripts } = this;
+    if (!isOn) this.pages.clear();
+    for (const [session, installed] of scripts) {
+      if (isOn === (installed !== undefined)) continue;
+      const source = callSource(isOn ? 'journal.start' : 'journal.stop', []);
+      const script = { source, worldName: ISOLATED_WORLD, runImmediately: true };
+      const added = session.send('Page.addScriptToEvaluateOnNewDocument', script).catch(ignore);
+      scripts.set(session, isOn ? added : undefined);
+      for (const one of isOn ? [] : [installed, added])
+        void one?.then((id) => id && session.post('Page.removeScriptToEvaluateOnNewDocument', id));
+    }
   }
 
   get current(): PageJournal {
@@ -99,6 +138,7 @@ export class Journal {
   /** Adds a call that has completed in the tab, if it can have changed the page. */
   note(call: CompletedCall, op: Operation): void {
     const times = this.timesOf(call);
+    if (!this.isOn) return;
     const page = this.current;
     // The call that loaded a document is no step in it.
     if (!times || times.start <= page.time) return;
@@ -139,6 +179,7 @@ export class Journal {
       dialogs: [],
       overflowed: false,
     };
+    if (!this.isOn) return page;
     pages.delete(loaderId);
     pages.set(loaderId, page);
     if (pages.size > MAX_PAGES) pages.delete(pages.keys().next().value ?? '');

@@ -1,12 +1,18 @@
 import { ToolError } from '../../base/errors';
-import { plural } from '../../base/text';
+import { clip, plural } from '../../base/text';
 import type { Emulated } from '../../devtools/emulation';
 import { appliesTo, cookiesOf, type Cookie } from '../../devtools/storage/cookies';
 import type { Monitors } from '../../monitors/monitors';
 import { readFrames } from '../../page/document';
 import type { Operation } from '../../page/operation';
 import { callInDocument } from '../../page/scripts';
-import type { DocumentJournal, RecordedDialog, TimedInput } from '../../protocol/journal';
+import {
+  MAX_DATABASE_MB,
+  MAX_STORE_ROWS,
+  type DocumentJournal,
+  type RecordedDialog,
+  type TimedInput,
+} from '../../protocol/journal';
 import type { RequestRecord } from '../../protocol/monitor';
 import { framePath } from '../steps';
 import type { JournalCall } from './journal';
@@ -74,6 +80,12 @@ function cookiesAt({ url, cookie }: Past['start'], atLoad: Cookie[], now: Cookie
 
 export async function readPast(op: Operation, monitors: Monitors): Promise<Past> {
   const { tab } = op;
+  if (!tab.state.journal.isOn)
+    throw new ToolError(
+      'E_NOT_FOUND',
+      'Nothing is recorded, and no steps are kept while the devtools toolset is off',
+      'Start a recording, or turn the toolset on. Then reload, and bring the problem back.',
+    );
   const page = tab.state.journal.current;
   const frames = await readFrames(op, async (doc) => ({
     frame: doc.frame,
@@ -96,8 +108,10 @@ export async function readPast(op: Operation, monitors: Monitors): Promise<Past>
   const unread = main.databases.flatMap(({ stores }) => stores.filter(({ rows }) => !rows));
   const unknown = [
     main.start.late && 'what was done before Web Debug was attached',
-    (page.overflowed || frames.some(({ journal }) => journal?.overflowed)) && 'the latest of very many steps',
-    unread.length > 0 && `${plural(unread.length, 'large IndexedDB store')}`,
+    (page.overflowed || frames.some(({ journal }) => journal?.overflowed)) &&
+      'the latest of very many steps or very long edits',
+    unread.length > 0 &&
+      `the rows of ${plural(unread.length, 'IndexedDB store')} (${clip(unread.map(({ name }) => name).join(', '), 100)}), past the limit of ${MAX_STORE_ROWS} rows each and ${MAX_DATABASE_MB} MB in all`,
     !history?.settings.records('network') && 'the replies to its requests, since the network monitor is off',
   ];
   return {

@@ -44,12 +44,11 @@ async function checkTraced(op: Operation, doc: PageDocument): Promise<void> {
 }
 
 export function describeRepetition({ past, repetition }: Copy, difference: string | undefined): Repeated {
-  const refused = [...repetition.replies.refused].slice(0, 3).map((request) => clip(request, 100));
   const reproduced = !difference && !repetition.failure;
   const differences = [
     difference,
     repetition.failure && clip(repetition.failure, 200),
-    refused.length > 0 && `${refused.join(', ')} had no recorded reply, and was not sent`,
+    ...repetition.replies.differences,
     ...past.unknown.map((what) => `it lacks ${what}`),
   ].filter((one) => typeof one === 'string');
   return {

@@ -3,6 +3,7 @@ import type { ActionContext } from '../../actions/context';
 import { within } from '../../base/async';
 import { ToolError, hasCode, ignore, toToolError } from '../../base/errors';
 import { Disposables } from '../../base/events';
+import type { BrowserManager } from '../../browser/manager';
 import { callSource } from '../../cdp/injected';
 import type { CdpSession } from '../../cdp/session';
 import type { Bodies } from '../../monitors/bodies';
@@ -14,6 +15,7 @@ import type { RecordedStream } from '../../protocol/journal';
 import type { ActionTimes } from '../../protocol/trace';
 import type { Locator } from '../format';
 import { refFor } from '../resolve';
+import { closePopups } from './guards';
 import { mapRefs, type JournalCall } from './journal';
 import { GESTURE_GAP_MS, isAction, type Past, type PastStep } from './past';
 import { PersonRepeater } from './person';
@@ -22,7 +24,7 @@ import { RecordedReplies } from './replies';
 /** A tab in which steps can be repeated, with the engine that it belongs to. */
 export interface Stage {
   op: Operation;
-  services: ActionContext['services'];
+  services: ActionContext['services'] & { browsers: BrowserManager };
   call(tool: string, args: object): Promise<unknown>;
 }
 
@@ -107,6 +109,7 @@ export class Repetition {
     const installed: Promise<unknown>[] = [interception.ready];
     this.owned.add(
       interception,
+      closePopups(this.stage.services.browsers, tab, (request) => this.replies.noteRefused(request)),
       tab.eachTarget(({ session, type }) => {
         this.sessions.add(session);
         if (type === 'page' || type === 'iframe') installed.push(this.addScript(session, { source }, this.owned));

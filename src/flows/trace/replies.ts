@@ -1,5 +1,6 @@
 import { deferred, sleep, within, type Deferred } from '../../base/async';
 import { Emitter } from '../../base/events';
+import { clip } from '../../base/text';
 import type { Tab } from '../../browser/tab';
 import { callSource } from '../../cdp/injected';
 import type { Bodies } from '../../monitors/bodies';
@@ -8,6 +9,8 @@ import { answerWith, isHeader, preflightAnswer } from '../../network/mocks';
 import { inlineBody } from '../../network/request-fields';
 import type { RequestRecord } from '../../protocol/monitor';
 import type { PageRequest } from '../../protocol/trace';
+import { SAFE_METHODS } from './guards';
+import { shapeOf, withoutFragment, withoutIds } from './matching';
 import { REQUEST_ID, debugMessages, needsSocket } from './next';
 import type { Past } from './past';
 
@@ -19,9 +22,9 @@ interface Reply {
   delivered: Deferred<void>;
 }
 
-const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
 const DATA_TYPES = new Set(['fetch', 'xhr', 'document']);
 const NOT_REPEATED_HEADERS = /^(content-(length|encoding)|transfer-encoding|connection|keep-alive|cache-control|etag)$/;
+const MAX_DIFFERENCES = 3;
 const BODY_TIMEOUT_MS = 3000;
 const MAX_LATENCY_MS = 1500;
 /** How long a reply waits for one that came before it, which the page may not ask for this time. */
@@ -30,12 +33,7 @@ const ORDER_TIMEOUT_MS = 3000;
 const HANDLING_MS = 50;
 const REFUSED: Answer = { fail: 'BlockedByClient' };
 
-const withoutFragment = (url: string) => url.replace(/#.*/s, '');
-/** Without the parts that differ from run to run: timestamps, random numbers and generated ids. */
-const shapeOf = (url: string) =>
-  withoutFragment(url).replace(/\b(\d{10,}|0\.\d{6,}|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})\b/gi, '*');
 const pathOf = (url: string) => url.replace(/[?#].*/s, '');
-const folderOf = (url: string) => pathOf(url).replace(/[^/]*$/, '');
 
 /**
  * Answers a tab's requests from what another run of the page received, in the order in which that arrived. A request
@@ -43,8 +41,8 @@ const folderOf = (url: string) => pathOf(url).replace(/[^/]*$/, '');
  * come from their servers.
  */
 export class RecordedReplies implements Interception {
-  /** The requests that could change something and had no recorded reply. */
-  readonly refused = new Set<string>();
+  /** The requests that could change something, and were not answered as they had been. */
+  readonly differences = new Set<string>();
   private readonly replies: Reply[];
   private readonly served: { method: string; url: string; record?: RequestRecord }[] = [];
   private readonly stepChanged = new Emitter();
@@ -87,6 +85,10 @@ export class RecordedReplies implements Interception {
     return Promise.all(due.map(({ delivered }) => delivered.promise));
   }
 
+  noteRefused(request: PausedRequest['request']): void {
+    this.note(request, 'had no recorded reply, and was not sent');
+  }
+
   /** Refuses what is still held. Chrome would send a paused request on once the interception ends. */
   end(): void {
     this.ended.resolve();
@@ -104,7 +106,7 @@ export class RecordedReplies implements Interception {
     const reply = isLoad ? this.documentReply(request.url) : this.match(paused);
     if (resourceType !== 'Document') this.served.push({ method, url: request.url, record: reply?.record });
     if (!reply) {
-      if (!isSafe) this.refused.add(`${method} ${pathOf(request.url)}`);
+      if (!isSafe) this.noteRefused(request);
       return isSafe ? undefined : REFUSED;
     }
     reply.asked = true;
@@ -112,6 +114,10 @@ export class RecordedReplies implements Interception {
     const answer = await Promise.race([inTurn.then(([given]) => given), this.ended.promise.then(() => REFUSED)]);
     setTimeout(() => reply.delivered.resolve(), HANDLING_MS);
     return answer;
+  }
+
+  private note({ method, url }: PausedRequest['request'], what: string): void {
+    if (this.differences.size < MAX_DIFFERENCES) this.differences.add(`${method} ${clip(pathOf(url), 100)} ${what}`);
   }
 
   /** The page may have been the result of a form's POST, which is opened here with a GET. */
@@ -128,13 +134,24 @@ export class RecordedReplies implements Interception {
     // Steps follow faster than they did, so a page that polls has skipped some of its earlier requests.
     const since = this.past.steps[this.progress.begun - 1]?.start ?? 0;
     const candidates = [...unused.filter(({ record }) => record.time >= since), ...unused];
-    const by = (key: (url: string) => string) => {
-      const same = candidates.filter(({ record }) => key(record.url) === key(request.url));
-      return same.find(({ record }) => body && this.bodies.requestBytes(record)?.equals(body)) ?? same[0];
-    };
-    const found = by(withoutFragment) ?? by(shapeOf);
-    if (!SAFE_METHODS.has(request.method)) return found ?? by(pathOf) ?? by(folderOf);
-    return found ?? alike.findLast(({ record, end }) => record.url === request.url && end < Infinity);
+    const by = (key: (url: string) => string) =>
+      candidates.filter(({ record }) => key(withoutFragment(record.url)) === key(withoutFragment(request.url)));
+    const isSafe = SAFE_METHODS.has(request.method);
+    const earlier = alike.filter(({ record }) => withoutFragment(record.url) === withoutFragment(request.url));
+    // The ids in an address that was recorded are not generated anew, so no other address stands for it.
+    const same = by(earlier.length ? String : isSafe ? shapeOf : withoutIds);
+    if (!same.length) return isSafe ? earlier.findLast(({ end }) => end < Infinity) : undefined;
+    // A file's content is not in the paused request, and so cannot be compared.
+    if (!body) return same[0];
+    const bodyOf = ({ record }: Reply) => this.bodies.requestBytes(record);
+    const exact = same.find((reply) => bodyOf(reply)?.equals(body));
+    if (exact) return exact;
+    const shape = withoutIds(body.toString());
+    const similar =
+      same.find((reply) => withoutIds(bodyOf(reply)?.toString() ?? '') === shape) ??
+      same.find((reply) => reply.record.requestBytes > 0 && !bodyOf(reply));
+    if (!similar) this.note(request, 'had another body this time, and got the reply to the recorded one');
+    return similar ?? same[0];
   }
 
   /** Waits for the steps that began, and the replies that arrived, while the recorded request was in flight. */
@@ -167,6 +184,11 @@ export class RecordedReplies implements Interception {
     const isSafe = SAFE_METHODS.has(record.method);
     const body = await this.bodies.response(record, BODY_TIMEOUT_MS);
     if (isSafe && (body?.absent ?? needsSocket(record, body?.text))) return undefined;
+    // Nothing reads the reply to a beacon.
+    if (body?.absent && resourceType !== 'Ping' && record.responseHeaders['content-length'] !== '0') {
+      this.note(request, `failed and was not sent, since the body of its reply is missing (${body.absent})`);
+      return REFUSED;
+    }
     const nextId = request.headers[REQUEST_ID];
     if (nextId) {
       const expression = callSource('stubs.fromNext', [debugMessages(record, nextId, this.past.requests, this.bodies)]);

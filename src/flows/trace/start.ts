@@ -39,6 +39,12 @@ async function obstacleIn({ op, services }: PageContext, past: Past): Promise<st
     )
   )
     return 'it is the result of a form';
+  // In the user's own browser a popup is attached too late to stop its first request. A form can also target an open one.
+  if (
+    op.tab.state.journal.current.openedTab ||
+    services.browsers.browser?.tabs().some(({ opener }) => opener === op.tab)
+  )
+    return 'it has opened another tab';
   if (past.requests.some(({ state }) => state === 'pending')) return 'it is waiting for a reply';
   if (past.steps.some((step) => 'call' in step && /^(storage|emulate)$/.test(step.call.tool)))
     return 'its storage or emulation was changed on the way';
@@ -79,7 +85,11 @@ async function restore(context: PageContext): Promise<Started> {
     });
     await repetition.run(() => call('navigate', { action: 'reload', timeout: loadTimeout(op) }));
     const { difference } = await awaitSymptom(op, symptom, RESTORED_WAIT_MS);
-    return { page: 'restored', steps, reason: difference ?? repetition.failure };
+    return {
+      page: 'restored',
+      steps,
+      reason: difference ?? repetition.failure ?? [...repetition.replies.differences][0],
+    };
   } finally {
     const after = op.afterCall();
     await repetition.end();
@@ -98,6 +108,7 @@ export async function startIn(context: PageContext): Promise<Started> {
   if (!hasPage || wasRecording) return { page: hasPage ? 'recording' : 'none' };
   if (tab.dialog ?? tab.pause) return { page: 'kept', reason: tab.dialog ? 'a dialog is open' : 'it is paused' };
   if (tab.state.debugging.isArmed) return { page: 'kept', reason: 'its steps would stop at breakpoints' };
+  if (!tab.state.journal.isOn) return { page: 'kept', reason: 'no steps are kept while the devtools toolset is off' };
   if (tab.takenOver && !caller.person) return { page: 'kept', reason: 'the user has taken it over' };
   op.sites.checkAct(tab.frames.main.siteUrl);
   return restore(context);

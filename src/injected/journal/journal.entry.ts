@@ -21,11 +21,15 @@ export interface Journal {
 }
 
 const MAX_INPUTS = 5000;
+/** Each edit keeps its field's whole value. */
+const MAX_EDITED_CHARS = 2_000_000;
 /** A pointer that rests this long may have opened a menu or a tooltip. */
 const HOVER_MS = 150;
 const DRAG_SAMPLE_MS = 30;
 const BUTTONS = ['left', 'middle', 'right', 'back', 'forward'] as const;
 const LOCAL_HOST = /^$|(^|\.)localhost$|^127\.|^\[::1\]$/;
+
+const world = globalThis as { [JOURNAL]?: Journal; webDebugJournalListeners?: AbortController };
 
 const modifiersOf = ({ altKey, ctrlKey, metaKey, shiftKey }: MouseEvent | KeyboardEvent) =>
   Number(altKey) + 2 * Number(ctrlKey) + 4 * Number(metaKey) + 8 * Number(shiftKey);
@@ -69,7 +73,7 @@ function on<K extends keyof WindowEventMap>(type: K, listener: (event: WindowEve
     // The live view's own menu stands in for a select's, and so its events are made by script.
     if (event.isTrusted || (type === 'input' && target instanceof HTMLSelectElement)) listener(event, target);
   };
-  addEventListener(type, handle, { capture: true, passive: true });
+  addEventListener(type, handle, { capture: true, passive: true, signal: world.webDebugJournalListeners?.signal });
 }
 
 function watchPointer(inputs: TimedInput[], add: (input: JournalInput) => void): void {
@@ -126,14 +130,19 @@ function watchPointer(inputs: TimedInput[], add: (input: JournalInput) => void):
 
 function watchInput(journal: Journal): void {
   const { inputs } = journal;
+  let edited = 0;
   const add = (input: JournalInput) => {
-    journal.overflowed ||= inputs.length >= MAX_INPUTS;
+    if (input.kind === 'value') edited += String(input.value).length;
+    journal.overflowed ||= inputs.length >= MAX_INPUTS || edited > MAX_EDITED_CHARS;
     if (!journal.overflowed) inputs.push({ ...input, time: Date.now() });
   };
   /** For a stream of events of which only the last counts. */
   const replace = (input: JournalInput & { path?: ElementPath }) => {
     const last: (TimedInput & { path?: ElementPath }) | undefined = inputs.at(-1);
-    if (last?.kind === input.kind && String(last.path) === String(input.path)) inputs.pop();
+    if (!journal.overflowed && last?.kind === input.kind && String(last.path) === String(input.path)) {
+      if (last.kind === 'value') edited -= String(last.value).length;
+      inputs.pop();
+    }
     add(input);
   };
   watchPointer(inputs, add);
@@ -157,18 +166,27 @@ function watchInput(journal: Journal): void {
   });
   if (window !== top) return;
   on('resize', () => replace({ kind: 'resize', width: innerWidth, height: innerHeight }));
-  navigation.addEventListener('navigate', ({ navigationType, userInitiated, destination }) => {
-    if (navigationType === 'traverse' && userInitiated && destination.sameDocument)
-      add({ kind: 'traverse', delta: destination.index - (navigation.currentEntry?.index ?? 0) });
-  });
+  navigation.addEventListener(
+    'navigate',
+    ({ navigationType, userInitiated, destination }) => {
+      if (navigationType === 'traverse' && userInitiated && destination.sameDocument)
+        add({ kind: 'traverse', delta: destination.index - (navigation.currentEntry?.index ?? 0) });
+    },
+    { signal: world.webDebugJournalListeners?.signal },
+  );
 }
 
 /** Notes the document's storage as it is now, and all trusted input from now on. */
 export function start(): void {
-  const world = globalThis as { [JOURNAL]?: Journal };
   if (world[JOURNAL]) return;
+  world.webDebugJournalListeners = new AbortController();
   // Reading databases has a cost, which only the user's own app is worth.
   const isOwnApp = isTraceable() && LOCAL_HOST.test(location.hostname);
   const databases = isOwnApp ? readDatabases().catch(() => []) : Promise.resolve([]);
   watchInput((world[JOURNAL] = { start: readStart(), databases, inputs: [], overflowed: false }));
+}
+
+export function stop(): void {
+  world.webDebugJournalListeners?.abort();
+  delete world[JOURNAL];
 }

@@ -1,4 +1,5 @@
 import { bufferOf } from './clone';
+import { formLeavesTab, linkLeavesTab } from './targets';
 import { STUBS, type RecordedDialog, type RecordedStream, type StubOptions } from '../../protocol/journal';
 import { NEXT_CHANNEL } from '../../protocol/next-channel';
 
@@ -142,13 +143,19 @@ export function install({ dialogs, streams }: StubOptions): void {
   // A new tab would run without any of this.
   stub(scope, 'open', () => null);
   stub(scope, 'print', () => undefined);
-  const keepInTab = (event: Event) => {
-    const opens = (node: EventTarget) =>
-      node instanceof Element &&
-      node.matches(event.type === 'click' ? 'a[target=_blank], a[download]' : '[target=_blank]');
-    if (event.composedPath().some(opens)) event.preventDefault();
-  };
-  for (const type of ['click', 'submit']) addEventListener(type, keepInTab, { signal: removed.signal });
+  const { signal } = removed;
+  addEventListener('click', (event) => event.composedPath().some(linkLeavesTab) && event.preventDefault(), { signal });
+  const keepInTab = (event: SubmitEvent) =>
+    event.target instanceof HTMLFormElement && formLeavesTab(event.target, event.submitter) && event.preventDefault();
+  // The page's handler may stop the event, or set the target.
+  for (const capture of [true, false]) addEventListener('submit', keepInTab, { capture, signal });
+  // `submit()` fires no event. A worker has no forms.
+  if ('HTMLFormElement' in scope) {
+    const submit = Reflect.get(HTMLFormElement.prototype, 'submit');
+    stub(HTMLFormElement.prototype, 'submit', function (this: HTMLFormElement) {
+      if (!formLeavesTab(this)) submit.call(this);
+    });
+  }
 
   const { advance: advanceStreams, ...classes } = streams ? streamStubs(streams) : { advance: () => undefined };
   const stubs: Stubs = { advance: advanceStreams, remove: () => removed.abort() };
