@@ -29,7 +29,16 @@ export default defineConfig(
           selector: 'ImportDeclaration[source.value="zod"] > ImportSpecifier[imported.name="z"]',
           message: "Use import * as z. This form bundles zod's every locale, which slows each start.",
         },
-      ],
+            ],
+    },
+  },
+  {
+    // These stand for users' code, and tests name their lines.
+    files: ['test/fixtures/causes/angular/**', 'test/fixtures/node-server/**'],
+    rules: {
+      '@typescript-eslint/no-explicit-any': 'off',
+      '@typescript-eslint/no-require-imports': 'off',
+      'no-debugger': 'off',
     },
   },
 );

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ToolError, ignore } from '../../base/errors';
+import { ToolError } from '../../base/errors';
 import type { Browser } from '../../browser/browser';
 import type { Frame } from '../../browser/frames';
 import { PageDocument } from '../../page/document';

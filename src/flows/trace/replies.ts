@@ -12,7 +12,7 @@ import type { PageRequest } from '../../protocol/trace';
 import { SAFE_METHODS } from './guards';
 import { shapeOf, withoutFragment, withoutIds } from './matching';
 import { REQUEST_ID, debugMessages, needsSocket } from './next';
-import type { Past } from './past';
+import { isAction, type Past } from './past';
 
 interface Reply {
   record: RequestRecord;
@@ -106,7 +106,9 @@ export class RecordedReplies implements Interception {
     const reply = isLoad ? this.documentReply(request.url) : this.match(paused);
     if (resourceType !== 'Document') this.served.push({ method, url: request.url, record: reply?.record });
     if (!reply) {
-      if (!isSafe) this.noteRefused(request);
+      // The page that the user's tab is leaving may send a beacon. The rehearsal has checked the load itself.
+      const mayBeLeaving = !this.setsCookies && !this.progress.begun && this.past.steps.some(isAction);
+      if (!isSafe && !mayBeLeaving) this.noteRefused(request);
       return isSafe ? undefined : REFUSED;
     }
     reply.asked = true;

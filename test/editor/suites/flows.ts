@@ -25,7 +25,10 @@ export function flows() {
       .first()
       .click();
     await item.locator('.codicon-testing-failed-icon').waitFor({ timeout: 60_000 });
-    await command('testing.goToNextMessage');
+    await editor.page
+      .locator('.test-output-peek-tree .monaco-list-row', { hasText: 'Still there: Uncaught TypeError' })
+      .last()
+      .dblclick();
     const shown = () =>
       editor.evaluate((vscode) =>
         vscode.window.visibleTextEditors.map(({ document }) => document.uri.path.split('/').at(-1)),
