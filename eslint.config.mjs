@@ -29,7 +29,7 @@ export default defineConfig(
           selector: 'ImportDeclaration[source.value="zod"] > ImportSpecifier[imported.name="z"]',
           message: "Use import * as z. This form bundles zod's every locale, which slows each start.",
         },
-            ],
+      ],
     },
   },
   {

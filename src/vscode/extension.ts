@@ -65,6 +65,7 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     terminals: new ServerTerminals(log),
     status: createStatusItem(),
+    flowTests: showFlowsAsTests((run, flows, token) => host().runFlows(run, flows, token)),
     listener: new McpListener((request, response, audience) => host().serveMcp(request, response, audience)),
   };
 
@@ -73,9 +74,10 @@ export function activate(context: vscode.ExtensionContext): void {
     shell.status,
     shell.listener,
     shell.terminals,
+    shell.flowTests,
     announceWindow(shell),
     hideVetoedTools(),
-    showFlowsAsTests((run, flows, token) => host().runFlows(run, flows, token)),
+
     ...registerMcpProvider(shell.listener, manifest.version),
     ...manifest.contributes.languageModelTools.map(({ name }) => {
       const tool = name.slice(TOOL_PREFIX.length);

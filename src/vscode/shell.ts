@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import type { FlowTests } from './flow-tests';
 import type { McpListener } from './mcp-listener';
 import type { ServerTerminals } from './terminals';
 
@@ -9,6 +10,7 @@ export interface Shell {
   status: vscode.StatusBarItem;
   listener: McpListener;
   terminals: ServerTerminals;
+  flowTests: FlowTests;
 }
 
 export const manifestOf = ({ extension }: vscode.ExtensionContext) =>

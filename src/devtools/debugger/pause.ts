@@ -26,7 +26,8 @@ export type Variable = [name: string, value: string];
 const MAX_FRAMES = 60;
 const MAX_SHOWN = { frames: 8, variables: 20 };
 const MAX_LENGTH = { variable: 240, result: 8000, line: 160 };
-const VALUES_TIMEOUT_MS = 3000;
+/** Naming the variables of a minified bundle means parsing all of it. */
+const VALUES_TIMEOUT_MS = 10_000;
 const EVALUATION_MS = 5000;
 
 /** The stack in the user's sources. Frames without a URL are ours, or code that a caller ran. */

@@ -41,7 +41,7 @@ export class Host {
   private readonly mcp: McpHttpRoute;
   private readonly owned = new Disposables();
 
-  constructor({ context, log, status, listener, terminals }: Shell) {
+  constructor({ context, log, status, listener, terminals, flowTests }: Shell) {
     const runtime = (this.runtime = new Runtime(currentConfig(), log));
     const focus = new Focus(runtime);
     const addresses = new Addresses(context.workspaceState);
@@ -70,6 +70,7 @@ export class Host {
       new InlineValues(runtime, focus),
       new Problems(runtime, focus),
       showPausedLine(focus, panels),
+      runtime.calls.completed.on(({ tool }) => tool === 'flow' && void flowTests.refresh()),
       showStatus(status, runtime, focus),
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('webDebug') && reconfigure()),
       vscode.workspace.onDidChangeWorkspaceFolders(reconfigure),
