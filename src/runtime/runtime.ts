@@ -59,7 +59,7 @@ export class Runtime implements Services {
   readonly outputs: ServerOutputs;
   readonly logins: Logins;
   readonly flows: FlowRecorder;
-  readonly background = new Background(
+  readonly background: Background = new Background(
     () => this.config,
     () => new Runtime(backgroundConfig(this.config), this.log, { isBackground: true }),
   );

@@ -25,10 +25,11 @@ export function flows() {
       .first()
       .click();
     await item.locator('.codicon-testing-failed-icon').waitFor({ timeout: 60_000 });
-    await editor.page
+    const message = editor.page
       .locator('.test-output-peek-tree .monaco-list-row', { hasText: 'Still there: Uncaught TypeError' })
-      .last()
-      .dblclick();
+      .last();
+    await message.hover();
+    await message.getByRole('button', { name: 'Go to Error' }).click();
     const shown = () =>
       editor.evaluate((vscode) =>
         vscode.window.visibleTextEditors.map(({ document }) => document.uri.path.split('/').at(-1)),
@@ -39,6 +40,9 @@ export function flows() {
     await saveAs('coupon');
     const dialog = editor.page.locator('.monaco-dialog-box', { hasText: 'Replace it?' });
     await dialog.getByRole('button', { name: 'Cancel' }).click();
+    await command('testing.clearTestResults');
+    await command('workbench.action.closePanel');
+    await command('workbench.action.closeSidebar');
   });
 
   test('a recording plays in the Screenshots panel', async () => {
