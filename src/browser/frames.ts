@@ -19,11 +19,16 @@ export interface FrameDocument {
 export class Frame {
   url = 'about:blank';
   document: FrameDocument = { loaderId: '', reached: new Set() };
-  /** The page's own JavaScript world. */
-  context: { id: number; uniqueId: string } | undefined;
+  /** By session, since the events of the process that a frame has left can arrive after those of its new one. */
+  readonly contexts = new WeakMap<CdpSession, { id: number; uniqueId: string }>();
   /** A navigation to another document that has started and not yet committed. */
   pending: { url: string; loaderId: string } | undefined;
   readonly children = new Set<Frame>();
+
+  /** The page's own JavaScript world. */
+  get context(): { id: number; uniqueId: string } | undefined {
+    return this.contexts.get(this.session);
+  }
 
   constructor(
     readonly id: string,
@@ -122,16 +127,16 @@ export class FrameTree {
       const { isDefault, frameId = '' } = (auxData ?? {}) as { isDefault?: boolean; frameId?: string };
       const frame = this.get(frameId);
       if (!isDefault || !frame) return;
-      frame.context = { id, uniqueId };
+      frame.contexts.set(session, { id, uniqueId });
       this.changed.emit();
     });
     const forget = (gone: (frame: Frame) => boolean) => {
-      for (const frame of this.byId.values()) if (gone(frame)) frame.context = undefined;
+      for (const frame of this.byId.values()) if (gone(frame)) frame.contexts.delete(session);
     };
     session.on('Runtime.executionContextDestroyed', ({ executionContextUniqueId }) =>
-      forget((frame) => frame.context?.uniqueId === executionContextUniqueId),
+      forget((frame) => frame.contexts.get(session)?.uniqueId === executionContextUniqueId),
     );
-    session.on('Runtime.executionContextsCleared', () => forget((frame) => frame.session === session));
+    session.on('Runtime.executionContextsCleared', () => forget(() => true));
   }
 
   private async readTree(session: CdpSession): Promise<void> {

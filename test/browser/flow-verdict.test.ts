@@ -25,7 +25,9 @@ describe('the verdict', () => {
   const shop = (total) => `<p id=total>total $0</p><p id=made></p><p id=up></p>
     <button onclick="total.textContent = 'total $${total}'">Add</button>
     <script>made.textContent = new Date().toLocaleString() + ' order ' + crypto.randomUUID();
-      setInterval(() => (up.textContent = 'up for ' + (Date.now() % 1e6) + ' ticks'), 200)</script>`;
+      const tick = () => (up.textContent = 'up for ' + (Date.now() % 1e6) + ' ticks');
+      tick();
+      setInterval(tick, 200)</script>`;
 
   it('fails on a wrong value, passes on the right one, and tells the difference without clocks and ids', async () => {
     await open(shop(90));

@@ -1,4 +1,4 @@
-import { deferred } from '../../base/async';
+import { deferred, within } from '../../base/async';
 import { Disposables, type Disposable } from '../../base/events';
 import type { Browser } from '../../browser/browser';
 import type { Tab } from '../../browser/tab';
@@ -11,6 +11,7 @@ import type { EncodedVideo, VideoFormat, VideoFrame } from '../../protocol/captu
 export const VIDEO_LIMITS = { minutes: 5, frames: 2000, megabytes: 150 };
 const SIZE = { width: 1440, height: 960 };
 const FRAMES_PER_MESSAGE = 40;
+const LAST_FRAME_TIMEOUT_MS = 1500;
 /** WebCodecs needs a secure context. The page is made up, and no server is asked for it. */
 const ENCODING_ORIGIN = 'http://video.web-debug.localhost';
 
@@ -29,7 +30,7 @@ export class VideoRecording implements Disposable {
   private restarts = false;
 
   constructor(
-    tab: Tab,
+    private readonly tab: Tab,
     sites: SiteAccess,
     readonly callerId: string,
     /** The file that `start` named. */
@@ -62,6 +63,18 @@ export class VideoRecording implements Disposable {
   /** Forgets what it has, as soon as there is a new picture to begin with. */
   restart(): void {
     this.restarts = true;
+  }
+
+  /** Ends on what the page shows now. Each new viewer gets a frame, but the first may have been on its way already. */
+  async finish(): Promise<void> {
+    const { tab } = this;
+    for (let left = 2; left && this.isRunning && !(tab.dialog ?? tab.pause ?? tab.crashed); left--) {
+      const arrived = deferred();
+      const viewer = tab.state.screencast.watch(SIZE, () => arrived.resolve());
+      await within(LAST_FRAME_TIMEOUT_MS, arrived.promise);
+      viewer.dispose();
+    }
+    this.dispose();
   }
 
   /** Stops taking frames, and keeps those that it has. */

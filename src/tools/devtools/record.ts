@@ -34,7 +34,7 @@ async function stop(given: string | undefined, context: PageContext) {
   const [recording, browser] = [tab.state.video, services.browsers.browser];
   if (!recording || !browser)
     throw new ToolError('E_NOT_FOUND', `Tab ${tab.id} is not being recorded`, 'Call record with action=start first.');
-  recording.dispose();
+  await op.wait(recording.finish());
   const file = given ?? recording.path ?? path.join(services.outputFolder, `recording-${Date.now()}.webm`);
   const format = /\.gif$/i.test(file) ? 'gif' : 'webm';
   const { video, filmstrip, width, height, times, changed } = await recording.encode(op, browser, format);
