@@ -6,7 +6,7 @@ import { addTo, firstFrom, type History, type Step } from './history';
 import { hopsOf } from './hops';
 import { actionStart, controlOf, describeInput, isHandler, mainInput } from './inputs';
 import { isEvent } from './objects';
-import { passOf, valueAt } from './passes';
+import { parametersOf, passOf, valueAt } from './passes';
 import { functionPlace, placeOf } from './places';
 import type { Frame } from './recording';
 import { isRender } from './renders';
@@ -247,14 +247,7 @@ class CallLister {
         (frame.args.length ? frame.args.some(isEvent) : !site.parent?.name.startsWith('use'))
           ? frame.event
           : undefined,
-      parameters: (site.parameters ?? []).map(([name, , , source, line, column], slot) => ({
-        script: site.script,
-        source,
-        line,
-        column,
-        name,
-        value: valueAt(history, frame.args[slot], frame.seq),
-      })),
+      parameters: parametersOf(history, site, frame),
       outcome: exit ? (exit.site.kind === 'end' ? 'ended' : 'returned') : this.threw(frame) ? 'threw' : 'waiting',
       result:
         exit?.site.kind === 'return' && exit.value !== undefined ? valueAt(history, exit.value, exit.seq) : undefined,

@@ -1,8 +1,7 @@
-import type { LinePasses, Operand, Pass, ScriptSource } from '../../protocol/trace';
+import type { LinePasses, Pass, ScriptSource } from '../../protocol/trace';
 import { addTo, type History, type Step } from './history';
 import { isMarkup } from './objects';
-import { passOf, valueAt } from './passes';
-import type { Frame } from './recording';
+import { parametersOf, passOf } from './passes';
 import { has, positionOf, type Site } from './sites';
 import { blockedBy } from './why';
 
@@ -16,17 +15,6 @@ function outermost(sites: Site[]): Site[] {
   return sites.filter(
     (site) => site.kind !== 'end' && (site.kind === 'function' || (has(site, 'recorded') && !isInside(site.parent))),
   );
-}
-
-function parametersOf(history: History, site: Site, frame: Frame): Operand[] {
-  return (site.parameters ?? []).map(([name, , , source, line, column], slot) => ({
-    script: site.script,
-    source,
-    line,
-    column,
-    name,
-    value: valueAt(history, frame.args[slot], frame.seq),
-  }));
 }
 
 function passesOf(history: History, sites: Site[], limit: number): Pick<LinePasses, 'passes' | 'count'> {

@@ -3,7 +3,8 @@ import type { History, Step } from './history';
 import { UNKNOWN, isMarkup, isObject, peek, preview, raw } from './objects';
 import { placeOf } from './places';
 import { changesTo } from './properties';
-import { isCall, positionOf } from './sites';
+import type { Frame } from './recording';
+import { isCall, positionOf, type Site } from './sites';
 
 const MAX_OPERANDS = 12;
 
@@ -64,4 +65,15 @@ export function operandsOf(history: History, top: Step): Operand[] {
 /** A step as a result shows it. */
 export function passOf(history: History, step: Step, value = step.value): Pass {
   return { at: placeOf(step), value: valueAt(history, value, step.seq), operands: operandsOf(history, step) };
+}
+
+export function parametersOf(history: History, site: Site, frame: Frame): Operand[] {
+  return (site.parameters ?? []).map(([name, , , source, line, column], slot) => ({
+    script: site.script,
+    source,
+    line,
+    column,
+    name,
+    value: valueAt(history, frame.args[slot], frame.seq),
+  }));
 }
