@@ -150,6 +150,10 @@ function keepNewest(values: Set<string>, value: string): void {
   if (values.size > MAX_REMEMBERED_SECRETS) values.delete(values.values().next().value ?? '');
 }
 
+export type Masker = Pick<Secrets, 'mask' | 'maskText'>;
+
+const NO_MASKING: Masker = { mask: (data) => data, maskText: (text) => text };
+
 /** Masks what looks like a secret, and values that are known to be one. */
 export class Secrets {
   private readonly known = new Set<string>();
@@ -164,6 +168,11 @@ export class Secrets {
 
   get shown(): boolean {
     return this.revealed();
+  }
+
+  /** Masks nothing if `revealed`. That is only for what a person asked a panel to show, copy or save. */
+  unless(revealed: boolean | undefined): Masker {
+    return revealed ? NO_MASKING : this;
   }
 
   /** From now on this value is masked wherever it appears, unless it is too short or too common to tell from other text. */

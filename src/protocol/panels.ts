@@ -10,6 +10,9 @@ export type PanelKind = (typeof PANELS)[number];
 /** The maximum number of rows in a list. */
 export const MAX_ROWS = 50_000;
 
+/** What stands for a secret, as in `base/secrets`, which a panel cannot import. */
+export const MASK = '[masked]';
+
 /** The only commands that a panel can run. */
 export const PANEL_COMMANDS = [
   'openUrl',

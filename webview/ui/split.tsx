@@ -3,6 +3,7 @@ import type { ComponentChildren } from 'preact';
 import { IconButton } from './controls';
 import { drag } from './drag';
 import { saved } from './host';
+import { withMasks } from './reveal';
 import { classes, t } from './text';
 
 const MIN_SIDE_BY_SIDE_WIDTH = 560;
@@ -70,7 +71,7 @@ export function Section({ title, children }: { title: string; children: Componen
 export function Fields({ fields }: { fields: [name: string, value: string | undefined][] }) {
   return (
     <dl class="fields">
-      {fields.flatMap(([name, value]) => (value === undefined ? [] : [<dt>{name}</dt>, <dd>{value}</dd>]))}
+      {fields.flatMap(([name, value]) => (value === undefined ? [] : [<dt>{name}</dt>, <dd>{withMasks(value)}</dd>]))}
     </dl>
   );
 }
