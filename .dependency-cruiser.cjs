@@ -1,6 +1,6 @@
 // Within src, a folder imports only from those before it.
 const layers =
-  'base protocol cdp browser network sources monitors server page actions devtools trace tools flows recipes runtime mcp cli vscode'.split(
+  'base protocol cdp browser network sources monitors server page actions devtools trace tools flows recipes runtime panels mcp cli vscode'.split(
     ' ',
   );
 const inBrowser = ['src/injected', 'src/companion', 'webview'];
@@ -42,7 +42,7 @@ module.exports = {
     onlyImporter('cdp', 'chrome-remote-interface'),
     forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
     // In the hosts, type-only imports count too: a part is given what it needs, and never names what builds it.
-    forbid('no-type-cycles', { path: '^(src/(vscode|mcp|cli|companion|recipes)|webview)/' }, { circular: true }),
+    forbid('no-type-cycles', { path: '^(src/(vscode|panels|mcp|cli|companion|recipes)|webview)/' }, { circular: true }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

@@ -7,7 +7,7 @@ import { startNetwork } from './network/network';
 import { startScreenshots } from './screenshots/screenshots';
 import './styles/index.css';
 import { Icon, IconButton } from './ui/controls';
-import { browser, failure, onEvent, request } from './ui/host';
+import { abilities, browser, failure, onEvent, request } from './ui/host';
 import { Menu } from './ui/menu';
 import { setTranslations, t } from './ui/text';
 
@@ -36,6 +36,7 @@ async function main(): Promise<void> {
   const greeting = await request('hello', {});
   setTranslations(greeting.strings);
   browser.value = greeting.browser;
+  abilities.value = greeting.abilities;
   const Panel = PANELS[document.body.dataset.panel as PanelKind]();
   render(
     <main>

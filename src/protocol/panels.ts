@@ -1,4 +1,4 @@
-// What the editor and its panels say to each other. The host owns the data; a panel asks for it.
+// What a host and its panels say to each other. The host owns the data; a panel asks for it.
 import type { CallRecord } from './call';
 import type { Capture, VideoFormat } from './capture';
 import type { LiveFrame, LiveInput, LiveState, SelectMenu } from './live';
@@ -25,6 +25,15 @@ export const PANEL_COMMANDS = [
   'resumePage',
   'export',
 ] as const;
+
+export type PanelCommand = (typeof PANEL_COMMANDS)[number];
+
+/** What the host can do, so that a panel offers nothing else. */
+export interface Abilities {
+  /** Without a chat, a question for the agent is copied. */
+  chat: boolean;
+  commands: PanelCommand[];
+}
 
 export interface TabInfo {
   id: number;
@@ -122,8 +131,8 @@ type ById = { id: number };
 
 /** A request for rows or frames is answered only when there is something new and the panel is visible. */
 export interface Requests {
-  hello(params: None): { browser: BrowserState; strings: Record<string, string> };
-  command(params: { name: (typeof PANEL_COMMANDS)[number]; tabId?: number }): void;
+  hello(params: None): { browser: BrowserState; strings: Record<string, string>; abilities: Abilities };
+  command(params: { name: PanelCommand; tabId?: number }): void;
   copy(params: { text: string }): void;
   watch(params: { tabId?: number }): void;
   ask(params: ById): void;

@@ -9,7 +9,7 @@ import { definePageTool } from '../../src/tools/definition';
 import { Dispatcher } from '../../src/tools/dispatcher';
 import { listingOf } from '../../src/tools/schema';
 import { Approvals } from '../../src/tools/sites';
-import { ProtocolTrace } from '../../src/vscode/panels/trace';
+import { ProtocolTrace } from '../../src/panels/trace';
 import { as, eventually } from '../support/browsers';
 import { useEngine } from '../support/engine';
 

@@ -6,7 +6,7 @@ import manifestStrings from '../../package.nls.json';
 
 const CALL = /\bt\(\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")/g;
 
-const inCode = ['src/vscode', 'webview'].flatMap((folder) =>
+const inCode = ['src/panels', 'src/vscode', 'webview'].flatMap((folder) =>
   fs
     .readdirSync(folder, { recursive: true })
     .filter((file) => /\.tsx?$/.test(file))

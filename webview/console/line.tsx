@@ -3,7 +3,7 @@ import { useContext } from 'preact/hooks';
 import type { MessageRow, ValueNode } from '../../src/protocol/panels';
 import { coloured } from '../ui/code';
 import { Icon, IconButton, ServerTag } from '../ui/controls';
-import { act, request } from '../ui/host';
+import { act, askLabel, request } from '../ui/host';
 import { Source, Stack } from '../ui/stack';
 import { classes, clockText, countText, t } from '../ui/text';
 import { useRequest } from '../ui/use-request';
@@ -81,12 +81,7 @@ function Message({ row }: { row: MessageRow }) {
                 onClick={() => act('whyMessage', { id })}
               />
             )}
-            <IconButton
-              icon="sparkle"
-              label={t('Ask Copilot')}
-              tabIndex={tabIndex}
-              onClick={() => act('ask', { id })}
-            />
+            <IconButton icon="sparkle" label={askLabel()} tabIndex={tabIndex} onClick={() => act('ask', { id })} />
             <IconButton icon="copy" label={t('Copy')} tabIndex={tabIndex} onClick={copy} />
           </span>
           {hasStack && <Source id={id} />}

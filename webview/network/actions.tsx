@@ -1,13 +1,13 @@
 import type { RequestRow } from '../../src/protocol/panels';
 import { IconButton } from '../ui/controls';
-import { act } from '../ui/host';
+import { act, askLabel } from '../ui/host';
 import { openMenu, type MenuItem } from '../ui/menu';
 import { t } from '../ui/text';
 
 export function requestMenu({ id, url }: RequestRow, onMock: () => void): MenuItem[] {
   const disabled = !/^https?:/.test(url);
   return [
-    { label: t('Ask Copilot'), run: () => act('ask', { id }) },
+    { label: askLabel(), run: () => act('ask', { id }) },
     { label: t('Copy URL'), run: () => act('copyRequest', { id, as: 'url' }) },
     { label: t('Copy as cURL (bash)'), disabled, run: () => act('copyRequest', { id, as: 'curl' }) },
     { label: t('Copy as fetch'), disabled, run: () => act('copyRequest', { id, as: 'fetch' }) },
@@ -20,7 +20,7 @@ export function requestMenu({ id, url }: RequestRow, onMock: () => void): MenuIt
 export function ActionButtons({ row, onMock }: { row: RequestRow; onMock(): void }) {
   return (
     <div class="detail-actions">
-      <IconButton icon="sparkle" label={t('Ask Copilot')} onClick={() => act('ask', { id: row.id })} />
+      <IconButton icon="sparkle" label={askLabel()} onClick={() => act('ask', { id: row.id })} />
       <IconButton icon="ellipsis" label={t('More Actions')} onClick={() => openMenu(requestMenu(row, onMock))} />
     </div>
   );

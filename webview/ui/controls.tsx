@@ -1,6 +1,6 @@
 import type { Signal } from '@preact/signals';
 import type { ComponentChildren } from 'preact';
-import { browser, act } from './host';
+import { act, browser, canRun } from './host';
 import type { Rows } from './rows';
 import { classes, countText, t } from './text';
 
@@ -125,7 +125,9 @@ export function NoPage({ icon, about }: { icon: string; about: string }) {
       <p>{about}</p>
       <div class="buttons">
         <Button primary label={t('Open URL…')} onClick={() => act('command', { name: 'openUrl' })} />
-        <Button label={t('Attach to Browser…')} onClick={() => act('command', { name: 'attachBrowser' })} />
+        {canRun('attachBrowser') && (
+          <Button label={t('Attach to Browser…')} onClick={() => act('command', { name: 'attachBrowser' })} />
+        )}
       </div>
     </Empty>
   );

@@ -1,13 +1,16 @@
 import { effect, signal, type Signal } from '@preact/signals';
 import type {
+  Abilities,
   BrowserState,
   Events,
   HostMessage,
   Method,
+  PanelCommand,
   PanelRequest,
   ParamsOf,
   ResultOf,
 } from '../../src/protocol/panels';
+import { t } from './text';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: PanelRequest): void;
@@ -25,6 +28,10 @@ const instanceId = Math.random().toString(36).slice(2);
 let lastId = 0;
 
 export const browser = signal<BrowserState>({ state: 'closed', tabs: [] });
+export const abilities = signal<Abilities>({ chat: false, commands: [] });
+export const canRun = (command: PanelCommand) => abilities.value.commands.includes(command);
+/** The label of a button that hands a question to the agent. */
+export const askLabel = () => (abilities.value.chat ? t('Ask Copilot') : t('Copy for Agent'));
 /** The last failure of something that the user did. */
 export const failure = signal<string | undefined>(undefined);
 

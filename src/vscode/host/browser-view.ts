@@ -6,8 +6,8 @@ import type { PanelKind } from '../../protocol/panels';
 import type { Runtime } from '../../runtime/runtime';
 import { BROWSER_VIEW, COMMANDS, commandId, type CommandName } from '../ids';
 import { panelTitle } from '../panels/panels';
-import type { Focus } from './focus';
-import { activeMocks } from './mocks';
+import type { Focus } from '../../panels/focus';
+import { activeMocks } from '../../panels/mocks';
 
 const { t } = vscode.l10n;
 

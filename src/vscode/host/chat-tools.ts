@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { Consent, needsConsent } from '../../tools/consent';
 import type { SideEffect } from '../../tools/definition';
 import type { CallOptions, CallPreview, CallResult, Dispatcher } from '../../tools/dispatcher';
-import { CHAT } from './callers';
+import { CHAT } from '../../panels/callers';
 
 const { t } = vscode.l10n;
 const MAX_PREPARED = 100;

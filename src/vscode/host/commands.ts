@@ -20,11 +20,13 @@ import {
 } from './connect';
 import { debugInEditor } from './editor-debugger';
 import { chooseFile } from './files';
-import { NoPageError, type Focus } from './focus';
+import { NoPageError, type Focus } from '../../panels/focus';
+import type { PanelHost } from '../../panels/host';
 import { resumePage } from './paused-line';
-import type { Picker } from './picker';
+import type { Picker } from '../../panels/picker';
 import type { ServerAccess } from './server-access';
-import type { UserTools } from './user-tools';
+import type { UserTools } from '../../panels/user-tools';
+import { withoutLinks } from './notifications';
 import { cursorLocation, startRecording, type WhyView } from './why';
 
 const { t } = vscode.l10n;
@@ -34,6 +36,7 @@ interface CommandServices {
   focus: Focus;
   tools: UserTools;
   panels: Panels;
+  host: PanelHost;
   picker: Picker;
   why: WhyView;
   addresses: Addresses;
@@ -113,10 +116,10 @@ const ACTIONS: Record<CommandName, (services: CommandServices, argument: unknown
     await tools.call('screenshot', { tab_id: focus.requireTab(idOf(tab)).id });
     panels.show('screenshots');
   },
-  pickElement: ({ picker, focus }, tab) => picker.toggle(focus.requireTab(idOf(tab))),
-  async why({ picker, focus, why }, tabId) {
+  pickElement: ({ picker, focus, host }, tab) => picker.toggle(focus.requireTab(idOf(tab)), host),
+  async why({ picker, focus, why, host }, tabId) {
     const tab = focus.requireTab(idOf(tabId));
-    const element = await picker.pick(tab, 'why');
+    const element = await picker.pick(tab, 'why', host);
     if (element) await why.ask(tab, { selector: element.selector });
   },
   whyPicked({ picker, focus, why }, tabId) {
@@ -157,8 +160,7 @@ export class Commands {
     const offers: Record<string, CommandName> = {};
     if (error instanceof NoPageError) offers[t('Open URL…')] = 'openUrl';
     else if (error instanceof ToolError && /CHROME|DRIVER/.test(error.code)) offers[t('Check Health')] = 'checkHealth';
-    // A notification turns [text](command:…) into a link, and a page can choose part of an error's text.
-    const message = messageOf(error).replaceAll('](', ']\u200b(');
+    const message = withoutLinks(messageOf(error));
     const chosen = offers[(await vscode.window.showErrorMessage(message, ...Object.keys(offers))) ?? ''];
     if (chosen) await this.run(chosen);
   }

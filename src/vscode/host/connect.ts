@@ -7,9 +7,9 @@ import type { Runtime } from '../../runtime/runtime';
 import type { McpListener } from '../mcp-listener';
 import type { Panels } from '../panels/panels';
 import { workspaceRoots } from '../settings';
-import { USER } from './callers';
+import { USER } from '../../panels/callers';
 import { copyText } from './clipboard';
-import type { UserTools } from './user-tools';
+import type { UserTools } from '../../panels/user-tools';
 
 const { t } = vscode.l10n;
 

@@ -4,7 +4,7 @@ import { headline, isPresent, problemLine, type ReplayResult } from '../../flows
 import { runFlow } from '../../flows/runner';
 import type { Runtime } from '../../runtime/runtime';
 import type { RunFlows } from '../flow-tests';
-import { USER } from './callers';
+import { USER } from '../../panels/callers';
 
 function messageAt(text: string, file: string, line = 1, column = 1): vscode.TestMessage {
   const message = new vscode.TestMessage(text);

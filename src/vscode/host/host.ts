@@ -7,28 +7,28 @@ import { Runtime } from '../../runtime/runtime';
 import { TOOLSETS } from '../../tools/definition';
 import type { RunFlows } from '../flow-tests';
 import type { McpAudience } from '../mcp-listener';
-import { BACKENDS } from '../panels/backends';
-import { connectPanel } from '../panels/connection';
-import type { PanelServices } from '../panels/context';
+import type { PanelServices } from '../../panels/context';
 import { Panels } from '../panels/panels';
 import { toolsetsOverMcp } from '../settings';
 import type { Shell } from '../shell';
 import { Addresses } from './addresses';
 import { BrowserView } from './browser-view';
-import { CHAT } from './callers';
+import { CHAT } from '../../panels/callers';
 import { ChatTools } from './chat-tools';
 import { Commands } from './commands';
 import { currentConfig } from './config';
 import { flowRuns } from './flow-runs';
-import { Focus } from './focus';
+import { Focus } from '../../panels/focus';
 import { InlineValues } from './inline-values';
 import { showPausedLine } from './paused-line';
-import { Picker } from './picker';
+import { Picker } from '../../panels/picker';
+import { setTranslations } from '../../panels/text';
 import { Problems } from './problems';
 import { ServerAccess } from './server-access';
 import { ServersView } from './servers-view';
 import { showStatus } from './status';
-import { UserTools } from './user-tools';
+import { UserTools } from '../../panels/user-tools';
+import { connectPanel, editorHost } from '../panels/editor-host';
 import { WhyView } from './why';
 
 /** Builds and owns one window's engine and the editor parts that show it. Each part is given what it needs. */
@@ -42,18 +42,36 @@ export class Host {
   private readonly owned = new Disposables();
 
   constructor({ context, log, status, listener, terminals, flowTests }: Shell) {
+    setTranslations(vscode.l10n.bundle ?? {});
     const runtime = (this.runtime = new Runtime(currentConfig(), log));
     const focus = new Focus(runtime);
     const addresses = new Addresses(context.workspaceState);
     const tools = new UserTools(runtime, addresses);
     const values = new PageValues(runtime.browsers.tabAttached, runtime.monitors, runtime.secrets);
-    const panels = new Panels(context.extensionUri, (kind, panel) => connectPanel(services, panel, BACKENDS[kind]));
-    const picker = new Picker(runtime, focus, tools, panels);
+    const panels = new Panels(context.extensionUri, (kind, panel) => connectPanel(services, kind, panel));
+    const picker = new Picker(runtime, focus, tools);
     const why = new WhyView(tools, panels);
     const servers = new ServerAccess(runtime, context.workspaceState);
     terminals.connect((source) => runtime.outputs.follow(source));
-    const commands = new Commands({ runtime, focus, tools, panels, picker, why, addresses, servers, listener, log });
-    const services: PanelServices = { runtime, focus, tools, panels, picker, why, values, commands, log };
+    const host = editorHost(
+      panels,
+      (tab, question) => why.ask(tab, question),
+      (name, tabId) => this.commands.run(name, tabId),
+    );
+    const commands = new Commands({
+      runtime,
+      focus,
+      tools,
+      panels,
+      host,
+      picker,
+      why,
+      addresses,
+      servers,
+      listener,
+      log,
+    });
+    const services: PanelServices = { runtime, focus, tools, picker, values, host, log };
     this.panels = panels;
     this.commands = commands;
     this.runFlows = flowRuns(runtime);

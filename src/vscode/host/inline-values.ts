@@ -9,7 +9,7 @@ import type { LineValues } from '../../trace/reader';
 import { valuesText } from '../../trace/trail';
 import { commandId } from '../ids';
 import { workspaceFile } from './files';
-import type { Focus } from './focus';
+import type { Focus } from '../../panels/focus';
 
 const { t } = vscode.l10n;
 /** Nothing announces that a page has run more code. */

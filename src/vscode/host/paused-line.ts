@@ -6,8 +6,8 @@ import { pausedAt } from '../../devtools/debugger/pause';
 import type { SourceFrame } from '../../protocol/monitor';
 import type { Panels } from '../panels/panels';
 import { openSource, workspaceFile } from './files';
-import type { Focus } from './focus';
-import type { UserTools } from './user-tools';
+import type { Focus } from '../../panels/focus';
+import type { UserTools } from '../../panels/user-tools';
 
 /** Shows the line at which an agent's debugger has paused the followed tab, as the editor's own debugger would. */
 export function showPausedLine(focus: Focus, panels: Panels): Disposables {

@@ -9,9 +9,9 @@ import type { Runtime } from '../../runtime/runtime';
 import { commandId } from '../ids';
 import { setting } from '../settings';
 import { workspaceFile } from './files';
-import type { Focus } from './focus';
-import { questionAboutMessage, questionAboutServer } from './questions';
-import { throttled } from './throttle';
+import type { Focus } from '../../panels/focus';
+import { questionAboutMessage, questionAboutServer } from '../../panels/questions';
+import { throttled } from '../../panels/throttle';
 
 const SOURCE = 'Web Debug';
 const MAX_PER_TAB = 100;

@@ -4,8 +4,8 @@ import { Disposables, type Disposable } from '../../base/events';
 import { clip } from '../../base/text';
 import type { Runtime } from '../../runtime/runtime';
 import { CONNECTED_CONTEXT, commandId } from '../ids';
-import type { Focus } from './focus';
-import { throttled } from './throttle';
+import type { Focus } from '../../panels/focus';
+import { throttled } from '../../panels/throttle';
 
 const { t } = vscode.l10n;
 

@@ -3,20 +3,15 @@ import { ToolError, ignore, messageOf } from '../../base/errors';
 import { Disposables } from '../../base/events';
 import type { Tab } from '../../browser/tab';
 import type { Started } from '../../flows/trace/start';
+import type { WhyQuestion } from '../../panels/host';
 import { WHY_CONTEXT, WHY_VIEW } from '../ids';
 import type { Panels } from '../panels/panels';
 import { workspaceFile } from './files';
-import type { UserTools } from './user-tools';
+import type { UserTools } from '../../panels/user-tools';
 import { headingOf, rowsOf, type Answer, type WhyRow } from './why-rows';
 
 const { t } = vscode.l10n;
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-
-export interface WhyQuestion {
-  selector?: string;
-  value?: string;
-  location?: string;
-}
 
 /** The Why view: the chain of lines behind an element, a message or a line, each of which opens on a click. */
 export class WhyView extends Disposables implements vscode.TreeDataProvider<WhyRow> {

@@ -1,5 +1,5 @@
-import { deferred, type Deferred } from '../../base/async';
-import { MAX_ROWS, type Batch } from '../../protocol/panels';
+import { deferred, type Deferred } from '../base/async';
+import { MAX_ROWS, type Batch } from '../protocol/panels';
 
 // A batch is made, serialised and sent in one turn of the extension host, which every extension shares.
 const MAX_BATCH_MS = 4;

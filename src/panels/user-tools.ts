@@ -1,13 +1,12 @@
-import type { Runtime } from '../../runtime/runtime';
-import type { CallOptions } from '../../tools/dispatcher';
-import type { Addresses } from './addresses';
+import type { Runtime } from '../runtime/runtime';
+import type { CallOptions } from '../tools/dispatcher';
 import { USER } from './callers';
 
 /** Calls tools on behalf of the user, who needs no approval. A tool's error is thrown. */
 export class UserTools {
   constructor(
     private readonly runtime: Runtime,
-    private readonly addresses: Addresses,
+    private readonly addresses?: { remember(url: string): void },
   ) {}
 
   async call(tool: string, args: object, options: Partial<CallOptions> = {}) {
@@ -19,6 +18,6 @@ export class UserTools {
   /** Also adds the URL to the recent addresses, unless it contains a secret. */
   async navigate(where: { url: string } | { action: string }, tabId?: number): Promise<void> {
     await this.call('navigate', { ...where, tab_id: tabId });
-    if ('url' in where && this.runtime.secrets.maskText(where.url) === where.url) this.addresses.remember(where.url);
+    if ('url' in where && this.runtime.secrets.maskText(where.url) === where.url) this.addresses?.remember(where.url);
   }
 }

@@ -1,22 +1,20 @@
-import * as vscode from 'vscode';
-import { MASK } from '../../base/secrets';
-import { clip, head } from '../../base/text';
-import type { MockResponse } from '../../network/mocks';
-import { outcomeOf } from '../../network/request-fields';
-import type { Body, RequestRecord } from '../../protocol/monitor';
-import type { RequestRow } from '../../protocol/panels';
-import { isLocal } from '../../sources/names';
-import { copyText } from '../host/clipboard';
-import { activeMocks, intercept } from '../host/mocks';
-import { questionAboutRequest } from '../host/questions';
-import { throttled } from '../host/throttle';
+import { MASK } from '../base/secrets';
+import { clip, head } from '../base/text';
+import type { MockResponse } from '../network/mocks';
+import { outcomeOf } from '../network/request-fields';
+import type { Body, RequestRecord } from '../protocol/monitor';
+import type { RequestRow } from '../protocol/panels';
+import { isLocal } from '../sources/names';
+import { activeMocks, intercept } from './mocks';
+import { questionAboutRequest } from './questions';
+import { throttled } from './throttle';
 import type { PanelBackend } from './context';
 import { asCurl, asFetch } from './copy-request';
 import { RecordList } from './records';
 import { resend } from './resend';
 import { serverEntry } from './server-entries';
+import { t } from './text';
 
-const { t } = vscode.l10n;
 // In characters. A binary body is Base64, so the limits are multiples of four.
 const MAX_LENGTH = { text: 200_000, image: 4_000_000, binary: 4096, message: 2000, url: 1000, copied: 1_000_000 };
 const MAX_SERVER_ENTRIES = 200;
@@ -29,7 +27,7 @@ function bounded(body: Body | undefined, mimeType = ''): Body | undefined {
 }
 
 export const networkBackend: PanelBackend = (context) => {
-  const { runtime, focus } = context;
+  const { runtime, focus, host } = context;
   const { secrets, monitors, network, servers } = runtime;
   const requests = new RecordList<RequestRecord, RequestRow>(context, {
     monitor: 'network',
@@ -105,11 +103,9 @@ export const networkBackend: PanelBackend = (context) => {
         throw new Error(t("This request's body is too large to copy, or was not kept."));
       }
       const text = as === 'url' ? request.url : (as === 'curl' ? asCurl : asFetch)(request, masked(body));
-      await copyText(text);
+      await host.copy(text);
       if (text.includes(MASK)) {
-        void vscode.window.showInformationMessage(
-          t('Copied with secrets masked. The webDebug.showSecrets setting shows them.'),
-        );
+        host.notify(t('Copied with secrets masked. The webDebug.showSecrets setting shows them.'));
       }
     },
   };

@@ -1,6 +1,6 @@
-import * as vscode from 'vscode';
-import type { Tab } from '../../browser/tab';
-import type { RequestRecord } from '../../protocol/monitor';
+import type { Tab } from '../browser/tab';
+import type { RequestRecord } from '../protocol/monitor';
+import { t } from './text';
 
 // Runs in the page, so that the request has its cookies and passes its mocks. It is not awaited: the list shows how it ends.
 const SEND = `function (url, options, body) {
@@ -12,7 +12,7 @@ const BROWSER_HEADERS =
   /^(user-agent|cache-control|pragma|priority|if-none-match|if-modified-since|upgrade-insecure-requests)$/;
 
 export async function resend(tab: Tab, request: RequestRecord, body: Buffer | undefined): Promise<void> {
-  if (request.requestBytes && !body) throw new Error(vscode.l10n.t("This request's body was not kept."));
+  if (request.requestBytes && !body) throw new Error(t("This request's body was not kept."));
   const headers = Object.entries(request.requestHeaders).filter(([name]) => !BROWSER_HEADERS.test(name));
   const credentials = 'cookie' in request.requestHeaders ? 'include' : 'same-origin';
   const options = { method: request.method || 'GET', headers, credentials, cache: 'no-store' };

@@ -1,4 +1,4 @@
-import type { Body, RequestRecord } from '../../protocol/monitor';
+import type { Body, RequestRecord } from '../protocol/monitor';
 
 type Request = Pick<RequestRecord, 'method' | 'url' | 'requestHeaders'>;
 

@@ -1,15 +1,14 @@
-import { BoundedBuffer } from '../../base/bounded-buffer';
-import type { TabHistory } from '../../monitors/history';
-import type { MonitorRecord, SourceFrame } from '../../protocol/monitor';
-import { MAX_ROWS, type Batch } from '../../protocol/panels';
-import type { ServerRecord } from '../../protocol/server';
-import { topFrame } from '../../sources/stack';
-import { askChat } from '../host/chat';
-import { openSource } from '../host/files';
-import { questionAboutServer } from '../host/questions';
-import { throttled } from '../host/throttle';
+import { BoundedBuffer } from '../base/bounded-buffer';
+import type { TabHistory } from '../monitors/history';
+import type { MonitorRecord, SourceFrame } from '../protocol/monitor';
+import { MAX_ROWS, type Batch } from '../protocol/panels';
+import type { ServerRecord } from '../protocol/server';
+import { topFrame } from '../sources/stack';
+import { questionAboutServer } from './questions';
+import { throttled } from './throttle';
 import { requireRecord, type PanelContext } from './context';
 import { Feed } from './feed';
+import { askAgent } from './host';
 import type { Handlers } from './requests';
 
 const LIMITS = { count: MAX_ROWS, bytes: 64 * 1024 * 1024 };
@@ -68,7 +67,7 @@ export class RecordList<Item extends MonitorRecord, Row> {
 
   /** The requests that the Console and Network panels have in common. */
   handlers(): Handlers {
-    const { runtime, panels } = this.context;
+    const { runtime, host } = this.context;
     const { secrets, monitors, servers } = runtime;
     const stack = async (id: number) => servers.log.get(id)?.frames ?? monitors.resolve(this.get(id));
     return {
@@ -76,11 +75,12 @@ export class RecordList<Item extends MonitorRecord, Row> {
       stack: async ({ id }) => secrets.mask(await stack(id)),
       openFrame: async ({ id, index }) => {
         const { file, path, line, column } = requireRecord((await stack(id))[index]);
-        await openSource({ file: file ?? path, line, column }, { viewColumn: panels.columnForCode() });
+        await host.openSource({ file: file ?? path, line, column });
       },
       ask: async ({ id }) => {
         const [ofServer, frame] = secrets.mask([servers.log.get(id), topFrame(await stack(id))] as const);
-        await askChat(
+        await askAgent(
+          host,
           ofServer ? questionAboutServer(ofServer, frame) : this.kind.question(secrets.mask(this.get(id)), frame),
         );
       },

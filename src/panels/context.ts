@@ -1,27 +1,24 @@
-import * as vscode from 'vscode';
-import type { Disposables, Emitter } from '../../base/events';
-import type { PageValues } from '../../devtools/page-values';
-import type { Events } from '../../protocol/panels';
-import type { Runtime } from '../../runtime/runtime';
-import type { Commands } from '../host/commands';
-import type { Focus } from '../host/focus';
-import type { Picker } from '../host/picker';
-import type { UserTools } from '../host/user-tools';
-import type { WhyView } from '../host/why';
-import type { Panels } from './panels';
+import type { Disposables, Emitter } from '../base/events';
+import type { Logger } from '../base/log';
+import type { PageValues } from '../devtools/page-values';
+import type { Events } from '../protocol/panels';
+import type { Runtime } from '../runtime/runtime';
+import type { Focus } from './focus';
+import type { PanelHost } from './host';
+import type { Picker } from './picker';
+import type { UserTools } from './user-tools';
 import type { Handlers } from './requests';
+import { t } from './text';
 
 /** What all panel backends share. */
 export interface PanelServices {
   runtime: Runtime;
   focus: Focus;
   tools: UserTools;
-  panels: Panels;
   picker: Picker;
-  why: WhyView;
   values: PageValues;
-  commands: Commands;
-  log: vscode.LogOutputChannel;
+  host: PanelHost;
+  log: Logger;
 }
 
 /** What a backend gets for one loaded panel. */
@@ -38,6 +35,6 @@ export type PanelBackend = (context: PanelContext) => Handlers;
 
 /** Throws if the record has been evicted from its buffer. */
 export function requireRecord<T>(record: T | undefined): T {
-  if (record === undefined) throw new Error(vscode.l10n.t('This entry is no longer kept.'));
+  if (record === undefined) throw new Error(t('This entry is no longer kept.'));
   return record;
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { MOUSE_BUTTONS } from '../../protocol/live';
-import { PANEL_COMMANDS, type Method, type ParamsOf, type ResultOf } from '../../protocol/panels';
+import { MOUSE_BUTTONS } from '../protocol/live';
+import { PANEL_COMMANDS, type Method, type ParamsOf, type ResultOf } from '../protocol/panels';
 
 const MAX_TEXT_LENGTH = 2_000_000;
 

@@ -1,7 +1,7 @@
-import type { Secrets } from '../../base/secrets';
-import { clip } from '../../base/text';
-import type { MessageRow, ServerEntry, ValueNode } from '../../protocol/panels';
-import type { ServerRecord } from '../../protocol/server';
+import type { Secrets } from '../base/secrets';
+import { clip } from '../base/text';
+import type { MessageRow, ServerEntry, ValueNode } from '../protocol/panels';
+import type { ServerRecord } from '../protocol/server';
 
 export function localsOf({ locals = [] }: ServerRecord, secrets: Secrets): ValueNode[] {
   // By name, so that a variable that is named as a secret is masked.

@@ -1,18 +1,16 @@
-import * as vscode from 'vscode';
-import { ignore } from '../../base/errors';
-import { Emitter } from '../../base/events';
-import { clip, lines } from '../../base/text';
-import type { FrameDocument } from '../../browser/frames';
-import type { Tab } from '../../browser/tab';
-import type { ElementReport } from '../../devtools/inspect/report';
-import { pickElement } from '../../page/live/pick';
-import type { LiveState, PickedElement } from '../../protocol/live';
-import type { Runtime } from '../../runtime/runtime';
-import { positionOf } from '../../sources/stack';
-import type { Panels } from '../panels/panels';
-import { askChat } from './chat';
-import { openSource } from './files';
+import { ignore } from '../base/errors';
+import { Emitter } from '../base/events';
+import { clip, lines } from '../base/text';
+import type { FrameDocument } from '../browser/frames';
+import type { Tab } from '../browser/tab';
+import type { ElementReport } from '../devtools/inspect/report';
+import { pickElement } from '../page/live/pick';
+import type { LiveState, PickedElement } from '../protocol/live';
+import type { Runtime } from '../runtime/runtime';
+import { positionOf } from '../sources/stack';
 import type { Focus } from './focus';
+import { askAgent, type PanelHost } from './host';
+import { t } from './text';
 import type { UserTools } from './user-tools';
 
 type Purpose = NonNullable<LiveState['picking']>;
@@ -29,7 +27,6 @@ export class Picker {
     private readonly runtime: Runtime,
     private readonly focus: Focus,
     private readonly tools: UserTools,
-    private readonly panels: Panels,
   ) {}
 
   /** What the pick that is under way in a tab is for. */
@@ -43,14 +40,13 @@ export class Picker {
   }
 
   /** Starts picking, or gives up the pick that is under way. */
-  async pick(tab: Tab, purpose: Purpose): Promise<PickedElement | undefined> {
+  async pick(tab: Tab, purpose: Purpose, host: PanelHost): Promise<PickedElement | undefined> {
     if (this.active) return void this.active.abort.abort();
-    const { panels, focus } = this;
     this.active = { tab, abort: new AbortController(), purpose };
     this.picked = undefined;
     const picking = pickElement(tab, this.active.abort.signal);
-    focus.follow(tab.id);
-    panels.show('live');
+    this.focus.follow(tab.id);
+    host.showPanel('live');
     this.changed.emit();
     return picking.finally(() => {
       this.active = undefined;
@@ -58,27 +54,24 @@ export class Picker {
     });
   }
 
-  async toggle(tab: Tab): Promise<void> {
-    const { panels, runtime } = this;
-    const element = await this.pick(tab, 'chat');
+  async toggle(tab: Tab, host: PanelHost): Promise<void> {
+    const { runtime } = this;
+    const element = await this.pick(tab, 'chat', host);
     if (!element) return;
     this.picked = { document: tab.frames.main.document, selector: element.selector };
     this.changed.emit();
     const { written, component } = (await this.inspect(tab, element.selector).catch(ignore)) ?? {};
     const file = written?.source.file;
-    if (file)
-      await openSource({ ...written.source, file }, { viewColumn: panels.columnForCode(), preview: true }).catch(
-        ignore,
-      );
+    if (file) await host.openSource({ ...written.source, file }, { preview: true }).catch(ignore);
     const source = written && (written.file_only ? written.source.path : positionOf(written.source));
     const about = lines(
-      vscode.l10n.t('This element is in Web Debug tab {0} ({1}).', tab.id, clip(tab.url, 200)),
+      t('This element is in Web Debug tab {0} ({1}).', tab.id, clip(tab.url, 200)),
       `selector: ${clip(element.selector, 500)}`,
-      source ? `source: ${clip(source, 200)}` : vscode.l10n.t('Its source is not known.'),
+      source ? `source: ${clip(source, 200)}` : t('Its source is not known.'),
       component?.names[0] && `component: ${clip(component.names.join(' < '), 200)}`,
       `html: ${clip(element.html, 700)}`,
     );
-    await askChat(`${runtime.secrets.maskText(about)}\n\n`);
+    await askAgent(host, `${runtime.secrets.maskText(about)}\n\n`);
   }
 
   private async inspect(tab: Tab, selector: string): Promise<ElementReport | undefined> {

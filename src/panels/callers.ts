@@ -1,4 +1,4 @@
-import type { Caller } from '../../browser/ownership';
+import type { Caller } from '../browser/ownership';
 
 // One id, so that chat, the palette and the panels share a current tab. The labels say who it was.
 const WINDOW = 'window';

@@ -1,16 +1,15 @@
-import * as vscode from 'vscode';
-import { deferred } from '../../base/async';
-import { ignore } from '../../base/errors';
-import { Disposables } from '../../base/events';
-import { clip } from '../../base/text';
-import type { Frame } from '../../browser/frames';
-import type { Tab, Viewport } from '../../browser/tab';
-import { FileChooser } from '../../page/live/file-chooser';
-import { callHelper } from '../../page/live/helpers';
-import { forwardInput, selectedText } from '../../page/live/input';
+import { deferred } from '../base/async';
+import { ignore } from '../base/errors';
+import { Disposables } from '../base/events';
+import { clip } from '../base/text';
+import type { Frame } from '../browser/frames';
+import type { Tab, Viewport } from '../browser/tab';
+import { FileChooser } from '../page/live/file-chooser';
+import { callHelper } from '../page/live/helpers';
+import { forwardInput, selectedText } from '../page/live/input';
 
-import type { LiveFrame } from '../../protocol/live';
-import type { ParamsOf } from '../../protocol/panels';
+import type { LiveFrame } from '../protocol/live';
+import type { ParamsOf } from '../protocol/panels';
 import type { PanelBackend, PanelContext } from './context';
 
 /** Tells the panel about the tab's address, history and whatever blocks it. */
@@ -76,7 +75,7 @@ function fitPage(tab: Tab, { width, height, scale }: ParamsOf<'resize'>): Dispos
 }
 
 export const liveBackend: PanelBackend = (context) => {
-  const { runtime, focus, tools, owned } = context;
+  const { runtime, focus, tools, host, owned } = context;
   const [following, fitting, streaming] = [new Disposables(), new Disposables(), new Disposables()];
   const takenOver = new Set<Tab>();
   let tab: Tab | undefined;
@@ -106,12 +105,8 @@ export const liveBackend: PanelBackend = (context) => {
     if (tab && size?.fit) fitting.add(fitPage(tab, size));
     stream();
   };
-  const chooseFiles = async (canSelectMany: boolean) => {
-    // A file chooser that opens during a tool call is left to the agent.
-    if (runtime.calls.running > 0) return undefined;
-    const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
-    return (await vscode.window.showOpenDialog({ canSelectMany, defaultUri }))?.map(({ fsPath }) => fsPath);
-  };
+  // A file chooser that opens during a tool call is left to the agent.
+  const chooseFiles = async (many: boolean) => (runtime.calls.running > 0 ? undefined : host.chooseFiles?.(many));
   // Without the panel there would be no way to hand a tab back.
   const handBackAll = () => takenOver.forEach((held) => held.update({ takenOver: false }));
   owned.add(following, fitting, streaming, context.visibilityChanged.on(stream), { dispose: handBackAll });
@@ -159,7 +154,7 @@ export const liveBackend: PanelBackend = (context) => {
       // Evaluation overtakes queued input, such as the Select All just before.
       await inputHandled;
       const text = await selectedText(shown());
-      if (text) await vscode.env.clipboard.writeText(text);
+      if (text) await host.copy(text);
     },
     async go(where) {
       await tools.navigate(where, tab?.isClosed ? undefined : tab?.id);

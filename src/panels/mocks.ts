@@ -1,9 +1,9 @@
-import { clip } from '../../base/text';
-import type { Tab } from '../../browser/tab';
-import type { MockResponse } from '../../network/mocks';
-import type { RequestRecord } from '../../protocol/monitor';
-import type { MockInfo } from '../../protocol/panels';
-import type { Runtime } from '../../runtime/runtime';
+import { clip } from '../base/text';
+import type { Tab } from '../browser/tab';
+import type { MockResponse } from '../network/mocks';
+import type { RequestRecord } from '../protocol/monitor';
+import type { MockInfo } from '../protocol/panels';
+import type { Runtime } from '../runtime/runtime';
 
 /** Everyone's mocks and blocks. */
 export function activeMocks(runtime: Runtime): MockInfo[] {

@@ -1,11 +1,9 @@
-import * as vscode from 'vscode';
-import { clip, lines, quote } from '../../base/text';
-import { outcomeOf } from '../../network/request-fields';
-import type { MessageRecord, RequestRecord, SourceFrame } from '../../protocol/monitor';
-import type { ServerRecord } from '../../protocol/server';
-import { positionOf } from '../../sources/stack';
-
-const { t } = vscode.l10n;
+import { clip, lines, quote } from '../base/text';
+import { outcomeOf } from '../network/request-fields';
+import type { MessageRecord, RequestRecord, SourceFrame } from '../protocol/monitor';
+import type { ServerRecord } from '../protocol/server';
+import { positionOf } from '../sources/stack';
+import { t } from './text';
 
 // Each names the record, so that the agent can read the rest with one call. What the page wrote is quoted.
 

@@ -1,10 +1,10 @@
-import { BoundedBuffer } from '../../base/bounded-buffer';
-import { Emitter, type Disposable } from '../../base/events';
-import { MASK } from '../../base/secrets';
-import { clip } from '../../base/text';
-import type { Connection, TraceEntry } from '../../cdp/connection';
-import type { TraceRow } from '../../protocol/panels';
-import type { Runtime } from '../../runtime/runtime';
+import { BoundedBuffer } from '../base/bounded-buffer';
+import { Emitter, type Disposable } from '../base/events';
+import { MASK } from '../base/secrets';
+import { clip } from '../base/text';
+import type { Connection, TraceEntry } from '../cdp/connection';
+import type { TraceRow } from '../protocol/panels';
+import type { Runtime } from '../runtime/runtime';
 
 const LIMITS = { count: 20_000, bytes: 16 * 1024 * 1024 };
 const MAX_STRING_LENGTH = 500;

@@ -1,20 +1,19 @@
-import * as vscode from 'vscode';
-import { clip, head, lines } from '../../base/text';
-import { MAX_PROPERTIES } from '../../devtools/page-values';
-import { withoutCauses } from '../../monitors/error-details';
-import { causeLines } from '../../monitors/lines';
-import type { MessageRecord } from '../../protocol/monitor';
-import type { MessageRow } from '../../protocol/panels';
-import { questionAboutMessage } from '../host/questions';
+import { clip, head, lines } from '../base/text';
+import { MAX_PROPERTIES } from '../devtools/page-values';
+import { withoutCauses } from '../monitors/error-details';
+import { causeLines } from '../monitors/lines';
+import type { MessageRecord } from '../protocol/monitor';
+import type { MessageRow } from '../protocol/panels';
+import { questionAboutMessage } from './questions';
 import type { PanelBackend } from './context';
 import { RecordList } from './records';
 import { localsOf, serverRow } from './server-entries';
+import { t } from './text';
 
-const { t } = vscode.l10n;
 const MAX_ROW_LENGTH = 600;
 
 export const consoleBackend: PanelBackend = (context) => {
-  const { runtime, values, focus, why } = context;
+  const { runtime, values, focus, host } = context;
   const { secrets, monitors, servers } = runtime;
   const messages = new RecordList<MessageRecord, MessageRow>(context, {
     monitor: 'console',
@@ -61,9 +60,9 @@ export const consoleBackend: PanelBackend = (context) => {
         location: `${frame.file}:${frame.line}`,
         value: head(message.text, MAX_ROW_LENGTH) || undefined,
       };
-      await why.ask(focus.requireTab(messages.tabId), question);
+      await host.why(focus.requireTab(messages.tabId), question);
     },
-    whyValue: ({ value }) => why.ask(focus.requireTab(messages.tabId), { value }),
+    whyValue: ({ value }) => host.why(focus.requireTab(messages.tabId), { value }),
     async evaluate({ code }) {
       const tab = focus.requireTab(messages.tabId);
       if (tab.dialog) throw new Error(t('A dialog blocks the page. Answer it in Live View.'));

@@ -1,5 +1,5 @@
-import { clip, oneLine } from '../../base/text';
-import type { CallRow } from '../../protocol/panels';
+import { clip, oneLine } from '../base/text';
+import type { CallRow } from '../protocol/panels';
 import { requireRecord, type PanelBackend } from './context';
 import { Feed } from './feed';
 import { ProtocolTrace } from './trace';

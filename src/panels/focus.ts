@@ -1,10 +1,10 @@
-import * as vscode from 'vscode';
-import { ignore } from '../../base/errors';
-import { Emitter } from '../../base/events';
-import { clip } from '../../base/text';
-import type { Tab } from '../../browser/tab';
-import type { BrowserState, TabInfo } from '../../protocol/panels';
-import type { Runtime } from '../../runtime/runtime';
+import { ignore } from '../base/errors';
+import { Emitter } from '../base/events';
+import { clip } from '../base/text';
+import type { Tab } from '../browser/tab';
+import type { BrowserState, TabInfo } from '../protocol/panels';
+import type { Runtime } from '../runtime/runtime';
+import { t } from './text';
 import { throttled } from './throttle';
 
 const MAX_CLOSED_TABS = 5;
@@ -50,7 +50,7 @@ export class Focus {
 
   requireTab(id?: number): Tab {
     const tab = this.openTab(id);
-    if (!tab) throw new NoPageError(vscode.l10n.t('No page is open.'));
+    if (!tab) throw new NoPageError(t('No page is open.'));
     return tab;
   }
 

@@ -1,11 +1,9 @@
-import * as vscode from 'vscode';
-import type { CaptureRow } from '../../protocol/panels';
-import { clip } from '../../base/text';
-import { chooseFile } from '../host/files';
+import type { CaptureRow } from '../protocol/panels';
+import { clip } from '../base/text';
 import { requireRecord, type PanelBackend } from './context';
 import { Feed } from './feed';
 
-export const screenshotsBackend: PanelBackend = ({ runtime, owned, untilVisible }) => {
+export const screenshotsBackend: PanelBackend = ({ runtime, host, owned, untilVisible }) => {
   const { captures, added } = runtime.gallery;
   const row = (id: number): CaptureRow | undefined => {
     const capture = captures.get(id);
@@ -27,11 +25,11 @@ export const screenshotsBackend: PanelBackend = ({ runtime, owned, untilVisible 
     },
     async saveCapture({ id }) {
       const { data, mimeType, video } = requireRecord(captures.get(id));
-      const file = await chooseFile(
-        `${video ? 'recording' : 'screenshot'}-${id}`,
-        video?.format ?? (mimeType === 'image/png' ? 'png' : 'jpg'),
+      const extension = video?.format ?? (mimeType === 'image/png' ? 'png' : 'jpg');
+      await host.saveFile(
+        `${video ? 'recording' : 'screenshot'}-${id}.${extension}`,
+        Buffer.from(video?.data ?? data, 'base64'),
       );
-      if (file) await vscode.workspace.fs.writeFile(file, Buffer.from(video?.data ?? data, 'base64'));
     },
   };
 };

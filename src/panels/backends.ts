@@ -1,4 +1,4 @@
-import type { PanelKind } from '../../protocol/panels';
+import type { PanelKind } from '../protocol/panels';
 import { activityBackend } from './activity';
 import { consoleBackend } from './console';
 import type { PanelBackend } from './context';
