@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { OPTIONS, type Option } from '../../src/runtime/options';
 import { TOOLSETS, type Tool } from '../../src/tools/definition';
-import { argumentSchema, plainSchema, type PlainSchema } from '../../src/tools/schema';
+import { filterSchema } from '../../src/tools/monitors/schemas';
+import { argumentSchema, listingOf, plainSchema, type PlainSchema } from '../../src/tools/schema';
 import { optionSchema } from './settings';
 
 const code = (text: unknown) => `\`${String(text)}\``;
@@ -18,21 +20,27 @@ function typeOf(schema: PlainSchema): string {
   return schema.type ?? 'any';
 }
 
+const FILTERS = plainSchema(filterSchema, { brief: false });
+
 function argumentRows({ properties = {}, required = [] }: PlainSchema, prefix = ''): string[][] {
-  return Object.entries(properties).flatMap(([name, schema]) => [
-    [
+  return Object.entries(properties).flatMap(([name, schema]) => {
+    const row = (notes: string) => [
       code(prefix + name) + (required.includes(name) ? ' (required)' : ''),
       typeOf(schema),
-      prose(schema.description ?? '').replaceAll('\n', ' '),
-    ],
-    ...argumentRows(schema, `${prefix}${name}.`),
-    ...argumentRows(schema.items ?? {}, `${prefix}${name}[].`),
-  ]);
+      notes,
+    ];
+    if (isDeepStrictEqual(schema.properties, FILTERS.properties)) return [row('See [Filters](#filters)')];
+    return [
+      row(prose(schema.description ?? '').replaceAll('\n', ' ')),
+      ...argumentRows(schema, `${prefix}${name}.`),
+      ...argumentRows(schema.items ?? {}, `${prefix}${name}[].`),
+    ];
+  });
 }
 
 function toolSection(tool: Tool): string {
   const rows = argumentRows(plainSchema(argumentSchema(tool), { brief: false }));
-  const about = prose(tool.description) + (tool.readOnly ? ' Read-only.' : '');
+  const about = prose(tool.description) + (listingOf(tool).annotations.readOnlyHint ? ' Read-only.' : '');
   return [`### ${tool.name}`, about, table(['Argument', 'Type', 'Notes'], rows)].join('\n\n');
 }
 
@@ -58,6 +66,9 @@ export function reference(tools: readonly Tool[]): string {
     '`npm run generate` writes this page from the code. It has every argument, including those left out of the list\n' +
       'that models are sent. In VS Code, a language-model tool is named `webdebug_<tool>`.',
     ...toolsets,
+    '## Filters',
+    'The members of `filters`, in every tool that takes it. [Monitors](monitors.md) has examples.',
+    table(['Member', 'Type', 'Notes'], argumentRows(FILTERS)),
     '## Flags and settings',
     'A workspace cannot set a machine setting. Browser options apply from the next launch.',
     table(['Flag', 'Setting', 'Default', 'Meaning'], Object.values<Option>(OPTIONS).map(optionRow)),

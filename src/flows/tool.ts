@@ -7,7 +7,7 @@ import { clip, lines, withoutBom } from '../base/text';
 import { defineTool, type Needs, type Services, type ToolContext } from '../tools/definition';
 import { inTab } from '../tools/devtools/operation';
 import { PathGuard } from '../tools/paths';
-import { opaque, tabId, unlisted } from '../tools/schema';
+import { abridged, tabId, unlisted } from '../tools/schema';
 import { VIDEO_EXTENSIONS } from '../tools/devtools/record';
 import { REPORT_MARK, writeBugReport } from './bug-report';
 import { replayRecorded } from './recorded-replay';
@@ -34,16 +34,23 @@ const schema = z.object({
   action: z.enum(['list', 'save', 'replay', 'export']),
   name: z.string().min(1).max(80).optional(),
   expect: z
-    .array(opaque(expectation, '{selector, text|value|visible|count}, {url} or {request, status}; not: true negates'))
+    .array(
+      abridged(
+        expectation,
+        '{selector, text|value|visible|count}, {url} or {request, status}; not: true negates',
+        'selector',
+        'text',
+      ),
+    )
     .max(MAX_EXPECTATIONS)
     .optional(),
-  times: z.int().min(1).max(MAX_TIMES).optional(),
+  times: z.int().min(1).max(MAX_TIMES).optional().describe('replay: runs, for a flaky bug'),
   record: z
     .union([z.boolean(), z.string().min(1)])
     .optional()
     .describe('replay: also make a video'),
   from: z.int().min(1).optional().describe('Action number from list'),
-  path: z.string().min(1).optional(),
+  path: z.string().min(1).optional().describe('File to export to'),
   tab_id: unlisted(tabId),
 });
 type Args = z.output<typeof schema>;

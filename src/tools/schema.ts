@@ -17,7 +17,8 @@ export interface PlainSchema {
 
 interface FullSchema extends PlainSchema {
   anyOf?: FullSchema[];
-  listing?: 'hidden' | 'opaque';
+  /** `hidden`, or the dotted paths of the only members to list. */
+  listing?: 'hidden' | string[];
 }
 
 export const tabId = z.int().optional();
@@ -28,9 +29,12 @@ export function unlisted<T extends z.ZodType>(schema: T): T {
   return schema.meta({ ...schema.meta(), listing: 'hidden' });
 }
 
-/** An object that is checked in full but listed only by its description, to save tokens. */
-export function opaque<T extends z.ZodType>(schema: T, description: string): T {
-  return schema.meta({ description, listing: 'opaque' });
+/**
+ * An object that is checked in full, but listed by its description and a few members, to save tokens. Gemini refuses an
+ * object without properties, so a map names a typical key.
+ */
+export function abridged<T extends z.ZodType>(schema: T, description: string, ...members: [string, ...string[]]): T {
+  return schema.meta({ description, listing: members });
 }
 
 export interface CommonArguments {
@@ -51,11 +55,23 @@ export function argumentSchema(tool: Tool): z.ZodObject {
   return z.object({ ...tool.schema.shape, ...common, ...tool.schema.shape });
 }
 
+function membersOf(schema: FullSchema, paths: string[]): Record<string, PlainSchema> {
+  const { properties, additionalProperties } = schema.anyOf?.[0] ?? schema;
+  const names = new Set(paths.map((path) => path.replace(/\..*/, '')));
+  const members = [...names].map((name) => {
+    const member = (properties?.[name] ?? additionalProperties) as FullSchema;
+    const inner = paths.flatMap((path) => (path.startsWith(`${name}.`) ? path.slice(name.length + 1) : []));
+    const listed = plain(inner.length ? { ...member, listing: inner } : member, true);
+    return [name, { ...listed, type: listed.type ?? 'string' }] as const;
+  });
+  return Object.fromEntries(members);
+}
+
 function plain(schema: FullSchema, brief: boolean): PlainSchema {
   // A union is listed as its first form; the others are still accepted.
   const { type, enum: values, items, properties, required, additionalProperties } = schema.anyOf?.[0] ?? schema;
   const result: PlainSchema = { type: Array.isArray(type) ? type[0] : type, description: schema.description };
-  if (brief && schema.listing === 'opaque') return result;
+  if (brief && Array.isArray(schema.listing)) return { ...result, properties: membersOf(schema, schema.listing) };
   if (values) result.enum = values;
   if (result.type === 'array') result.items = plain(items ?? {}, brief);
   if (properties) {
@@ -83,13 +99,14 @@ export interface ToolListing {
 
 /** A tool as a client sees it. Hints that are left out default to destructive and open-world. */
 export function listingOf(tool: Tool): ToolListing {
+  const readOnlyHint = tool.readOnly === true || tool.listedAsReadOnly === true;
   return {
     name: tool.name,
     description: tool.description,
     inputSchema: { ...plainSchema(argumentSchema(tool), { brief: true }), type: 'object' },
     annotations: {
-      readOnlyHint: tool.readOnly === true,
-      ...(typeof tool.readOnly === 'function' && { destructiveHint: false }),
+      readOnlyHint,
+      ...(!readOnlyHint && typeof tool.readOnly === 'function' && { destructiveHint: false }),
     },
   };
 }

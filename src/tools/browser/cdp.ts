@@ -6,6 +6,7 @@ import { writeFileAtomic } from '../../base/files';
 import { clip } from '../../base/text';
 import { CdpError, type Command } from '../../cdp/session';
 import { definePageTool, type PageContext } from '../definition';
+import { abridged } from '../schema';
 
 type Params = Record<string, unknown>;
 
@@ -81,7 +82,7 @@ export const cdp = definePageTool({
   description: 'Send an allow-listed Chrome DevTools Protocol command to the tab. A last resort.',
   schema: z.object({
     method: z.string().regex(/^\w+\.\w+$/, 'expected Domain.method'),
-    params: z.record(z.string(), z.unknown()).optional(),
+    params: abridged(z.record(z.string(), z.unknown()).optional(), "Any of the method's", 'objectId'),
   }),
   paged: true,
   tab: ({ method }) => (READING.includes(method) ? 'read' : 'act'),

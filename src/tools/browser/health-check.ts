@@ -9,6 +9,7 @@ import { driverOf } from '../../browser/link';
 import { crashError, type Tab } from '../../browser/tab';
 import { dialogError } from '../../page/operation';
 import { defineTool, type ToolContext } from '../definition';
+import { timeout } from '../schema';
 
 const CONNECT_TIMEOUT_MS = { launch: 30_000, attach: 10_000, extension: 10_000 };
 const ANSWER_TIMEOUT_MS = 5000;
@@ -72,7 +73,8 @@ export const healthCheck = defineTool({
   title: 'Check Health',
   toolset: 'devtools',
   description: 'Check each hop from this server to the page, and say which is broken.',
-  schema: z.object({}),
+  // Listed because Gemini refuses a tool without properties.
+  schema: z.object({ timeout }),
   readOnly: true,
   announce: () => 'Checking the way to the page',
   defaultTimeout: () => 50_000,

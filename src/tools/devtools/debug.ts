@@ -37,8 +37,8 @@ const schema = z.object({
   location: z.string().min(1).max(2000).optional().describe('src/cart.ts:42'),
   condition: code,
   expression: code,
-  frame: z.int().min(0).default(0),
-  id: z.int().optional(),
+  frame: z.int().min(0).default(0).describe('Stack frame, 0 is the top'),
+  id: z.int().optional().describe('Breakpoint to remove'),
   mode: z.enum(EXCEPTION_MODES).default('all'),
   tab_id: tabId,
 });

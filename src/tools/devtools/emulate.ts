@@ -23,12 +23,12 @@ const schema = z.object({
   color_scheme: z.enum(['light', 'dark', 'none']).optional(),
   reduced_motion: z.boolean().optional(),
   locale: text.optional(),
-  timezone: text.optional(),
+  timezone: text.optional().describe('Europe/Paris'),
   geolocation: z.union([text, place]).optional().describe('lat,lon'),
   user_agent: text.optional(),
   network: z.enum(['offline', 'slow_3g', 'slow_4g', 'fast_4g', 'none']).optional(),
-  cpu: z.number().min(1).max(20).optional().describe('Slowdown'),
-  cache: z.boolean().optional(),
+  cpu: z.number().min(1).max(20).optional().describe('Slowdown factor'),
+  cache: z.boolean().optional().describe('false: no HTTP cache'),
   permissions: z
     .union([text, z.array(text).transform((names) => names.join())])
     .optional()

@@ -10,7 +10,7 @@ import type { Operation } from '../../page/operation';
 import type { PageTool, ToolResponse } from '../../page/page-tools';
 import { framesOf, parseStack } from '../../sources/stack';
 import { definePageTool, type PageContext } from '../definition';
-import { unlisted } from '../schema';
+import { abridged, unlisted } from '../schema';
 
 const MAX_DESCRIPTION_LENGTH = 500;
 /** A form that does not submit itself answers only when somebody submits it. */
@@ -20,7 +20,7 @@ const WAIT_SHARE = 0.8;
 
 const schema = z.object({
   name: z.string().optional(),
-  arguments: z.record(z.string(), z.unknown()).optional(),
+  arguments: abridged(z.record(z.string(), z.unknown()).optional(), "Any of that tool's", 'query'),
   frame: unlisted(z.string().optional().describe('The address of the frame, if several offer a tool of that name.')),
 });
 

@@ -18,7 +18,7 @@ import { coverageText, heapText, reportText, type HeapReport } from './profile-t
 
 const schema = z.object({
   action: z.enum(['start', 'stop', 'load', 'heap', 'coverage']),
-  path: z.string().min(1).optional(),
+  path: z.string().min(1).optional().describe('File to save to'),
 });
 type Args = z.output<typeof schema>;
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { plural } from '../../base/text';
 import type { MonitorName } from '../../monitors/settings';
 import { defineTool } from '../definition';
-import { opaque, unlisted } from '../schema';
+import { abridged, unlisted } from '../schema';
 import { control, renderStatus, sideEffectsOf, statusOf } from './control';
 import { entryDetail, renderDetail } from './detail';
 import { historyFor, list, renderListing } from './listing';
@@ -16,7 +16,8 @@ interface ListTool {
   /** For the chat: `Reading the console`. */
   subject: string;
   description: string;
-  filters: string;
+  /** The description of `filters`, and its member that is listed. */
+  filters: [string, string];
 }
 
 // Accepted as in page_monitor, but not worth their tokens in every listing.
@@ -32,13 +33,14 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
       command: z
         .union([z.enum(['get', 'clear']), z.enum(CONTROLS)], `expected get, clear, ${CONTROLS.join(', ')}`)
         .default('get'),
-      filters: opaque(filterSchema.optional(), filters),
+      filters: abridged(filterSchema.optional(), ...filters),
       id: entryNumber,
       ...selection,
       before: unlisted(selection.before),
     }),
     describesTab: name === 'page_errors',
     readOnly: ({ command }) => command === 'get' || command === 'status',
+    listedAsReadOnly: true,
     needs: ({ command }) => ({ sideEffects: sideEffectsOf({ command }) }),
     paged: true,
     announce: ({ command, id }) =>
@@ -82,9 +84,8 @@ export const pageLog = listTool({
   title: 'Read the Console',
   monitor: 'console',
   subject: 'the console',
-  description:
-    'Console of the page, its frames and workers, kept across navigations. id gives one entry in full; since, those after an entry.',
-  filters: '{console:{levels:[error|warn|info|log|debug],contains,pattern},time_range:{last:"5m"}}',
+  description: 'Console of the page, its frames and workers, kept across navigations. id gives one entry in full.',
+  filters: ['{console:{levels:[error|warn|info|log|debug],pattern},time_range:{last:"5m"}}', 'console.contains'],
 });
 
 export const pageNetwork = listTool({
@@ -93,8 +94,10 @@ export const pageNetwork = listTool({
   monitor: 'network',
   subject: 'the network log',
   description: 'List requests. id gives headers, bodies, timing, calling line and WebSocket or SSE messages.',
-  filters:
-    '{network:{url_pattern,methods:[],status_codes:{min,max},resource_types:[fetch|xhr|…],request_types:[failed],response_time:{min}},time_range}',
+  filters: [
+    '{network:{methods:[],status_codes:{min,max},resource_types:[fetch|xhr|…],request_types:[failed],response_time:{min}},time_range}',
+    'network.url_pattern',
+  ],
 });
 
 export const pageErrors = listTool({
@@ -104,5 +107,5 @@ export const pageErrors = listTool({
   subject: "the page's errors",
   description:
     'Exceptions, failed requests, CORS, CSP and build errors, at their source lines. id gives the full stack.',
-  filters: '{errors:{types:[javascript|console|network|resource|csp|build],message_pattern},time_range}',
+  filters: ['{errors:{types:[javascript|console|network|resource|csp|build]},time_range}', 'errors.message_pattern'],
 });

@@ -2,28 +2,35 @@ import * as z from 'zod';
 import { EXPORT_FORMATS } from '../../monitors/export/export';
 import { MONITORS, REQUEST_TYPES } from '../../monitors/settings';
 import { LEVELS, MESSAGE_TYPES } from '../../protocol/monitor';
-import { opaque, tabId, unlisted } from '../schema';
+import { abridged, tabId, unlisted } from '../schema';
 
 const RESOURCE_TYPES =
   'document stylesheet image media font script texttrack xhr fetch prefetch eventsource websocket manifest ping cspviolationreport preflight other';
 
 const text = z.string().optional();
+const regex = text.describe('Regex');
 const range = z.object({ min: z.number().optional(), max: z.number().optional() }).optional();
 
 const resourceTypes = z.array(z.enum(RESOURCE_TYPES.split(' '))).optional();
 const requestTypes = z.array(z.enum(REQUEST_TYPES)).optional();
 
 export const filterSchema = z.object({
-  time_range: z.object({ start: text, end: text, last: text }).optional(),
+  time_range: z
+    .object({
+      start: text.describe('ISO 8601'),
+      end: text.describe('ISO 8601'),
+      last: text.describe('30s, 5m, 1h or 1d'),
+    })
+    .optional(),
   network: z
     .object({
-      url_pattern: text,
+      url_pattern: regex,
       methods: z.array(z.string()).optional(),
       status_codes: range,
       request_types: requestTypes,
       resource_types: resourceTypes,
-      request_size: range,
-      response_time: range,
+      request_size: range.describe('bytes'),
+      response_time: range.describe('ms'),
       response_headers: z.record(z.string(), z.string()).optional(),
     })
     .optional(),
@@ -33,10 +40,10 @@ export const filterSchema = z.object({
         .array(z.enum([...LEVELS, 'warning']).transform((level) => (level === 'warning' ? 'warn' : level)))
         .optional(),
       contains: text,
-      pattern: text,
+      pattern: regex,
     })
     .optional(),
-  errors: z.object({ types: z.array(z.enum(MESSAGE_TYPES)).optional(), message_pattern: text }).optional(),
+  errors: z.object({ types: z.array(z.enum(MESSAGE_TYPES)).optional(), message_pattern: regex }).optional(),
 });
 
 const ENTRY_FORMS = 'expected an entry number, such as 17 or "#17"';
@@ -55,8 +62,8 @@ export const entryNumber = z
 
 /** The arguments that choose entries from a list. */
 export const selection = {
-  since: entryNumber,
-  before: entryNumber,
+  since: entryNumber.describe('After this entry id'),
+  before: entryNumber.describe('Before this entry id'),
   limit: z.int().min(1).optional(),
   tab_id: tabId,
 };
@@ -87,7 +94,7 @@ export const monitorSchema = z.object({
     .string()
     .regex(/^[A-Za-z-]{1,20}$/, 'expected a method such as POST')
     .optional(),
-  response: opaque(
+  response: abridged(
     z
       .object({
         status: z.int().optional(),
@@ -99,14 +106,15 @@ export const monitorSchema = z.object({
       })
       .optional(),
     '{status,headers,body,delay(ms)}; CORS is allowed. WebSocket: {messages,replies:{sent:reply}}',
+    'status',
   ),
   delay: z.number().optional().describe('ms to hold the real response'),
   har: text.describe('mock from this HAR file'),
   export_format: z.enum(EXPORT_FORMATS).optional(),
-  path: text,
+  path: text.describe('File to export to'),
   selector: text.describe('CSS for the elements monitor'),
-  filters: opaque(filterSchema.optional(), 'as page_log, page_network and page_errors'),
-  types: requestTypes,
+  filters: abridged(filterSchema.optional(), 'as page_log, page_network and page_errors', 'network.url_pattern'),
+  types: requestTypes.describe('To capture'),
   resource_types: unlisted(resourceTypes),
   capture_body: z.boolean().optional(),
   capture_headers: z.boolean().optional(),

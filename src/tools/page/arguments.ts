@@ -7,7 +7,7 @@ const MAX_SELECTOR_LENGTH = 10_000;
 
 export const selector = z.string().min(1).max(MAX_SELECTOR_LENGTH);
 export const selectorType = z.enum(['css', 'xpath', 'text']).optional();
-export const index = z.int().min(0).optional();
+export const index = z.int().min(0).optional().describe('Which match, from 0');
 export const wait = z.boolean().optional().describe('false: return at once, to provoke a race');
 export const modifiers = z.array(z.enum(['Control', 'Shift', 'Alt', 'Meta'])).optional();
 

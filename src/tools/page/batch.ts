@@ -3,12 +3,15 @@ import { ToolError, invalidArgs, toToolError } from '../../base/errors';
 import { clip, lines } from '../../base/text';
 import { defineTool } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
-import { MAX_TIMEOUT_MS, tabId, unlisted } from '../schema';
+import { abridged, MAX_TIMEOUT_MS, tabId, unlisted } from '../schema';
 
 const MAX_STEPS = 50;
 const EARLIER_STEPS_CHARS = 6000;
 
-const step = z.object({ tool: z.string(), arguments: z.record(z.string(), z.unknown()).default({}) });
+const step = z.object({
+  tool: z.string(),
+  arguments: abridged(z.record(z.string(), z.unknown()).default({}), "Any of that tool's", 'selector', 'url'),
+});
 const schema = z.object({ steps: z.array(step).min(1).max(MAX_STEPS), tab_id: unlisted(tabId) });
 
 interface StepResult {

@@ -13,14 +13,14 @@ const MAX_CANDIDATES = 5;
 const text = z.string().optional();
 
 const action = z.object({
-  name: z.string(),
+  name: z.string().describe('Your label for the result'),
   role: text,
   name_contains: text,
-  name_matches: text,
+  name_matches: text.describe('Regex'),
   text_contains: text,
-  text_matches: text,
+  text_matches: text.describe('Regex'),
   pick: z.enum(['first', 'last', 'top', 'min', 'max']).optional(),
-  pick_from: text,
+  pick_from: text.describe('Regex for the number that min and max compare'),
 });
 
 /** A long text is cut down to the part around the query. */

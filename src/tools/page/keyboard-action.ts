@@ -24,8 +24,8 @@ const schema = z.object({
   key: z.string().min(1).optional().describe('Enter, Control+A'),
   text: z.string().min(1).max(MAX_TEXT_LENGTH).optional(),
   keys: z.array(z.string().min(1)).min(1).max(200).optional(),
-  delay: z.number().min(0).max(10_000).default(0),
-  target_selector: selector.optional(),
+  delay: z.number().min(0).max(10_000).default(0).describe('ms between keys'),
+  target_selector: selector.optional().describe('Focused first'),
   modifiers,
   wait: unlisted(wait),
 });

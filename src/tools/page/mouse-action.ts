@@ -26,7 +26,7 @@ const schema = z.object({
   y: z.number().optional(),
   to: selector.optional(),
   dx: z.number().optional(),
-  dy: z.number().optional(),
+  dy: z.number().optional().describe('px; positive is down'),
   hold: z.number().min(0).max(MAX_HOLD_MS).optional().describe('ms before a drag moves'),
   smooth: z.boolean().default(false),
   wait: unlisted(wait),

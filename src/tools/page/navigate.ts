@@ -11,7 +11,7 @@ import { setCookies } from '../../devtools/storage/cookies';
 import { PageLoad } from '../../page/navigation';
 import { definePageTool, type PageContext } from '../definition';
 import { DEFAULT_TIMEOUT_MS } from '../execution';
-import { timeout } from '../schema';
+import { abridged, timeout } from '../schema';
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const MAX_WAIT_MS = 120_000;
@@ -20,10 +20,10 @@ const stringMap = z.record(z.string(), z.union([z.string(), z.number(), z.boolea
 const schema = z.object({
   url: z.string().min(1).optional().describe('URL, localhost:3000 or workspace file'),
   action: z.enum(['back', 'forward', 'reload']).optional(),
-  headers: stringMap,
-  cookies: stringMap,
+  headers: abridged(stringMap, 'Any name: value', 'Authorization'),
+  cookies: abridged(stringMap, 'Any name: value', 'session'),
   wait_until: z.enum(['domcontentloaded', 'load', 'networkidle']).default('domcontentloaded'),
-  wait_after_load: z.number().min(0).max(MAX_WAIT_MS).default(0),
+  wait_after_load: z.number().min(0).max(MAX_WAIT_MS).default(0).describe('ms'),
   timeout,
 });
 
@@ -80,7 +80,7 @@ export const navigate = definePageTool({
   title: 'Navigate',
   toolset: 'core',
   description:
-    'Open a URL, or go back, forward or reload. Starts the browser. Reports load errors at their source lines.',
+    'Start here to debug or test a web app: open a URL in Chrome, or go back, forward or reload. Reports load errors at their source lines.',
   schema,
   tab: 'navigate',
   leavesDialogs: true,

@@ -7,6 +7,7 @@ import { refOf } from '../../page/refs';
 import type { Box } from '../../protocol/content-script';
 import { toJson } from '../budget';
 import { definePageTool, type PageContext } from '../definition';
+import { abridged } from '../schema';
 import { selector, selectorType } from './arguments';
 
 const DEFAULT_LIMIT = { elements: 20, records: 200, json: 1000 };
@@ -61,7 +62,11 @@ export const queryDom = definePageTool({
     selector,
     selector_type: selectorType,
     limit: z.int().min(0).max(100_000).optional(),
-    fields: z.record(z.string(), z.string()).optional().describe('One record a match: {"price":".p","link":"a@href"}'),
+    fields: abridged(
+      z.record(z.string(), z.string()).optional(),
+      'One record a match, any names: {"price":".p","link":"a@href"}',
+      'link',
+    ),
   }),
   tab: 'read',
   readOnly: true,

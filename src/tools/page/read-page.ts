@@ -102,7 +102,7 @@ export const readPage = definePageTool({
   title: 'Read Page',
   toolset: 'core',
   description:
-    'Outline of the page, one element a line with its ref: button "Save" [e12]. In every tool a selector is a ref (e12), CSS, XPath or text=Save, and reaches into frames and shadow roots.',
+    'Outline of the page, one element a line with its ref: button "Save" [e12]. In every tool a selector is a ref (e12), CSS, XPath or text=Save, and reaches into frames and shadow roots; offset continues a result that was cut.',
   schema,
   tab: 'read',
   readOnly: true,

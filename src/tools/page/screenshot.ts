@@ -19,7 +19,7 @@ import {
 import { mainDocument } from '../../page/document';
 import { definePageTool, type PageContext } from '../definition';
 import { compareWith, comparisonLines, readBaseline } from '../devtools/compare';
-import { opaque } from '../schema';
+import { abridged } from '../schema';
 import { optionalTarget } from './arguments';
 
 const side = z.int().min(50).optional();
@@ -31,12 +31,12 @@ const box = z.object({
 });
 const schema = z.object({
   full_page: z.boolean().default(false),
-  width: side,
+  width: side.describe('Viewport size for this picture'),
   height: side,
   ...optionalTarget,
-  clip: opaque(box.optional(), '{x,y,width,height} in the viewport'),
+  clip: abridged(box.optional(), 'In the viewport', 'x', 'y', 'width', 'height'),
   format: z.enum(['png', 'jpeg']).optional(),
-  path: z.string().min(1).optional(),
+  path: z.string().min(1).optional().describe('Also save here'),
   annotate: z.boolean().optional().describe('Draw refs'),
   compare_to: z
     .union([z.string().min(1), z.int()])

@@ -18,7 +18,7 @@ const schema = z.object({
   selector_type: selectorType,
   state: z.enum(['visible', 'hidden', 'attached', 'detached']).default('visible'),
   text: part,
-  url: part,
+  url: part.describe("Part of the page's URL"),
   request: part.describe('URL part; counts from your last action'),
   ms: z.number().min(0).max(MAX_TIMEOUT_MS).optional(),
   timeout,

@@ -3,7 +3,7 @@ import { lines } from '../../base/text';
 import type { ServerInfo } from '../../protocol/server';
 import { defineTool } from '../definition';
 import { entryNumber, filterSchema, selection } from '../monitors/schemas';
-import { opaque, unlisted } from '../schema';
+import { abridged, unlisted } from '../schema';
 import { listServerLog, renderServerEntry, renderServerLog, serverEntry } from './log';
 import { renderWatch, watchFile } from './watch';
 
@@ -44,7 +44,7 @@ export const server = defineTool({
     action: z.enum(['list', 'attach', 'log', 'watch', 'detach']).default('list'),
     port: z.int().min(1).max(65535).optional(),
     path: z.string().optional(),
-    filters: opaque(filterSchema.optional(), 'as page_log'),
+    filters: abridged(filterSchema.optional(), 'as page_log', 'console.contains'),
     id: entryNumber,
     since: selection.since,
     before: unlisted(selection.before),
