@@ -1,3 +1,4 @@
+import { memberTexts } from '../protocol/console';
 import type { ObjectParts } from '../protocol/monitor';
 
 const MAX_DEPTH = 4;
@@ -32,9 +33,9 @@ export function partsOf(root: object): ObjectParts {
       new Set([...Object.keys(value), ...(Object.hasOwn(value, 'cause') ? ['cause'] : [])])) {
       if (isFull()) return { parts, more: true };
       const property = Object.getOwnPropertyDescriptor(value, name);
-      parts.push([name, property?.get ? '(getter)' : show(property?.value)]);
+      if (property) parts.push([name, property.get ? '(getter)' : show(property.value)]);
     }
-    return { parts, more: false };
+    return { parts, more: (length ?? 0) > MAX_ENTRIES };
   }
 
   function nested(value: object): string {
@@ -52,10 +53,11 @@ export function partsOf(root: object): ObjectParts {
     ancestors.push(value);
     const { parts, more } = ancestors.length > MAX_DEPTH ? { parts: [], more: true } : members(value);
     ancestors.pop();
-    const texts = parts.map(([name, text]) =>
-      name === null || isList ? text : `${/^[\w$]+$/.test(name) ? name : JSON.stringify(name)}: ${text}`,
-    );
-    const inside = [...texts, ...(more ? ['…'] : [])].join(', ');
+    const keyText = (name: string) => (/^[\w$]+$/.test(name) ? name : JSON.stringify(name));
+    const texts = memberTexts({ parts, more }, isList ? ((value as unknown[]).length ?? 0) : undefined, keyText);
+    // What a promise or an object of the browser's holds is not in its own properties.
+    const isOpaque = !isList && !['Object', 'Map', 'Set', 'Arguments', 'Module'].includes(tag);
+    const inside = [...texts, ...(more || isOpaque ? ['…'] : [])].join(', ');
     return label + (isList ? `[${inside}]` : `{${inside}}`);
   }
 
@@ -64,6 +66,7 @@ export function partsOf(root: object): ObjectParts {
     if (typeof value === 'string')
       return JSON.stringify(value.length > MAX_STRING_LENGTH ? `${value.slice(0, MAX_STRING_LENGTH)}…` : value);
     if (typeof value === 'function') return 'ƒ';
+    if (Object.is(value, -0)) return '-0';
     if (typeof value === 'bigint') return `${value}n`;
     if (typeof value !== 'object' || value === null) return String(value);
     try {

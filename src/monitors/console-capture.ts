@@ -3,10 +3,12 @@ import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors';
 import { truncate } from '../base/text';
 import type { EventOf, CdpSession } from '../cdp/session';
+import type { MessageDisplay } from '../protocol/console';
 import type { Level, MessageRecord, RequestRecord, StackFrame } from '../protocol/monitor';
 import { MAX_FRAMES, framesOf } from '../sources/stack';
 import { withoutTracerNames } from '../sources/rewrites';
-import { MAX_MESSAGE_LENGTH, formatCall, isShallow, valueText } from './console-text';
+import { formatCall, spansWithin, tableOf, type Formatted } from './console-format';
+import { MAX_MESSAGE_LENGTH, isShallow, valueText } from './console-text';
 import { causesText, endsInLibraries, hasOwnFrame } from './error-details';
 import { SVELTE_WRITE, condensed } from './framework-text';
 import type { NewMessage, TabHistory } from './history';
@@ -24,6 +26,12 @@ const LEVEL_OF: Record<string, Level> = {
   info: 'info',
   debug: 'debug',
   verbose: 'debug',
+};
+const CALL_OF: Record<string, MessageDisplay['call']> = {
+  startGroup: 'group',
+  startGroupCollapsed: 'collapsed',
+  trace: 'trace',
+  dir: 'dir',
 };
 const MAX_LOG_FRAMES = 6;
 const MAX_PREVIEWS = 100;
@@ -48,9 +56,10 @@ const tidy = (text: string) => {
 
 /** Records the console calls, exceptions and browser notices of one target. */
 export class ConsoleCapture {
-  private readonly rejections = new Map<number, MessageRecord>();
+  private readonly rejections = new Map<number, { record: MessageRecord; runId: number }>();
   private readonly previews = new RateLimiter(MAX_PREVIEWS);
-  private openGroups = 0;
+  /** The ids of the open groups' headings, outermost first. */
+  private openGroups: number[] = [];
   private lastSvelteWrite: StackFrame[] | undefined;
   private releasing: NodeJS.Timeout | undefined;
 
@@ -63,10 +72,11 @@ export class ConsoleCapture {
     session.on('Runtime.consoleAPICalled', (event) => cursors.runtime.isNew(event.timestamp) && this.onCall(event));
     session.on('Runtime.exceptionThrown', (event) => cursors.runtime.isNew(event.timestamp) && this.onException(event));
     session.on('Runtime.exceptionRevoked', ({ exceptionId }) => {
-      const record = this.rejections.get(exceptionId);
-      if (record) sink.history.removeMessage(record);
+      const rejection = this.rejections.get(exceptionId);
+      this.rejections.delete(exceptionId);
+      if (rejection) sink.history.removeMessage(rejection.record, rejection.runId);
     });
-    session.on('Runtime.executionContextsCleared', () => (this.openGroups = 0));
+    session.on('Runtime.executionContextsCleared', () => (this.openGroups = []));
     session.on('Log.entryAdded', ({ entry }) => cursors.log.isNew(entry.timestamp) && this.onNotice(entry));
     let replays: (() => void)[] = [];
     session.on('Page.frameStartedNavigating', ({ navigationType }) => {
@@ -81,9 +91,7 @@ export class ConsoleCapture {
 
   private onCall({ type, args, timestamp, stackTrace }: EventOf<'Runtime.consoleAPICalled'>): void {
     if (args.some((value) => value.objectId)) this.releaseSoon();
-    const depth = this.openGroups || undefined;
-    if (type.startsWith('startGroup')) this.openGroups++;
-    else if (type === 'endGroup' && depth) this.openGroups--;
+    if (type === 'endGroup') this.openGroups.pop();
     // The last is the echo of a build error, which is recorded from the server's own message.
     if (
       type === 'endGroup' ||
@@ -95,18 +103,19 @@ export class ConsoleCapture {
     const isBrief = level !== 'error' && level !== 'warn' && type !== 'trace';
     const called = framesOf(stackTrace, isBrief ? MAX_LOG_FRAMES : MAX_FRAMES);
     const error = args.find((value) => value.subtype === 'error');
+    const [parent, call] = [this.openGroups.at(-1), CALL_OF[type]];
+    const table = type === 'table' ? tableOf(args[0]?.preview) : undefined;
     const message = {
       type: 'console' as const,
       level,
-      depth,
+      depth: this.openGroups.length || undefined,
+      display: parent || call || table ? { parent, call, table } : undefined,
       time: timestamp,
       stack: stackOfError(error, called) ?? stackOfComponents(args, stackTrace) ?? called,
     };
-    this.addWithValues(
-      message,
-      args,
-      (texts) => (type === 'assert' ? 'Assertion failed: ' : '') + formatCall(args, texts),
-    );
+    const lead = type === 'assert' ? 'Assertion failed: ' : '';
+    const record = this.addWithValues(message, args, (texts) => formatCall(args, texts, lead));
+    if (type.startsWith('startGroup')) this.openGroups.push(record ? this.sink.history.lastRunId : (parent ?? 0));
   }
 
   private onException({ timestamp, exceptionDetails: details }: EventOf<'Runtime.exceptionThrown'>): void {
@@ -134,14 +143,12 @@ export class ConsoleCapture {
     const note = unparsed
       ? ` (probably the reply to #${unparsed.id}, ${unparsed.status} ${unparsed.mimeType ?? ''})`
       : '';
-    const record = this.addWithValues(
-      message,
-      exception ? [exception] : [],
-      ([text]) => (text === undefined ? details.text : `${lead} ${text}`) + note,
-    );
+    const record = this.addWithValues(message, exception ? [exception] : [], ([text]) => ({
+      text: (text === undefined ? details.text : `${lead} ${text}`) + note,
+    }));
     if (!record || !isRejection) return;
     if (this.rejections.size >= 1000) this.rejections.clear();
-    this.rejections.set(details.exceptionId, record);
+    this.rejections.set(details.exceptionId, { record, runId: this.sink.history.lastRunId });
   }
 
   private latestResponse(): RequestRecord | undefined {
@@ -168,21 +175,22 @@ export class ConsoleCapture {
     this.add({
       type: source === 'network' && level === 'error' ? 'resource' : isPolicy ? 'csp' : 'browser',
       level,
-      text: source === 'network' && url ? `${text} ${url}` : formatCall(values, values.map(valueText)),
+      text: source === 'network' && url ? `${text} ${url}` : formatCall(values, values.map(valueText)).text,
       time: timestamp || Date.now(),
       stack,
     });
   }
 
   /** Records the message at once, and completes its text when its objects have been read more deeply. */
-  private addWithValues(message: Omit<NewMessage, 'text'>, values: Value[], compose: (texts: string[]) => string) {
+  private addWithValues(message: Omit<NewMessage, 'text'>, values: Value[], compose: (texts: string[]) => Formatted) {
     const { history } = this.sink;
     const isIncomplete = (value: Value) => isShallow(value) || endsInLibraries(value);
     const needsPreview = values.some(isIncomplete) && history.previews.size < MAX_PREVIEWS && this.previews.take();
-    const record = this.add(
-      { ...message, text: compose(values.map(valueText)) },
-      needsPreview && values.some(isShallow),
-    );
+    const formatted = compose(values.map(valueText));
+    const unique = values.some((value) => value.subtype === 'node' || isShallow(value));
+    const display =
+      formatted.spans || unique ? { ...message.display, spans: formatted.spans, unique } : message.display;
+    const record = this.add({ ...message, text: formatted.text, display }, needsPreview && values.some(isShallow));
     if (record?.count !== 1 || !needsPreview) return record;
     const reading = Promise.all(
       values.map(async (value, index): Promise<Reading> =>
@@ -195,8 +203,11 @@ export class ConsoleCapture {
         const causes = readings.flatMap((one) => one.causes ?? []);
         const request = readings.find((one) => one.request)?.request;
         const made = readings.find((one) => one.stack)?.stack;
+        const whole = compose(readings.map((one) => one.text));
+        const text = tidy(whole.text);
         history.updateMessage(record, {
-          text: tidy(compose(readings.map((one) => one.text))) + causesText(causes),
+          text: text + causesText(causes),
+          display: record.display && { ...record.display, spans: spansWithin(whole, text) },
           causes: causes.length ? causes : undefined,
           requestId: request?.id ?? record.requestId,
           stack: made ?? (request && !hasOwnFrame(record.stack) ? request.stack : record.stack),
@@ -211,10 +222,10 @@ export class ConsoleCapture {
     // Svelte logs where the state of an update loop was written, and then throws from its scheduler.
     if (message.text === SVELTE_WRITE && hasOwnFrame(message.stack)) this.lastSvelteWrite = message.stack;
     const stack = (message.text.includes('effect_update_depth_exceeded') && this.lastSvelteWrite) || message.stack;
-    const record = this.sink.history.addMessage(
-      { ...message, stack, text: tidy(message.text), context: this.context },
-      distinct,
-    );
+    const text = tidy(message.text);
+    if (message.display)
+      message.display.spans = spansWithin({ text: message.text, spans: message.display.spans }, text);
+    const record = this.sink.history.addMessage({ ...message, stack, text, context: this.context }, distinct);
     if (record?.count === 1) this.sink.recorded(record);
     return record;
   }

@@ -1,5 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
-import { head } from '../base/text';
+import { clip, head, oneLine } from '../base/text';
+import { memberTexts } from '../protocol/console';
 import type { ObjectParts } from '../protocol/monitor';
 import { parseStack } from '../sources/stack';
 
@@ -13,9 +14,9 @@ const errorMessage = (description = '') => parseStack(head(description, 4 * MAX_
 const isList = (subtype?: string) => subtype === 'array' || subtype === 'typedarray';
 const isAbridged = ({ type, subtype, value = '' }: Protocol.Runtime.PropertyPreview) =>
   (type === 'object' && subtype !== 'null') || value.length >= 100;
-const keyText = (name: string) => (/^[\w$]+$/.test(name) ? name : JSON.stringify(name));
+const keyText = (name: string) => (/^(?:[\w$]+|#[\w$]+|Symbol\(.*\))$/.test(name) ? name : JSON.stringify(name));
 
-function propertyText({ type, subtype, value = '', valuePreview }: Protocol.Runtime.PropertyPreview): string {
+export function propertyText({ type, subtype, value = '', valuePreview }: Protocol.Runtime.PropertyPreview): string {
   if (valuePreview) return previewText(valuePreview);
   if (type === 'string') return JSON.stringify(value);
   if (type === 'function') return 'ƒ';
@@ -25,9 +26,8 @@ function propertyText({ type, subtype, value = '', valuePreview }: Protocol.Runt
 }
 
 function listed(description: string, asList: boolean, { parts, more }: ObjectParts): string {
-  const texts = parts.map(([name, text]) =>
-    name === null || (asList && /^\d+$/.test(name)) ? text : `${keyText(name)}: ${text}`,
-  );
+  const length = asList ? Number(/\((\d+)\)$/.exec(description)?.[1] ?? 0) : undefined;
+  const texts = memberTexts({ parts, more }, length, keyText);
   const inside = [...texts, ...(more ? ['…'] : [])].join(', ');
   const isPlain = description === 'Object' || (description.startsWith('Array(') && !more);
   return (isPlain ? '' : `${description} `) + (asList ? `[${inside}]` : `{${inside}}`);
@@ -35,6 +35,12 @@ function listed(description: string, asList: boolean, { parts, more }: ObjectPar
 
 function previewText({ type, subtype, description = '', properties, entries, overflow }: Preview): string {
   if (type === 'string') return JSON.stringify(description);
+  if (type === 'function') return 'ƒ';
+  const internal = (name: string) => properties.find((item) => item.name === `[[${name}]]`);
+  const [state, result] = [internal('PromiseState')?.value, internal('PromiseResult')];
+  if (state) return `${description} {<${state}>${result && state !== 'pending' ? `: ${propertyText(result)}` : ''}}`;
+  const primitive = internal('PrimitiveValue');
+  if (primitive) return `${description} {${propertyText(primitive)}}`;
   if (type !== 'object' || subtype === 'null' || SHOWN_BY_DESCRIPTION.has(subtype ?? ''))
     return errorMessage(description);
   const parts: ObjectParts['parts'] = entries
@@ -58,13 +64,23 @@ export function deepText(value: Value, { parts, more }: ObjectParts): string {
     return [item.name, text ?? propertyText(item)];
   });
   const rest = preview.overflow ? [...later] : [];
-  return listed(label, asList, { parts: [...atCall, ...rest], more: preview.overflow && more });
+  // The browser's own objects, such as events, have their values on the prototype, where only the preview looks.
+  const isRead = rest.length > 0 && !more;
+  return listed(label, asList, { parts: [...atCall, ...rest], more: preview.overflow && !isRead });
+}
+
+/** `ƒ total(items)`, `ƒ (a) => a + 1` or `class Cart` */
+function signatureOf(source = ''): string {
+  const start = oneLine(head(source, 300));
+  if (/^class\b/.test(start)) return clip(start.replace(/ ?\{.*/, ''), 80);
+  const signature = start.replace(/^(async )?function\b ?/, '$1').replace(/(\)|=>) ?\{.*/, '$1');
+  return `ƒ ${clip(signature.replace(/=>$/, '=> {…}'), 80)}`;
 }
 
 /** A logged value, from what the browser sent along with the message. */
 export function valueText(value: Value): string {
   if (value.type === 'string') return value.value as string;
-  if (value.type === 'function') return `ƒ ${head(value.description ?? '', 80).split(/\s*[{\n]/)[0]}`;
+  if (value.type === 'function') return signatureOf(value.description);
   if (value.subtype === 'error') return errorMessage(value.description);
   if (value.preview) return previewText(value.preview);
   return value.description ?? value.unserializableValue ?? String(value.value);
@@ -76,20 +92,7 @@ export function isShallow({ objectId, type, subtype, preview }: Value): boolean 
   if (subtype === 'error')
     return preview?.properties.some(({ name }) => name !== 'stack' && name !== 'message') ?? false;
   if (SHOWN_BY_DESCRIPTION.has(subtype ?? '') || subtype === 'promise') return false;
+  if (preview?.properties.some(({ name }) => name === '[[PrimitiveValue]]')) return false;
   if (!preview || preview.overflow || preview.entries) return true;
   return preview.properties.some(isAbridged);
-}
-
-/** The line that a console shows for a call, given the text of each argument. The browser has already converted numbers. */
-export function formatCall(values: Value[], texts: string[]): string {
-  const [format = ''] = texts;
-  if (values[0]?.type !== 'string' || texts.length === 1) return texts.join(' ');
-  let next = 1;
-  const filled = format.replace(/%[sdifoOc%]/g, (specifier) => {
-    if (specifier === '%%') return '%';
-    if (next >= texts.length) return specifier;
-    const text = texts[next++] ?? '';
-    return specifier === '%c' ? '' : text;
-  });
-  return [filled, ...texts.slice(next)].join(' ');
 }

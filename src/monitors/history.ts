@@ -11,23 +11,26 @@ import type {
 } from '../protocol/monitor';
 import { isLibrary } from '../sources/names';
 import { ClearMarks } from './clear-marks';
+import { Runs, displayBytes } from './runs';
 import { CaptureSettings, type MonitorName } from './settings';
 
 const MB = 1024 * 1024;
 const PREVIEW_TIMEOUT_MS = 500;
 const RECORD_BYTES = 300;
+/** With more runs than this, an agent's list has each message once, with its whole count. */
+const MAX_LISTED_RUNS = 20;
 
 export type NewMessage = Pick<
   MessageRecord,
-  'type' | 'level' | 'text' | 'time' | 'stack' | 'context' | 'requestId' | 'depth' | 'causes'
+  'type' | 'level' | 'text' | 'time' | 'stack' | 'context' | 'requestId' | 'depth' | 'causes' | 'display'
 >;
 
 /** Numbers records and their changes, across all tabs. */
 export class Counters {
   id = 0;
   revision = 0;
-  /** The revision at which a record was last cleared or removed. Eviction does not count. */
-  clearedAt = 0;
+  /** The id of the newest line of any server. */
+  serverId = 0;
 }
 
 const stackBytes = (stack: StackFrame[]) => stack.reduce((sum, frame) => sum + 120 + frame.url.length, 0);
@@ -79,6 +82,10 @@ export class TabHistory {
   /** Recent errors, whose `count` a repeat increments. */
   private readonly repeatable = new Map<string, MessageRecord>();
   private lastLog: { key: string; record: MessageRecord } | undefined;
+  private readonly runs = new Runs(
+    () => this.stamp().id,
+    () => ++this.counters.revision,
+  );
 
   constructor(
     public tabId: number,
@@ -110,13 +117,13 @@ export class TabHistory {
     const key = `${message.type} ${message.level} ${message.context} ${message.depth} ${url}:${line}:${column} ${message.text}`;
     const equal = isError ? this.repeatable.get(key) : this.lastLog?.key === key ? this.lastLog.record : undefined;
     if (equal && !distinct && this.bufferOf(equal).get(equal.id)) {
-      equal.count++;
+      this.runs.repeat(equal, message, this.counters.serverId > this.runs.newestId);
       this.touch(equal);
       return equal;
     }
     // Every field by name, so that all records share one shape and stay small.
     const { id, revision, tabId, page, pageUrl } = this.stamp();
-    const { type, level, text, time, stack, context, requestId, depth } = message;
+    const { type, level, text, time, stack, context, requestId, depth, display } = message;
     const record = {
       id,
       revision,
@@ -132,22 +139,31 @@ export class TabHistory {
       requestId,
       depth,
       causes: undefined,
+      display,
       count: 1,
     };
     if (this.repeatable.size >= 200) this.repeatable.clear();
-    if (isError) this.repeatable.set(key, record);
-    this.lastLog = isError ? undefined : { key, record };
+    if (isError && !distinct) this.repeatable.set(key, record);
+    this.lastLog = isError || distinct ? undefined : { key, record };
+    this.runs.start(record);
     this.saveMessage(record);
     return record;
   }
 
   updateMessage(record: MessageRecord, change: Partial<NewMessage>): void {
-    if (this.bufferOf(record).get(record.id)) this.saveMessage(Object.assign(record, change));
+    if (!this.bufferOf(record).get(record.id)) return;
+    this.saveMessage(Object.assign(record, change));
+    this.runs.touch(record);
   }
 
-  removeMessage(record: MessageRecord): void {
-    if (--record.count <= 0) this.bufferOf(record).delete(record.id);
-    this.counters.clearedAt = ++this.counters.revision;
+  /** The id of the run of repeats that the newest message is in. */
+  get lastRunId(): number {
+    return this.runs.newestId;
+  }
+
+  removeMessage(record: MessageRecord, runId: number): void {
+    this.runs.withdraw(record, runId);
+    if (record.count <= 0) this.bufferOf(record).delete(record.id);
     this.touch(record);
   }
 
@@ -198,6 +214,27 @@ export class TabHistory {
     return after(since, this.logs, this.loggedErrors, this.thrown);
   }
 
+  /** As `console`, with a repeat that came after other messages in its own place, while that keeps the list short. */
+  consoleInOrder(since = 0): MessageRecord[] {
+    const records = this.console(since);
+    if (!this.runs.size) return records;
+    const listed = new Set(records);
+    const runs = this.runs.list(records, (_run, of) => listed.has(of)).filter(({ count }) => count > 0);
+    const total = (list: MessageRecord[]) => list.reduce((sum, { count }) => sum + count, 0);
+    // The totals differ once a run has been evicted.
+    return runs.length <= records.length + MAX_LISTED_RUNS && total(runs) === total(records) ? runs : records;
+  }
+
+  /** Every run of repeats that has changed since a revision, in order. A withdrawn one has a count of 0. */
+  timeline(revision: number): MessageRecord[] {
+    const isFresh = (run: { revision: number }) => run.revision > revision;
+    const buffers = [this.logs, this.loggedErrors, this.thrown, this.failures];
+    return this.runs.list(
+      buffers.flatMap((buffer) => buffer.all().filter(isFresh)),
+      isFresh,
+    );
+  }
+
   errors(since = 0): MessageRecord[] {
     return after(since, this.loggedErrors, this.thrown, this.failures);
   }
@@ -211,7 +248,8 @@ export class TabHistory {
   }
 
   message(id: number): MessageRecord | undefined {
-    return this.logs.get(id) ?? this.loggedErrors.get(id) ?? this.thrown.get(id) ?? this.failures.get(id);
+    const record = this.logs.get(id) ?? this.loggedErrors.get(id) ?? this.thrown.get(id) ?? this.failures.get(id);
+    return record ?? this.runs.get(id);
   }
 
   request(id: number): RequestRecord | undefined {
@@ -255,7 +293,7 @@ export class TabHistory {
   private saveMessage(record: MessageRecord): void {
     const parts = [record, ...(record.causes ?? [])];
     const bytes = parts.reduce((sum, { text, stack }) => sum + RECORD_BYTES + 2 * text.length + stackBytes(stack), 0);
-    this.bufferOf(record).put(record, bytes);
+    this.bufferOf(record).put(record, bytes + displayBytes(record.display));
     this.touch(record);
   }
 }

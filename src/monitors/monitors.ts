@@ -5,14 +5,7 @@ import type { Secrets } from '../base/secrets';
 import type { BrowserManager } from '../browser/manager';
 import type { Caller, TabOwnership } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
-import type {
-  MessageRecord,
-  MonitorChanges,
-  MonitorRecord,
-  RequestDetail,
-  RequestRecord,
-  SourceFrame,
-} from '../protocol/monitor';
+import type { MessageRecord, MonitorRecord, RequestDetail, RequestRecord, SourceFrame } from '../protocol/monitor';
 import { unmapped } from '../sources/code';
 import { Sources } from '../sources/sources';
 import { Bodies } from './bodies';
@@ -106,24 +99,6 @@ export class Monitors {
     }));
   }
 
-  /** Masked copies of what is new or changed, in one tab or in all. Start with cursor 0. `limit` keeps the newest of each kind. */
-  changes(cursor: number, { tabId, limit = Infinity }: { tabId?: number; limit?: number } = {}): MonitorChanges {
-    const reset = cursor < this.counters.clearedAt;
-    const histories = this.select(tabId);
-    const read = <T extends MonitorRecord>(list: (history: TabHistory) => T[]) => {
-      const fresh = histories.flatMap(list).filter((record) => reset || record.revision > cursor);
-      return this.environment.secrets.mask(fresh.sort((a, b) => a.id - b.id).slice(-limit));
-    };
-    const dropped = (monitor: 'console' | 'network') => histories.reduce((sum, one) => sum + one.dropped(monitor), 0);
-    return {
-      cursor: this.counters.revision,
-      reset,
-      messages: read((history) => history.messages()),
-      requests: read((history) => history.requests()),
-      dropped: { messages: dropped('console'), requests: dropped('network') },
-    };
-  }
-
   request(id: number): RequestRecord {
     const record = this.find((history) => history.request(id));
     if (record) return record;
@@ -187,7 +162,6 @@ export class Monitors {
     if (earlier) {
       this.monitors.delete(history.tabId);
       history.reopenAs(tab.id);
-      this.counters.clearedAt = ++this.counters.revision;
     }
     const shared = { bodies: this.bodies, secrets: this.environment.secrets };
     const monitor = new TabMonitor(tab, history, tab.state.sources, shared, earlier);

@@ -17,7 +17,7 @@ export const consoleBackend: PanelBackend = (context) => {
   const { secrets, monitors, servers } = runtime;
   const messages = new RecordList<MessageRecord, MessageRow>(context, {
     monitor: 'console',
-    list: (history) => history.messages(),
+    list: (history, revision) => history.timeline(revision),
     bytes: ({ text }) => 2 * text.length,
     row: ({ id, time, level, text, count, context, depth, stack, causes }) => ({
       id,
@@ -37,8 +37,12 @@ export const consoleBackend: PanelBackend = (context) => {
   return {
     ...messages.handlers(),
     messageRows: () => messages.next(),
+    endRepeats() {
+      monitors.history(messages.tabId)?.mark();
+      servers.log.mark();
+    },
     async messageDetail({ id }) {
-      const ofServer = servers.log.get(id);
+      const ofServer = messages.ofServer(id);
       const { text } = ofServer ?? messages.get(id);
       const causes = ofServer ? undefined : await monitors.causes(messages.get(id));
       return {

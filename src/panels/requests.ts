@@ -21,10 +21,11 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
   copy: z.strictObject({ text }),
   watch: z.strictObject({ tabId: id.optional() }),
   ask: byId,
-  stack: byId,
-  openFrame: z.strictObject({ id, index: id }),
+  stack: z.strictObject({ id, cause: id.optional() }),
+  openFrame: z.strictObject({ id, index: id, cause: id.optional() }),
 
   messageRows: none,
+  endRepeats: none,
   messageDetail: byId,
   properties: z.strictObject({ handle: id }),
   evaluate: z.strictObject({ code: text }),

@@ -1,3 +1,5 @@
+import type { MessageDisplay } from './console';
+
 /** A position in code as the browser ran it. Lines and columns count from 1. */
 export interface StackFrame {
   url: string;
@@ -81,6 +83,8 @@ export interface MessageRecord extends MonitorRecord {
   requestId?: number;
   /** The errors inside it. `text` ends with a line for each. */
   causes?: Cause[];
+  /** For the Console panel only. */
+  display?: MessageDisplay;
 }
 
 /** An error's `cause`, or one of an AggregateError's `errors`. */
@@ -191,17 +195,6 @@ export interface RequestDetail {
   responseBody?: Body;
   /** The newest of them. */
   messages: StreamMessage[];
-}
-
-/** What is new or changed since a cursor, oldest first. */
-export interface MonitorChanges {
-  cursor: number;
-  /** Something was cleared: forget what you hold, since this is everything. */
-  reset: boolean;
-  messages: MessageRecord[];
-  requests: RequestRecord[];
-  /** How many records the buffers have evicted. */
-  dropped: { messages: number; requests: number };
 }
 
 export interface MockRule {

@@ -136,11 +136,14 @@ export interface Requests {
   copy(params: { text: string }): void;
   watch(params: { tabId?: number }): void;
   ask(params: ById): void;
-  stack(params: ById): SourceFrame[];
+  /** With `cause`, the stack of that error inside a message's error. */
+  stack(params: { id: number; cause?: number }): SourceFrame[];
   /** Names a frame, never a path: the host decides which file that is. */
-  openFrame(params: { id: number; index: number }): void;
+  openFrame(params: { id: number; index: number; cause?: number }): void;
 
   messageRows(params: None): Batch<MessageRow>;
+  /** Whatever is logged from now on gets a new row, even a repeat. */
+  endRepeats(params: None): void;
   messageDetail(params: ById): { text: string; values: ValueNode[] };
   properties(params: { handle: number }): ValueNode[];
   evaluate(params: { code: string }): Evaluation;

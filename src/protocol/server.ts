@@ -50,12 +50,3 @@ export interface ServerInfo {
   /** Why it cannot be attached. */
   problem?: string;
 }
-
-/** What is new or changed since a cursor, oldest first. */
-export interface ServerChanges {
-  cursor: number;
-  /** The log was cleared: forget what you hold, since this is everything. */
-  reset: boolean;
-  records: ServerRecord[];
-  dropped: number;
-}

@@ -3,7 +3,7 @@ import { Emitter } from '../base/events';
 import type { Secrets } from '../base/secrets';
 import { truncate } from '../base/text';
 import type { Counters } from '../monitors/history';
-import type { ServerChanges, ServerRecord } from '../protocol/server';
+import type { ServerRecord } from '../protocol/server';
 
 export type NewRecord = Pick<ServerRecord, 'server' | 'type' | 'level' | 'text'> &
   Partial<Pick<ServerRecord, 'time' | 'frames' | 'locals' | 'handled' | 'request'>>;
@@ -25,12 +25,11 @@ export class ServerLog {
   private readonly logs = new BoundedBuffer<ServerRecord>({ count: 5000, bytes: 6 * MB });
   private readonly errors = new BoundedBuffer<ServerRecord>({ count: 1000, bytes: 6 * MB });
   private revision = 0;
-  private clearedAt = 0;
   /** The newest record, whose `count` a repeat increments. */
   private last: ServerRecord | undefined;
 
   constructor(
-    private readonly ids: Pick<Counters, 'id'>,
+    private readonly ids: Pick<Counters, 'id' | 'serverId'>,
     private readonly secrets: Secrets,
   ) {}
 
@@ -55,7 +54,7 @@ export class ServerLog {
       name,
       value: this.secrets.mask({ [name]: value })[name] ?? '',
     }));
-    const id = (this.lastId = ++this.ids.id);
+    const id = (this.lastId = this.ids.serverId = ++this.ids.id);
     // Every field by name, so that all records share one shape and stay small.
     const record = { id, revision: 0, time, server, type, level, text, count: 1, frames, locals, handled, request };
     this.save((this.last = record));
@@ -85,18 +84,10 @@ export class ServerLog {
     return [...this.logs.all(), ...this.errors.all()].filter(({ id }) => id > since).sort((a, b) => a.id - b.id);
   }
 
-  /** Masked copies of what is new or changed. Start with cursor 0. `limit` keeps the newest. */
-  changes(cursor: number, limit = Infinity): ServerChanges {
-    const reset = cursor < this.clearedAt;
-    const fresh = this.records().filter((record) => reset || record.revision > cursor);
-    return { cursor: this.revision, reset, records: this.secrets.mask(fresh.slice(-limit)), dropped: this.dropped };
-  }
-
   clear(): void {
     this.logs.clear();
     this.errors.clear();
     this.mark();
-    this.clearedAt = ++this.revision;
     this.changed.emit();
   }
 

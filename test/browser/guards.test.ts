@@ -124,7 +124,6 @@ test('clear empties a list for its caller alone, and stop is asked about', async
   await web.open(`<script>console.log('Kept'); fetch('/missing'); null.x</script>Hi`);
   await eventually(() => web.text('page_errors')).toContain('/missing');
   const tabId = tab().id;
-  const { cursor } = monitors.changes(0);
   for (const [name, text] of [
     ['page_log', 'Kept'],
     ['page_network', '/missing'],
@@ -141,8 +140,12 @@ test('clear empties a list for its caller alone, and stop is asked about', async
   }
   await web.text('page_monitor', { command: 'clear' });
   expect(await web.data('read_page')).toMatchObject({ errors: 0, failed_requests: 0 });
-  expect(monitors.changes(cursor).reset).toBe(false);
-  expect(monitors.changes(0, { tabId }).messages.map(({ text }) => text)).toContain('Kept');
+  expect(
+    monitors
+      .history(tabId)
+      .timeline(0)
+      .map(({ text }) => text),
+  ).toContain('Kept');
   await web.evaluate(`console.log('Kept')`);
   expect(await web.text('page_log')).toMatch(/^1 console entry\.\n.*Kept/);
 });

@@ -180,17 +180,13 @@ test('every network filter', async () => {
   ).toContain('filters.network.status_codes');
 });
 
-test('panels read changes by cursor', async () => {
-  const { monitors } = web.runtime;
-  const { cursor } = monitors.changes(0);
+test("a failed request's record leads to its error and its body", async () => {
+  const { monitors, tabs } = web.runtime;
+  const history = monitors.history(tabs.current(web.caller).id);
+  const { revision } = monitors.counters;
   await web.evaluate(`void fetch('/fail?token=abc123')`);
   await textOnceItHas(web, 'page_errors', '500');
-  const changes = monitors.changes(cursor);
-  const request = changes.requests.find(({ url }) => url.includes('/fail'));
-  expect(request).toMatchObject({ url: web.site.url('/fail?token=[masked]'), failed: true });
-  expect(changes).toMatchObject({ reset: false, messages: [{ type: 'network', requestId: request.id }] });
+  const request = history.requests().findLast(({ url }) => url.includes('/fail'));
+  expect(history.timeline(revision)).toMatchObject([{ type: 'network', requestId: request.id }]);
   expect((await monitors.detail(monitors.request(request.id))).responseBody.text).toContain('No stock');
-  expect(monitors.changes(changes.cursor).messages).toEqual([]);
-  monitors.history(request.tabId).removeMessage(monitors.history(request.tabId).errors().at(-1));
-  expect(monitors.changes(changes.cursor).reset).toBe(true);
 });

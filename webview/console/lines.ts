@@ -2,7 +2,7 @@ import { computed, signal } from '@preact/signals';
 import type { Level } from '../../src/protocol/monitor';
 import type { MessageRow, ValueNode } from '../../src/protocol/panels';
 import { parseFilter, rowTest } from '../ui/filter';
-import { request, saved } from '../ui/host';
+import { report, request, saved } from '../ui/host';
 import { Rows } from '../ui/rows';
 import { indexFor, upsert } from '../ui/sorted';
 import { tab } from '../ui/tab-picker';
@@ -34,9 +34,10 @@ const sourceOf = ({ server }: MessageRow) => (server ? 'server' : 'page');
 const floor = computed(() =>
   Math.max(messages.clearedThrough.value, onlyThisPage.value ? (tab.value?.pages.at(-1)?.after ?? 0) : 0),
 );
+/** A rejection that was handled late comes again with a count of 0. */
 export const present = computed(() => {
   const all = messages.all.value;
-  return all.slice(indexFor(all, Math.floor(floor.value) + 1));
+  return all.slice(indexFor(all, Math.floor(floor.value) + 1)).filter(({ count }) => count > 0);
 });
 
 export const counts = computed(() => {
@@ -83,6 +84,7 @@ export async function evaluate(code: string): Promise<void> {
 }
 
 export function clear(): void {
-  messages.clear(Math.max(lines.value.at(-1)?.id ?? 0, messages.all.value.at(-1)?.id ?? 0));
-  typed.value = [];
+  const through = Math.max(lines.value.at(-1)?.id ?? 0, messages.all.value.at(-1)?.id ?? 0);
+  // The list empties only once the host has stopped counting repeats into the rows that go.
+  request('endRepeats', {}).then(() => messages.clear(through), report);
 }

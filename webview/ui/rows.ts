@@ -24,7 +24,7 @@ export class Rows<Row extends { id: number }> {
   clear(through = this.all.value.at(-1)?.id ?? 0): void {
     batch(() => {
       this.clearedThrough.value = Math.max(this.clearedThrough.value, through);
-      this.all.value = [];
+      this.all.value = this.all.value.filter(({ id }) => id > through);
     });
   }
 

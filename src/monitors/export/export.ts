@@ -49,7 +49,7 @@ async function reportOf(monitors: Monitors, chosen: Chosen, signal: AbortSignal)
     const place = async (record: T, ms: number) => {
       const frames = await monitors.resolve(record, ms);
       const top = topFrame(frames);
-      const { revision: _revision, ...fields } = record;
+      const { revision: _revision, display: _display, ...fields } = record as T & Pick<MessageRecord, 'display'>;
       return mask({ ...fields, location: top && positionOf(top), code: top?.code, stack: foldedStack(frames) });
     };
     const result = [];

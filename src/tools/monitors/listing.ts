@@ -85,7 +85,7 @@ export function matchingRecords(history: TabHistory | undefined, selection: Sele
   const pick = <T extends MonitorRecord>(records: T[] = [], test: (record: T) => boolean) =>
     readable(records, context).filter((record) => record.id < before && isVisible?.(record) && test(record));
   return {
-    console: () => pick(history?.console(since), tests.console),
+    console: () => pick(history?.consoleInOrder(since), tests.console),
     errors: () => pick(history?.errors(since), tests.errors),
     network: () => pick(history?.requests(since), tests.network),
     observed: (monitor: Observation['monitor']) => pick(history?.observations(monitor, since), timeFilter(filters)),
