@@ -147,7 +147,11 @@ export interface InjectedScripts<R extends Representation> {
     file: (source: ScriptSource, limit: number) => Pick<LinePasses, 'passes' | 'count'>[];
   };
   'trace-recorder': { install: () => void; stop: () => void };
-  'turbopack-updates': { install: () => void; deliver: (length: number, text: string) => void };
+  'turbopack-updates': {
+    install: () => void;
+    /** False if the page has stopped waiting for it. */
+    deliver: (id: number, text: string) => boolean;
+  };
   tracker: WorkTracker;
   values: {
     valueText: (value: R['object'], maxLength: number) => string;

@@ -11,6 +11,7 @@ import type { ScriptRewriter } from './script-rewriter';
 import { traceTurbopackUpdates } from './turbopack-updates';
 
 const MAX_UNTRACED = 50;
+const HOT_UPDATE = 'a hot update';
 // Turbopack names a chunk after the folder that all its modules share.
 const LIBRARY_CHUNK = /\/(node_modules_|%5Bturbopack%5D|turbopack-)[^/]*$/;
 const INTEGRITY = /<(?:script|link)\b(?=[^>]*\sintegrity\s*=)[^>]*\s(?:src|href)\s*=\s*["']?([^"'\s>]+)/gi;
@@ -69,19 +70,21 @@ export class Tracer {
     const owned = new Disposables();
     const installed: Promise<unknown>[] = [];
     const source = `${callSource('trace-recorder.install', [])};${callSource('turbopack-updates.install', [])}`;
-    const interception = interceptor.add({
+    const onUntraced = () => this.untraced.set(HOT_UPDATE, 'it ran before it could be rewritten (reload the page)');
+ const interception = interceptor.add({
       patterns: [],
       responseTypes: ['Script', 'Document'],
       onResponse: (response, body) => this.rewrite(response, body),
     });
     owned.add(
       interception,
-      traceTurbopackUpdates(tab, this.rewriter),
+      
       tab.eachTarget(({ session, type }) => {
         // A page may hand the text of a traced function to a worker.
         if (type !== 'page' && type !== 'iframe')
           return session.post('Runtime.evaluate', { expression: PASS_THROUGH, silent: true });
-        const added = session.send('Page.addScriptToEvaluateOnNewDocument', { source }).catch(ignore);
+        owned.add(traceTurbopackUpdates(session, tab, this.rewriter, onUntraced));
+ const added = session.send('Page.addScriptToEvaluateOnNewDocument', { source }).catch(ignore);
         if (type === 'page') installed.push(added);
         owned.add({
           dispose: () =>
@@ -97,6 +100,7 @@ export class Tracer {
   private async rewrite(response: PausedRequest, read: () => Promise<Buffer>): Promise<Buffer | undefined> {
     const { url } = response.request;
     const isDocument = response.resourceType === 'Document';
+if (isDocument && response.frameId === this.tab.frames.main.id) this.untraced.delete(HOT_UPDATE);
     if (isLibrary(url) || LIBRARY_CHUNK.test(url) || (isDocument && !(await this.isWholeDocument(response))))
       return undefined;
     const body = await read();

@@ -1,9 +1,9 @@
-import { SerialQueue } from '../base/async';
 import { ignore } from '../base/errors';
-import { Disposables, type Disposable } from '../base/events';
+import type { Disposable } from '../base/events';
 import type { Tab } from '../browser/tab';
 import { callScript } from '../cdp/injected';
-import { NEXT_CHANNEL, isTurbopackUpdate } from '../protocol/next-channel';
+import type { CdpSession } from '../cdp/session';
+import { UPDATE_BINDING, type HeldUpdate } from '../protocol/next-channel';
 import { isLibrary } from '../sources/names';
 import type { ScriptRewriter } from './script-rewriter';
 
@@ -29,25 +29,25 @@ async function rewriteUpdate(message: string, tab: Tab, rewriter: ScriptRewriter
   return JSON.stringify(update);
 }
 
-/** Turbopack sends changed modules through its socket, where no response can be rewritten. The page waits for these instead. */
-export function traceTurbopackUpdates(tab: Tab, rewriter: ScriptRewriter): Disposable {
-  const { session, frames } = tab;
-  const channels = new Set<string>();
-  const queue = new SerialQueue();
-  const owned = new Disposables();
-  owned.add(
-    session.on('Network.webSocketCreated', ({ requestId, url }) => NEXT_CHANNEL.test(url) && channels.add(requestId)),
-    session.on('Network.webSocketClosed', ({ requestId }) => channels.delete(requestId)),
-    session.on('Network.webSocketFrameReceived', ({ requestId, response: { payloadData: message } }) => {
-      if (!channels.has(requestId) || !isTurbopackUpdate(message)) return;
-      const deliver = async () => {
-        const text = await rewriteUpdate(message, tab, rewriter).catch(() => message);
-        const worlds = frames.main.subtree().flatMap((frame) => (frame.session === session && frame.context) || []);
-        for (const { id } of worlds)
-          await callScript(session, { executionContextId: id }, 'turbopack-updates.deliver', [message.length, text]);
-      };
-      queue.run(deliver).catch(ignore);
-    }),
-  );
-  return owned;
+/**
+ * Turbopack sends changed modules through its socket, where no response can be rewritten. The page holds each update back
+ * and hands it over. `onUntraced` is told of one that ran as it came.
+ */
+export function traceTurbopackUpdates(
+  session: CdpSession,
+  tab: Tab,
+  rewriter: ScriptRewriter,
+  onUntraced: () => void,
+): Disposable {
+  session.post('Runtime.addBinding', { name: UPDATE_BINDING });
+  return session.on('Runtime.bindingCalled', ({ name, payload, executionContextId }) => {
+    if (name !== UPDATE_BINDING) return;
+    const deliver = async () => {
+      const { id, message } = JSON.parse(payload) as HeldUpdate;
+      const text = await rewriteUpdate(message, tab, rewriter).catch(ignore);
+      const args: [number, string] = [id, text ?? message];
+      if (!(await callScript(session, { executionContextId }, 'turbopack-updates.deliver', args)) || !text) onUntraced();
+    };
+    deliver().catch(ignore);
+  });
 }

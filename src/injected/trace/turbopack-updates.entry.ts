@@ -1,4 +1,4 @@
-import { NEXT_CHANNEL, isTurbopackUpdate } from '../../protocol/next-channel';
+import { NEXT_CHANNEL, UPDATE_BINDING, isTurbopackUpdate, type HeldUpdate } from '../../protocol/next-channel';
 import { currentRecording } from './objects';
 
 /** Holds each of Turbopack's hot updates back from the page until the engine has rewritten it. */
@@ -6,27 +6,26 @@ import { currentRecording } from './objects';
 const UPDATES = Symbol.for('web-debug.turbopack-updates');
 const TIMEOUT_MS = 10_000;
 
-interface Update {
-  rewritten: Promise<string>;
-  resolve(text: string): void;
+type Scope = { [UPDATES]?: Map<number, (text: string) => void>; [UPDATE_BINDING]?: (payload: string) => void };
+
+const scope = globalThis as Scope;
+let lastId = 0;
+
+/** The update as the engine rewrites it, or as it came if the engine does not answer. */
+function rewritten(message: string): Promise<string> {
+  const waiting = (scope[UPDATES] ??= new Map());
+  const id = ++lastId;
+  return new Promise<string>((resolve) => {
+    waiting.set(id, resolve);
+    setTimeout(() => resolve(message), TIMEOUT_MS);
+    scope[UPDATE_BINDING]?.(JSON.stringify({ id, message } satisfies HeldUpdate));
+  }).finally(() => waiting.delete(id));
 }
 
-const scope = globalThis as { [UPDATES]?: Map<number, Update> };
-
-/** The engine and the page each see the message, in either order. Its length tells it from those near it. */
-function updateOf(length: number): Update {
-  const updates = (scope[UPDATES] ??= new Map<number, Update>());
-  const known = updates.get(length);
-  if (known) return (updates.delete(length), known);
-  let resolve!: Update['resolve'];
-  const rewritten = new Promise<string>((done) => (resolve = done));
-  const update = { rewritten, resolve };
-  updates.set(length, update);
-  return update;
-}
-
-export function deliver(length: number, text: string): void {
-  updateOf(length).resolve(text);
+export function deliver(id: number, text: string): boolean {
+  const resolve = scope[UPDATES]?.get(id);
+  resolve?.(text);
+  return resolve !== undefined;
 }
 
 function inOrder(socket: WebSocket, handler: (event: MessageEvent) => unknown) {
@@ -34,15 +33,11 @@ function inOrder(socket: WebSocket, handler: (event: MessageEvent) => unknown) {
   let queue = Promise.resolve();
   return (event: MessageEvent<unknown>) => {
     const { data } = event;
-    const update = isTurbopackUpdate(data) && !currentRecording()?.stopped ? updateOf(data.length) : undefined;
+    const update = isTurbopackUpdate(data) && !currentRecording()?.stopped ? rewritten(data) : undefined;
     if (!update && !held) return void handler.call(socket, event);
-    if (update) setTimeout(() => update.resolve(data as string), TIMEOUT_MS);
     held++;
     queue = queue
-      .then(
-        async () =>
-          void handler.call(socket, update ? new MessageEvent('message', { data: await update.rewritten }) : event),
-      )
+      .then(async () => void handler.call(socket, update ? new MessageEvent('message', { data: await update }) : event))
       .catch(reportError)
       .finally(() => held--);
   };
