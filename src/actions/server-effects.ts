@@ -83,6 +83,7 @@ export function watchServers({ services, op, signal }: ActionContext): () => Pro
   const { actionHistory } = op.tab.state;
   const history = monitors.history(op.tab.id);
   const start = monitors.counters.id;
+  const startTime = Date.now();
   const since = actionHistory.lastServerRecord ?? start;
   const isResumed = actionHistory.interrupted !== undefined;
   servers.log.mark();
@@ -104,9 +105,14 @@ export function watchServers({ services, op, signal }: ActionContext): () => Pro
     await untilAborted(servers.sync(requests), signal);
     const records = servers.log.records(since);
     actionHistory.lastServerRecord = monitors.counters.id;
-    const tieOf = records.length ? servers.tiesAmong(history?.requests() ?? []) : undefined;
+    const known = records.length ? (history?.requests() ?? []) : [];
+    const tieAmongAll = servers.tiesAmong(known);
+    const tieAmongCurrent = servers.tiesAmong(known.filter((one) => one.id > start || wasOpenAt(one, startTime, 0)));
+    // A request that ended just before this action would make what was printed during it look ambiguous.
+    const tieOf = (record: ServerRecord) =>
+      tieAmongAll(record) ?? (record.id > start && record.level !== 'error' ? tieAmongCurrent(record) : undefined);
     const all = ofThisTab(
-      records.map((record) => ({ record, tie: tieOf?.(record) })),
+      records.map((record) => ({ record, tie: tieOf(record) })),
       requests,
     );
     const isCurrent = (one: Found) => isResumed || one.record.id > start || (one.tie && isError(one));

@@ -71,20 +71,20 @@ export class Tracer {
     const installed: Promise<unknown>[] = [];
     const source = `${callSource('trace-recorder.install', [])};${callSource('turbopack-updates.install', [])}`;
     const onUntraced = () => this.untraced.set(HOT_UPDATE, 'it ran before it could be rewritten (reload the page)');
- const interception = interceptor.add({
+    const interception = interceptor.add({
       patterns: [],
       responseTypes: ['Script', 'Document'],
       onResponse: (response, body) => this.rewrite(response, body),
     });
     owned.add(
       interception,
-      
+
       tab.eachTarget(({ session, type }) => {
         // A page may hand the text of a traced function to a worker.
         if (type !== 'page' && type !== 'iframe')
           return session.post('Runtime.evaluate', { expression: PASS_THROUGH, silent: true });
         owned.add(traceTurbopackUpdates(session, tab, this.rewriter, onUntraced));
- const added = session.send('Page.addScriptToEvaluateOnNewDocument', { source }).catch(ignore);
+        const added = session.send('Page.addScriptToEvaluateOnNewDocument', { source }).catch(ignore);
         if (type === 'page') installed.push(added);
         owned.add({
           dispose: () =>
@@ -100,7 +100,7 @@ export class Tracer {
   private async rewrite(response: PausedRequest, read: () => Promise<Buffer>): Promise<Buffer | undefined> {
     const { url } = response.request;
     const isDocument = response.resourceType === 'Document';
-if (isDocument && response.frameId === this.tab.frames.main.id) this.untraced.delete(HOT_UPDATE);
+    if (isDocument && response.frameId === this.tab.frames.main.id) this.untraced.delete(HOT_UPDATE);
     if (isLibrary(url) || LIBRARY_CHUNK.test(url) || (isDocument && !(await this.isWholeDocument(response))))
       return undefined;
     const body = await read();

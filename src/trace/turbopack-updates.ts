@@ -46,7 +46,8 @@ export function traceTurbopackUpdates(
       const { id, message } = JSON.parse(payload) as HeldUpdate;
       const text = await rewriteUpdate(message, tab, rewriter).catch(ignore);
       const args: [number, string] = [id, text ?? message];
-      if (!(await callScript(session, { executionContextId }, 'turbopack-updates.deliver', args)) || !text) onUntraced();
+      if (!(await callScript(session, { executionContextId }, 'turbopack-updates.deliver', args)) || !text)
+        onUntraced();
     };
     deliver().catch(ignore);
   });

@@ -93,3 +93,7 @@ test('a request that succeeds shows what it printed, and none of the earlier err
   expect(report).toContain('stock is 4');
   expect(report).not.toContain('Error');
 });
+
+test('what a request printed is shown even if the request before it has only just ended', async () => {
+  for (let round = 0; round < 5; round++) expect(await click('#stock')).toMatch(/stock is 4/);
+});

@@ -93,6 +93,7 @@ export class ServerOutputs {
       }
     };
     const wait = async () => {
+      if (requests.length) await Promise.all([...this.readers.values()].map(async (reader) => reader.sync?.()));
       await this.poll(failed.length > 0);
       await pollWhile(() => failed.some(awaitsTrace));
       const now = Date.now();

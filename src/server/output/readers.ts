@@ -5,11 +5,14 @@ import type { OutputFeed } from './feed';
 import { FileFollower, type FollowOptions } from './file-follower';
 import { MAX_LINE_LENGTH, plainLine } from './line-splitter';
 import { isRunning, logFileOf, type RunRecord } from './run-log';
+import { syncWithRun } from './run-sync';
 
 export interface OutputReader {
   feed: OutputFeed;
   /** Gives the feed what has been printed so far. False once there will be no more. */
   read(): Promise<boolean>;
+  /** Waits until `read` would find all that the server has printed. */
+  sync?(): Promise<void>;
   close?(): Promise<void>;
 }
 
@@ -74,6 +77,7 @@ export function runReader(feed: OutputFeed, run: RunRecord & { file: string }, i
       );
       return false;
     },
+    sync: () => syncWithRun(run.file),
     close: () => follower.close(),
   };
 }

@@ -1,11 +1,13 @@
 // What `web-debug run` stores for the engines: `runs/ID.json` describes the run, and `runs/ID.jsonl` has its output.
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
+import type { Server } from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { writeFileAtomic } from '../../base/files';
 import { isAlive } from '../../base/process';
 import { readRecords } from '../../base/records';
+import { answerSyncs, socketOf } from './run-sync';
 
 export interface RunRecord {
   version: 1;
@@ -47,7 +49,8 @@ export async function storedRuns(home: string): Promise<(RunRecord & { file: str
     return index < ended.length - MAX_ENDED_RUNS || written < Date.now() - KEEP_ENDED_MS;
   });
   for (const { file } of expired) {
-    for (const one of [logFileOf(file), `${logFileOf(file)}.1`, file]) await fs.promises.rm(one, { force: true });
+    for (const one of [logFileOf(file), `${logFileOf(file)}.1`, socketOf(file), file])
+      await fs.promises.rm(one, { force: true });
   }
   return runs.filter((run) => !expired.includes(run));
 }
@@ -57,15 +60,20 @@ export class RunLog {
   private descriptor: number;
   private bytes = 0;
 
-  private constructor(private readonly file: string) {
-    this.descriptor = fs.openSync(file, 'ax', 0o600);
+  private readonly file: string;
+  private readonly syncs: Server;
+
+  private constructor(recordFile: string) {
+    this.file = logFileOf(recordFile);
+    this.descriptor = fs.openSync(this.file, 'ax', 0o600);
+    this.syncs = answerSyncs(recordFile);
   }
 
   static async create(home: string, run: Pick<RunRecord, 'command' | 'cwd' | 'folders'>): Promise<RunLog> {
     fs.mkdirSync(runsFolder(home), { recursive: true, mode: 0o700 });
     await storedRuns(home);
     const file = path.join(runsFolder(home), `${randomUUID()}.json`);
-    const log = new RunLog(logFileOf(file));
+    const log = new RunLog(file);
     const record: RunRecord = { version: 1, pid: process.pid, ...run, started: Date.now() };
     await writeFileAtomic(file, JSON.stringify(record), 0o600);
     return log;
@@ -82,5 +90,6 @@ export class RunLog {
     const text = events.map((event) => `${JSON.stringify(event)}\n`).join('');
     fs.writeFileSync(this.descriptor, text);
     this.bytes += Buffer.byteLength(text);
+    if (events.some((event) => 'exit' in event)) this.syncs.close();
   }
 }
