@@ -3,6 +3,8 @@ import { accessSync, constants, statSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { ToolError } from '../base/errors';
+import { canWriteIn } from '../base/files';
+import { isWsl, windowsBrowserError } from './machine';
 
 const LINUX_COMMANDS = [
   'google-chrome-stable',
@@ -52,10 +54,12 @@ function isProgram(file: string): boolean {
   }
 }
 
-export function findBrowser(executablePath?: string): string {
+export function findBrowser(executablePath?: string, inWsl = isWsl()): string {
   const chosen = executablePath || process.env.CHROME_PATH;
+  if (inWsl && chosen && /\.exe$/i.test(chosen)) throw windowsBrowserError(chosen);
   const found = (chosen ? [chosen] : browserLocations()).find(isProgram);
   if (found) return found;
+  if (inWsl && !chosen) throw windowsBrowserError(undefined);
   throw new ToolError(
     'E_CHROME_NOT_FOUND',
     chosen ? `There is no program at ${chosen}` : 'Chrome, Chromium, Edge and Brave were not found',
@@ -80,6 +84,20 @@ export function withUtf8Locale(env: NodeJS.ProcessEnv, platform = process.platfo
   if (stdout?.trim() === 'UTF-8' && !stderr) return env;
   // The browser's language would otherwise follow LC_ALL.
   return { ...env, LC_ALL: 'C.UTF-8', LANGUAGE: env.LANGUAGE || env.LC_ALL || env.LC_MESSAGES || env.LANG };
+}
+
+/** A container's user often has no home folder, and Chrome on Linux fails if it cannot write its crash database there. */
+export function withWritableHome(
+  env: NodeJS.ProcessEnv,
+  spare: string,
+  platform = process.platform,
+): NodeJS.ProcessEnv {
+  if (platform !== 'linux') return env;
+  const folders = { XDG_CONFIG_HOME: '.config', XDG_CACHE_HOME: '.cache', XDG_DATA_HOME: '.local/share' };
+  const moved = Object.entries(folders)
+    .filter(([name, usual]) => !canWriteIn(env[name] || path.join(env.HOME || os.homedir(), usual)))
+    .map(([name, usual]) => [name, path.join(spare, usual)] as const);
+  return { ...env, ...Object.fromEntries(moved) };
 }
 
 export function hasDisplay(platform = process.platform, env = process.env): boolean {

@@ -1,97 +1,20 @@
-import { spawn, type ChildProcess } from 'node:child_process';
 import path from 'node:path';
-import { within } from '../base/async';
-import { ToolError, hasCode, ignore, messageOf } from '../base/errors';
-import { Emitter } from '../base/events';
+import { messageOf } from '../base/errors';
 import { canWriteIn } from '../base/files';
 import { PRODUCT_NAME } from '../base/product';
-import { clip, lines, oneLine } from '../base/text';
+import { lines } from '../base/text';
 import { Connection } from '../cdp/connection';
-import { openSocket, type Transport } from '../cdp/transport';
+import { BrowserProcess } from './browser-process';
 import { chosenDataFolder, refuseUndebuggable, sandboxFolder } from './data-folders';
-import { browserEnvironment, findBrowser, hasDisplay, withUtf8Locale } from './find';
-import type { Attempt, BrowserLink, BrowserOptions } from './link';
-import { parseProxy } from './logins';
+import { browserEnvironment, findBrowser, hasDisplay, withUtf8Locale, withWritableHome } from './find';
+import { launchArguments, type LaunchMode } from './flags';
+import type { Attempt, BrowserLink } from './link';
+import { isContainer } from './machine';
+import { turnOffBubbles } from './preferences';
 import { chosenProfile, sweepProfiles, temporaryProfile, workspaceProfile, type Profile } from './profile';
+import { startCauseOf } from './start-failure';
 
-const START_TIMEOUT_MS = 25_000;
-const EXIT_TIMEOUT_MS = 3000;
-const EXIT_STATUS_TIMEOUT_MS = 200;
 const MAX_PERSISTENT_PROFILES = 4;
-
-const FLAGS = [
-  '--remote-debugging-port=0',
-  // Never read, but Chrome exits when this pipe closes, so it cannot outlive us even after SIGKILL.
-  '--remote-debugging-pipe',
-  '--no-first-run',
-  '--no-default-browser-check',
-  '--no-startup-window',
-  '--hide-crash-restore-bubble',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-  '--disable-default-apps',
-  '--disable-breakpad',
-  '--disable-search-engine-choice-screen',
-  '--disable-hang-monitor',
-  '--disable-back-forward-cache',
-  '--disable-background-timer-throttling',
-  '--disable-backgrounding-occluded-windows',
-  '--disable-renderer-backgrounding',
-  '--disable-dev-shm-usage',
-  '--password-store=basic',
-  '--use-mock-keychain',
-  // On Windows the browser may relaunch itself, as a process that we have no handle on.
-  '--edge-skip-compat-layer-relaunch',
-  '--do-not-de-elevate',
-  // Lets a background tab be captured, and a page offer tools.
-  '--enable-features=CDPScreenshotNewSurface,WebMCP',
-  // Without RenderDocument, a navigation within a site keeps its frame, and takes a fifth less time.
-  '--disable-features=Translate,MediaRouter,OptimizationHints,PaintHolding,WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument',
-];
-
-export function launchArguments(options: BrowserOptions, profile: string, headless: boolean, root: boolean): string[] {
-  return [
-    ...FLAGS,
-    `--user-data-dir=${profile}`,
-    ...(headless ? ['--headless', '--mute-audio'] : []),
-    ...(root ? ['--no-sandbox'] : []),
-    ...(options.proxy ? [`--proxy-server=${parseProxy(options.proxy).server}`] : []),
-    ...options.args,
-  ];
-}
-
-function announcedSocket(child: ChildProcess): Promise<string> {
-  return new Promise((resolve, reject) => {
-    let output = '';
-    child.stderr?.on('data', (chunk: Buffer) => {
-      output = (output + chunk.toString()).slice(-4000);
-      const url = /DevTools listening on (ws:\S+)\s/.exec(output)?.[1];
-      if (url) resolve(url);
-    });
-    child.once('error', reject);
-    child.once('exit', (code, signal) =>
-      reject(
-        new Error(`it exited with ${signal ?? `status ${code}`}. ${clip(oneLine(output.slice(-400)), 400)}`.trim()),
-      ),
-    );
-  });
-}
-
-/** Makes pending calls fail with the exit status, which is known a moment after the socket closes. */
-function withExitCause(socket: Transport, child: ChildProcess, exited: Promise<unknown>): Transport {
-  const closed = new Emitter<ToolError | undefined>();
-  const explain = () => {
-    const status = child.signalCode ?? (child.exitCode ? `status ${child.exitCode}` : undefined);
-    closed.emit(
-      status === undefined
-        ? undefined
-        : new ToolError('E_SESSION_EXPIRED', `The browser exited with ${status}`, 'Call navigate to start again.'),
-    );
-  };
-  socket.closed.on(() => void within(EXIT_STATUS_TIMEOUT_MS, exited).then(explain));
-  return { ...socket, closed };
-}
 
 /** Our folder inside a Snap or Flatpak browser's own. */
 function sandboxHomeOf(program: string): string | undefined {
@@ -99,62 +22,66 @@ function sandboxHomeOf(program: string): string | undefined {
   return sandbox && path.join(sandbox, PRODUCT_NAME);
 }
 
-async function start(program: string, profile: Profile, { options, log }: Attempt): Promise<BrowserLink> {
-  const headless = options.headless ?? !hasDisplay();
-  log.info(`Starting ${program}${headless ? ' headless' : ''} with the profile ${profile.folder}`);
-  const child = spawn(program, launchArguments(options, profile.folder, headless, process.getuid?.() === 0), {
-    stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
-    env: withUtf8Locale(browserEnvironment()),
-  });
-  for (const pipe of child.stdio) pipe?.on('error', ignore);
-  const exited = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
-  const released = exited.then(() => profile.release());
-  const kill = async () => {
-    child.kill('SIGKILL');
-    await released;
-  };
+/** Another mode to try after a failed start, and what the first caller is told of it. */
+function fallbackFor(error: unknown, mode: LaunchMode, { options }: Attempt): [LaunchMode, string] | undefined {
+  const cause = startCauseOf(error);
+  if (cause === 'display' && !mode.headless && options.headless === undefined)
+    return [{ ...mode, headless: true }, 'The browser is headless: the display could not be reached.'];
+  // On a desktop nothing else would confine a page, so there the user decides.
+  if (cause === 'sandbox' && mode.sandbox && isContainer())
+    return [{ ...mode, sandbox: false }, 'The browser runs without its sandbox, which this container does not allow.'];
+  return undefined;
+}
 
+async function startIn(mode: LaunchMode, program: string, profile: Profile, attempt: Attempt): Promise<BrowserLink> {
+  const { options, log } = attempt;
+  const { headless } = mode;
+  const what = `${program}${headless ? ' headless' : ''} with the profile ${profile.folder}`;
+  log.info(`Starting ${what}`);
+  const env = withUtf8Locale(withWritableHome(browserEnvironment(), profile.folder));
+  const browser = new BrowserProcess(program, launchArguments(options, profile.folder, mode), env, log);
   try {
-    const socketUrl = await within(START_TIMEOUT_MS, announcedSocket(child));
-    if (!socketUrl) throw new Error(`it opened no debugging port within ${START_TIMEOUT_MS / 1000} s`);
-    const socket = await openSocket(socketUrl, { timeout: START_TIMEOUT_MS });
-    const connection = await Connection.open(withExitCause(socket, child, exited), log);
+    const { socketUrl, transport } = await browser.connect();
+    const connection = await Connection.open(transport, log);
     profile.started?.();
-    const stop = async () => {
-      // Closing the pipe asks for an orderly exit, which saves cookies, and works when the socket has dropped.
-      child.stdio[3]?.destroy();
-      child.stdio[4]?.destroy();
-      await within(EXIT_TIMEOUT_MS, exited);
-      await kill();
-    };
-    const description = `launched ${program}${headless ? ' headless' : ''} with the profile ${profile.folder}`;
-    const notice = headless && !options.headless ? 'The browser is headless: no display was found.' : undefined;
     const sandboxHome = sandboxHomeOf(program);
-    const downloadFolder = sandboxHome && path.join(sandboxHome, 'downloads');
     return {
       driver: 'launch',
       connection,
       owned: true,
       headless,
-      description,
-      notice,
+      description: `launched ${what}`,
       socketUrl,
-      downloadFolder,
-      stop,
+      downloadFolder: sandboxHome && path.join(sandboxHome, 'downloads'),
+      launched: { ...mode, profile: profile.folder, printed: () => browser.printed() },
+      stop: () => browser.stop().then(() => profile.release()),
     };
   } catch (error) {
-    await kill();
-    throw new ToolError(
-      'E_DRIVER_UNAVAILABLE',
-      `${program} did not start: ${messageOf(error)}`,
-      'Check the browser path and arguments. If another browser holds the profile, use --isolated; without a display, --headless.',
-    );
+    await browser.stop(0);
+    const [next, notice] = fallbackFor(error, mode, attempt) ?? [];
+    if (!next) throw error;
+    const link = await startIn(next, program, profile, attempt);
+    return { ...link, notice: lines(notice, link.notice) };
   }
 }
 
-/** Chrome hands over to the browser that holds a profile and exits, with a status that depends on its mode. */
-function isLocked(error: unknown): boolean {
-  return hasCode(error, 'E_DRIVER_UNAVAILABLE') && /ProcessSingleton|status (0|21)\b/.test(error.problem);
+async function start(program: string, profile: Profile, attempt: Attempt): Promise<BrowserLink> {
+  const { options, log } = attempt;
+  const headless = options.headless ?? !hasDisplay();
+  if (!profile.chosen) {
+    // Chrome itself sets a damaged file aside.
+    await turnOffBubbles(profile.folder, options.args).catch((error: unknown) =>
+      log.warn(`The preferences in ${profile.folder} were not changed: ${messageOf(error)}`),
+    );
+  }
+  // Chrome refuses to run as root with its sandbox.
+  const mode = { headless, sandbox: process.getuid?.() !== 0, chosenProfile: profile.chosen };
+  const link = await startIn(mode, program, profile, attempt).catch(async (error: unknown) => {
+    await profile.release();
+    throw error;
+  });
+  const noDisplay = headless && !options.headless && 'The browser is headless: no display was found.';
+  return { ...link, notice: lines(noDisplay, link.notice) || undefined };
 }
 
 /** Launches a browser on the first of the workspace's profiles that is not in use. */
@@ -188,7 +115,7 @@ export async function launch(attempt: Attempt): Promise<BrowserLink> {
       const link = await start(program, await workspaceProfile(home, workspace, number), attempt);
       return number === 1 ? link : displaced(link, `profile ${number}`);
     } catch (error) {
-      if (!isLocked(error)) throw error;
+      if (startCauseOf(error) !== 'locked') throw error;
     }
   }
   return displaced(await start(program, await temporaryProfile(sandboxHome), attempt), 'a throwaway profile');

@@ -59,6 +59,8 @@ export interface BrowserLink {
   socketUrl?: string;
   /** Where downloads go, for a browser that cannot write in the output folder. */
   downloadFolder?: string;
+  /** How we started it, and the last lines of its standard error. */
+  launched?: { sandbox: boolean; profile: string; chosenProfile?: boolean; printed(): string[] };
   /** Ends the browser if it is ours. The connection is closed afterwards either way. */
   stop(): Promise<void>;
 }

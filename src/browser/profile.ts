@@ -9,6 +9,8 @@ import { isInUse } from './data-folders';
 
 export interface Profile {
   folder: string;
+  /** The user named this folder, so we change nothing in it. */
+  chosen?: boolean;
   /** The browser has started on it. */
   started?(): void;
   release(): Promise<void>;
@@ -21,7 +23,7 @@ const HEARTBEAT_TIMEOUT_MS = 3 * HEARTBEAT_MS;
 const keep = () => Promise.resolve();
 const remove = (folder: string) => fs.rm(folder, { recursive: true, force: true, maxRetries: 5 }).catch(ignore);
 
-export const chosenProfile = (folder: string): Profile => ({ folder, release: keep });
+export const chosenProfile = (folder: string): Profile => ({ folder, chosen: true, release: keep });
 
 /** Whether a host that shares this folder, such as another container, is running a browser on it. */
 async function hasHeartbeat(folder: string): Promise<boolean> {

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { expect, vi } from 'vitest';
 import { createLogger } from '../../src/base/log';
 import { findBrowser } from '../../src/browser/find';
-import { launchArguments } from '../../src/browser/launch';
+import { launchArguments } from '../../src/browser/flags';
 import { installCompanion } from '../../src/browser/relay/install';
 import { Connection } from '../../src/cdp/connection';
 import { openSocket } from '../../src/cdp/transport';
@@ -45,12 +45,10 @@ export async function startUsersBrowser({ extension = undefined, env = undefined
     path.join(profile, 'Default/Preferences'),
     JSON.stringify({ download: { default_directory: downloads } }),
   );
-  const flags = launchArguments(
-    { args: [...OFFLINE_ARGS, ALLOW_LOADING, AS_HEADED] },
-    profile,
-    !env,
-    process.getuid?.() === 0,
-  )
+  const flags = launchArguments({ args: [...OFFLINE_ARGS, ALLOW_LOADING, AS_HEADED] }, profile, {
+    headless: !env,
+    sandbox: process.getuid?.() !== 0,
+  })
     // A user's browser has none of the flags that keep a background tab awake.
     .filter((flag) => !/background(ing|-timer)|CDPScreenshot|back-forward|no-startup-window/.test(flag));
   const child = spawn(findBrowser(), [...flags, 'about:blank'], {
@@ -120,4 +118,13 @@ export async function startOn(driver, options = {}, browserOptions = {}) {
 export function selfSigned() {
   const read = (name) => fs.readFileSync(path.join(import.meta.dirname, '../fixtures/tls', name));
   return { key: read('key.pem'), cert: read('cert.pem') };
+}
+
+/** A profile folder whose pages are zoomed, as after Ctrl and +. Give it to the browser with --user-data-dir. */
+export function zoomedProfile(zoom = 1.25) {
+  const folder = temporaryFolder();
+  const preferences = { partition: { default_zoom_level: { x: Math.log(zoom) / Math.log(1.2) } } };
+  fs.mkdirSync(path.join(folder, 'Default'));
+  fs.writeFileSync(path.join(folder, 'Default/Preferences'), JSON.stringify(preferences));
+  return folder;
 }
