@@ -44,7 +44,7 @@ const bundles: BuildOptions[] = [
   { ...node, entryPoints: { extension: 'src/vscode/extension.ts', engine: 'src/vscode/host/host.ts' } },
   {
     ...common,
-    entryPoints: { panels: 'webview/main.tsx' },
+    entryPoints: { panels: 'webview/main.tsx', page: 'webview/page/main.tsx', theme: 'webview/page/theme.css' },
     outdir: 'dist/webview',
     target: 'es2022',
     jsx: 'automatic',

@@ -1,10 +1,10 @@
-// How `stdio --editor` finds an editor window. The extension calls this on activation, so it imports no engine code.
+// How the command line finds an editor window. The extension calls this on activation, so it imports no engine code.
 import { randomUUID } from 'node:crypto';
-import { realpathSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { ignore } from './errors';
 import type { Disposable } from './events';
-import { isInside, writeFileAtomic } from './files';
+import { isInside, realFolder, writeFileAtomic } from './files';
 import { isAlive } from './process';
 import { assetPath, stateFolder } from './product';
 import { readRecords } from './records';
@@ -22,14 +22,6 @@ interface WindowRecord extends EditorWindow {
 }
 
 const windowsFolder = (home: string) => path.join(home, 'editors');
-
-function real(folder: string): string {
-  try {
-    return realpathSync.native(folder);
-  } catch {
-    return folder;
-  }
-}
 
 /** Writes a script that runs this version's command line, at a path that outlasts the extension's upgrades. */
 export async function writeLauncher(home: string): Promise<string> {
@@ -53,15 +45,19 @@ export function registerWindow(window: EditorWindow, home = stateFolder()): Disp
   };
 }
 
+/** The windows whose process runs. The records of the others are removed. */
+export async function liveWindows(home: string): Promise<WindowRecord[]> {
+  const records = await readRecords<WindowRecord>(windowsFolder(home), 1);
+  const live = records.filter(({ pid }) => isAlive(pid));
+  for (const record of records) if (!live.includes(record)) rmSync(record.file, { force: true });
+  return live;
+}
+
 /** The live windows that are open on a folder or on one above it: the nearest first, then the newest. */
 export async function windowsOn(folder: string, home = stateFolder()): Promise<EditorWindow[]> {
   const found = [];
-  for (const record of await readRecords<WindowRecord>(windowsFolder(home), 1)) {
-    if (!isAlive(record.pid)) {
-      rmSync(record.file, { force: true });
-      continue;
-    }
-    const above = record.roots.map(real).filter((root) => isInside(root, real(folder)));
+  for (const record of await liveWindows(home)) {
+    const above = record.roots.map(realFolder).filter((root) => isInside(root, realFolder(folder)));
     if (above.length) found.push({ record, depth: Math.max(...above.map((root) => root.length)) });
   }
   return found.sort((a, b) => b.depth - a.depth || b.record.time - a.record.time).map(({ record }) => record);

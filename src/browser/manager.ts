@@ -25,6 +25,13 @@ export interface BrowserEnvironment {
 export class BrowserManager {
   /** A tab came under control. It has not run yet, if it is new. */
   readonly tabAttached = new Emitter<Tab>();
+  /** As `tabAttached`, for a listener that may come late: it is first called with the tabs that are open. */
+  readonly everyTab = {
+    on: (listener: (tab: Tab) => void) => {
+      for (const tab of this.browser?.tabs() ?? []) listener(tab);
+      return this.tabAttached.on(listener);
+    },
+  };
   /** The state, or the list of pages, changed. */
   readonly changed = new Emitter();
   /** The browser has gone, for this reason. */

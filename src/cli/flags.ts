@@ -16,6 +16,8 @@ export interface Invocation {
 }
 
 export const DEFAULT_PORT = 8082;
+/** A fixed port keeps the page's origin, and with it the layout and filters that it has stored. */
+export const UI_PORT = 8382;
 
 const CLI_FLAGS = {
   headed: ['--headed', 'Launch with a window.'],
@@ -23,7 +25,7 @@ const CLI_FLAGS = {
     '--editor',
     'For stdio: join the VS Code window that is open on this folder, and share its browser and panels.',
   ],
-  port: ['--port <port>', `For serve and call: the HTTP port. By default ${DEFAULT_PORT}; 0 takes a free one.`],
+  port: ['--port <port>', `For serve, call and ui: the HTTP port. By default ${DEFAULT_PORT}, or ${UI_PORT} for ui; 0 takes a free one.`],
   foreground: ['--foreground', 'For serve: stay in this terminal.'],
 } as const;
 const PATH_KEYS = ['roots', 'executablePath'];

@@ -47,6 +47,12 @@ program
   .action(async (tool: string, json: string) => (await import('./call')).call(tool, json, invocation()));
 
 program
+  .command('ui')
+  .description("Show the panels in a browser tab: Live View, Console, Network and the rest, of your agent's browser.")
+  .option('--no-open', 'Only print the link.')
+  .action(async (flags: { open: boolean }) => (await import('./ui')).ui(invocation(), flags));
+
+program
   .command('run')
   .description("Run a server of any language in this terminal, and give its output to the workspace's agents.")
   .usage('[options] -- <command...>')

@@ -21,7 +21,7 @@ export type RunningServer = ServerRecord & { browser: string };
 
 const RESPONSE_TIMEOUT_MS = 5000;
 
-export const serversFolder = () => path.join(stateFolder(), 'servers');
+export const serversFolder = (home = stateFolder()) => path.join(home, 'servers');
 export const recordFile = (port: number) => path.join(serversFolder(), `${port}.json`);
 export const serverUrl = (port: number) => `http://127.0.0.1:${port}`;
 

@@ -50,7 +50,7 @@ export class PageValues {
   private rate = { second: 0, kept: 0 };
 
   constructor(
-    tabAttached: Emitter<Tab>,
+    tabAttached: Pick<Emitter<Tab>, 'on'>,
     private readonly monitors: Monitors,
     private readonly secrets: Secrets,
   ) {

@@ -3,6 +3,8 @@ import { ToolError, messageOf } from '../base/errors';
 import { Emitter } from '../base/events';
 import { listenOnLoopback, refusalOf, refuseUpgrade, sendJson } from '../base/http-guard';
 import { PRODUCT_NAME, productVersion } from '../base/product';
+import type { PanelSockets } from '../panels/page/sockets';
+import { PANELS_ROUTE } from '../protocol/ui';
 import type { Runtime } from '../runtime/runtime';
 import { HttpRefusal } from './body';
 import { McpHttpRoute } from './http';
@@ -30,6 +32,7 @@ export class StandaloneServer {
   readonly stopRequested = new Emitter();
   port = 0;
   private readonly mcp: McpHttpRoute;
+  private panels: Promise<PanelSockets> | undefined;
   private readonly server = createServer((request, response) => void this.serve(request, response));
 
   constructor(
@@ -37,8 +40,13 @@ export class StandaloneServer {
     private readonly settings: ServerSettings,
   ) {
     this.mcp = new McpHttpRoute(runtime);
-    this.server.on('upgrade', (request, socket) => {
-      const refusal = refusalOf(request, this.access('/'));
+    this.server.on('upgrade', (request, socket, head) => {
+      const isPanels = request.url === PANELS_ROUTE;
+      const refusal = refusalOf(request, this.access(isPanels ? PANELS_ROUTE : '/'));
+      if (isPanels && !refusal) {
+        this.panels ??= import('../panels/page/sockets').then(({ PanelSockets }) => PanelSockets.of(runtime));
+        return void this.panels.then((panels) => panels.accept(request, socket, head));
+      }
       refuseUpgrade(socket, refusal?.status ?? 400, refusal?.message ?? 'This server speaks plain HTTP/1.1 only.');
     });
   }
@@ -54,7 +62,7 @@ export class StandaloneServer {
     const { token, key } = this.settings;
     const allowed = this.runtime.config.allowOrigins.map((origin) => origin.replace(/\/$/, '').toLowerCase());
     const origins = [...allowed, `http://127.0.0.1:${this.port}`, `http://localhost:${this.port}`];
-    if (route === '/control') return { origins: [], tokens: [key] };
+    if (route === '/control' || route === PANELS_ROUTE) return { origins: [], tokens: [key] };
     return { origins, tokens: token === undefined || route === '/health' ? undefined : [token, key] };
   }
 

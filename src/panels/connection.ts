@@ -1,8 +1,8 @@
-import { messageOf } from '../base/errors';
 import { Disposables, Emitter, type Disposable } from '../base/events';
 import type { HostMessage, PanelKind } from '../protocol/panels';
 import { BACKENDS } from './backends';
 import type { PanelContext, PanelServices } from './context';
+import { forPeople } from './failures';
 import { abilitiesOf } from './host';
 import { envelope, handle, type Handlers } from './requests';
 import { allTranslations } from './text';
@@ -29,7 +29,7 @@ export class PanelConnection implements Disposable {
     try {
       this.send({ id: request.id, result: await handle(this.handlers, request.method, request.params) });
     } catch (error) {
-      this.send({ id: request.id, error: messageOf(error) });
+      this.send({ id: request.id, error: forPeople(error) });
     }
   }
 

@@ -22,7 +22,7 @@ export class Focus {
   constructor(private readonly runtime: Runtime) {
     const { browsers, tabs, calls } = runtime;
     browsers.changed.on(this.announce);
-    browsers.tabAttached.on((tab) => {
+    browsers.everyTab.on((tab) => {
       const stale = this.tabs.filter((known) => known.isClosed).slice(0, -MAX_CLOSED_TABS);
       this.tabs = [tab, ...this.tabs.filter((known) => !stale.includes(known))];
       tab.changed.on(this.announce);
@@ -37,6 +37,8 @@ export class Focus {
     });
     tabs.claimed.on(({ tab }) => this.follow(tab.id));
     calls.recorded.on(({ tabId }) => this.follow(tabId));
+    // `web-debug ui` may come long after the engine has started.
+    for (const { tabId } of calls.records.all()) this.follow(tabId);
   }
 
   /** Once every tab has closed it is the last of them, whose logs can still be read. */

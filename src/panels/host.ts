@@ -1,13 +1,7 @@
 import type { Tab } from '../browser/tab';
 import type { Abilities, PanelCommand, PanelKind } from '../protocol/panels';
+import type { SourcePlace } from '../protocol/ui';
 import { t } from './text';
-
-/** Lines and columns count from 1. */
-export interface SourcePlace {
-  file: string;
-  line: number;
-  column: number;
-}
 
 export interface WhyQuestion {
   selector?: string;

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { devServers } from '../../src/vscode/host/dev-server';
+import { devServers } from '../../src/panels/dev-server';
 import { asCurl, asFetch, shellWord } from '../../src/panels/copy-request';
 import { Feed } from '../../src/panels/feed';
 import { handle } from '../../src/panels/requests';

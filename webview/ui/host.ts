@@ -3,24 +3,16 @@ import type {
   Abilities,
   BrowserState,
   Events,
-  HostMessage,
   Method,
   PanelCommand,
-  PanelRequest,
   ParamsOf,
   ResultOf,
 } from '../../src/protocol/panels';
 import { t } from './text';
-
-declare function acquireVsCodeApi(): {
-  postMessage(message: PanelRequest): void;
-  getState(): Record<string, unknown> | undefined;
-  setState(state: Record<string, unknown>): void;
-};
+import { onHostMessage, transport } from './transport';
 
 const STATE_VERSION = 1;
 
-const editor = acquireVsCodeApi();
 const waiting = new Map<string, { resolve(result: never): void; reject(error: Error): void }>();
 const listeners: { [Name in keyof Events]?: (data: Events[Name]) => void } = {};
 // Prefixes request ids, because a reply to a request from before a reload may still arrive.
@@ -35,7 +27,7 @@ export const askLabel = () => (abilities.value.chat ? t('Ask Copilot') : t('Copy
 /** The last failure of something that the user did. */
 export const failure = signal<string | undefined>(undefined);
 
-window.addEventListener('message', ({ data: message }: MessageEvent<HostMessage>) => {
+onHostMessage((message) => {
   if ('event' in message) return listeners[message.event]?.(message.data as never);
   const pending = waiting.get(message.id);
   waiting.delete(message.id);
@@ -49,7 +41,7 @@ export function onEvent<Name extends keyof Events>(event: Name, listener: (data:
 
 export function request<M extends Method>(method: M, params: ParamsOf<M>): Promise<ResultOf<M>> {
   const id = `${instanceId}-${++lastId}`;
-  editor.postMessage({ id, method, params });
+  transport.postMessage({ id, method, params });
   return new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
 }
 
@@ -65,8 +57,8 @@ export function act<M extends Method>(method: M, params: ParamsOf<M>): void {
 
 /** A signal that outlives a reload of the window. */
 export function saved<T>(key: string, initial: T): Signal<T> {
-  const state = () => (editor.getState()?.version === STATE_VERSION ? editor.getState() : undefined);
+  const state = () => (transport.getState()?.version === STATE_VERSION ? transport.getState() : undefined);
   const value = signal((state()?.[key] ?? initial) as T);
-  effect(() => editor.setState({ ...state(), version: STATE_VERSION, [key]: value.value }));
+  effect(() => transport.setState({ ...state(), version: STATE_VERSION, [key]: value.value }));
   return value;
 }

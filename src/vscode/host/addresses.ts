@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { workspaceRoots } from '../settings';
-import { devServers, isRunning } from './dev-server';
+import { devServers, isRunning } from '../../panels/dev-server';
 import { workspaceFile } from './files';
 
 const { t } = vscode.l10n;

@@ -8,7 +8,7 @@ import { WHY_CONTEXT, WHY_VIEW } from '../ids';
 import type { Panels } from '../panels/panels';
 import { workspaceFile } from './files';
 import type { UserTools } from '../../panels/user-tools';
-import { headingOf, rowsOf, type Answer, type WhyRow } from './why-rows';
+import { headingOf, rowsOf, type Answer, type WhyRow } from '../../panels/why-rows';
 
 const { t } = vscode.l10n;
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;

@@ -1,8 +1,8 @@
 import fs from 'node:fs/promises';
 import { connect } from 'node:net';
 import path from 'node:path';
-import { ignore } from '../../base/errors';
-import { withoutBom } from '../../base/text';
+import { ignore } from '../base/errors';
+import { withoutBom } from '../base/text';
 
 const PROBE_TIMEOUT_MS = 300;
 const SERVING_SCRIPT = /^(dev|start|serve|preview)(:|$)/;

@@ -1,11 +1,9 @@
-import * as vscode from 'vscode';
-import type { Repeated } from '../../flows/trace/questions';
-import { lineOf, type SourceLine } from '../../trace/reader';
-import { valuesText, type Hop } from '../../trace/trail';
-import type { WhyAnswer } from '../../trace/why';
-import type { LineAnswer } from '../../trace/why-line';
-
-const { t } = vscode.l10n;
+import type { Repeated } from '../flows/trace/questions';
+import { lineOf, type SourceLine } from '../trace/reader';
+import { valuesText, type Hop } from '../trace/trail';
+import type { WhyAnswer } from '../trace/why';
+import type { LineAnswer } from '../trace/why-line';
+import { t } from './text';
 
 export type Answer = (WhyAnswer | LineAnswer) & { repeated?: Repeated };
 
