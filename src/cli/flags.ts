@@ -23,9 +23,12 @@ const CLI_FLAGS = {
   headed: ['--headed', 'Launch with a window.'],
   editor: [
     '--editor',
-    'For stdio: join the VS Code window that is open on this folder, and share its browser and panels.',
+    'For stdio and call: join the VS Code window that is open on this folder, and share its browser and panels.',
   ],
-  port: ['--port <port>', `For serve, call and ui: the HTTP port. By default ${DEFAULT_PORT}, or ${UI_PORT} for ui; 0 takes a free one.`],
+  port: [
+    '--port <port>',
+    `For serve, call and ui: the HTTP port. By default ${DEFAULT_PORT}, or ${UI_PORT} for ui; 0 takes a free one.`,
+  ],
   foreground: ['--foreground', 'For serve: stay in this terminal.'],
 } as const;
 const PATH_KEYS = ['roots', 'executablePath'];

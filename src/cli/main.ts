@@ -22,15 +22,16 @@ program
     const { config, followRoots, editor, port } = invocation();
     if (port !== undefined && program.opts().port !== undefined)
       throw invalidArgs(
-        '--port is for serve and call',
+        '--port is for serve, call and ui',
         "A browser's port is --endpoint, and the companion's is --relay-port.",
       );
     const { withRuntime } = await engine();
-    return withRuntime(config, async (runtime) =>
-      editor
-        ? (await import('../mcp/editor-bridge')).bridgeToEditor(config.roots[0] ?? process.cwd(), runtime)
-        : (await import('../mcp/stdio')).serveStdio(runtime, { followRoots }),
-    );
+    return withRuntime(config, async (runtime) => {
+      if (editor)
+        return (await import('../mcp/editor-bridge')).bridgeToEditor(config.roots[0] ?? process.cwd(), runtime);
+      void import('./announce').then(({ announceEngine }) => announceEngine(runtime));
+      return (await import('../mcp/stdio')).serveStdio(runtime, { followRoots });
+    });
   });
 
 program
@@ -41,7 +42,9 @@ program
 
 program
   .command('call')
-  .description('Call one tool on the running server. The status is 1 if it fails.')
+  .description(
+    'Call one tool on the running server, or else in the VS Code window on this folder. The status is 1 if it fails.',
+  )
   .argument('<tool>')
   .argument('[json]', 'Its arguments, or - to read them from standard input', '{}')
   .action(async (tool: string, json: string) => (await import('./call')).call(tool, json, invocation()));

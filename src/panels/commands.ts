@@ -1,3 +1,4 @@
+import type { ServerInfo } from '../protocol/server';
 import type { Runtime } from '../runtime/runtime';
 import type { PanelHost } from './host';
 import type { SharedServices } from './services';
@@ -23,10 +24,10 @@ export function sharedCommands({ tools, focus, picker }: SharedServices, host: P
   } satisfies PanelHost['commands'];
 }
 
-/** Attaches to the server on a port, or to all of the workspace's. It throws if none could be attached. */
-export async function attachServers(runtime: Runtime, port?: number): Promise<void> {
-  if (port === undefined) runtime.outputs.resume();
-  const servers = await runtime.servers.attach(port);
+/** Attaches to a server, or to all of the workspace's. It throws if none could be attached. */
+export async function attachServers(runtime: Runtime, server?: ServerInfo): Promise<void> {
+  if (!server) runtime.outputs.resume();
+  const servers = await runtime.servers.attach(server?.ports[0]);
   const problems = servers.filter(({ problem }) => problem).map(({ name, problem }) => `${name}: ${problem}`);
   if (problems.length && !servers.some(({ state }) => state === 'attached')) throw new Error(problems.join(' '));
 }

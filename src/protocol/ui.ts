@@ -64,9 +64,7 @@ export interface LinkState {
 }
 
 export type ToPage =
-  | EngineMessage
-  | { type: 'welcome'; token: string; version: string }
-  | { type: 'link'; state: LinkState };
+  EngineMessage | { type: 'welcome'; token: string; version: string } | { type: 'link'; state: LinkState };
 
 export type ToEngine =
   | { type: 'panel'; panel: PanelKind; message: PanelRequest }

@@ -66,7 +66,10 @@ export function activate(context: vscode.ExtensionContext): void {
     terminals: new ServerTerminals(log),
     status: createStatusItem(),
     flowTests: showFlowsAsTests((run, flows, token) => host().runFlows(run, flows, token)),
-    listener: new McpListener((request, response, audience) => host().serveMcp(request, response, audience)),
+    listener: new McpListener(
+      (request, response, audience) => host().serveMcp(request, response, audience),
+      (request, stream, head) => host().servePanels(request, stream, head),
+    ),
   };
 
   context.subscriptions.push(

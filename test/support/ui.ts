@@ -37,7 +37,9 @@ export function useViewer() {
       async picture(name, look = {}) {
         if (look.width) await page.setViewportSize({ width: look.width, height: look.height ?? height });
         if (look.theme) await page.emulateMedia({ colorScheme: look.theme });
-        await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+        await page.evaluate(
+          () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))),
+        );
         fs.mkdirSync(PICTURES, { recursive: true });
         await page.screenshot({ path: path.join(PICTURES, `${name}.png`) });
       },

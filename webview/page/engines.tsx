@@ -18,7 +18,12 @@ export function EnginePicker() {
       </span>
     );
   return (
-    <select class="engine" aria-label={t('Shown')} value={chosen.id} onChange={(event) => chooseEngine(event.currentTarget.value)}>
+    <select
+      class="engine"
+      aria-label={t('Shown')}
+      value={chosen.id}
+      onChange={(event) => chooseEngine(event.currentTarget.value)}
+    >
       {[chosen, ...others].map((engine) => (
         <option key={engine.id} value={engine.id}>{`${engineName(engine)} (${engine.pid})`}</option>
       ))}

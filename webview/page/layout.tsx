@@ -27,7 +27,6 @@ const isHidden = signal(document.hidden);
 const prefersStacked = saved('stacked', false);
 const isStacked = computed(() => isNarrow.value || prefersStacked.value);
 const share = saved('share', 0.55);
-const resizing = signal(false);
 /** Counts the connections to an engine. Each has its own records, so the panels load again. */
 export const generation = signal(0);
 
@@ -119,12 +118,13 @@ export function Panes() {
   const [first, second] = groups as [Group, Group?];
   const resize = (event: PointerEvent) => {
     const [from, { width, height }] = [share.value, document.body.getBoundingClientRect()];
-    resizing.value = true;
-    addEventListener('pointerup', () => (resizing.value = false), { once: true });
-    drag(event, (x, y) => (share.value = Math.min(0.85, Math.max(0.15, from + (isStacked.value ? y / height : x / width)))));
+    drag(
+      event,
+      (x, y) => (share.value = Math.min(0.85, Math.max(0.15, from + (isStacked.value ? y / height : x / width)))),
+    );
   };
   return (
-    <div class={classes('panes', isStacked.value && 'stacked', resizing.value && 'resizing')}>
+    <div class={classes('panes', isStacked.value && 'stacked')}>
       <Pane of={first} basis={second && `${share.value * 100}%`} />
       {second && [<div class="pane-sash" onPointerDown={resize} />, <Pane of={second} />]}
     </div>

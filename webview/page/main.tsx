@@ -21,7 +21,11 @@ function receive(message: ToPage): unknown {
       return (ownVersion = message.version);
     case 'ready':
       if (message.version !== ownVersion) {
-        const text = t('These panels are of version {0}, and show version {1}. Some may not work.', ownVersion, message.version);
+        const text = t(
+          'These panels are of version {0}, and show version {1}. Some may not work.',
+          ownVersion,
+          message.version,
+        );
         notify({ text, failed: true });
       }
       whyAnswer.value = undefined;

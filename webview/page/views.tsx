@@ -30,7 +30,11 @@ function SourceBar({ place }: { place: SourcePlace }) {
       <a class="link" href={editorLink(place)}>
         {t('Open in')}
       </a>
-      <select aria-label={t('Editor')} value={editor.value} onChange={(event) => (editor.value = event.currentTarget.value)}>
+      <select
+        aria-label={t('Editor')}
+        value={editor.value}
+        onChange={(event) => (editor.value = event.currentTarget.value)}
+      >
         {Object.entries(EDITORS).map(([scheme, name]) => (
           <option value={scheme}>{name}</option>
         ))}

@@ -47,7 +47,9 @@ async function editorEngines(home: string): Promise<Engine[]> {
 
 /** This user's engines. A record that is damaged hides only those of its kind. */
 export async function runningEngines(home: string): Promise<Engine[]> {
-  const found = await Promise.all([stdioEngines, servedEngines, editorEngines].map((find) => find(home).catch(() => [])));
+  const found = await Promise.all(
+    [stdioEngines, servedEngines, editorEngines].map((find) => find(home).catch(() => [])),
+  );
   return found.flat().filter(({ info }) => isAlive(info.pid));
 }
 

@@ -80,9 +80,18 @@ export class EngineLink implements Disposable {
       this.problem = problem;
       this.report();
     };
-    socket.on('open', whileCurrent(() => settle()));
-    socket.on('message', whileCurrent((data: Buffer) => this.send(data.toString())));
-    socket.on('error', whileCurrent(({ message }: Error) => settle(message)));
+    socket.on(
+      'open',
+      whileCurrent(() => settle()),
+    );
+    socket.on(
+      'message',
+      whileCurrent((data: Buffer) => this.send(data.toString())),
+    );
+    socket.on(
+      'error',
+      whileCurrent(({ message }: Error) => settle(message)),
+    );
     socket.on(
       'close',
       whileCurrent(() => {

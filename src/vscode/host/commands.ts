@@ -2,8 +2,9 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { savedFlows } from '../../flows/runner';
 import { ToolError, messageOf } from '../../base/errors';
+import { sharedCommands } from '../../panels/commands';
+import type { PanelServices } from '../../panels/context';
 import type { ServerInfo } from '../../protocol/server';
-import type { Runtime } from '../../runtime/runtime';
 import type { CommandName } from '../ids';
 import type { McpListener } from '../mcp-listener';
 import type { Panels } from '../panels/panels';
@@ -20,24 +21,16 @@ import {
 } from './connect';
 import { debugInEditor } from './editor-debugger';
 import { chooseFile } from './files';
-import { NoPageError, type Focus } from '../../panels/focus';
-import type { PanelHost } from '../../panels/host';
+import { NoPageError } from '../../panels/focus';
 import { resumePage } from './paused-line';
-import type { Picker } from '../../panels/picker';
 import type { ServerAccess } from './server-access';
-import type { UserTools } from '../../panels/user-tools';
 import { withoutLinks } from './notifications';
 import { cursorLocation, startRecording, type WhyView } from './why';
 
 const { t } = vscode.l10n;
 
-interface CommandServices {
-  runtime: Runtime;
-  focus: Focus;
-  tools: UserTools;
+interface CommandServices extends PanelServices {
   panels: Panels;
-  host: PanelHost;
-  picker: Picker;
   why: WhyView;
   addresses: Addresses;
   servers: ServerAccess;
@@ -97,6 +90,9 @@ async function saveFlow({ runtime, tools, focus }: CommandServices): Promise<voi
   void vscode.window.showInformationMessage(t('Saved {0}.', String(data.path)));
 }
 
+const shared = (name: keyof ReturnType<typeof sharedCommands>) => (services: CommandServices, tab: unknown) =>
+  sharedCommands(services, services.host)[name](idOf(tab));
+
 const ACTIONS: Record<CommandName, (services: CommandServices, argument: unknown) => unknown> = {
   openUrl,
   launchBrowser: ({ runtime, panels }) => launchBrowser(runtime, panels),
@@ -112,21 +108,10 @@ const ACTIONS: Record<CommandName, (services: CommandServices, argument: unknown
   showActivity: ({ panels }) => panels.show('activity'),
   showPanels: ({ panels }) => panels.showAll(),
   showLog: ({ log }) => log.show(),
-  async takeScreenshot({ tools, focus, panels }, tab) {
-    await tools.call('screenshot', { tab_id: focus.requireTab(idOf(tab)).id });
-    panels.show('screenshots');
-  },
-  pickElement: ({ picker, focus, host }, tab) => picker.toggle(focus.requireTab(idOf(tab)), host),
-  async why({ picker, focus, why, host }, tabId) {
-    const tab = focus.requireTab(idOf(tabId));
-    const element = await picker.pick(tab, 'why', host);
-    if (element) await why.ask(tab, { selector: element.selector });
-  },
-  whyPicked({ picker, focus, why }, tabId) {
-    const tab = focus.requireTab(idOf(tabId));
-    const selector = picker.pickedIn(tab);
-    return selector && why.ask(tab, { selector });
-  },
+  takeScreenshot: shared('takeScreenshot'),
+  pickElement: shared('pickElement'),
+  why: shared('why'),
+  whyPicked: shared('whyPicked'),
   whyLine: ({ focus, why }) => why.ask(focus.requireTab(), { location: cursorLocation() }),
   startRecording: ({ tools, focus }) => startRecording(tools, focus.openTab()),
   stopRecording: ({ tools }) => tools.call('trace', { action: 'stop' }),

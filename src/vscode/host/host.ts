@@ -1,33 +1,32 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
 import * as vscode from 'vscode';
 import { Disposables } from '../../base/events';
-import { PageValues } from '../../devtools/page-values';
 import { McpHttpRoute } from '../../mcp/http';
+import { servePlain } from '../../mcp/plain';
 import { Runtime } from '../../runtime/runtime';
 import { TOOLSETS } from '../../tools/definition';
 import type { RunFlows } from '../flow-tests';
-import type { McpAudience } from '../mcp-listener';
-import type { PanelServices } from '../../panels/context';
+import { PLAIN_ROUTE, routeOf, type McpAudience } from '../mcp-listener';
 import { Panels } from '../panels/panels';
 import { toolsetsOverMcp } from '../settings';
 import type { Shell } from '../shell';
 import { Addresses } from './addresses';
 import { BrowserView } from './browser-view';
 import { CHAT } from '../../panels/callers';
+import { PanelSockets } from '../../panels/page/sockets';
+import { sharedServices } from '../../panels/services';
 import { ChatTools } from './chat-tools';
 import { Commands } from './commands';
 import { currentConfig } from './config';
 import { flowRuns } from './flow-runs';
-import { Focus } from '../../panels/focus';
 import { InlineValues } from './inline-values';
 import { showPausedLine } from './paused-line';
-import { Picker } from '../../panels/picker';
 import { setTranslations } from '../../panels/text';
 import { Problems } from './problems';
 import { ServerAccess } from './server-access';
 import { ServersView } from './servers-view';
 import { showStatus } from './status';
-import { UserTools } from '../../panels/user-tools';
 import { connectPanel, editorHost } from '../panels/editor-host';
 import { WhyView } from './why';
 
@@ -39,17 +38,16 @@ export class Host {
   readonly runFlows: RunFlows;
   private readonly runtime: Runtime;
   private readonly mcp: McpHttpRoute;
+  private readonly sockets: PanelSockets;
   private readonly owned = new Disposables();
 
   constructor({ context, log, status, listener, terminals, flowTests }: Shell) {
     setTranslations(vscode.l10n.bundle ?? {});
     const runtime = (this.runtime = new Runtime(currentConfig(), log));
-    const focus = new Focus(runtime);
     const addresses = new Addresses(context.workspaceState);
-    const tools = new UserTools(runtime, addresses);
-    const values = new PageValues(runtime.browsers.tabAttached, runtime.monitors, runtime.secrets);
-    const panels = new Panels(context.extensionUri, (kind, panel) => connectPanel(services, kind, panel));
-    const picker = new Picker(runtime, focus, tools);
+    const services = sharedServices(runtime, addresses);
+    const { focus, tools } = services;
+    const panels = new Panels(context.extensionUri, (kind, panel) => connectPanel({ ...services, host }, kind, panel));
     const why = new WhyView(tools, panels);
     const servers = new ServerAccess(runtime, context.workspaceState);
     terminals.connect((source) => runtime.outputs.follow(source));
@@ -58,20 +56,8 @@ export class Host {
       (tab, question) => why.ask(tab, question),
       (name, tabId) => this.commands.run(name, tabId),
     );
-    const commands = new Commands({
-      runtime,
-      focus,
-      tools,
-      panels,
-      host,
-      picker,
-      why,
-      addresses,
-      servers,
-      listener,
-      log,
-    });
-    const services: PanelServices = { runtime, focus, tools, picker, values, host, log };
+    const commands = new Commands({ ...services, panels, host, why, addresses, servers, listener, log });
+    this.sockets = new PanelSockets(services);
     this.panels = panels;
     this.commands = commands;
     this.runFlows = flowRuns(runtime);
@@ -82,6 +68,7 @@ export class Host {
       this.mcp.toolsChanged();
     };
     this.owned.add(
+      this.sockets,
       new BrowserView(runtime, focus),
       new ServersView(runtime),
       why,
@@ -96,9 +83,14 @@ export class Host {
   }
 
   serveMcp(request: IncomingMessage, response: ServerResponse, audience: McpAudience): Promise<void> {
+    if (routeOf(request) === PLAIN_ROUTE) return servePlain(this.runtime, request, response);
     const toolsets = () => TOOLSETS.filter((toolset) => toolsetsOverMcp().includes(toolset));
     const chat = { caller: CHAT, toolsets, dispatch: this.chatTools.dispatchFromMcp };
     return this.mcp.handle(request, response, audience === 'chat' ? chat : undefined);
+  }
+
+  servePanels(request: IncomingMessage, stream: Duplex, head: Buffer): void {
+    this.sockets.accept(request, stream, head);
   }
 
   async dispose(): Promise<void> {

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { attachServers } from '../../panels/commands';
 import type { ServerInfo } from '../../protocol/server';
 import type { Runtime } from '../../runtime/runtime';
 
@@ -20,11 +21,8 @@ export class ServerAccess {
   /** The user's own command is an answer too, and replaces an earlier refusal. */
   async attach(server: ServerInfo | undefined): Promise<void> {
     await this.workspaceState.update(ANSWER_KEY, true);
-    if (!server) this.runtime.outputs.resume();
     const progress = { location: vscode.ProgressLocation.Window, title: t('Attaching to the server') };
-    const servers = await vscode.window.withProgress(progress, () => this.runtime.servers.attach(server?.ports[0]));
-    const problems = servers.filter(({ problem }) => problem).map(({ name, problem }) => `${name}: ${problem}`);
-    if (problems.length && !servers.some(({ state }) => state === 'attached')) throw new Error(problems.join(' '));
+    await vscode.window.withProgress(progress, () => attachServers(this.runtime, server));
   }
 
   async detach(server: ServerInfo | undefined): Promise<void> {
