@@ -9,6 +9,7 @@ import { temporaryFolder } from '../support/offline';
 
 const root = path.resolve(import.meta.dirname, '../..');
 const SHIPPED = [
+  'CHANGELOG.md',
   'LICENSE',
   'README.md',
   'dist/THIRD_PARTY_NOTICES.txt',
