@@ -5,6 +5,7 @@ import type { Browser, PageEntry } from './browser';
 import type { BrowserManager } from './manager';
 import type { Tab } from './tab';
 import { TabSet } from './tab-set';
+import { afterHandBack, checkNotHeld } from './takeover';
 
 /** Whoever calls tools: an editor window, one MCP connection, or the plain HTTP route. */
 export interface Caller {
@@ -123,7 +124,9 @@ export class TabOwnership {
     const beside = this.openedBy(caller).findLast(
       (page) => !page.tab?.opener && page.tab?.contextId === browserContextId,
     );
-    const tab = await browser.openTab({ browserContextId }, beside);
+    // In a browser with a window, a tab that came to the front would get the user's next keys.
+    const background = browser.tabs().some((other) => other.takenOver) || undefined;
+    const tab = await browser.openTab({ browserContextId, background }, beside);
     tabSet.opened.set(tab.id, tab.targetId);
     return this.makeCurrent(caller, tabSet, tab);
   }
@@ -181,9 +184,7 @@ export class TabOwnership {
       throw new ToolError('E_NOT_FOUND', `You have no session "${name}"`, `Sessions: ${names}.`);
     }
     const pages = [...tabSet.opened.keys()].flatMap((id) => this.find(id) ?? []);
-    const taken = pages.find((page) => page.tab?.takenOver);
-    if (taken && !caller.person)
-      throw new ToolError('E_TAB_BUSY', `The user has taken over tab ${taken.id}`, 'Ask the user to hand it back.');
+    for (const page of pages) checkNotHeld(page.tab, caller);
     await Promise.all(pages.map((page) => this.close(page.id)));
     await tabSet.dropContext();
     held.tabSets = held.tabSets.filter((other) => other !== tabSet);
@@ -194,7 +195,8 @@ export class TabOwnership {
   /** Forgets a caller that has disconnected, and closes the tabs that it opened. With `keepTabs`, only isolated ones close. */
   release(caller: Caller, keepTabs = false): void {
     for (const tabSet of this.callerTabs.get(caller.id)?.tabSets ?? []) {
-      void tabSet.dropContext();
+      const held = this.manager.browser?.tabs().find((tab) => tab.takenOver && tabSet.has(tab.id));
+      afterHandBack(held, () => void tabSet.dropContext());
       if (!keepTabs && !tabSet.isolated) for (const id of tabSet.opened.keys()) this.abandoned.add(id);
     }
     this.callerTabs.delete(caller.id);

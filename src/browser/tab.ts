@@ -56,15 +56,15 @@ export class Tab {
   readonly actions = new SerialQueue();
   /** Resolves once the frames are known. */
   readonly ready: Promise<void>;
-  /** The dialog, pause, crash, title or takeover changed. */
+  /** The dialog, pause, crash, title, emulation or takeover changed. */
   readonly changed = new Emitter();
   readonly startedDownload = new Emitter<Download>();
   title = '';
   dialog: Dialog | undefined;
   pause: Pause | undefined;
   crashed = false;
-  /** The user is operating the page, so agents must not. */
-  takenOver = false;
+  /** The user is operating the page, so agents must not. Its popups inherit this. */
+  takenOver: boolean;
   /** When the script that had to be terminated was our own reading of the page, on the `performance.now()` clock. */
   readStoppedAt = 0;
   /** A touch device is emulated, so pointer input is sent as touches. */
@@ -89,6 +89,7 @@ export class Tab {
     announce: (tab: Tab) => void,
   ) {
     this.session = page.session;
+    this.takenOver = opener?.takenOver ?? false;
     this.frames = new FrameTree(page.targetId, page.session, opener?.frames.main.siteUrl);
     this.frames.main.url = page.url || 'about:blank';
     this.watchBlockers();

@@ -90,6 +90,8 @@ export class Emulation {
     } catch (error) {
       await this.apply(before, changed).catch(ignore);
       throw error;
+    } finally {
+      this.tab.changed.emit();
     }
   }
 

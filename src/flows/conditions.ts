@@ -1,6 +1,7 @@
 import { within } from '../base/async';
 import { ignore } from '../base/errors';
 import type { Tab } from '../browser/tab';
+import { afterHandBack } from '../browser/takeover';
 import { emulationOf, type Emulated } from '../devtools/emulation';
 import type { MockRule } from '../protocol/monitor';
 import type { ToolContext } from '../tools/definition';
@@ -52,7 +53,8 @@ export class Conditions {
     const { emulation } = tab.state;
     const { state, callerId } = emulation;
     if (!flow.steps.some(({ tool }) => tool === 'emulate')) this.setAside = emulationOf(tab);
-    undo.push(() => ((emulation.callerId = callerId), emulation.set(state)));
+    const putBack = () => ((emulation.callerId = callerId), emulation.set(state));
+    undo.push(async () => (tab.takenOver ? afterHandBack(tab, () => void putBack().catch(ignore)) : putBack()));
     if (Object.keys(state).length) await emulation.set({});
   }
 

@@ -1,6 +1,7 @@
 import { ToolError } from '../base/errors';
 import { lines } from '../base/text';
 import type { Tab } from '../browser/tab';
+import { checkNotHeld, rootOf } from '../browser/takeover';
 import type { ToolContext } from '../tools/definition';
 import { inTab, tabOrNew } from '../tools/devtools/operation';
 import { checkExpectations, type Expectation } from './expectations';
@@ -25,8 +26,6 @@ interface ReplayArguments {
 
 export const replayTimeout = ({ times = 1 }: ReplayArguments): number =>
   Math.min(times * RUN_TIMEOUT_MS, MAX_REPLAY_TIMEOUT_MS);
-
-const rootOf = (tab: Tab): Tab => (tab.opener && !tab.opener.isClosed ? rootOf(tab.opener) : tab);
 
 function checkMonitors({ services }: ToolContext, tab: Tab): void {
   const settings = services.monitors.history(tab.id)?.settings;
@@ -103,6 +102,7 @@ export async function replayFlow(file: string, args: ReplayArguments, context: T
     const current = await tabOrNew(context, args.tab_id);
     const tab =
       args.tab_id === undefined && flow.steps.some(({ tool }) => tool === 'navigate') ? rootOf(current) : current;
+    checkNotHeld(tab, caller);
     checkMonitors(context, tab);
     const onStep = (step: number, { id: tabId }: Tab) => {
       const text = written.steps

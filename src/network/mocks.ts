@@ -237,6 +237,11 @@ export class Mocks {
     return removed.map((rule) => rule.listed);
   }
 
+  /** A copy with these rules, or with none. Later changes to this one do not reach it. */
+  snapshot({ empty = false } = {}): Mocks {
+    return Object.assign(new Mocks(this.nextId, this.apply), { rules: empty ? [] : this.rules });
+  }
+
   /** The function returned brings back the rules as they are now. */
   checkpoint(): () => Promise<unknown> {
     const { rules } = this;

@@ -24,12 +24,13 @@ export class NetworkRules implements Disposable {
   }
 
   /** A caller's mocks and blocks. */
-  scope({ id }: { id: string }): MockScope {
+  scope({ id }: { id: string }, isUsers = false): MockScope {
     const scope =
       this.scopes.get(id) ??
       new MockScope(
         () => ++this.lastRuleId,
         () => this.changed.emit(),
+        isUsers,
       );
     this.scopes.set(id, scope);
     return scope;
@@ -46,7 +47,7 @@ export class NetworkRules implements Disposable {
   mocksOf(tab: Tab): Mocks {
     const owner = { id: `tab ${tab.id}` };
     if (!this.scopes.has(owner.id)) tab.session.closed.on(() => this.release(owner));
-    const scope = this.scope(owner);
+    const scope = this.scope(owner, true);
     scope.addTab(tab);
     return scope.mocks;
   }
@@ -63,7 +64,7 @@ export class NetworkRules implements Disposable {
 
   /** Removes a rule, whoever made it. */
   async remove(id: number): Promise<void> {
-    await Promise.all([...this.scopes.values()].map(({ mocks }) => mocks.remove((rule) => rule.id === id)));
+    await Promise.all([...this.scopes.values()].map((scope) => scope.remove(id)));
   }
 
   /** Adds headers to a tab's requests to one origin, in place of any added before. */

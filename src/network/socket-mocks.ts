@@ -20,8 +20,12 @@ export class SocketMocks {
 
   constructor(
     private readonly tab: Tab,
-    private readonly mocks: Mocks,
+    private readonly inForce: () => Mocks,
   ) {}
+
+  private get mocks(): Mocks {
+    return this.inForce();
+  }
 
   async apply(): Promise<void> {
     const { tab, mocks, scope, known } = this;

@@ -157,9 +157,25 @@ const EDITING_COMMANDS: Record<string, string> = {
   KeyY: 'redo',
 };
 
-/** On macOS the application menu handles editing shortcuts, and CDP keys bypass it, so they are sent as `commands`. */
-export function editingCommands({ code }: Key, modifiers: number): string[] {
-  const { Control, Meta, Shift } = MODIFIER_BITS;
+/** Cocoa's key bindings, with Command and with Option. Shift extends a move to a selection. */
+const MAC_COMMANDS: Record<string, string[]> = {
+  ArrowLeft: ['moveToLeftEndOfLine', 'moveWordLeft'],
+  ArrowRight: ['moveToRightEndOfLine', 'moveWordRight'],
+  ArrowUp: ['moveToBeginningOfDocument', 'moveToBeginningOfParagraph'],
+  ArrowDown: ['moveToEndOfDocument', 'moveToEndOfParagraph'],
+  Backspace: ['deleteToBeginningOfLine', 'deleteWordBackward'],
+  Delete: ['deleteToEndOfLine', 'deleteWordForward'],
+};
+
+/**
+ * On macOS the application handles editing shortcuts, and CDP keys bypass it, so they are sent as `commands`.
+ * `isMac` is about the keyboard: elsewhere Alt with an arrow does not edit.
+ */
+export function editingCommands({ code }: Key, modifiers: number, isMac = process.platform === 'darwin'): string[] {
+  const { Alt, Control, Meta, Shift } = MODIFIER_BITS;
+  const chord = modifiers & ~Shift;
+  const motion = MAC_COMMANDS[code]?.[chord === Meta ? 0 : chord === Alt && isMac ? 1 : -1];
+  if (motion) return [modifiers & Shift && motion.startsWith('move') ? `${motion}AndModifySelection` : motion];
   if (code === 'KeyZ' && (modifiers === (Control | Shift) || modifiers === (Meta | Shift))) return ['redo'];
   const command = modifiers === Control || modifiers === Meta ? EDITING_COMMANDS[code] : undefined;
   return command ? [command] : [];

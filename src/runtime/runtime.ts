@@ -5,6 +5,7 @@ import { Secrets } from '../base/secrets';
 import { BrowserManager } from '../browser/manager';
 import { TabOwnership, type Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
+import { afterHandBack } from '../browser/takeover';
 import { watchState } from '../devtools/components/state-watch';
 import { FlowRecorder } from '../flows/recorder';
 import { Background } from '../flows/trace/background';
@@ -145,7 +146,7 @@ export class Runtime implements Services {
     this.monitors.release(caller);
     this.network.release(caller);
     this.recordingCallers.delete(caller);
-    for (const tab of this.openTabs()) tab.state.release(caller);
+    for (const tab of this.openTabs()) afterHandBack(tab, () => tab.state.release(caller));
     this.tabs.release(caller, keepTabs);
   }
 

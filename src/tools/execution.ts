@@ -4,6 +4,7 @@ import { ToolError } from '../base/errors';
 import { Disposables } from '../base/events';
 import type { Caller } from '../browser/ownership';
 import { crashError, type Tab } from '../browser/tab';
+import { checkNotHeld, isHeldFrom, takenOverError } from '../browser/takeover';
 import { Operation, dialogError, pausedError } from '../page/operation';
 import type { Arguments } from './arguments';
 import { actsInTab, type TabUse, type Tool, type ToolContext } from './definition';
@@ -19,18 +20,12 @@ type PageTool = Extract<Tool, { tab: unknown }>;
 
 function checkTabState(tab: Tab, use: TabUse, caller: Caller, leavesDialogs = false): void {
   if (use === 'immediate') return;
+  if (use !== 'read') checkNotHeld(tab, caller);
   if (tab.crashed && use !== 'navigate') throw crashError(tab);
   // Unsaved work is given up only by an explicit answer.
   if (tab.dialog && (!leavesDialogs || tab.dialog.type === 'beforeunload')) throw dialogError(tab.dialog);
   if (use === 'read') return;
   if (tab.pause) throw pausedError();
-  if (tab.takenOver && !caller.person) {
-    throw new ToolError(
-      'E_TAB_BUSY',
-      `The user has taken over tab ${tab.id}`,
-      'Reading still works. Ask the user to hand it back.',
-    );
-  }
 }
 
 /** Runs one handler: sets its deadline, finds its tab, and queues it behind the tab's other actions. */
@@ -143,6 +138,10 @@ export class Execution {
     };
     if (use === 'read' || use === 'immediate') return execute();
     this.acts = true;
+    // An action that is under way must not go on typing between the user's keys.
+    const stopIfHeld = () =>
+      isHeldFrom(tab, caller) && abort.abort(takenOverError(tab, 'This call was stopped, and may have had effects.'));
+    if (!tab.takenOver) this.cleanup.add(tab.changed.on(stopIfHeld));
     return tab.actions.run(
       () => untilAborted(execute(), signal).finally(() => this.termination ?? this.lateTermination),
       signal,

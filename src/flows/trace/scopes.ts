@@ -1,14 +1,19 @@
 import { ignore } from '../../base/errors';
 import type { Caller, TabOwnership } from '../../browser/ownership';
+import { afterHandBack } from '../../browser/takeover';
 
 /** The callers that have started a recording, which covers the tabs that they open or select later. */
 export class RecordingCallers {
   private readonly ids = new Set<string>();
 
   constructor(tabs: TabOwnership) {
-    tabs.claimed.on(
-      ({ callerId, tab }) => this.ids.has(callerId) && void tab.state.tracer.start(callerId).catch(ignore),
-    );
+    tabs.claimed.on(({ callerId, tab }) => {
+      const start = () =>
+        this.ids.has(callerId) && !tab.isClosed && void tab.state.tracer.start(callerId).catch(ignore);
+      // The popup of a tab that is being recorded is recorded too, whoever operates it.
+      if (tab.opener?.state.tracer.isOn) start();
+      else if (this.ids.has(callerId)) afterHandBack(tab, start);
+    });
   }
 
   add({ id }: Caller): void {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasCode, ignore, toToolError } from '../../base/errors';
 import { plural } from '../../base/text';
+import { heldOnSite } from '../../browser/takeover';
 import { cookiesOf, deleteCookies, settable } from '../../devtools/storage/cookies';
 import { mainDocument } from '../../page/document';
 import { callInDocument } from '../../page/scripts';
@@ -109,7 +110,7 @@ export async function startIn(context: PageContext): Promise<Started> {
   if (tab.dialog ?? tab.pause) return { page: 'kept', reason: tab.dialog ? 'a dialog is open' : 'it is paused' };
   if (tab.state.debugging.isArmed) return { page: 'kept', reason: 'its steps would stop at breakpoints' };
   if (!tab.state.journal.isOn) return { page: 'kept', reason: 'no steps are kept while the devtools toolset is off' };
-  if (tab.takenOver && !caller.person) return { page: 'kept', reason: 'the user has taken it over' };
+  if (heldOnSite(context, tab)) return { page: 'kept', reason: 'the user has taken over a tab of its site' };
   op.sites.checkAct(tab.frames.main.siteUrl);
   return restore(context);
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
 import { plural } from '../../base/text';
 import { crashError, type Tab } from '../../browser/tab';
+import { checkNotHeld, isHeldFrom } from '../../browser/takeover';
 import { parseLocation } from '../../devtools/debugger/breakpoints';
 import { dialogError, pausedError } from '../../page/operation';
 import { defineTool, type PageContext, type ToolContext } from '../../tools/definition';
@@ -56,9 +57,14 @@ async function inPage(context: ToolContext, tab: Tab, args: Args): Promise<PageC
 async function start(args: Args, context: ToolContext) {
   const { services, caller } = context;
   const tab = args.tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, args.tab_id);
+  checkNotHeld(tab, caller, 'why, calls and values still work.');
   services.recordingCallers.add(caller);
   await Promise.all(
-    services.tabs.openedBy(caller).map(async (page) => page.tab !== tab && page.tab?.state.tracer.start(caller.id)),
+    services.tabs
+      .openedBy(caller)
+      .map(
+        async (page) => page.tab !== tab && !isHeldFrom(page.tab, caller) && page.tab?.state.tracer.start(caller.id),
+      ),
   );
   return tab ? startIn(inTab(context, tab, args, TIMEOUT_MS)) : { page: 'none' as const };
 }
@@ -67,7 +73,10 @@ async function start(args: Args, context: ToolContext) {
 async function stop(args: Args, { services, caller }: ToolContext) {
   const named = args.tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, args.tab_id);
   const tabs = (services.browsers.browser?.tabs() ?? []).filter(
-    (tab) => tab.state.tracer.isOn && (caller.person || tab === named || tab.state.tracer.callerId === caller.id),
+    (tab) =>
+      tab.state.tracer.isOn &&
+      !isHeldFrom(tab, caller) &&
+      (caller.person || tab === named || tab.state.tracer.callerId === caller.id),
   );
   const wasArmed = services.recordingCallers.delete(caller.person ? undefined : caller);
   for (const tab of tabs) tab.state.tracer.dispose();

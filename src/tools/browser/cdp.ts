@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { ToolError } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
 import { clip } from '../../base/text';
+import { checkNotHeld, checkSiteNotHeld } from '../../browser/takeover';
 import { CdpError, type Command } from '../../cdp/session';
 import { definePageTool, type PageContext } from '../definition';
 import { abridged } from '../schema';
@@ -34,6 +35,15 @@ function checkAllowed(method: string, extra: string[]): void {
     `${clip(method, 80)} is not an allowed method`,
     `Only the user can add it, with --allow-cdp or the webDebug.allowCdp setting. Allowed: ${[...ACTING, ...READING, ...extra].join(', ')}.`,
   );
+}
+
+function checkTakeOver(method: string, params: Params, context: PageContext): void {
+  const { op, caller, services } = context;
+  if (params.captureBeyondViewport) checkNotHeld(op.tab, caller);
+  if (ACTING.includes(method)) checkSiteNotHeld(context, op.tab);
+  // A method that the user has added may reach any tab, as Target.closeTarget does.
+  else if (!READING.includes(method))
+    for (const tab of services.browsers.browser?.tabs() ?? []) checkNotHeld(tab, caller);
 }
 
 /** Holds a raw command to the rules of the other tools, and returns the parameters to send. */
@@ -90,6 +100,7 @@ export const cdp = definePageTool({
   announce: ({ method }) => `Sending ${method}`,
   async run({ method, params = {} }, context) {
     checkAllowed(method, context.services.browsers.options.allowCdp);
+    checkTakeOver(method, params, context);
     const checked = applyPolicy(method, params, context);
     if (typeof checked.url === 'string') await context.op.tab.state.navigationGuard.expect(checked.url);
     const result = await send(method, checked, context).catch((error: unknown) => {

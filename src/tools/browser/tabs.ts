@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { ToolError, invalidArgs } from '../../base/errors';
+import { invalidArgs } from '../../base/errors';
 import { clip, lines, quote } from '../../base/text';
+import { checkNotHeld } from '../../browser/takeover';
 import { defineTool, type ToolContext } from '../definition';
 import { tabId } from '../schema';
 import { remoteOrigin } from '../sites';
@@ -55,8 +56,7 @@ async function change({ action, url, tab_id }: z.output<typeof schema>, context:
     }
     case 'close': {
       const tab = tabs.resolve(caller, tab_id);
-      if (tab.takenOver && !caller.person)
-        throw new ToolError('E_TAB_BUSY', `The user has taken over tab ${tab.id}`, 'Ask the user to hand it back.');
+      checkNotHeld(tab, caller);
       await tabs.close(tab.id);
       return { closed: [tab.id] };
     }

@@ -6,6 +6,7 @@ import { SETTLE_MS } from '../../actions/settle';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { clip, lines, plural } from '../../base/text';
 import { crashError } from '../../browser/tab';
+import { checkNotHeld, checkSiteNotHeld } from '../../browser/takeover';
 import { isServerOnly, parseLocation, type Breakpoint } from '../../devtools/debugger/breakpoints';
 import { UNATTENDED_MINUTES } from '../../devtools/debugger/debugging';
 import { checkedExpression, logArguments } from '../../devtools/debugger/expressions';
@@ -245,12 +246,13 @@ export const debug = defineTool({
     const tab = SETS_UP.includes(action)
       ? await tabOrNew(given, args.tab_id)
       : services.tabs.resolve(caller, args.tab_id);
+    if (action !== 'list' && action !== 'state') checkNotHeld(tab, caller);
+    // Tabs of one site can share a process, and so a pause.
+    if (SETS_UP.includes(action) || action === 'evaluate') checkSiteNotHeld(given, tab);
     const context = inTab(given, tab, args);
     const { debugger: tabDebugger, timedOut } = tab.state.debugging.use(caller);
     if (!TIDIES.includes(action)) {
       sites.checkAct(tab.frames.main.siteUrl);
-      if (tab.takenOver && !caller.person && action !== 'state')
-        throw new ToolError('E_TAB_BUSY', `The user has taken over tab ${tab.id}`, 'Ask the user to hand it back.');
       if (!caller.person || !tabDebugger.pause)
         tabDebugger.mayDebug = (url) => sites.mayRead(url) && !sites.unapproved(url);
       await context.op.wait(tab.ready);

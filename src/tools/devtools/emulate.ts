@@ -3,6 +3,7 @@ import { act } from '../../actions/act';
 import { effectLines } from '../../actions/report';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
+import { checkSiteNotHeld } from '../../browser/takeover';
 import { CdpError } from '../../cdp/session';
 import { DEVICES, deviceNamed } from '../../devtools/devices';
 import { PERMISSIONS, emulationOf, webOriginOf, type Emulated, type Permission } from '../../devtools/emulation';
@@ -125,6 +126,10 @@ export const emulate = definePageTool({
     const { op, caller } = context;
     const { tab } = op;
     const emulation = tab.state.emulation;
+    // Permissions belong to the origin, and a locale, a time zone and the CPU to a process that tabs can share.
+    const changes = args.reset ? { ...emulation.state, ...changesOf(args) } : changesOf(args);
+    if (['permissions', 'geolocation', 'locale', 'timezone', 'cpu'].some((name) => name in changes))
+      checkSiteNotHeld(context, tab);
     const identity = ({ device, user_agent, locale }: Emulated) => [device, user_agent, locale].join();
     const before = identity(emulation.state);
     const apply = async () => {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
+import { checkNotHeld } from '../../browser/takeover';
 import { inspectElement, inspectPage } from '../../devtools/inspect/report';
 import { acrossNavigation, type PageElement } from '../../page/document';
 import { locate } from '../../page/locate';
@@ -50,7 +51,8 @@ export const inspect = definePageTool({
       throw invalidArgs('properties and highlight are about one element', 'Give a selector too.');
   },
   announce: ({ selector }) => `Inspecting ${selector ?? 'the components'}`,
-  async run({ selector, properties, ...args }, { op, services }) {
+  async run({ selector, properties, ...args }, { op, services, caller }) {
+    if (args.highlight) checkNotHeld(op.tab, caller, 'It still works without highlight.');
     const { workspace } = services.monitors.sources;
     if (selector === undefined) return { url: op.tab.url, ...(await inspectPage(op, workspace)) };
     // A frame that is still loading may change its document between the two.

@@ -4,6 +4,7 @@ import { writeFileAtomic } from '../../base/files';
 import { isSecret, isSecretCookie } from '../../base/secret-rules';
 import { MASK } from '../../base/secrets';
 import { clip, lines, plural, quote } from '../../base/text';
+import { checkSiteNotHeld } from '../../browser/takeover';
 import { type ScriptArgs, type ScriptFunction } from '../../cdp/injected';
 import { attributesOf, cookiesOf, deleteCookies, parseCookie, setCookies } from '../../devtools/storage/cookies';
 import { captureState, readState, restoreState, sitesIn } from '../../devtools/storage/state';
@@ -155,6 +156,7 @@ async function load(args: Args, context: PageContext): Promise<Outcome> {
     }
   });
   if (refusals.length) throw refusals[0];
+  checkSiteNotHeld(context, op.tab, sitesIn(state, op.tab.url));
   const expired = await restoreState(op, await services.browsers.connect(), state);
   const message = lines(
     `Loaded ${counted(cookies.length - expired, origins)}. Navigate or reload for the page to use them.`,
@@ -187,6 +189,7 @@ export const storage = definePageTool({
       sites.checkAct(op.tab.frames.main.siteUrl);
       if (!/^(https?|file):/.test(op.tab.url) || op.tab.frames.main.document.unreachableUrl)
         throw new ToolError('E_UNSUPPORTED', 'This page has no storage', 'Navigate to the site first.');
+      if (args.action !== 'get' && args.action !== 'save') checkSiteNotHeld(context, op.tab, [op.tab.url]);
       if (op.tab.pause && args.area !== 'cookies') throw pausedError();
     }
     const outcome = await { get, set, delete: remove, clear, save, load }[args.action](args, context);

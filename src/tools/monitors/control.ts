@@ -1,5 +1,6 @@
 import { invalidArgs } from '../../base/errors';
 import { lines } from '../../base/text';
+import { checkNotHeld } from '../../browser/takeover';
 import {
   DEFAULT_MONITORS,
   MONITORS,
@@ -65,6 +66,7 @@ export async function control(args: MonitorArguments, context: ToolContext): Pro
   const settings = monitors.settingsOf(context.caller);
   const tab = tab_id === undefined ? tabs.current(context.caller) : tabs.resolve(context.caller, tab_id);
   if (tab) context.sites.checkRead(tab.url);
+  if (args.bypass_service_worker !== undefined || sideEffectsOf(args).length) checkNotHeld(tab, context.caller);
   if (selector !== undefined && /^(e\d+$|text=|\s*$)/.test(selector)) {
     throw invalidArgs(
       'The elements monitor needs a selector that outlasts the page',

@@ -1,6 +1,7 @@
 import { ToolError, invalidArgs } from '../../base/errors';
 import { MASK } from '../../base/secrets';
 import { clip, lines, plural } from '../../base/text';
+import { checkNotHeld } from '../../browser/takeover';
 import { HarResponses } from '../../network/har-mocks';
 import type { MockRule } from '../../protocol/monitor';
 import type { ToolContext } from '../definition';
@@ -17,11 +18,13 @@ export interface RuleChange {
 }
 
 async function unmock({ url, method, id }: MonitorArguments, { services, caller }: ToolContext): Promise<RuleChange> {
-  const { mocks } = services.network.scope(caller);
+  const scope = services.network.scope(caller);
+  const { mocks } = scope;
   const isMeant = (rule: MockRule) =>
     (id ?? rule.id) === rule.id &&
     (url === undefined || url === rule.url || url === services.secrets.maskText(rule.url)) &&
     (method === undefined || method.toUpperCase() === rule.method);
+  checkNotHeld(scope.heldTabUsing(isMeant), caller, 'The rule is in force there.');
   const removed = await mocks.remove(isMeant);
   if (removed.length || (url ?? id ?? method) === undefined) return { removed, rules: mocks.list() };
   const remedy = lines('Give its url or id exactly, or neither to remove all.', ...ruleLines(mocks.list()));
@@ -47,6 +50,7 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
     throw invalidArgs('delay needs a delay', 'Give milliseconds, such as delay: 2000.');
   const scope = services.network.scope(caller);
   const tab = tab_id === undefined ? services.tabs.current(caller) : services.tabs.resolve(caller, tab_id);
+  checkNotHeld(tab, caller);
   // A mock can put code into a page, so it takes the same approval as running code there.
   if (tab) sites.checkAct(tab.url);
   const options = {

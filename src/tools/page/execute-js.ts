@@ -4,6 +4,7 @@ import type { Effects } from '../../actions/effects';
 import { effectLines } from '../../actions/report';
 import { ToolError, hasCode } from '../../base/errors';
 import { lines } from '../../base/text';
+import { checkSiteNotHeld } from '../../browser/takeover';
 import { prepareCode } from '../../page/code';
 import { DocumentGone, mainDocument } from '../../page/document';
 import { Evaluation } from '../../page/evaluate';
@@ -40,6 +41,7 @@ export const executeJs = definePageTool({
     const element = selector === undefined ? undefined : await locate(op, { ...target, selector });
     const doc = element?.doc ?? mainDocument(op);
     op.sites.checkAct(doc.frame.siteUrl);
+    checkSiteNotHeld(context, op.tab);
     const prepared = prepareCode(code);
     const evaluation = new Evaluation(op, doc);
     try {

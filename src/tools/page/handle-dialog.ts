@@ -3,6 +3,7 @@ import { act } from '../../actions/act';
 import { effectLines } from '../../actions/report';
 import { ToolError, invalidArgs } from '../../base/errors';
 import { lines, quote } from '../../base/text';
+import { checkNotHeld } from '../../browser/takeover';
 import { CdpError } from '../../cdp/session';
 import { definePageTool } from '../definition';
 import { unlisted } from '../schema';
@@ -21,6 +22,7 @@ export const handleDialog = definePageTool({
     const { op } = context;
     const { tab } = op;
     const { dialog } = tab;
+    checkNotHeld(tab, context.caller, 'Its dialogs are theirs to answer.');
     if (!dialog)
       throw new ToolError(
         'E_NOT_FOUND',

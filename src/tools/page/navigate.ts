@@ -6,6 +6,7 @@ import { clip, lines, quote } from '../../base/text';
 import { splitLogin } from '../../browser/logins';
 import type { AcquiredTab } from '../../browser/ownership';
 import { unsupported } from '../../browser/relay/refusals';
+import { checkSiteNotHeld } from '../../browser/takeover';
 import { emulationOf } from '../../devtools/emulation';
 import { setCookies } from '../../devtools/storage/cookies';
 import { PageLoad } from '../../page/navigation';
@@ -46,6 +47,7 @@ async function prepareRequest(
   if (hasAny(headers) || hasAny(cookies)) op.sites.checkAct(url);
   checkHeaders(headers);
   if (hasAny(cookies)) {
+    checkSiteNotHeld(context, op.tab, [url]);
     const list = Object.entries(cookies).map(([name, value]) => ({ name, value, url, path: '/' }));
     await setCookies(op, list, 'Give names and values without semicolons or line breaks, for an http: or https: URL.');
   }

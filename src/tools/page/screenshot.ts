@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
 import { lines } from '../../base/text';
+import { checkNotHeld } from '../../browser/takeover';
 import { emulationOf } from '../../devtools/emulation';
 import { locate } from '../../page/locate';
 import {
@@ -54,10 +55,15 @@ const formatOf = ({ format, path = '' }: Args): Format => format ?? (/\.jpe?g$/i
 async function takePictures(args: Args, file: string | undefined, context: PageContext) {
   const { op } = context;
   const { selector, compare_to } = args;
+  // These scroll the page, draw in it, or resize it for a moment.
+  const checkUndisturbed = () =>
+    checkNotHeld(op.tab, context.caller, 'A plain screenshot of the viewport still works.');
+  if (selector !== undefined || args.annotate) checkUndisturbed();
   const baseline = compare_to === undefined ? undefined : await readBaseline(compare_to, context);
   const format = formatOf(args);
   const part = selector === undefined ? (args.full_page ? 'page' : args.clip) : await locate(op, { ...args, selector });
   const region = await regionOf(op, part);
+  if (region.beyondViewport) checkUndisturbed();
   const top = (height: number): Region => ({
     ...region,
     width: Math.min(region.width, MAX_SAVED_SIDE),
