@@ -65,6 +65,10 @@ export interface ActionPlan {
   /** The frames that the action reaches, beside the main one. */
   frames?: Frame[];
   target?: PageElement;
+  /** The input starts with a press on the target. Its guard is set along with the outline, which saves a round trip. */
+  guardsPress?: boolean;
+  /** It only edits fields, and its own result says what they hold. */
+  onlyEdits?: boolean;
   /** Elements whose change the tool's own result already reports. */
   reported?: PageElement[];
   /** It may only be reading. If it changes nothing, the action before it is still the last one. */
@@ -85,6 +89,8 @@ const MAX_TEXT_LENGTH = 120;
 const MAX_PENDING_REQUESTS = 3;
 const REPORT_TIMEOUT_MS = 5000;
 const BASELINE_TIMEOUT_MS = 1500;
+// A guard expires in the page, so an older one is set again.
+const MAX_GUARD_AGE_MS = 1000;
 
 /** One action, from the page before it to the report of what it caused. */
 export class ActionObserver {
@@ -94,6 +100,10 @@ export class ActionObserver {
   private readonly browserEffects: BrowserEffectsWatcher;
   private readonly baseline: Baseline;
   private isPerforming = false;
+  /** When the guard was set, until the input takes it over. */
+  private guardedAt: number | undefined;
+  /** The documents that have stopped noting their changes. */
+  private readonly unwatched = new Set<PageDocument>();
 
   constructor(
     private readonly op: Operation,
@@ -124,6 +134,7 @@ export class ActionObserver {
         await within(settling.timeoutFor(BASELINE_TIMEOUT_MS), this.prepare().catch(ignore));
       this.isPerforming = true;
       await perform({
+        takeGuard: () => this.takeGuard(),
         settle: async ({ final } = { final: false }) => {
           if (op.settles) await settling.settle(limit);
           settled = final;
@@ -151,7 +162,9 @@ export class ActionObserver {
       const isInterrupted = tab.state.actionHistory.interrupted !== undefined;
       settling.end({ keepTracking: isInterrupted });
       browserEffects.end();
-      if (!isInterrupted && this.baseline.outline) for (const doc of this.documents()) doc.cleanUp('takeChanges');
+      if (this.guardedAt !== undefined) plan.target?.doc.cleanUp('endGuard');
+      if (!isInterrupted && this.baseline.outline)
+        for (const doc of this.documents()) if (!this.unwatched.has(doc)) doc.cleanUp('takeChanges');
     }
     op.signal.throwIfAborted();
     return { ...effects, ...(await browserEffects.report()) };
@@ -167,9 +180,23 @@ export class ActionObserver {
       snapshot(op, { ...OUTLINE_OPTIONS, keep: this.plan.target }),
       this.settling.begin(),
       ...this.documents().map((doc) => doc.call(op, 'watchChanges').catch(unlessGone)),
+      this.plan.guardsPress && this.setGuard(),
     ]);
     // One that comes too late may already show the action's effects.
     if (!this.isPerforming) this.baseline.outline = this.tab.state.actionHistory.outlines.before = outline;
+  }
+
+  private async setGuard(): Promise<void> {
+    const { target } = this.plan;
+    this.guardedAt = performance.now();
+    // If the element has gone, the input meets that itself.
+    await target?.doc.call(this.op, 'guardPress', target.id).catch(() => (this.guardedAt = -Infinity));
+  }
+
+  private takeGuard(): boolean {
+    const age = performance.now() - (this.guardedAt ?? -Infinity);
+    this.guardedAt = undefined;
+    return age < MAX_GUARD_AGE_MS;
   }
 
   private navigation(): Navigation | undefined {
@@ -212,6 +239,7 @@ export class ActionObserver {
   private async takeChanges(doc: PageDocument): Promise<Changes> {
     const { op, settling } = this;
     const changes = await doc.call(op, 'takeChanges');
+    this.unwatched.add(doc);
     if (!changes.mayTick || op.tab.pause) return changes;
     // A clock that the action itself started is its effect.
     return doc.call(op, 'withoutTicks', settling.startedLoop ? 0 : settling.timeoutFor(REPORT_TIMEOUT_MS) / 2);

@@ -5,7 +5,7 @@ import type { ActionPlan, PageEffects } from './observer';
 /** Runs beside the outline that is taken before the input. An edit's or a script's own result says what it did. */
 export function watchState({ op, services }: ActionContext, plan: ActionPlan): StateWatch | undefined {
   const doc = plan.target?.doc ?? PageDocument.of(op.tab.frames.main);
-  const isInput = (plan.kind ?? 'input') === 'input' && !plan.mayOnlyRead && !plan.reported?.length;
+  const isInput = (plan.kind ?? 'input') === 'input' && !plan.mayOnlyRead && !plan.onlyEdits;
   const applies = isInput && op.sites.mayRead(doc.frame.siteUrl);
   return applies ? services.watchState(op, doc) : undefined;
 }

@@ -47,9 +47,14 @@ export function withoutBom(text: string): string {
 const TOKEN =
   / ?(?<![A-Za-z\d])[A-Z]?[a-z]{1,7}|[A-Z][a-z]{3,7}|[a-z]{1,2}| ?[A-Z]{1,2}|\d{1,3}| ?[!-/:-@[-`{-~]{1,2}|\s{1,8}|[^]/g;
 
-function scanTokens(text: string, maxTokens: number): { tokens: number; chars: number } {
+// A call of the regular expression costs more than a token does, so a long text is counted in runs.
+const RUN_LENGTH = 32;
+const TOKEN_RUN = new RegExp(`(?:${TOKEN.source}){1,${RUN_LENGTH}}`, 'y');
+const HIGH_SURROGATE = /[\ud800-\udbff]/g;
+
+function scanTokens(text: string, maxTokens: number, start = 0): { tokens: number; chars: number } {
   let tokens = 0;
-  for (TOKEN.lastIndex = 0; tokens < maxTokens;) {
+  for (TOKEN.lastIndex = start; tokens < maxTokens;) {
     if (!TOKEN.test(text)) return { tokens, chars: text.length };
     // An emoji or a rare character takes up to three tokens for its two halves.
     tokens += text.charCodeAt(TOKEN.lastIndex - 1) >> 10 === 0x36 ? 2 : 1;
@@ -59,7 +64,11 @@ function scanTokens(text: string, maxTokens: number): { tokens: number; chars: n
 
 /** An estimate that errs on the high side for prose, code, tables and CJK. */
 export function estimateTokens(text: string): number {
-  return scanTokens(text, Infinity).tokens;
+  let [tokens, counted] = [0, 0];
+  for (TOKEN_RUN.lastIndex = 0; TOKEN_RUN.test(text) && TOKEN_RUN.lastIndex < text.length; tokens += RUN_LENGTH)
+    counted = TOKEN_RUN.lastIndex;
+  const surrogates = text.slice(0, counted).match(HIGH_SURROGATE)?.length ?? 0;
+  return tokens + surrogates + scanTokens(text, Infinity, counted).tokens;
 }
 
 /** How many leading characters of the text fit in `tokens` estimated tokens. */

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import WebSocket from 'ws';
 import type { ToolError } from '../base/errors';
 import { Emitter } from '../base/events';
@@ -33,11 +34,25 @@ export function openSocket(url: string, { headers, timeout, signal }: SocketOpti
       perMessageDeflate: false,
       skipUTF8Validation: true,
     });
+    let tcp: Socket | undefined;
+    socket.once('upgrade', (response) => (tcp = response.socket));
+    const flush = () => tcp?.uncork();
     const transport: Transport = {
       received: new Emitter(),
       closed: new Emitter(),
-      send: (message) => socket.send(message),
-      close: () => socket.terminate(),
+      send(message) {
+        // Each write wakes the browser, which costs more than the command. So one turn's commands go in one write, and
+        // a call's clean-up goes after its result.
+        if (tcp && !tcp.writableCorked) {
+          tcp.cork();
+          setImmediate(flush);
+        }
+        socket.send(message);
+      },
+      close() {
+        flush();
+        socket.terminate();
+      },
     };
     listenInTurns(socket, {
       message: (text) => transport.received.emit(text),

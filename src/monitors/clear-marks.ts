@@ -25,12 +25,17 @@ export class ClearMarks {
     return this.marks.get(keyOf(caller)) ?? {};
   }
 
+  has(caller: Caller): boolean {
+    return this.marks.has(keyOf(caller));
+  }
+
   release(caller: Caller): void {
     this.marks.delete(keyOf(caller));
   }
 
   /** A test for the records that the caller still sees. */
   visibleTo(caller: Caller): (record: MonitorRecord) => boolean {
+    if (!this.has(caller)) return () => true;
     const marks = this.of(caller);
     return (given) => {
       const record = given as MessageRecord | RequestRecord | ObservationRecord;

@@ -266,7 +266,7 @@ export class TabHistory {
   /** With a caller, only what it has not cleared. */
   size(monitor: MonitorName, caller?: Caller): number {
     const buffers: Pick<BoundedBuffer<MonitorRecord>, 'size' | 'all'>[] = this.buffersOf(monitor);
-    if (!caller) return buffers.reduce((sum, buffer) => sum + buffer.size, 0);
+    if (!caller || !this.clearMarks.has(caller)) return buffers.reduce((sum, buffer) => sum + buffer.size, 0);
     return buffers.flatMap((buffer) => buffer.all()).filter(this.clearMarks.visibleTo(caller)).length;
   }
 

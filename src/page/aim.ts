@@ -104,16 +104,16 @@ export function aimAt(op: Operation, target: Target | Located, ms: number, optio
   const traffic = op.tab.state.traffic;
   let busyAt = performance.now();
   const attempt = async (): Promise<Aimed | ToolError> => {
-    const element = 'doc' in target ? target : await pick(op, target);
-    if (element instanceof ToolError) {
+    const picked = 'doc' in target ? { ...target, reach: undefined } : await pick(op, target, { withReach: true });
+    if (picked instanceof ToolError) {
       busyAt = performance.now();
-      return element;
+      return picked;
     }
+    const { reach, ...element } = picked;
     op.sites.checkAct(element.doc.frame.siteUrl);
-    const [summary, found] = await Promise.all([
-      element.doc.call(op, 'summarize', element.id),
-      freePoint(op, element, options),
-    ]);
+    const [summary, found] = reach
+      ? [reach.summary, reach.point]
+      : await Promise.all([element.doc.call(op, 'summarize', element.id), freePoint(op, element, options)]);
     if (summary.nativeOption) return { element, summary };
     if (!('kind' in found)) return { element, summary, point: found };
     const mayPass =

@@ -60,8 +60,11 @@ export async function planField(op: Operation, field: Field, checkFile: FileChec
   // The listed schema says string, so some models send a list as JSON text.
   const list = asList(field.value);
   const isSelect = Array.isArray(list) && (await doc.call(op, 'summarize', found.id)).tag === 'select';
-  const plan = await doc.call(op, 'planField', found.id, isSelect ? list : field.value, doc.hasOpenPicker);
-  const summary = await doc.call(op, 'summarize', plan.id);
+  const [plan, own] = await Promise.all([
+    doc.call(op, 'planField', found.id, isSelect ? list : field.value, doc.hasOpenPicker),
+    doc.call(op, 'summarize', found.id),
+  ]);
+  const summary = plan.id === found.id ? own : await doc.call(op, 'summarize', plan.id);
   const paths = 'multiple' in plan && list !== '' ? [list].flat().map(String) : [];
   if ((plan.kind === 'drop' || plan.kind === 'picker') && !namesFiles(paths, checkFile)) {
     throw new ToolError(

@@ -1,7 +1,7 @@
 import { within } from '../base/async';
 import { ToolError, hasCode, ignore, invalidArgs } from '../base/errors';
 import { quote } from '../base/text';
-import type { Query } from '../protocol/content-script';
+import type { Query, Reach } from '../protocol/content-script';
 import { PageDocument, readFrames, type PageElement } from './document';
 import type { Operation } from './operation';
 import { REF, elementByRef, staleRef } from './refs';
@@ -27,6 +27,8 @@ export interface Found {
   firstVisible?: PageElement;
   /** That element is not transparent, clipped away or off the page. */
   seen?: boolean;
+  /** Of that element, if it was asked for, and the element is in the main frame. */
+  reach?: Reach;
 }
 
 export interface Located extends PageElement {
@@ -50,27 +52,31 @@ export function parseSelector({ selector, selector_type }: Target): Query | { ki
 }
 
 /** What matches now, in all frames and shadow roots. At most `limit` elements are returned; all are counted. */
-export async function findAll(op: Operation, target: Target, limit: number): Promise<Found> {
+export async function findAll(op: Operation, target: Target, limit: number, withReach = false): Promise<Found> {
   const query = parseSelector(target);
   if (query.kind === 'ref') {
     const element = elementByRef(op.tab, query.value);
     op.sites.checkRead(element.doc.frame.siteUrl);
-    const { visible, seen } = await element.doc.call(op, 'summarize', element.id).catch((error: unknown) => {
+    const [{ visible, seen }, reach] = await Promise.all([
+      element.doc.call(op, 'summarize', element.id),
+      withReach && !element.doc.frame.parent ? element.doc.call(op, 'reach', element.id) : undefined,
+    ]).catch((error: unknown) => {
       throw hasCode(error, 'E_STALE_REF') ? staleRef(query.value) : error;
     });
     if (target.containing && !(await element.doc.call(op, 'holdsText', element.id, target.containing)))
       return { count: 0, elements: [] };
-    return { count: 1, elements: [element], firstVisible: visible ? element : undefined, seen };
+    return { count: 1, elements: [element], firstVisible: visible ? element : undefined, seen, reach };
   }
   const frames = await readFrames(op, async (doc) => ({
     doc,
     ...(await doc.throughClosedRoots(op, () =>
-      doc.call(op, 'select', { ...query, containing: target.containing ?? query.containing }, limit),
+      doc.call(op, 'select', { ...query, containing: target.containing ?? query.containing }, limit, withReach && !doc.frame.parent),
     )),
   }));
   const visible = frames.find((frame) => frame.seen) ?? frames.find((frame) => frame.firstVisible !== undefined);
   return {
     seen: visible?.seen,
+    reach: visible?.reach,
     count: frames.reduce((sum, frame) => sum + frame.count, 0),
     elements: frames.flatMap(({ doc, ids }) => ids.map((id) => ({ doc, id }))).slice(0, limit),
     firstVisible: visible?.firstVisible === undefined ? undefined : { doc: visible.doc, id: visible.firstVisible },
@@ -78,11 +84,11 @@ export async function findAll(op: Operation, target: Target, limit: number): Pro
 }
 
 /** The element that an action would take now, or why there is none. */
-export async function pick(op: Operation, target: Target): Promise<Located | ToolError> {
+export async function pick(op: Operation, target: Target, { withReach = false } = {}): Promise<(Located & { reach?: Reach }) | ToolError> {
   const { index, selector } = target;
-  const { count, elements, firstVisible } = await findAll(op, target, (index ?? 0) + 1);
+  const { count, elements, firstVisible, reach } = await findAll(op, target, (index ?? 0) + 1, withReach && index === undefined);
   const element = index === undefined ? (firstVisible ?? elements[0]) : elements[index];
-  if (element) return { ...element, matches: count };
+  if (element) return { ...element, matches: count, reach };
   return count
     ? new ToolError(
         'E_SELECTOR_NOT_FOUND',

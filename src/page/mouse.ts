@@ -74,29 +74,34 @@ async function checkPoint(op: Operation, point: Point): Promise<void> {
   if (hit) op.sites.checkAct(hit.doc.frame.siteUrl);
 }
 
-/** Clicks an element, and makes sure that it was the one that got the press. */
+/** A press on an iframe goes to its document, where the guard's listener does not see it. */
+export const canGuard = ({ point, summary }: Aimed): boolean =>
+  point !== undefined && !['iframe', 'frame', 'embed', 'object'].includes(summary.tag);
+
+/** Clicks an element, and makes sure that it was the one that got the press. With `final`, the action ends with it. */
 export async function clickElement(
   op: Operation,
   steps: ActionSteps,
   first: Aimed,
   again: Target | undefined,
   press: Press,
+  { final = false } = {},
 ): Promise<void> {
   for (let aimed = first, tries = 1; ; tries++) {
     const { element, summary, point } = aimed;
     const { doc, id } = element;
-    if (!point) return doc.call(op, 'chooseOption', id);
-    // A press on an iframe goes to its document, where the guard's listener does not see it.
-    if (['iframe', 'frame', 'embed', 'object'].includes(summary.tag)) {
-      await checkPoint(op, point);
-      return pressAt(op, steps, doc, point, press);
+    if (!point || !canGuard(aimed)) {
+      if (point) await checkPoint(op, point);
+      await (point ? pressAt(op, steps, doc, point, press) : doc.call(op, 'chooseOption', id));
+      return final ? steps.settle({ final }) : undefined;
     }
     await enterFrame(op, element, point);
     let verdict;
     try {
-      await doc.call(op, 'guardPress', id);
+      if (!steps.takeGuard()) await doc.call(op, 'guardPress', id);
       await pressAt(op, steps, doc, point, press);
-      verdict = await steps.unlessNavigating(doc.call(op, 'endGuard').catch(unlessGone));
+      const ending = steps.unlessNavigating(doc.call(op, 'endGuard').catch(unlessGone));
+      [verdict] = await Promise.all([ending, final && steps.settle({ final })]);
     } finally {
       if (!verdict) doc.cleanUp('endGuard');
     }

@@ -23,6 +23,13 @@ export interface Matches {
   firstVisible?: number;
   /** That match is not transparent, clipped away or off the page. */
   seen?: boolean;
+  reach?: Reach;
+}
+
+/** An element, and where the pointer reaches it as the page stands. */
+export interface Reach {
+  summary: ElementSummary;
+  point: Point;
 }
 
 /** Enough to name an element in a result, and to find it again in another run. */
@@ -166,7 +173,8 @@ export interface ContentScript {
   isInItem(id: number, item: string): boolean;
   /** Elements that the page's own world finds listeners on announce themselves with this event. False if none can. */
   listenForHints(eventName: string): boolean;
-  select(query: Query, limit: number): Matches;
+  /** `withReach` adds the `reach` of the visible match, which saves a pointer action a round trip. */
+  select(query: Query, limit: number, withReach?: boolean): Matches;
   holdsText(id: number, text: string): boolean;
   summarize(id: number): ElementSummary;
   detail(ids: number[], options: { longest: number; showSecrets: boolean }): ElementDetail[];
@@ -185,6 +193,8 @@ export interface ContentScript {
     id: number,
     options: { scroll?: ScrollAlignment; mayScroll?: boolean; allowDisabled?: boolean; many?: boolean },
   ): Aim;
+  /** Undefined if the element is disabled, covered, moving or out of view. It changes nothing. */
+  reach(id: number): Reach | undefined;
   /** Which of the points reach this frame element. */
   aimThrough(id: number, points: Point[]): Aim;
   elementAt(point: Point): number | null;

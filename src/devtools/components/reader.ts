@@ -4,7 +4,6 @@ import { Handle, callForRemote, callScript, installScript } from '../../cdp/inje
 import type { InstalledScript, ScriptArgs, ScriptFunction, ScriptResult } from '../../cdp/injected';
 import type { PageDocument } from '../../page/document';
 import type { Operation } from '../../page/operation';
-import { withHandles } from '../../page/scripts';
 import type { InternalsAnswer, Origin, Reading, ScriptLocation } from '../../protocol/components';
 import { unmapped, type Code } from '../../sources/code';
 import { isLibrary } from '../../sources/names';
@@ -19,10 +18,13 @@ type ValueOf<F> = ScriptResult<F> extends Reading<infer T> ? T : never;
 /** Each round reaches one level deeper into closures and proxies. */
 const MAX_ROUNDS = 12;
 const NATIVE_SCRIPT = '0';
+const OBJECT_GROUP = 'web-debug-components';
 /** Turbopack names a chunk after what is in it, which saves reading a huge source map. */
 const VENDOR_CHUNK = /\/_next\/static\/chunks\/[^/]*(node_modules|_next_dist_|turbopack)/;
 /** In a bundle of more files than this, code without a mapping is the bundler's. */
 const MAX_SOURCES_OF_A_MODULE = 3;
+
+let lastGroup = 0;
 
 export const isLibraryScript = (url: string): boolean => isLibrary(url) || VENDOR_CHUNK.test(url);
 
@@ -31,22 +33,24 @@ export class ComponentReader {
   private hold: DebuggerHold | undefined;
   private covering: Promise<void> | undefined;
   private isClosed = false;
+  /** A copy of the state that missed nothing, as before most actions, leaves nothing in the page to release. */
+  private holdsObjects = true;
 
   /** Reads take turns, because the script keeps one set of questions. */
   static use<T>(op: Operation, doc: PageDocument, step: (reader: ComponentReader) => Promise<T>): Promise<T> {
-    const inTurn = async (objectGroup: string) => {
+    const inTurn = async () => {
       const world = { uniqueContextId: (await doc.mainContext(op)).uniqueId };
       const script = (doc.components.script ??= await installScript(doc.sender(op), world, 'components'));
-      const reader = new ComponentReader(op, doc, script, objectGroup);
+      const reader = new ComponentReader(op, doc, script, `${OBJECT_GROUP}-${++lastGroup}`);
       try {
         return await op.wait(step(reader));
       } finally {
         reader.isClosed = true;
         reader.hold?.dispose();
-        callScript(doc.session, script, 'components.release', []).catch(ignore);
+        if (reader.holdsObjects) reader.release();
       }
     };
-    return doc.guarded(doc.components.turns.run(() => withHandles(doc, inTurn), op.signal));
+    return doc.guarded(doc.components.turns.run(inTurn, op.signal));
   }
 
   private constructor(
@@ -64,7 +68,9 @@ export class ComponentReader {
   async read<F extends Read>(name: F, args: ScriptArgs<F>, rounds = MAX_ROUNDS): Promise<ValueOf<F>> {
     for (let round = 1; ; round++) {
       const { value, missing } = (await this.call(name, ...args)) as Reading<ValueOf<F>>;
-      if (round >= rounds || !(missing.origins || missing.internals)) return value;
+      const isComplete = !(missing.origins || missing.internals);
+      this.holdsObjects = !(isComplete && round === 1 && name === 'components.watch');
+      if (isComplete || round >= rounds) return value;
       await Promise.all([
         missing.origins && this.answerOrigins(missing.origins),
         missing.internals && this.answerInternals(),
@@ -89,6 +95,12 @@ export class ComponentReader {
     const { startLine = 0, startColumn = 0, hasSourceURL } = (await this.scripts()).get(scriptId) ?? {};
     const { scriptSource } = await this.op.send('Debugger.getScriptSource', { scriptId }, this.doc.session);
     return (hasSourceURL ? '' : '\n'.repeat(startLine) + ' '.repeat(startColumn)) + scriptSource;
+  }
+
+  private release(): void {
+    const { doc, script, objectGroup } = this;
+    callScript(doc.session, script, 'components.release', []).catch(ignore);
+    doc.session.post('Runtime.releaseObjectGroup', { objectGroup });
   }
 
   private properties({ objectId = '' }: Remote) {

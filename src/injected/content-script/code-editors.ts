@@ -1,4 +1,5 @@
 import { EDITOR_ROOT, type EditorReply, type EditorRequest } from '../../protocol/code-editor';
+import { queryHosts } from './document-index';
 import { idOf } from './ids';
 import { runsScripts } from './scripting';
 import { knownRoots } from './tree';
@@ -24,7 +25,7 @@ export function askEditor(root: Element, request: EditorRequest = {}): EditorRep
 
 export function findEditors(name: string): number[] {
   eventName = name;
-  const candidates = runsScripts ? knownRoots().flatMap((root) => [...root.querySelectorAll(EDITOR_ROOT)]) : [];
+  const candidates = runsScripts ? knownRoots().flatMap((root) => queryHosts(root, EDITOR_ROOT)) : [];
   editors = candidates.filter((root) => editors.includes(root) || askEditor(root));
   return candidates.filter((root) => !editors.includes(root)).map(idOf);
 }

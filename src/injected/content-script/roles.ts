@@ -61,6 +61,8 @@ export function roleOf(element: Element): string | undefined {
   return getRole(element) ?? undefined;
 }
 
+// Chrome keeps a live collection's result until the tree changes.
+const documentLabels = document.getElementsByTagName('label');
 let labelIndex: Map<Element, HTMLLabelElement[]> | undefined;
 let indexedRoots = new WeakSet<Node>();
 
@@ -72,7 +74,7 @@ export function labelsOf(control: Element): HTMLLabelElement[] {
   const root = control.getRootNode() as ParentNode;
   if (!indexedRoots.has(root)) {
     indexedRoots.add(root);
-    for (const label of root.querySelectorAll('label')) {
+    for (const label of root === document ? documentLabels : root.querySelectorAll('label')) {
       if (label.control) labelIndex.set(label.control, [...(labelIndex.get(label.control) ?? []), label]);
     }
   }

@@ -1,4 +1,5 @@
 import type { OutlineOptions } from '../../protocol/outline';
+import { refreshIndex, textContentOf } from './document-index';
 import { findElement } from './ids';
 import { lineage } from './tree';
 
@@ -40,6 +41,7 @@ export class RunSampler {
     const target = keep === undefined ? undefined : findElement(keep);
     this.kept = new Set(target ? lineage(target) : []);
     if (memory === undefined) return;
+    refreshIndex();
     this.earlier = compare ? memories.get(memory) : undefined;
     this.current = { walked: new WeakSet(), skipped: new WeakMap() };
     memories.delete(memory);
@@ -50,7 +52,7 @@ export class RunSampler {
   /** `again` does not count against the run's limit; `resurfaced` was skipped last time and has changed since. */
   decide(item: Element, hasRoom: boolean): 'walk' | 'again' | 'resurfaced' | 'skip' {
     const verdict = this.verdictOn(item, hasRoom);
-    if (verdict === 'skip') this.current?.skipped.set(item, item.textContent ?? '');
+    if (verdict === 'skip') this.current?.skipped.set(item, textContentOf(item));
     else this.current?.walked.add(item);
     return verdict;
   }
@@ -58,7 +60,7 @@ export class RunSampler {
   private verdictOn(item: Element, hasRoom: boolean) {
     if (this.earlier?.walked.has(item)) return 'again';
     const earlierText = this.earlier?.skipped.get(item);
-    if (earlierText !== undefined) return hasRoom && earlierText !== item.textContent ? 'resurfaced' : 'skip';
+    if (earlierText !== undefined) return hasRoom && earlierText !== textContentOf(item) ? 'resurfaced' : 'skip';
     return hasRoom || this.kept.has(item) || isNearEnd(item) ? 'walk' : 'skip';
   }
 }

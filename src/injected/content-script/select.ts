@@ -1,4 +1,5 @@
 import type { Matches, Query } from '../../protocol/content-script';
+import { reach } from './aim';
 import { editorText, editorsIn } from './code-editors';
 import { textOf } from './content';
 import { elementOf, idOf } from './ids';
@@ -130,7 +131,7 @@ function mostLikely(found: Element[]): Element | undefined {
   return visible.find(isSeen) ?? visible[0];
 }
 
-export function select(query: Query, limit: number): Matches {
+export function select(query: Query, limit: number, withReach = false): Matches {
   const matches =
     query.kind === 'css'
       ? byCss(query.value)
@@ -147,5 +148,6 @@ export function select(query: Query, limit: number): Matches {
     ids: found.slice(0, limit).map(idOf),
     firstVisible: visible && idOf(visible),
     seen: visible && isSeen(visible),
+    reach: visible && withReach ? reach(idOf(visible)) : undefined,
   };
 }

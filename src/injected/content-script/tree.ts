@@ -1,11 +1,9 @@
 import type { Point } from '../../protocol/content-script';
+import { possibleHostsIn } from './document-index';
 
 const closedRoots = new WeakMap<Element, ShadowRoot>();
 const probed = new WeakSet<Element>();
 const hosts = new Set<Element>();
-const BUILT_IN_HOSTS = new Set(
-  'div span section article aside header footer main nav p blockquote body h1 h2 h3 h4 h5 h6'.split(' '),
-);
 const MAX_PLAIN_PROBES = 400;
 let plainProbes = 0;
 let seenRoots: ParentNode[] = [];
@@ -25,13 +23,12 @@ export function adoptRoot(root: ShadowRoot): void {
   Object.defineProperty(root.host, 'shadowRoot', { value: root, configurable: true });
 }
 
-/** Visits every element under the root, through shadow roots. */
-function eachElement(root: ParentNode, visit: (element: Element, shadow?: ShadowRoot) => void): void {
-  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-    const shadow = (node as Element).shadowRoot ?? undefined;
-    visit(node as Element, shadow);
-    if (shadow) eachElement(shadow, visit);
+/** Visits every element under the root that can have a shadow root, through shadow roots. */
+function eachPossibleHost(root: ParentNode, visit: (element: Element, shadow?: ShadowRoot) => void): void {
+  for (const element of possibleHostsIn(root)) {
+    const shadow = element.shadowRoot ?? undefined;
+    visit(element, shadow);
+    if (shadow) eachPossibleHost(shadow, visit);
   }
 }
 
@@ -40,7 +37,7 @@ export function shadowRootsIn(root: Document | Element): ShadowRoot[] {
   const own = root instanceof Element ? shadowOf(root) : undefined;
   const roots = own ? [own] : [];
   for (const start of own ? [own, root] : [root])
-    eachElement(start, (_element, shadow) => shadow && roots.push(shadow));
+    eachPossibleHost(start, (_element, shadow) => shadow && roots.push(shadow));
   return roots;
 }
 
@@ -54,11 +51,10 @@ export function allRoots(): (Document | ShadowRoot)[] {
  */
 export function noteHosts(): boolean {
   seenRoots = [document];
-  eachElement(document, (element, shadow) => {
+  eachPossibleHost(document, (element, shadow) => {
     if (shadow) seenRoots.push(shadow);
-    const tag = element.localName;
-    const custom = tag.includes('-');
-    if (shadow || !(custom || BUILT_IN_HOSTS.has(tag)) || probed.has(element)) return;
+    if (shadow || probed.has(element)) return;
+    const custom = element.localName.includes('-');
     if (!custom && plainProbes++ >= MAX_PLAIN_PROBES && (element.firstChild || !(element as HTMLElement).offsetHeight))
       return;
     // An element that is not yet upgraded or filled may get its root later.

@@ -15,6 +15,7 @@ import {
   requestView,
   type MessageView,
   type ObservationView,
+  type Place,
   type RequestView,
 } from '../../monitors/views';
 
@@ -124,23 +125,34 @@ export async function describeError(record: MessageRecord, context: ToolContext,
   };
 }
 
+const isFromSameCall = (a: MessageRecord, b: MessageRecord) =>
+  a.page === b.page &&
+  a.context === b.context &&
+  a.stack.length === b.stack.length &&
+  a.stack.every(({ scriptId, url, line, column }, at) => {
+    const other = b.stack[at];
+    return line === other?.line && column === other.column && scriptId === other.scriptId && url === other.url;
+  });
+
 /** Most entries come from a few lines of code, and each of those is resolved once. */
 async function describeLogs(records: MessageRecord[], { services, json }: ToolContext): Promise<MessageView[]> {
-  const keys = records.map(({ page, context, stack }) =>
-    stack.reduce(
+  const origins = new Map<string, { record: MessageRecord; place?: Place }>();
+  let last: { record: MessageRecord; place?: Place } | undefined;
+  const originOf = (record: MessageRecord) => {
+    if (last && isFromSameCall(last.record, record)) return last;
+    const key = record.stack.reduce(
       (key, { scriptId, url, line, column }) => `${key} ${scriptId ?? url}:${line}:${column}`,
-      `${page} ${context}`,
-    ),
+      `${record.page} ${record.context}`,
+    );
+    last = origins.get(key) ?? { record };
+    origins.set(key, last);
+    return last;
+  };
+  const own = records.map(originOf);
+  await Promise.all(
+    [...origins.values()].map(async (one) => (one.place = placeOf(await services.monitors.resolve(one.record), 'position'))),
   );
-  const distinct = new Map(records.map((record, index) => [keys[index], record]));
-  const places = new Map(
-    await Promise.all(
-      [...distinct].map(
-        async ([key, record]) => [key, placeOf(await services.monitors.resolve(record), 'position')] as const,
-      ),
-    ),
-  );
-  return records.map((record, index) => messageView(record, places.get(keys[index]) ?? {}, json));
+  return records.map((record, index) => messageView(record, own[index]?.place ?? {}, json));
 }
 
 export async function list(
@@ -194,14 +206,16 @@ function entryText(name: MonitorName, entries: Listing['entries'], index: number
 export function renderListing(name: MonitorName, listing: Listing, origin: string, budget: Budget): string {
   const { entries, total, recorded, dropped, state } = listing;
   const shown: string[] = [];
-  let [chars, tokens] = [budget.chars - HEADER_BUDGET.chars, budget.tokens - HEADER_BUDGET.tokens];
-  for (let index = entries.length - 1; index >= 0; index--) {
+  for (let index = entries.length - 1, chars = budget.chars - HEADER_BUDGET.chars; index >= 0; index--) {
     const text = entryText(name, entries, index, origin);
     chars -= text.length + 1;
-    if (tokens < Infinity) tokens -= estimateTokens(text) + 1;
-    if (shown.length && (chars < 0 || tokens < 0)) break;
+    if (shown.length && chars < 0) break;
     shown.push(text);
   }
+  // Counting the whole text once is several times faster than counting each line.
+  let tokens = budget.tokens - HEADER_BUDGET.tokens;
+  if (tokens < Infinity) tokens -= estimateTokens(shown.join('\n')) + 1;
+  while (tokens < 0 && shown.length > 1) tokens += estimateTokens(shown.pop() ?? '') + 1;
   const first = entries.length - shown.length;
   if (shown.length) shown[shown.length - 1] = entryText(name, entries, first, origin, true);
   const [noun, nouns = `${noun}s`] = NOUNS[name];

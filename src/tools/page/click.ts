@@ -9,7 +9,7 @@ import { lines } from '../../base/text';
 import { nameOf, type Aimed } from '../../page/aim';
 import { MODIFIER_BITS } from '../../page/keys';
 import { parseSelector } from '../../page/locate';
-import { clickElement, pressAt } from '../../page/mouse';
+import { canGuard, clickElement, pressAt } from '../../page/mouse';
 import type { Operation } from '../../page/operation';
 import { TRACE_HINT, looksTraceable } from '../../trace/hint';
 import { definePageTool, type PageContext } from '../definition';
@@ -76,11 +76,13 @@ export const click = definePageTool({
     const press = { button, count, modifiers: args.modifiers?.reduce((bits, name) => bits | MODIFIER_BITS[name], 0) };
     const navigation = watchForNavigation(op, args.timeout ?? SETTLE_MS.navigation);
     let missedNavigation = false;
+    const again = selector === undefined ? undefined : { ...args, selector };
+    const plan = { target: aimed.element, guardsPress: again !== undefined && canGuard(aimed) };
     const clickHere = async () => ({
       tab_id: op.tab.id,
-      effects: await act(context, { target: aimed.element }, async (steps) => {
-        if (selector === undefined && aimed.point) await pressAt(op, steps, aimed.element.doc, aimed.point, press);
-        else await clickElement(op, steps, aimed, selector === undefined ? undefined : { ...args, selector }, press);
+      effects: await act(context, plan, async (steps) => {
+        if (!again && aimed.point) await pressAt(op, steps, aimed.element.doc, aimed.point, press);
+        else await clickElement(op, steps, aimed, again, press, { final: !args.wait_for_navigation });
         if (args.wait_for_navigation) missedNavigation = !(await navigation());
       }),
     });

@@ -139,7 +139,7 @@ export const fill = definePageTool({
     };
     const effects = await act(
       context,
-      { target: known[0], frames: known.map(({ doc }) => doc.frame), reported: filled },
+      { target: known[0], frames: known.map(({ doc }) => doc.frame), reported: filled, onlyEdits: !submit },
       (steps) =>
         perform(steps).catch((error: unknown) => {
           if (
