@@ -40,6 +40,7 @@ async function startIn(mode: LaunchMode, program: string, profile: Profile, atte
   log.info(`Starting ${what}`);
   const env = withUtf8Locale(withWritableHome(browserEnvironment(), profile.folder));
   const browser = new BrowserProcess(program, launchArguments(options, profile.folder, mode), env, log);
+  attempt.onSpawn?.();
   try {
     const { socketUrl, transport } = await browser.connect();
     const connection = await Connection.open(transport, log);

@@ -42,6 +42,8 @@ export interface Attempt {
   signal: AbortSignal;
   /** Sets the error that a call gets if it times out during this attempt. */
   waitFor(cause: ToolError): void;
+  /** A launched browser's process has been started. */
+  onSpawn?(): void;
 }
 
 /** A connection to a running browser, and how it was made. */

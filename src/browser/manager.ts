@@ -4,6 +4,7 @@ import { Emitter } from '../base/events';
 import type { Logger } from '../base/log';
 import { attach } from './attach';
 import { Browser } from './browser';
+import type { EarlyLaunch } from './early-launch';
 import { watchIdle } from './idle';
 import { launch } from './launch';
 import { driverOf, type Attempt, type BrowserLink, type BrowserOptions } from './link';
@@ -16,6 +17,8 @@ export interface BrowserEnvironment {
   /** How many calls have ended, or undefined while one is under way. */
   callsSoFar(): number | undefined;
   createTabState: (tab: Tab) => Tab['state'];
+  /** A browser that was started with the same options, before the engine. */
+  earlyLaunch?: EarlyLaunch;
   home: string;
   outputFolder: string;
   log: Logger;
@@ -67,7 +70,7 @@ export class BrowserManager {
     if (this.browser) return Promise.resolve(this.browser);
     if (!this.connecting) {
       this.attempt = new AbortController();
-      this.connecting = this.start({ ...this.options, ...overrides }, this.attempt.signal).finally(() => {
+      this.connecting = this.start(overrides, this.attempt.signal).finally(() => {
         this.connecting = this.waitingFor = undefined;
         this.lastOverrides = this.browser && overrides;
         this.changed.emit();
@@ -92,7 +95,7 @@ export class BrowserManager {
     await this.connecting?.catch(ignore);
     this.lastOverrides = undefined;
     this.browser?.link.connection.close(reason);
-    await this.stopping;
+    await Promise.all([this.stopping, this.environment.earlyLaunch?.stop()]);
   }
 
   async dispose(): Promise<void> {
@@ -100,9 +103,11 @@ export class BrowserManager {
     this.relay.close();
   }
 
-  private async start(options: BrowserOptions, signal: AbortSignal): Promise<Browser> {
-    await this.stopping;
-    const link = await this.open(options, signal);
+  private async start(overrides: Partial<BrowserOptions> | undefined, signal: AbortSignal): Promise<Browser> {
+    const options = { ...this.options, ...overrides };
+    const { earlyLaunch } = this.environment;
+    await Promise.all([this.stopping, overrides && earlyLaunch?.stop()]);
+    const link = (await earlyLaunch?.take()) ?? (await this.open(options, signal));
     const browser = new Browser(link, () => ++this.lastTabId, this.environment.createTabState);
     browser.tabAttached.on((tab) => {
       // Per tab, so that the user's own tabs still check certificates.

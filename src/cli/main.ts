@@ -1,12 +1,23 @@
 import { Argument, Command } from 'commander';
 import { invalidArgs, messageOf, toToolError } from '../base/errors';
+import { createLogger } from '../base/log';
 import { PRODUCT_NAME, productVersion, stateFolder } from '../base/product';
+import type { Config } from '../runtime/options';
 import { addFlags, invocationOf } from './flags';
 import type { ReplayFlags } from './replay';
 
 // Each command loads its own code, to keep start-up fast.
 const engine = () => import('./engine');
 const SERVE_ACTIONS = ['start', 'stop', 'restart', 'status', 'list-tools'] as const;
+
+/** The browser takes longer to start than the engine takes to load, so it goes first. */
+async function launchEarly(config: Config) {
+  const { EarlyLaunch, mayLaunchEarly } = await import('../browser/early-launch');
+  if (!mayLaunchEarly(config)) return undefined;
+  const earlyLaunch = new EarlyLaunch(config, createLogger(config.logLevel, console.error));
+  await earlyLaunch.spawned;
+  return earlyLaunch;
+}
 
 const program = addFlags(new Command(PRODUCT_NAME))
   .description('Gives any MCP agent tools to debug a web app in real Chrome.')
@@ -25,13 +36,18 @@ program
         '--port is for serve, call and ui',
         "A browser's port is --endpoint, and the companion's is --relay-port.",
       );
+    const earlyLaunch = editor ? undefined : await launchEarly(config);
     const { withRuntime } = await engine();
-    return withRuntime(config, async (runtime) => {
-      if (editor)
-        return (await import('../mcp/editor-bridge')).bridgeToEditor(config.roots[0] ?? process.cwd(), runtime);
-      void import('./announce').then(({ announceEngine }) => announceEngine(runtime));
-      return (await import('../mcp/stdio')).serveStdio(runtime, { followRoots });
-    });
+    return withRuntime(
+      config,
+      async (runtime) => {
+        if (editor)
+          return (await import('../mcp/editor-bridge')).bridgeToEditor(config.roots[0] ?? process.cwd(), runtime);
+        void import('./announce').then(({ announceEngine }) => announceEngine(runtime));
+        return (await import('../mcp/stdio')).serveStdio(runtime, { followRoots });
+      },
+      earlyLaunch,
+    );
   });
 
 program

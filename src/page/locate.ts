@@ -70,7 +70,13 @@ export async function findAll(op: Operation, target: Target, limit: number, with
   const frames = await readFrames(op, async (doc) => ({
     doc,
     ...(await doc.throughClosedRoots(op, () =>
-      doc.call(op, 'select', { ...query, containing: target.containing ?? query.containing }, limit, withReach && !doc.frame.parent),
+      doc.call(
+        op,
+        'select',
+        { ...query, containing: target.containing ?? query.containing },
+        limit,
+        withReach && !doc.frame.parent,
+      ),
     )),
   }));
   const visible = frames.find((frame) => frame.seen) ?? frames.find((frame) => frame.firstVisible !== undefined);
@@ -84,9 +90,18 @@ export async function findAll(op: Operation, target: Target, limit: number, with
 }
 
 /** The element that an action would take now, or why there is none. */
-export async function pick(op: Operation, target: Target, { withReach = false } = {}): Promise<(Located & { reach?: Reach }) | ToolError> {
+export async function pick(
+  op: Operation,
+  target: Target,
+  { withReach = false } = {},
+): Promise<(Located & { reach?: Reach }) | ToolError> {
   const { index, selector } = target;
-  const { count, elements, firstVisible, reach } = await findAll(op, target, (index ?? 0) + 1, withReach && index === undefined);
+  const { count, elements, firstVisible, reach } = await findAll(
+    op,
+    target,
+    (index ?? 0) + 1,
+    withReach && index === undefined,
+  );
   const element = index === undefined ? (firstVisible ?? elements[0]) : elements[index];
   if (element) return { ...element, matches: count, reach };
   return count

@@ -2,6 +2,7 @@ import { Disposables, onListenerError } from '../base/events';
 import type { Logger } from '../base/log';
 import { outputFolderFor, stateFolder } from '../base/product';
 import { Secrets } from '../base/secrets';
+import type { EarlyLaunch } from '../browser/early-launch';
 import { BrowserManager } from '../browser/manager';
 import { TabOwnership, type Caller } from '../browser/ownership';
 import type { Tab } from '../browser/tab';
@@ -72,7 +73,7 @@ export class Runtime implements Services {
   constructor(
     private currentConfig: Config,
     readonly log: Logger,
-    { isBackground = false } = {},
+    { isBackground = false, earlyLaunch }: { isBackground?: boolean; earlyLaunch?: EarlyLaunch } = {},
   ) {
     const { home, outputFolder, secrets } = this;
     let callsEnded = 0;
@@ -89,6 +90,7 @@ export class Runtime implements Services {
           wantsAsyncStacks: () => !this.config.skipAsyncStacks,
           wantsJournal: () => this.config.toolsets.includes('devtools'),
         }),
+      earlyLaunch,
       home,
       outputFolder,
       log,

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
 import { expect, test } from 'vitest';
+import { charsWithinTokens, estimateTokens } from '../../src/base/text';
 import { budgetFor, fitJson, fitText } from '../../src/tools/budget';
 
 const SEEDED = { seed: 11, numRuns: 150 };
@@ -66,4 +67,15 @@ test.each([
   const page = fitText(Array.from({ length: 5000 }, (__, n) => line(n)).join('\n'), budgetFor({}, false), true);
   expect(page).toMatch(/more characters/);
   expect(encode(page).length).toBeLessThanOrEqual(5000);
+});
+
+test('counting tokens in runs agrees with counting them one by one', () => {
+  const piece = fc.oneof(fc.string({ unit: 'binary' }), fc.string(), fc.constantFrom('camelCase ', '\n', '😀', '1234'));
+  const agrees = (pieces) => {
+    const text = pieces.join('');
+    const tokens = estimateTokens(text);
+    expect(charsWithinTokens(text, tokens)).toBe(text.length);
+    if (text) expect(charsWithinTokens(text, tokens - 1)).toBeLessThan(text.length);
+  };
+  fc.assert(fc.property(fc.array(piece, { maxLength: 60, size: 'max' }), agrees), { seed: 20 });
 });

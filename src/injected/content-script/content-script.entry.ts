@@ -1,5 +1,15 @@
 import type { ScriptCall, ScriptReply, ContentScript } from '../../protocol/content-script';
-import { aim, aimThrough, elementIdAt, endGuard, guardPress, isAnimating, isUnderPointer, reach, viewport } from './aim';
+import {
+  aim,
+  aimThrough,
+  elementIdAt,
+  endGuard,
+  guardPress,
+  isAnimating,
+  isUnderPointer,
+  reach,
+  viewport,
+} from './aim';
 import { annotate } from './annotate';
 import * as changes from './changes';
 import { findEditors } from './code-editors';

@@ -49,8 +49,7 @@ function forgetChanged(current: Index, { target, addedNodes, removedNodes }: Mut
   ancestors.currentNode = target;
   for (let node: Node | null = target; node; node = ancestors.parentNode()) current.texts.delete(node);
   return (
-    ++current.updates <= MAX_UPDATES &&
-    [...addedNodes, ...removedNodes].every((node) => forgetSubtree(current, node))
+    ++current.updates <= MAX_UPDATES && [...addedNodes, ...removedNodes].every((node) => forgetSubtree(current, node))
   );
 }
 

@@ -150,7 +150,9 @@ async function describeLogs(records: MessageRecord[], { services, json }: ToolCo
   };
   const own = records.map(originOf);
   await Promise.all(
-    [...origins.values()].map(async (one) => (one.place = placeOf(await services.monitors.resolve(one.record), 'position'))),
+    [...origins.values()].map(
+      async (one) => (one.place = placeOf(await services.monitors.resolve(one.record), 'position')),
+    ),
   );
   return records.map((record, index) => messageView(record, own[index]?.place ?? {}, json));
 }
