@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { browserLocations } from '../../src/browser/find';
+import { aptInstall } from './apt';
 import { ensureCached } from './cache';
 import { isRoot } from './machine';
 import { run } from './processes';
@@ -33,15 +34,7 @@ async function install(): Promise<string> {
 const isDebian = () => existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
 
 async function installWithApt(): Promise<string> {
-  console.log('Installing Chromium with apt…');
-  const options = { env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' }, quiet: true };
-  const packages = ['chromium', 'fonts-liberation', 'fonts-noto-color-emoji', 'fonts-wqy-microhei'];
-  // One unreachable source fails the update, though the others may have all that we need.
-  await run(['apt-get', 'update'], options).catch((error: Error) => console.warn(error.message));
-  await run(
-    ['apt-get', 'install', '-y', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300', ...packages],
-    options,
-  );
+  await aptInstall('chromium', 'fonts-liberation', 'fonts-noto-color-emoji', 'fonts-wqy-microhei');
   return '/usr/bin/chromium';
 }
 

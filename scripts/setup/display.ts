@@ -1,0 +1,22 @@
+import { ensureProgram } from './apt';
+import { startService } from './processes';
+
+export const ensureXvfb = () => ensureProgram('Xvfb', 'xvfb');
+
+/** A virtual X display on a free number, and the variables that send a program to it. */
+export async function startDisplay() {
+  const server = startService(
+    [await ensureXvfb(), '-displayfd', '1', '-screen', '0', '1600x1000x24', '-nolisten', 'tcp', '-noreset'],
+    process.env,
+  );
+  const number = await server.printed(/^(\d+)\n/m);
+  return {
+    env: { DISPLAY: `:${number}`, WAYLAND_DISPLAY: '', XDG_SESSION_TYPE: 'x11' },
+    async stop() {
+      // Killed outright, it would leave its socket behind.
+      if (server.pid) process.kill(server.pid, 'SIGTERM');
+      await server.ended;
+      await server.stop();
+    },
+  };
+}
