@@ -1,4 +1,5 @@
 import { ensureBrowser } from './setup/browser';
+import { ensureXvfb } from './setup/display';
 import { ensureFrameworks } from './setup/frameworks';
 import { runVitest } from './setup/processes';
 import { ensurePython } from './setup/python';
@@ -8,5 +9,6 @@ export async function main(vitestArgs: string[]): Promise<void> {
   await ensureBrowser();
   await ensureFrameworks();
   await ensurePython();
+  if (process.platform === 'linux') await ensureXvfb();
   await runVitest('--project', 'slow', ...vitestArgs);
 }

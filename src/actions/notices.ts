@@ -1,4 +1,5 @@
 import { clip, lines } from '../base/text';
+import { SIGN_IN_REFUSED, isSignInRefusedFor } from '../browser/sign-in';
 import type { Download, Tab } from '../browser/tab';
 import type { BuildEnding } from '../monitors/build-state';
 import { indented, placeLines } from '../monitors/lines';
@@ -11,6 +12,8 @@ export interface Notices {
   build?: { status: 'broken'; errors: ({ message: string } & Place)[]; omitted?: number } | { status: BuildEnding };
   /** Downloads that began or ended since the last result. */
   late_downloads?: Download[];
+  /** What to do about a sign-in that was refused because the browser is automated. */
+  sign_in?: string;
 }
 
 const MAX_BUILD_ERRORS = 2;
@@ -38,13 +41,14 @@ async function buildNotice(tab: Tab, { browsers }: ActionServices): Promise<Noti
 export async function takeNotices(tab: Tab, services: ActionServices): Promise<Notices | undefined> {
   const build = await buildNotice(tab, services);
   const downloads = tab.state.actionHistory.reportDownloads();
-  if (!build && !downloads.length) return undefined;
-  return services.secrets.mask({ build, late_downloads: downloads.length ? downloads : undefined });
+  const sign_in = isSignInRefusedFor(services.browsers.browser, tab) ? SIGN_IN_REFUSED : undefined;
+  if (!build && !downloads.length && !sign_in) return undefined;
+  return services.secrets.mask({ build, late_downloads: downloads.length ? downloads : undefined, sign_in });
 }
 
 /** `result` is the text that they go with. An error that it already shows is not repeated. */
-export function renderNotices({ build, late_downloads: downloads = [] }: Notices, result: string): string {
-  const said = downloads.map(downloadLine);
+export function renderNotices({ build, late_downloads: downloads = [], sign_in }: Notices, result: string): string {
+  const said = [...downloads.map(downloadLine), sign_in];
   if (build?.status !== 'broken') return lines(build && ENDINGS[build.status], ...said);
   const untold = build.errors.filter(({ message }) => !result.includes(indented(message.slice(0, 100))));
   return lines(

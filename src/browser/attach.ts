@@ -3,8 +3,10 @@ import { ToolError, invalidArgs, messageOf } from '../base/errors';
 import { isLoopback } from '../base/loopback';
 import { Connection } from '../cdp/connection';
 import { openSocket, type Transport } from '../cdp/transport';
-import { announcedSockets, chosenDataFolder, dataFolders } from './data-folders';
+import { announcedSockets, chosenDataFolder, dataFolders, type Announcements } from './data-folders';
 import type { Attempt, BrowserLink } from './link';
+import { WSL_NETWORK, isWsl } from './machine';
+import { explainRefusal } from './refusals';
 import { UserBrowser } from './user-browser';
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -44,7 +46,7 @@ function headersFor({ username, password }: URL, { options }: Attempt): Record<s
   return { ...(username && { Authorization: `Basic ${login}` }), ...(Object.fromEntries(given) as object) };
 }
 
-function socketsOnThisMachine({ options }: Attempt): Promise<URL[]> {
+function socketsOnThisMachine({ options }: Attempt): Promise<Announcements> {
   const chosen = chosenDataFolder(options.args);
   return announcedSockets(chosen ? [chosen] : dataFolders());
 }
@@ -69,8 +71,34 @@ async function openWithConsent(url: URL, attempt: Attempt): Promise<Opened> {
   }
 }
 
+/** Why `auto` found no browser. `unreadable` are the errors from port files that we were not allowed to read. */
+export function noneAnnounced(unreadable: string[], platform = process.platform, inWsl = isWsl()): ToolError {
+  const byPort = `turn debugging on at ${CONSENT_PAGE} and give the port that it shows to --endpoint`;
+  if (unreadable.length) {
+    // macOS keeps one app's data from another, unless the user allows it.
+    const access =
+      platform === 'darwin'
+        ? 'Or give the editor or terminal that runs Web Debug Full Disk Access, in System Settings > Privacy & Security.'
+        : "Or correct that file's permissions.";
+    return unavailable(
+      `Web Debug may not read the file in which the browser names its debugging port (${unreadable[0]})`,
+      `To do without the file, ${byPort}. ${access}`,
+    );
+  }
+  if (inWsl)
+    return unavailable(
+      "No browser inside WSL allows debugging, and auto does not look for Windows' browsers",
+      `For one of those, ${byPort}. ${WSL_NETWORK}`,
+    );
+  return unavailable(
+    'No running browser on this machine allows debugging',
+    `In Chrome 144 or later, turn it on at ${CONSENT_PAGE}, unless the RemoteDebuggingAllowed policy has disabled that switch. Or use --driver extension.`,
+  );
+}
+
 async function openAnnounced(attempt: Attempt): Promise<Opened> {
-  for (const url of await socketsOnThisMachine(attempt)) {
+  const { sockets, unreadable } = await socketsOnThisMachine(attempt);
+  for (const url of sockets) {
     try {
       return await openWithConsent(url, attempt);
     } catch (error) {
@@ -78,10 +106,7 @@ async function openAnnounced(attempt: Attempt): Promise<Opened> {
       if (error instanceof ToolError) throw error;
     }
   }
-  throw unavailable(
-    'No running browser on this machine allows debugging',
-    `In Chrome 144 or later, turn it on at ${CONSENT_PAGE}. Or use --driver extension.`,
-  );
+  throw noneAnnounced(unreadable);
 }
 
 async function openEndpoint(endpoint: URL, attempt: Attempt): Promise<Opened> {
@@ -112,7 +137,7 @@ async function openEndpoint(endpoint: URL, attempt: Attempt): Promise<Opened> {
   const notBrowser = new Error(`what answers there (HTTP ${response.status}) is not a browser debugging port`);
   if (response.status !== 404) throw notBrowser;
   // The port that `chrome://inspect` opens has no `/json/version`.
-  const announced = (await socketsOnThisMachine(attempt)).find(({ port }) => isLocal(url) && port === url.port);
+  const announced = (await socketsOnThisMachine(attempt)).sockets.find(({ port }) => isLocal(url) && port === url.port);
   return openWithConsent(socketAt(announced ?? new URL('/devtools/browser', url)), attempt).catch((error: unknown) => {
     throw error instanceof ToolError ? error : notBrowser;
   });
@@ -146,7 +171,7 @@ async function open(attempt: Attempt): Promise<Opened> {
       `No browser answers at ${url.host}: ${cause}`,
       /\b40[13]\b/.test(cause)
         ? 'It wants credentials. Give them in the URL or with --endpoint-header.'
-        : `Start Chrome with --remote-debugging-port=${url.port || DEFAULT_PORT} and its own --user-data-dir, or turn on ${CONSENT_PAGE} and use --endpoint auto, or use the launch driver.`,
+        : `Start Chrome with --remote-debugging-port=${url.port || DEFAULT_PORT} and its own --user-data-dir, or turn on ${CONSENT_PAGE} and use --endpoint auto, or use the launch driver.${isLocal(url) && isWsl() ? ` ${WSL_NETWORK}` : ''}`,
     );
   });
 }
@@ -166,7 +191,7 @@ function watchSilence(transport: Transport, connection: Connection): void {
 
 export async function attach(attempt: Attempt): Promise<BrowserLink> {
   const { transport, url, listsTargets } = await open(attempt);
-  const connection = await Connection.open(transport, attempt.log);
+  const connection = await Connection.open({ ...transport, explain: explainRefusal }, attempt.log);
   watchSilence(transport, connection);
   attempt.log.info(`Attached to the browser at ${url.host}`);
   return {

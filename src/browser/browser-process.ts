@@ -5,6 +5,7 @@ import { Emitter } from '../base/events';
 import type { Logger } from '../base/log';
 import { clip } from '../base/text';
 import { openSocket, type Transport } from '../cdp/transport';
+import { explainRefusal } from './refusals';
 import { hasRefused, startFailure } from './start-failure';
 
 const START_TIMEOUT_MS = 25_000;
@@ -94,6 +95,6 @@ export class BrowserProcess {
       closed.emit(new ToolError('E_SESSION_EXPIRED', problem, 'Call navigate to start again.', { stderr }));
     };
     socket.closed.on(() => void within(EXIT_STATUS_TIMEOUT_MS, this.exited).then(explain));
-    return { ...socket, closed };
+    return { ...socket, closed, explain: explainRefusal };
   }
 }

@@ -65,7 +65,7 @@ export function chosenDataFolder(args: string[]): string | undefined {
   return folder ? path.resolve(folder) : undefined;
 }
 
-/** Checked before launch, because Chrome would start without a debugging port and print no error. */
+/** Checked before launch, because a running Chrome would take the launch over and print no error. */
 export async function refuseUndebuggable(folder: string, defaults = dataFolders()): Promise<void> {
   if (!defaults.some((known) => /google.chrome[^/\\]*([/\\]User Data)?$/i.test(known) && !path.relative(known, folder)))
     return;
@@ -78,18 +78,27 @@ export async function refuseUndebuggable(folder: string, defaults = dataFolders(
   );
 }
 
-/** The WebSocket URLs in `DevToolsActivePort` files, newest first. Such a file outlives its browser. */
-export async function announcedSockets(folders: string[]): Promise<URL[]> {
+export interface Announcements {
+  /** Newest first. A port file outlives its browser. */
+  sockets: URL[];
+  /** The errors from files that we were not allowed to read. */
+  unreadable: string[];
+}
+
+/** The WebSocket URLs in these folders' `DevToolsActivePort` files. */
+export async function announcedSockets(folders: string[]): Promise<Announcements> {
+  const unreadable: string[] = [];
   const read = async (folder: string) => {
     const file = path.join(folder, 'DevToolsActivePort');
     const [, port, socket] = /^\s*(\d{1,5})\s+(\/\S*)/.exec(await fs.readFile(file, 'utf8')) ?? [];
     return { url: new URL(`ws://127.0.0.1:${port}${socket}`), time: (await fs.stat(file)).mtimeMs };
   };
-  const found = await Promise.all(folders.map((folder) => read(folder).catch(() => [])));
-  return found
-    .flat()
-    .sort((a, b) => b.time - a.time)
-    .map(({ url }) => url);
+  const skip = ({ code, message }: NodeJS.ErrnoException) => {
+    if (code === 'EPERM' || code === 'EACCES') unreadable.push(message);
+    return [];
+  };
+  const found = (await Promise.all(folders.map((folder) => read(folder).catch(skip)))).flat();
+  return { sockets: found.sort((a, b) => b.time - a.time).map(({ url }) => url), unreadable };
 }
 
 /** Whether a browser is running on a profile. Its lock files outlive a killed one, but nothing then answers on its socket. */

@@ -1,8 +1,9 @@
 import { within } from '../base/async';
 import { ignore } from '../base/errors';
 import { clip } from '../base/text';
-import type { Tab, TabTarget } from '../browser/tab';
-import type { CdpSession } from '../cdp/session';
+import type { Tab, TabTarget, Viewport } from '../browser/tab';
+import { CdpError, type CdpSession } from '../cdp/session';
+import { pageZoom, setCssViewport } from '../page/zoom';
 import { isLocal } from '../sources/names';
 import { deviceNamed } from './devices';
 
@@ -62,6 +63,8 @@ export class Emulation {
   /** `permissions` hold for the site that they were given to, and do not follow the tab to another. */
   permittedOrigin: string | undefined;
   private product = '';
+  /** The emulated viewport, and the page zoom that it was set for. */
+  private sized: { metrics: Viewport; zoom?: number } | undefined;
 
   constructor(private readonly tab: Tab) {
     tab.eachTarget((target) => {
@@ -69,7 +72,9 @@ export class Emulation {
       target.session.closed.on(() => this.targets.delete(target));
       void Promise.allSettled(this.applyTo(target, Object.keys(this.state) as Setting[]));
     });
-    tab.frames.navigated.on(({ frame }) => void (frame.parent ?? this.grant().catch(ignore)));
+    tab.frames.navigated.on(
+      ({ frame }) => void (frame.parent ?? Promise.allSettled([this.grant(), this.followZoom()])),
+    );
   }
 
   /** Permissions belong to the browser context, so they would outlive the tab. */
@@ -114,10 +119,23 @@ export class Emulation {
         const sent = this.applyTo(target, changed);
         return target.session === tab.session ? Promise.all(sent) : within(CHILD_TIMEOUT_MS, Promise.allSettled(sent));
       }),
-      (changed.includes('device') || changed.includes('viewport')) && tab.setViewport(metrics ?? tab.defaultViewport),
+      (changed.includes('device') || changed.includes('viewport')) && this.resize(metrics),
       tab.state.interceptor.disableCache(this, state.cache === false),
       this.grant(),
     ]);
+  }
+
+  private async resize(metrics: Viewport | undefined): Promise<void> {
+    const sized = (this.sized = metrics && { metrics, zoom: undefined as number | undefined });
+    if (sized) sized.zoom = await setCssViewport(this.tab, sized.metrics);
+    else await this.tab.setViewport(this.tab.defaultViewport);
+  }
+
+  /** Another host may have another page zoom. */
+  private async followZoom(): Promise<void> {
+    const { sized } = this;
+    if (!sized || sized.metrics.mobile) return;
+    if ((await pageZoom(this.tab)) !== sized.zoom && this.sized === sized) await this.resize(sized.metrics);
   }
 
   private applyTo({ session, type }: TabTarget, changed: Setting[]): Promise<unknown>[] {
@@ -202,7 +220,17 @@ function throttle(session: CdpSession, network: Emulated['network']): Promise<un
     downloadThroughput: bytes(down),
     uploadThroughput: bytes(up),
   };
-  return session.send('Network.emulateNetworkConditions', conditions);
+  return Promise.all([
+    session.send('Network.emulateNetworkConditionsByRule', {
+      matchedNetworkConditions: network ? [{ urlPattern: '', ...conditions }] : [],
+      emulateOfflineServiceWorker: conditions.offline,
+    }),
+    session.send('Network.overrideNetworkState', conditions),
+  ]).catch((error: unknown) => {
+    if (!(error instanceof CdpError)) throw error;
+    // An older browser has only the deprecated command.
+    return session.send('Network.emulateNetworkConditions', conditions);
+  });
 }
 
 /** What is emulated in a tab, in a few words, for the results that it could explain. Undefined if nothing is. */

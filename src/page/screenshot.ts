@@ -7,6 +7,7 @@ import { toPageBox, withPageBoxes } from './frame-geometry';
 import type { Operation } from './operation';
 import { flatten, snapshot } from './outline/snapshot';
 import { refOf } from './refs';
+import { setCssViewport } from './zoom';
 
 export type Format = 'png' | 'jpeg';
 
@@ -21,7 +22,9 @@ export interface Picture {
 export interface Region extends Box {
   /** Part of it lies outside the viewport. */
   beyondViewport: boolean;
+  /** Device pixels for each CSS pixel, the page zoom included. */
   pixelRatio: number;
+  zoom: number;
 }
 
 export const MAX_INLINE_SIDE = 2000;
@@ -47,7 +50,7 @@ export async function regionOf(op: Operation, part: 'page' | PageElement | Box |
     op.send('Page.getLayoutMetrics'),
     mainDocument(op).call(op, 'viewport'),
   ]);
-  const { pageX, pageY, scale } = cssVisualViewport;
+  const { pageX, pageY, scale, zoom = 1 } = cssVisualViewport;
   const [width, height] = [view.width / Math.max(1, scale), view.height / Math.max(1, scale)];
   if (part === 'page')
     box = {
@@ -73,6 +76,7 @@ export async function regionOf(op: Operation, part: 'page' | PageElement | Box |
     height: Math.max(1, Math.ceil(box.height)),
     beyondViewport: box.x < 0 || box.y < 0 || box.x + box.width > width + 1 || box.y + box.height > height + 1,
     pixelRatio: view.pixelRatio,
+    zoom,
   };
 }
 
@@ -104,7 +108,10 @@ export async function capture(
   format: Format,
   quality = JPEG_QUALITIES[0],
 ): Promise<Picture> {
-  const { x, y, width, height, beyondViewport, pixelRatio } = region;
+  const { beyondViewport, pixelRatio, zoom } = region;
+  // A clip is in device-independent pixels, and Chrome truncates its size.
+  const whole = (length: number) => Math.max(1, Math.round(length * zoom));
+  const [x, y, width, height] = [region.x * zoom, region.y * zoom, whole(region.width), whole(region.height)];
   const data = await captureEvenIfHidden(op, {
     format,
     quality: format === 'jpeg' ? quality : undefined,
@@ -115,8 +122,8 @@ export async function capture(
   return {
     data,
     format,
-    width: Math.max(1, Math.round(width * scale)),
-    height: Math.max(1, Math.round(height * scale)),
+    width: Math.max(1, Math.round((width * scale) / zoom)),
+    height: Math.max(1, Math.round((height * scale) / zoom)),
   };
 }
 
@@ -139,7 +146,7 @@ export async function atViewport<T>(
   const { tab } = op;
   const earlier = tab.viewport;
   try {
-    await op.wait(tab.setViewport({ deviceScaleFactor: 0, mobile: false, ...earlier, ...size }));
+    await op.wait(setCssViewport(tab, { deviceScaleFactor: 0, mobile: false, ...earlier, ...size }));
     await mainDocument(op).call(op, 'nextFrames', 2);
     return await step();
   } finally {
@@ -176,7 +183,7 @@ export async function withPaneUnrolled<T>(
   if (!pane?.isMain || op.tab.pause || op.tab.takenOver) return take(pane);
   const view = await doc.call(op, 'viewport');
   // Under a mobile layout, a CSS pixel is not a pixel of the emulated screen.
-  const zoom = (op.tab.viewport?.width || view.width) / view.width;
+  const zoom = op.tab.viewport?.mobile ? op.tab.viewport.width / view.width : 1;
   const height = Math.min((view.height + pane.position.max_y) * zoom, MAX_UNROLLED_HEIGHT / view.pixelRatio);
   const size = { width: Math.round(view.width * zoom), height: Math.ceil(height) };
   const unrolled = await atViewport(op, size, async () => {

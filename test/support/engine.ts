@@ -9,13 +9,17 @@ import { startSite } from './site';
 
 export { OFFLINE_ARGS, temporaryFolder };
 
+/** `npm run test:windowed` sets the size of a window. */
+const WINDOW = process.env.WEB_DEBUG_TEST_WINDOW;
+export const MODE = { headless: !WINDOW, args: [...OFFLINE_ARGS, ...(WINDOW ? [`--window-size=${WINDOW}`] : [])] };
+
 /** A runtime with its own workspace and state folder, and short ways to call its tools. */
 export function startEngine(options = {}, home = undefined) {
   const folder = temporaryFolder();
   const workspace = path.join(folder, 'workspace');
   fs.mkdirSync(workspace);
   process.env.WEB_DEBUG_HOME = home ?? path.join(folder, 'home');
-  const config = parseConfig({ headless: true, isolated: true, args: OFFLINE_ARGS, roots: [workspace], ...options });
+  const config = parseConfig({ ...MODE, isolated: true, roots: [workspace], ...options });
   const runtime = new Runtime(config, createLogger('error', console.error));
   const caller = { id: 'test', label: 'Test' };
   const dispatch = (name, args = {}, call = {}) => runtime.dispatcher.dispatch(name, args, { caller, ...call });

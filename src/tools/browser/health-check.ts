@@ -9,6 +9,7 @@ import { driverOf } from '../../browser/link';
 import { crashError, type Tab } from '../../browser/tab';
 import { dialogError } from '../../page/operation';
 import { defineTool, type ToolContext } from '../definition';
+import { healthWarnings } from './health-warnings';
 import { timeout } from '../schema';
 
 const CONNECT_TIMEOUT_MS = { launch: 30_000, attach: 10_000, extension: 10_000 };
@@ -94,11 +95,17 @@ export const healthCheck = defineTool({
         hops.push({ hop, state: 'broken', detail: messageOf(error) });
       }
     }
-    return { healthy: !broken, broken, hops };
+    const { browsers, tabs } = context.services;
+    const { browser } = browsers;
+    const warnings = browser ? await healthWarnings(browser, tabs.current(context.caller), browsers.options.args) : [];
+    const printed = broken ? browser?.link.launched?.printed() : undefined;
+    return { healthy: !broken, broken, hops, warnings, browser_stderr: printed?.length ? printed : undefined };
   },
-  render: ({ broken, hops }) =>
+  render: ({ broken, hops, warnings, browser_stderr }) =>
     lines(
       broken ? `Broken at the ${broken}.` : 'Healthy.',
       ...hops.map(({ hop, state, detail }) => `${hop}: ${state}${detail ? `, ${detail}` : ''}`),
+      ...warnings.map((warning) => `Note: ${warning}`),
+      browser_stderr && lines('The browser last printed:', ...browser_stderr.map((line) => `  ${line}`)),
     ),
 });

@@ -26,6 +26,7 @@ import { setTranslations } from '../../panels/text';
 import { Problems } from './problems';
 import { ServerAccess } from './server-access';
 import { ServersView } from './servers-view';
+import { offerOwnBrowser } from './sign-in-offer';
 import { showStatus } from './status';
 import { connectPanel, editorHost } from '../panels/editor-host';
 import { WhyView } from './why';
@@ -76,6 +77,7 @@ export class Host {
       new Problems(runtime, focus),
       showPausedLine(focus, panels),
       runtime.calls.completed.on(({ tool }) => tool === 'flow' && void flowTests.refresh()),
+      offerOwnBrowser(runtime.browsers),
       showStatus(status, runtime, focus),
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('webDebug') && reconfigure()),
       vscode.workspace.onDidChangeWorkspaceFolders(reconfigure),
