@@ -57,6 +57,7 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
   captureVideo: byId,
   saveCapture: byId,
   deleteCapture: byId,
+  undoDeleteCapture: byId,
 
   frame: none,
   resize: z.strictObject({ width: side, height: side, scale: z.number().min(0.1).max(8), fit: z.boolean() }),

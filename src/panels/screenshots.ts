@@ -2,9 +2,11 @@ import type { CaptureRow } from '../protocol/panels';
 import { clip } from '../base/text';
 import { requireRecord, type PanelBackend } from './context';
 import { Feed } from './feed';
+import { t } from './text';
 
 export const screenshotsBackend: PanelBackend = ({ runtime, host, owned, untilVisible }) => {
-  const { captures, added } = runtime.gallery;
+  const { gallery } = runtime;
+  const { captures } = gallery;
   const row = (id: number): CaptureRow | undefined => {
     const capture = captures.get(id);
     if (!capture) return undefined;
@@ -13,15 +15,16 @@ export const screenshotsBackend: PanelBackend = ({ runtime, host, owned, untilVi
   };
   const feed = new Feed({ ids: () => captures.all().map(({ id }) => id), row }, untilVisible);
   // The list is short, and a new capture may have pushed out old ones.
-  owned.add(added.on(() => feed.restart()));
+  const restart = () => feed.restart();
+  owned.add(gallery.added.on(restart), gallery.removed.on(restart), gallery.restored.on(restart));
 
   return {
     captureRows: () => feed.next(),
     captureImage: ({ id }) => requireRecord(captures.get(id)).data,
     captureVideo: ({ id }) => requireRecord(captures.get(id)?.video).data,
-    deleteCapture({ id }) {
-      captures.delete(id);
-      feed.restart();
+    deleteCapture: ({ id }) => gallery.delete(id),
+    undoDeleteCapture({ id }) {
+      if (!gallery.undoDelete(id)) throw new Error(t('This entry is no longer kept.'));
     },
     async saveCapture({ id }) {
       const { data, mimeType, video } = requireRecord(captures.get(id));

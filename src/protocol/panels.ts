@@ -115,7 +115,7 @@ export interface MockInfo {
   answer?: string;
 }
 
-export type CallRow = Omit<CallRecord, 'result'> & { outcome: string };
+export type CallRow = Omit<CallRecord, 'result'> & { outcome: string; running?: boolean };
 export type CaptureRow = Omit<Capture, 'data' | 'video'> & { video?: VideoFormat };
 
 export interface TraceRow {
@@ -171,6 +171,7 @@ export interface Requests {
   captureVideo(params: ById): string;
   saveCapture(params: ById): void;
   deleteCapture(params: ById): void;
+  undoDeleteCapture(params: ById): void;
 
   frame(params: None): LiveFrame;
   resize(params: { width: number; height: number; scale: number; fit: boolean }): void;

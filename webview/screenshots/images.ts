@@ -21,12 +21,17 @@ export function keepOnly(captures: readonly CaptureRow[]): void {
   for (const id of addresses.keys()) if (!captures.some((capture) => capture.id === id)) addresses.delete(id);
 }
 
-/** The clipboard takes only PNG. */
-export async function copyImage(capture: CaptureRow): Promise<void> {
+export async function canvasOf(capture: CaptureRow): Promise<OffscreenCanvas> {
   const image = new Image();
   image.src = await addressOf(capture);
   await image.decode();
   const canvas = new OffscreenCanvas(image.naturalWidth, image.naturalHeight);
   canvas.getContext('2d')?.drawImage(image, 0, 0);
-  await navigator.clipboard.write([new ClipboardItem({ 'image/png': canvas.convertToBlob() })]);
+  return canvas;
+}
+
+/** The clipboard takes only PNG. */
+export async function copyImage(capture: CaptureRow): Promise<void> {
+  const png = canvasOf(capture).then((canvas) => canvas.convertToBlob());
+  await navigator.clipboard.write([new ClipboardItem({ 'image/png': png })]);
 }

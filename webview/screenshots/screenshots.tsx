@@ -1,15 +1,16 @@
 import { computed, signal } from '@preact/signals';
 import type { CaptureRow } from '../../src/protocol/panels';
-import { Button, Empty, IconButton, NoPage, Toggle } from '../ui/controls';
+import { Button, Empty, Icon, IconButton, NoPage, Toggle } from '../ui/controls';
 import { act, browser, report, request, saved } from '../ui/host';
 import { Rows } from '../ui/rows';
-import { clockText, t } from '../ui/text';
+import { t } from '../ui/text';
 import { copyImage, keepOnly, useImage } from './images';
 import { Stage, zoom, zoomBy, type Comparison } from './stage';
+import { Verdict, takenText } from './verdict';
 
 const captures = new Rows<CaptureRow>(() => request('captureRows', {}));
 const chosen = signal<number | undefined>(undefined);
-const chosenBefore = signal<number | undefined>(undefined);
+const chosenOther = signal<number | undefined>(undefined);
 const comparing = signal(false);
 const mode = saved<Comparison>('comparison', 'swipe');
 
@@ -18,26 +19,55 @@ const current = computed(
   () => captures.all.value.find(({ id }) => id === (chosen.value ?? newestId.value)) ?? captures.all.value.at(-1),
 );
 const others = computed(() => captures.all.value.filter((capture) => capture !== current.value));
-/** Unless another is chosen, the one before. */
-const before = computed(() => {
+/** What the current one is compared with. Unless another is chosen, the one before. */
+const other = computed(() => {
   const earlier = others.value.findLast(({ id }) => id < (current.value?.id ?? 0));
   return comparing.value
-    ? (others.value.find(({ id }) => id === chosenBefore.value) ?? earlier ?? others.value[0])
+    ? (others.value.find(({ id }) => id === chosenOther.value) ?? earlier ?? others.value[0])
     : undefined;
 });
 
 const take = () => act('command', { name: 'takeScreenshot' });
 
+/** The ids that Undo can bring back, the latest last. */
+const deleted = signal<number[]>([]);
+
+function remove(id: number): void {
+  act('deleteCapture', { id });
+  deleted.value = [...deleted.value.filter((earlier) => earlier !== id), id];
+}
+
+function undo(): void {
+  const id = deleted.value.at(-1);
+  if (id === undefined) return;
+  deleted.value = deleted.value.slice(0, -1);
+  chosen.value = id;
+  act('undoDeleteCapture', { id });
+}
+
+function UndoBanner() {
+  const id = deleted.value.at(-1);
+  if (id === undefined) return null;
+  return (
+    <div class="banner" role="status">
+      <Icon name="trash" />
+      <span class="banner-text">{t('Deleted #{0}.', id)}</span>
+      <Button label={t('Undo')} onClick={undo} />
+      <IconButton icon="close" label={t('Dismiss')} onClick={() => (deleted.value = [])} />
+    </div>
+  );
+}
+
 function CompareControls({ base }: { base: CaptureRow }) {
   return (
     <>
       <select
-        aria-label={t('Before')}
+        aria-label={t('Compare with')}
         value={base.id}
-        onChange={(event) => (chosenBefore.value = Number(event.currentTarget.value))}
+        onChange={(event) => (chosenOther.value = Number(event.currentTarget.value))}
       >
         {others.value.map(({ id, time }) => (
-          <option value={id}>{`#${id} ${clockText(time)}`}</option>
+          <option value={id}>{`#${id} ${takenText(time)}`}</option>
         ))}
       </select>
       <select
@@ -59,7 +89,7 @@ function Toolbar({ capture }: { capture: CaptureRow }) {
     <div class="toolbar">
       <IconButton icon="device-camera" label={t('Take Screenshot')} onClick={take} />
       {others.value.length > 0 && <Toggle state={comparing} icon="diff" label={t('Compare')} />}
-      {before.value && <CompareControls base={before.value} />}
+      {other.value && <CompareControls base={other.value} />}
       <span class="caption muted" title={url}>{`${title || url} · ${width}×${height}`}</span>
       <div class="chips">
         <IconButton icon="zoom-out" label={t('Zoom Out')} onClick={() => zoomBy(1 / 1.25, capture)} />
@@ -74,7 +104,7 @@ function Toolbar({ capture }: { capture: CaptureRow }) {
         <IconButton icon="zoom-in" label={t('Zoom In')} onClick={() => zoomBy(1.25, capture)} />
         <IconButton icon="copy" label={t('Copy')} onClick={() => void copyImage(capture).catch(report)} />
         <IconButton icon="save" label={t('Save…')} onClick={() => act('saveCapture', { id })} />
-        <IconButton icon="trash" label={t('Delete')} onClick={() => act('deleteCapture', { id })} />
+        <IconButton icon="trash" label={t('Delete')} onClick={() => remove(id)} />
       </div>
     </div>
   );
@@ -94,7 +124,7 @@ function Thumbnail({ capture }: { capture: CaptureRow }) {
       onClick={() => (chosen.value = id)}
     >
       <img src={useImage(capture)} alt="" />
-      <span>{`#${id} ${caller} · ${clockText(time).slice(0, 5)}`}</span>
+      <span>{`#${id} ${caller} · ${takenText(time).slice(0, -3)}`}</span>
     </button>
   );
 }
@@ -112,7 +142,7 @@ function step(event: KeyboardEvent): void {
   to.click();
 }
 
-function Screenshots() {
+function Gallery() {
   const capture = current.value;
   if (!capture) {
     const about = t('Screenshots by you and by agents collect here, to zoom, save and compare.');
@@ -124,11 +154,16 @@ function Screenshots() {
       </Empty>
     );
   }
+  // The older one is Before, whichever was chosen first.
+  const [before, after] = other.value && other.value.id > capture.id ? [capture, other.value] : [other.value, capture];
   return (
     <>
       <Toolbar capture={capture} />
       <div class="gallery">
-        <Stage after={capture} before={before.value} mode={mode.value} />
+        <div class="shown">
+{before && <Verdict {...{ before, after }} />}
+<Stage {...{ before, after }} mode={mode.value} />
+</div>
         <div class="thumbnails" role="listbox" aria-label={t('Screenshots')} onKeyDown={step}>
           {captures.all.value.toReversed().map((one) => (
             <Thumbnail key={one.id} capture={one} />
@@ -141,7 +176,13 @@ function Screenshots() {
 
 export function startScreenshots() {
   newestId.subscribe(() => (chosen.value = undefined));
+  addEventListener('keydown', (event) => event.key === 'z' && (event.ctrlKey || event.metaKey) && undo());
   captures.all.subscribe(keepOnly);
   captures.start();
-  return Screenshots;
+  return () => (
+<>
+<Gallery />
+<UndoBanner />
+</>
+);
 }

@@ -21,7 +21,8 @@ function Layer({ capture, width, style }: { capture: CaptureRow; width: number; 
   return <img src={useImage(capture)} alt={alt} style={{ width: `${(100 * capture.width) / width}%`, ...style }} />;
 }
 
-function Picture({ after, before, mode }: { after: CaptureRow; before?: CaptureRow; mode?: Comparison }) {
+function Picture(props: { after: CaptureRow; before?: CaptureRow; mode?: Comparison; label?: string }) {
+  const { after, before, mode, label } = props;
   const [width, height] = [Math.max(after.width, before?.width ?? 0), Math.max(after.height, before?.height ?? 0)];
   const style = {
     '--width': `${width}px`,
@@ -42,6 +43,7 @@ function Picture({ after, before, mode }: { after: CaptureRow; before?: CaptureR
           style={{ clipPath: isSwipe ? `inset(0 ${100 - divider.value}% 0 0)` : '' }}
         />
       )}
+      {label && <span class="badge before">{label}</span>}
       {isSwipe && (
         <>
           <input
@@ -94,7 +96,7 @@ export function Stage({ after, before, mode }: { after: CaptureRow; before?: Cap
       onWheel={onWheel}
       onDblClick={() => (zoom.value = zoom.value ? undefined : 1)}
     >
-      {isPair ? [<Picture after={before} />, <Picture after={after} />] : <Picture {...{ after, before, mode }} />}
+      {isPair ? [<Picture after={before} label={t('Before')} />, <Picture after={after} label={t('After')} />] : <Picture {...{ after, before, mode }} />}
     </div>
   );
 }

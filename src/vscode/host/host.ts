@@ -14,6 +14,7 @@ import type { Shell } from '../shell';
 import { Addresses } from './addresses';
 import { BrowserView } from './browser-view';
 import { CHAT } from '../../panels/callers';
+import { GalleryStore } from '../../panels/gallery-store';
 import { PanelSockets } from '../../panels/page/sockets';
 import { sharedServices } from '../../panels/services';
 import { ChatTools } from './chat-tools';
@@ -40,6 +41,7 @@ export class Host {
   private readonly runtime: Runtime;
   private readonly mcp: McpHttpRoute;
   private readonly sockets: PanelSockets;
+  private readonly screenshots: GalleryStore;
   private readonly owned = new Disposables();
 
   constructor({ context, log, status, listener, terminals, flowTests }: Shell) {
@@ -58,6 +60,7 @@ export class Host {
       (name, tabId) => this.commands.run(name, tabId),
     );
     const commands = new Commands({ ...services, panels, host, why, addresses, servers, listener, log });
+    this.screenshots = new GalleryStore(runtime.gallery, runtime.home, runtime.roots()[0], log);
     this.sockets = new PanelSockets(services);
     this.panels = panels;
     this.commands = commands;
@@ -70,6 +73,7 @@ export class Host {
     };
     this.owned.add(
       this.sockets,
+      this.screenshots,
       new BrowserView(runtime, focus),
       new ServersView(runtime),
       why,
@@ -97,6 +101,6 @@ export class Host {
 
   async dispose(): Promise<void> {
     this.owned.dispose();
-    await Promise.all([this.mcp.close(), this.runtime.dispose()]);
+    await Promise.all([this.mcp.close(), this.screenshots.flush(), this.runtime.dispose()]);
   }
 }
