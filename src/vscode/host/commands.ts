@@ -4,6 +4,7 @@ import { savedFlows } from '../../flows/runner';
 import { ToolError, messageOf } from '../../base/errors';
 import { sharedCommands } from '../../panels/commands';
 import type { PanelServices } from '../../panels/context';
+import { forPeople } from '../../panels/failures';
 import type { ServerInfo } from '../../protocol/server';
 import type { CommandName } from '../ids';
 import type { McpListener } from '../mcp-listener';
@@ -145,7 +146,7 @@ export class Commands {
     const offers: Record<string, CommandName> = {};
     if (error instanceof NoPageError) offers[t('Open URL…')] = 'openUrl';
     else if (error instanceof ToolError && /CHROME|DRIVER/.test(error.code)) offers[t('Check Health')] = 'checkHealth';
-    const message = withoutLinks(messageOf(error));
+    const message = withoutLinks(forPeople(error));
     const chosen = offers[(await vscode.window.showErrorMessage(message, ...Object.keys(offers))) ?? ''];
     if (chosen) await this.run(chosen);
   }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../base/errors';
+import { forPeople } from '../../panels/failures';
 import { OPTIONS, parseConfig, type Config, type ConfigInput, type Option } from '../../runtime/options';
 import { setting, workspaceRoots } from '../settings';
 
@@ -23,7 +23,7 @@ export function currentConfig(previous?: Config): Config {
     return readConfig();
   } catch (error) {
     const open = vscode.l10n.t('Open Settings');
-    void vscode.window.showErrorMessage(messageOf(error), open).then((choice) => {
+    void vscode.window.showErrorMessage(forPeople(error), open).then((choice) => {
       if (choice) void vscode.commands.executeCommand('workbench.action.openSettings', 'webDebug.');
     });
     return previous ?? parseConfig({ toolsets: [], roots: workspaceRoots() });

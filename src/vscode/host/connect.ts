@@ -8,6 +8,7 @@ import type { McpListener } from '../mcp-listener';
 import type { Panels } from '../panels/panels';
 import { workspaceRoots } from '../settings';
 import { USER } from '../../panels/callers';
+import { forPeople } from '../../panels/failures';
 import { copyText } from './clipboard';
 import type { UserTools } from '../../panels/user-tools';
 
@@ -110,7 +111,7 @@ export async function copyMcpConfiguration(listener: McpListener): Promise<void>
 export async function checkHealth(runtime: Runtime, tools: UserTools, log: vscode.LogOutputChannel): Promise<void> {
   const { text, data } = await whileConnecting(runtime, t('Checking each hop'), () => tools.call('health_check', {}));
   log.info(text);
-  const options = { modal: true, detail: text };
+  const options = { modal: true, detail: text.split('\n').map(forPeople).join('\n') };
   if (data.healthy) void vscode.window.showInformationMessage(t('Web Debug is working.'), options);
   else void vscode.window.showWarningMessage(t('Web Debug has found a problem.'), options);
 }

@@ -5,6 +5,7 @@ import { runFlow } from '../../flows/runner';
 import type { Runtime } from '../../runtime/runtime';
 import type { RunFlows } from '../flow-tests';
 import { USER } from '../../panels/callers';
+import { forPeople } from '../../panels/failures';
 
 function messageAt(text: string, file: string, line = 1, column = 1): vscode.TestMessage {
   const message = new vscode.TestMessage(text);
@@ -27,7 +28,7 @@ function messagesOf(result: ReplayResult, file: string): vscode.TestMessage[] {
   const isExplained = result.verdict === 'failed' && messages.length > 0;
   return isExplained
     ? messages
-    : [messageAt(headline(result), file, stopped && steps[stopped.step - 1]?.line), ...messages];
+    : [messageAt(forPeople(headline(result)), file, stopped && steps[stopped.step - 1]?.line), ...messages];
 }
 
 /** Replays flows for the Testing view, one after another in the window's tab. */

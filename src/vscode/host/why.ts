@@ -1,14 +1,16 @@
 import * as vscode from 'vscode';
-import { ToolError, ignore, messageOf } from '../../base/errors';
+import { ignore } from '../../base/errors';
 import { Disposables } from '../../base/events';
 import type { Tab } from '../../browser/tab';
 import type { Started } from '../../flows/trace/start';
+import { forPeople } from '../../panels/failures';
 import type { WhyQuestion } from '../../panels/host';
 import { WHY_CONTEXT, WHY_VIEW } from '../ids';
 import type { Panels } from '../panels/panels';
 import { workspaceFile } from './files';
 import type { UserTools } from '../../panels/user-tools';
 import { headingOf, rowsOf, type Answer, type WhyRow } from '../../panels/why-rows';
+import { withoutLinks } from './notifications';
 
 const { t } = vscode.l10n;
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -45,7 +47,7 @@ export class WhyView extends Disposables implements vscode.TreeDataProvider<WhyR
       if (!signal.aborted) this.show(headingOf(answer), rowsOf(answer));
     } catch (error) {
       if (!signal.aborted)
-        this.show(error instanceof ToolError ? `${error.problem}. ${error.remedy}` : messageOf(error), []);
+        this.show(forPeople(error), []);
     }
   }
 
@@ -71,8 +73,7 @@ export class WhyView extends Disposables implements vscode.TreeDataProvider<WhyR
   }
 
   private show(message: string, rows: WhyRow[]): void {
-    // The view turns [text](command:…) in its message into a link, and a page chooses part of the text.
-    this.view.message = message.replaceAll('](', ']\u200b(');
+    this.view.message = withoutLinks(message);
     this.rows = rows;
     this.changed.fire();
   }

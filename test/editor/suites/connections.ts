@@ -77,7 +77,7 @@ export function connections() {
 
   test('an endpoint that is no browser is reported, and Check Health names each hop', async () => {
     await attachTo(String(site.port));
-    await notification('E_DRIVER_UNAVAILABLE');
+    await notification(String(site.port));
     await editor.page.locator('.notification-toast').getByRole('button', { name: 'Check Health' }).click();
     expect(await dialog().innerText()).toMatch(/Web Debug is working[^]*browser/i);
     await dialog().getByRole('button', { name: 'OK' }).click();
