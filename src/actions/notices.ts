@@ -1,5 +1,6 @@
 import { clip, lines } from '../base/text';
 import { SIGN_IN_REFUSED, isSignInRefusedFor } from '../browser/sign-in';
+import type { Caller, TabOwnership } from '../browser/ownership';
 import type { Download, Tab } from '../browser/tab';
 import type { BuildEnding } from '../monitors/build-state';
 import { indented, placeLines } from '../monitors/lines';
@@ -14,6 +15,8 @@ export interface Notices {
   late_downloads?: Download[];
   /** What to do about a sign-in that was refused because the browser is automated. */
   sign_in?: string;
+  /** The page that the user has open, said once. With `current`, the caller had no tab and was given this one. */
+  users_tab?: { tab_id: number; url: string; current: boolean };
 }
 
 const MAX_BUILD_ERRORS = 2;
@@ -46,9 +49,24 @@ export async function takeNotices(tab: Tab, services: ActionServices): Promise<N
   return services.secrets.mask({ build, late_downloads: downloads.length ? downloads : undefined, sign_in });
 }
 
+export function takeUsersTab(
+  caller: Caller,
+  { tabs, secrets }: Pick<ActionServices, 'secrets'> & { tabs: TabOwnership },
+  mayRead: (tab: Tab) => boolean,
+): Notices['users_tab'] {
+  const tab = tabs.takeUsersTab(caller);
+  if (!tab || !mayRead(tab)) return undefined;
+  return { tab_id: tab.id, url: clip(secrets.maskText(tab.url), 200), current: tabs.current(caller) === tab };
+}
+
+function usersTabLine({ tab_id: id, url, current }: NonNullable<Notices['users_tab']>): string {
+  return `The user has ${url} open in tab ${id}${current ? ', which is now your current tab.' : `. Give tab_id=${id} to work there.`}`;
+}
+
 /** `result` is the text that they go with. An error that it already shows is not repeated. */
-export function renderNotices({ build, late_downloads: downloads = [], sign_in }: Notices, result: string): string {
-  const said = [...downloads.map(downloadLine), sign_in];
+export function renderNotices(notices: Notices, result: string): string {
+  const { build, late_downloads: downloads = [], sign_in, users_tab } = notices;
+  const said = [...downloads.map(downloadLine), sign_in, users_tab && usersTabLine(users_tab)];
   if (build?.status !== 'broken') return lines(build && ENDINGS[build.status], ...said);
   const untold = build.errors.filter(({ message }) => !result.includes(indented(message.slice(0, 100))));
   return lines(

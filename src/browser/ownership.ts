@@ -20,8 +20,14 @@ interface CallerTabs {
   tabSets: TabSet[];
   closedUrls: string[];
   opening: SerialQueue;
+  /** Its current tab is one that it was given by `joinUser`. */
+  joined?: boolean;
+  /** The user's tab that it was last told of. */
+  toldOf?: number;
 }
 
+/** The id under which the user works, in the panels, the palette and the editor's chat. */
+export const USER_ID = 'window';
 export const DEFAULT_TAB_SET = 'default';
 const MAX_CLOSED_URLS = 10;
 const MAX_TAB_SETS = 32;
@@ -77,7 +83,7 @@ export class TabOwnership {
 
   /** The tab that a call means: the one it names, else the caller's current one. */
   resolve(caller: Caller, id?: number): Tab {
-    const tab = id === undefined ? this.current(caller) : this.page(id).tab;
+    const tab = id === undefined ? (this.current(caller) ?? this.joinUser(caller)) : this.page(id).tab;
     if (tab) return tab;
     if (id !== undefined) {
       throw new ToolError('E_DENIED', `Tab ${id} is one of the user's own`, 'Adopt it first with tabs action=select.');
@@ -86,6 +92,26 @@ export class TabOwnership {
       throw new ToolError('E_NO_TAB', 'No page is open', 'Call navigate first.');
     const problem = this.currentSet(caller).loss?.problem ?? 'Your tab or its browser has closed';
     throw new ToolError('E_SESSION_EXPIRED', problem, 'Call navigate to open the page again.');
+  }
+
+  /** Gives a caller that has never opened or chosen a tab the one that the user has open. */
+  joinUser(caller: Caller): Tab | undefined {
+    const [held, tabSet, tab] = [this.of(caller), this.currentSet(caller), this.usersTab()];
+    const isNew = tabSet.used.length === 0 || (held.joined && !this.current(caller));
+    if (!tab || !isNew || tabSet.name !== DEFAULT_TAB_SET) return undefined;
+    this.makeCurrent(caller, tabSet, tab);
+    [held.joined, held.toldOf] = [true, undefined];
+    return tab;
+  }
+
+  /** The tab that the user has open, once for each agent that has a tab of its own or none. */
+  takeUsersTab(caller: Caller): Tab | undefined {
+    const tab = caller.person || caller.id === USER_ID ? undefined : this.usersTab();
+    if (!tab) return undefined;
+    const held = this.of(caller);
+    const isKnown = held.toldOf === tab.id || (this.current(caller) === tab && !held.joined);
+    held.toldOf = tab.id;
+    return isKnown ? undefined : tab;
   }
 
   /** The caller's current tab, opening one (and the browser) if need be. */
@@ -214,7 +240,13 @@ export class TabOwnership {
     }
   }
 
+  private usersTab(): Tab | undefined {
+    const tab = this.callerTabs.has(USER_ID) ? this.current({ id: USER_ID, label: '' }) : undefined;
+    return tab?.url === 'about:blank' ? undefined : tab;
+  }
+
   private makeCurrent(caller: Caller, tabSet: TabSet, tab: Tab): Tab {
+    this.of(caller).joined = false;
     tabSet.used = [...tabSet.used.filter((id) => id !== tab.id && this.find(id)), tab.id];
     tabSet.loss = undefined;
     this.claimed.emit({ callerId: caller.id, tab });

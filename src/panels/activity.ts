@@ -7,8 +7,14 @@ import { ProtocolTrace } from './trace';
 const MAX_CELL_LENGTH = 300;
 
 export const activityBackend: PanelBackend = ({ runtime, owned, untilVisible }) => {
-  const { records, recorded } = runtime.calls;
+  const { records, recorded, pending, started } = runtime.calls;
   const row = (id: number): CallRow | undefined => {
+    const running = pending.get(id);
+    if (running) {
+      const { time, tool, caller } = running;
+      const unknown = { outcome: '', failed: false, durationMs: 0, tokens: 0 };
+      return { id, time, tool, caller, running: true, arguments: running.describe(), ...unknown };
+    }
     const record = records.get(id);
     if (!record) return undefined;
     const { result, ...call } = record;
@@ -18,7 +24,8 @@ export const activityBackend: PanelBackend = ({ runtime, owned, untilVisible }) 
       outcome: oneLine(clip(result, MAX_CELL_LENGTH)),
     };
   };
-  const calls = new Feed({ ids: () => records.all().map(({ id }) => id), row }, untilVisible);
+  const ids = () => [...records.all().map(({ id }) => id), ...pending.keys()].sort((a, b) => a - b);
+  const calls = new Feed({ ids, row }, untilVisible);
   const trace = new ProtocolTrace(runtime);
   const traced = new Feed(
     { ids: () => trace.rows.all().map(({ id }) => id), row: (id) => trace.rows.get(id) },
@@ -27,6 +34,7 @@ export const activityBackend: PanelBackend = ({ runtime, owned, untilVisible }) 
   owned.add(
     trace,
     trace.added.on((id) => traced.touch(id)),
+    started.on(({ id }) => calls.touch(id)),
     recorded.on(({ id }) => calls.touch(id)),
   );
 

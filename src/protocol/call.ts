@@ -1,3 +1,9 @@
+/** A tool call that is under way. */
+export interface RunningCall extends Pick<CallRecord, 'id' | 'time' | 'tool' | 'caller'> {
+  /** What it does, in a few words. Its arguments are not given, since only its run shows which of them are secret. */
+  describe(): string;
+}
+
 /** One finished tool call, with secrets masked. */
 export interface CallRecord {
   id: number;

@@ -4,7 +4,7 @@ import { Emitter } from '../base/events';
 import { clip, estimateTokens } from '../base/text';
 import type { Caller } from '../browser/ownership';
 import type { Operation } from '../page/operation';
-import type { CallRecord } from '../protocol/call';
+import type { CallRecord, RunningCall } from '../protocol/call';
 
 const LIMITS = { count: 1000, bytes: 4 * 1024 * 1024 };
 const MAX_RESULT_LENGTH = 12_000;
@@ -29,16 +29,28 @@ export class CallLog {
   readonly failed = new Emitter<FailedCall>();
   /** A caller has disconnected, so whatever is held for it can go. */
   readonly callerLeft = new Emitter<Caller>();
-  /** How many calls are under way. */
-  running = 0;
+  /** The calls that are under way, by the id that their record will have. */
+  readonly pending = new Map<number, RunningCall>();
+  readonly started = new Emitter<RunningCall>();
   private lastId = 0;
 
-  record(call: Omit<CallRecord, 'id' | 'tokens'>): void {
+  get running(): number {
+    return this.pending.size;
+  }
+
+  start(call: Omit<RunningCall, 'id'>): RunningCall {
+    const running = { ...call, id: ++this.lastId };
+    this.pending.set(running.id, running);
+    this.started.emit(running);
+    return running;
+  }
+
+  record(call: Omit<CallRecord, 'tokens'>): void {
+    this.pending.delete(call.id);
     const result = clip(call.result, MAX_RESULT_LENGTH);
     const scale = call.result.length / Math.max(1, result.length);
     const record = {
       ...call,
-      id: ++this.lastId,
       arguments: clip(call.arguments, MAX_RESULT_LENGTH),
       result,
       // Counted only when a panel asks.

@@ -1,4 +1,4 @@
-import { renderNotices, takeNotices, type Notices } from '../actions/notices';
+import { renderNotices, takeNotices, takeUsersTab, type Notices } from '../actions/notices';
 import { ToolError, ignore, invalidArgs, toToolError } from '../base/errors';
 import { MASK } from '../base/secrets';
 import { clip, lines } from '../base/text';
@@ -90,16 +90,15 @@ export class Dispatcher {
     const { calls, secrets, log } = this.services;
     const call: Call = { ...options, images: [], secrets: [], latest: {} };
     const [time, started] = [Date.now(), performance.now()];
-    calls.running++;
+    const about = { time, tool: clip(name, 60), caller: call.caller.label };
+    const { id } = calls.start({ ...about, describe: () => this.preview(name, given, options).message });
     const result = await this.answer(name, given, call).catch((error: unknown) => this.failure(error, call));
-    calls.running--;
     result.text = result.text.toWellFormed();
     const durationMs = Math.round(performance.now() - started);
     log.debug(`${name} for ${call.caller.label}: ${result.isError ? result.error.code : 'done'} in ${durationMs} ms`);
     calls.record({
-      time,
-      tool: clip(name, 60),
-      caller: call.caller.label,
+      ...about,
+      id,
       arguments: (secrets.shown ? [] : call.secrets).reduce(
         (json, secret) => json.replaceAll(toJson(secret).slice(1, -1), MASK),
         toJson(secrets.mask(given ?? {})),
@@ -231,9 +230,12 @@ export class Dispatcher {
   }
 
   private async noticesFor(call: Call): Promise<Notices | undefined> {
+    if (call.signal?.aborted) return undefined;
+    const mayRead = (tab: Tab) => this.policy(call).sites.mayRead(tab.frames.main.siteUrl);
     const { tab } = call.latest;
-    if (!tab || call.signal?.aborted || !this.policy(call).sites.mayRead(tab.frames.main.siteUrl)) return undefined;
-    return takeNotices(tab, this.services);
+    const notices = tab && mayRead(tab) ? await takeNotices(tab, this.services) : undefined;
+    const usersTab = takeUsersTab(call.caller, this.services, mayRead);
+    return usersTab ? { ...notices, users_tab: usersTab } : notices;
   }
 
   private async withNotices({ data, text }: Outcome, call: Call): Promise<Outcome> {

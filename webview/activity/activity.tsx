@@ -1,5 +1,6 @@
 import { computed, signal } from '@preact/signals';
 import type { ComponentChildren } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import type { CallRow, TraceRow } from '../../src/protocol/panels';
 import { Code } from '../ui/code';
 import { Button, Empty, FilterBox, Icon, IconButton, ListButtons, NoMatches, Tabs, Toggle } from '../ui/controls';
@@ -37,6 +38,21 @@ const named = (icon: string, label: string, name: string) => (
   </span>
 );
 
+/** How long a call has run so far. */
+function Elapsed({ since }: { since: number }) {
+  const [now, setNow] = useState(Date.now());
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return <>{`${Math.max(0, Math.floor((now - since) / 1000))} s`}</>;
+}
+
+function toolCell({ tool, failed, running }: CallRow) {
+  if (running) return named('loading codicon-modifier-spin', t('Running'), tool);
+  return named(failed ? 'error' : 'check', failed ? t('Failed') : t('Done'), tool);
+}
+
 const callColumns = (): Column<CallRow>[] => [
   {
     key: 'at',
@@ -51,7 +67,7 @@ const callColumns = (): Column<CallRow>[] => [
     title: t('Tool'),
     width: 124,
     sortBy: ({ tool }) => tool,
-    cell: ({ tool, failed }) => named(failed ? 'error' : 'check', failed ? t('Failed') : t('Done'), tool),
+    cell: toolCell,
   },
   {
     key: 'caller',
@@ -62,7 +78,7 @@ const callColumns = (): Column<CallRow>[] => [
     cell: ({ caller }) => caller,
   },
   { key: 'arguments', title: t('Arguments'), width: 90, needs: 220, grows: true, cell: (row) => row.arguments },
-  { key: 'result', title: t('Result'), width: 110, needs: 620, grows: true, cell: ({ outcome }) => outcome },
+  { key: 'result', title: t('Result'), width: 110, needs: 620, grows: true, cell: ({ outcome, running }) => (running ? t('Running') : outcome) },
   {
     key: 'time',
     title: t('Time'),
@@ -70,7 +86,7 @@ const callColumns = (): Column<CallRow>[] => [
     needs: 300,
     numeric: true,
     sortBy: (row) => row.durationMs,
-    cell: (row) => durationText(row.durationMs),
+    cell: (row) => (row.running ? <Elapsed since={row.time} /> : durationText(row.durationMs)),
   },
   {
     key: 'tokens',
@@ -79,7 +95,7 @@ const callColumns = (): Column<CallRow>[] => [
     needs: 520,
     numeric: true,
     sortBy: ({ tokens }) => tokens,
-    cell: ({ tokens }) => countText(tokens),
+    cell: ({ tokens, running }) => (running ? '' : countText(tokens)),
   },
 ];
 
@@ -115,6 +131,18 @@ function CallView({ row: { id, tool, caller, tabId, durationMs, tokens } }: { ro
       <p class="note">{error ?? facts.filter(Boolean).join(' · ')}</p>
       <Section title={t('Arguments')}>{call && <Code text={call.arguments} />}</Section>
       <Section title={t('Result')}>{call && <Code text={call.result} />}</Section>
+    </Detail>
+  );
+}
+
+function RunningView({ row }: { row: CallRow }) {
+  return (
+    <Detail bar={<strong class="detail-title">{row.tool}</strong>} onClose={close}>
+      <p class="note">
+        {`${row.caller} · ${t('Running')} · `}
+        <Elapsed since={row.time} />
+      </p>
+      <Code text={row.arguments} />
     </Detail>
   );
 }
@@ -157,11 +185,13 @@ function Calls() {
       </Empty>
     );
   }
+  const running = rows.filter((row) => row.running).length;
   return (
     <>
-      <List {...{ rows, total }} columns={callColumns()} detail={(row) => <CallView row={row} />} />
+      <List {...{ rows, total }} columns={callColumns()} detail={(row) => (row.running ? <RunningView row={row} /> : <CallView row={row} />)} />
       <div class="summary">
         <span>{t('Calls: {0}', countText(rows.length))}</span>
+        {running > 0 && <span>{t('Running: {0}', running)}</span>}
         <span>{t('about {0} tokens', countText(rows.reduce((sum, row) => sum + row.tokens, 0)))}</span>
       </div>
     </>

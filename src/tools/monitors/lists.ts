@@ -51,6 +51,7 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
           : `Monitors: ${command}`,
     async run(args, context) {
       const { command, id, tab_id } = args;
+      if (tab_id === undefined) context.services.tabs.joinUser(context.caller);
       const history = historyFor(context, tab_id);
       const result = { success: true, command, tab_id: history?.tabId, url: history?.url };
       if (command === 'clear') {
