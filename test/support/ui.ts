@@ -1,10 +1,13 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { chromium } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import { findBrowser } from '../../src/browser/find';
 import { announceEngine } from '../../src/cli/announce';
 import { UiServer } from '../../src/cli/ui/server';
+import { CLI } from './mcp';
 import { OFFLINE_ARGS } from './offline';
 
 const PICTURES = path.resolve(__dirname, '../../.cache/pictures');
@@ -66,4 +69,23 @@ export function usePanels(web) {
     await frame.locator('main').waitFor();
     return { ...tab, frame };
   };
+}
+
+/** Runs `web-debug ui` until the test ends. */
+export async function startUi(home, cwd) {
+  const env = { ...process.env, WEB_DEBUG_HOME: home };
+  const child = spawn(process.execPath, [CLI, 'ui', '--no-open', '--port', '0'], { cwd, env });
+  const exited = once(child, 'exit');
+  const stop = async () => void (child.kill(), await exited);
+  onTestFinished(stop);
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text));
+  const linkNumber = async (count) => {
+    const links = () => output.match(/http:\S+(?=\n)/g) ?? [];
+    await expect.poll(links, { timeout: 45_000 }).toHaveLength(count);
+    return links().at(-1);
+  };
+  let count = 1;
+  const newLink = () => (child.stdin.write('\n'), linkNumber(++count));
+  return { link: await linkNumber(1), newLink, output: () => output, stop };
 }
