@@ -82,8 +82,9 @@ export class TabOwnership {
   }
 
   /** The tab that a call means: the one it names, else the caller's current one. */
-  resolve(caller: Caller, id?: number): Tab {
-    const tab = id === undefined ? (this.current(caller) ?? this.joinUser(caller)) : this.page(id).tab;
+  resolve(caller: Caller, id?: number, { mayJoinUser = true } = {}): Tab {
+    if (id === undefined && mayJoinUser) this.joinUser(caller);
+    const tab = id === undefined ? this.current(caller) : this.page(id).tab;
     if (tab) return tab;
     if (id !== undefined) {
       throw new ToolError('E_DENIED', `Tab ${id} is one of the user's own`, 'Adopt it first with tabs action=select.');
@@ -95,13 +96,12 @@ export class TabOwnership {
   }
 
   /** Gives a caller that has never opened or chosen a tab the one that the user has open. */
-  joinUser(caller: Caller): Tab | undefined {
+  joinUser(caller: Caller): void {
     const [held, tabSet, tab] = [this.of(caller), this.currentSet(caller), this.usersTab()];
     const isNew = tabSet.used.length === 0 || (held.joined && !this.current(caller));
-    if (!tab || !isNew || tabSet.name !== DEFAULT_TAB_SET) return undefined;
+    if (!tab || !isNew || tabSet.name !== DEFAULT_TAB_SET) return;
     this.makeCurrent(caller, tabSet, tab);
     [held.joined, held.toldOf] = [true, undefined];
-    return tab;
   }
 
   /** The tab that the user has open, once for each agent that has a tab of its own or none. */

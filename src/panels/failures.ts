@@ -41,7 +41,10 @@ function reworded(text: string): string {
     .replace(/^\w+ timed out after (\d+) ms while \w+/, (_all, ms) => t('That took over {0} s', Number(ms) / 1000))
     .replace(/^\w+ was cancelled while \w+/, () => t('That was cancelled'))
     .replace(/ did not load: (net::)?ERR_\w+/, ' did not load')
-    .replace(/\b([Tt])he user( has)?\b(?!')/g, (_all, first, has) => (first === 'T' ? 'You' : 'you') + (has ? ' have' : ''))
+    .replace(
+      /\b([Tt])he user( has)?\b(?!')/g,
+      (_all, first, has) => (first === 'T' ? 'You' : 'you') + (has ? ' have' : ''),
+    )
     .replace(/\bthe user's\b/g, 'your');
 }
 
@@ -52,7 +55,9 @@ function worded(code: string, problem: string, remedy: string): string {
   const kept = sentences.filter((sentence) => !isForAgents(sentence));
   const ending = /[.?!\n]$/.test(problem) ? '' : '.';
   const advice = kept.length < sentences.length ? [...kept, remedyFor(code)] : kept;
-  return [reworded(problem) + ending, ...advice.map((sentence) => sentence && reworded(sentence))].filter(Boolean).join(' ');
+  return [reworded(problem) + ending, ...advice.map((sentence) => sentence && reworded(sentence))]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** A failure, or the text of one, for a notification or a panel. */

@@ -47,7 +47,9 @@ export class GalleryStore extends Disposables {
     this.enqueue(() => this.removeUnusedFolders());
     this.add(
       gallery.added.on((capture) =>
-        this.enqueue(() => writeFileAtomic(this.fileOf(capture.id), JSON.stringify({ version: VERSION, ...capture }), 0o600)),
+        this.enqueue(() =>
+          writeFileAtomic(this.fileOf(capture.id), JSON.stringify({ version: VERSION, ...capture }), 0o600),
+        ),
       ),
       gallery.removed.on(({ id }) => this.enqueue(() => fs.rm(this.fileOf(id), { force: true }))),
     );
@@ -64,7 +66,9 @@ export class GalleryStore extends Disposables {
   }
 
   private enqueue(task: () => Promise<void>): void {
-    this.queue.run(task).catch((error: unknown) => this.log.warn(`Screenshots could not be stored: ${messageOf(error)}`));
+    this.queue
+      .run(task)
+      .catch((error: unknown) => this.log.warn(`Screenshots could not be stored: ${messageOf(error)}`));
   }
 
   /** Synchronous, because the first screenshot may come at once and needs a new number. */

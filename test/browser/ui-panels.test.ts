@@ -52,7 +52,9 @@ test("an error's position shows its line with a link for an editor, and its ques
 });
 
 test('a file that is chosen in Live View reaches the page', async () => {
-  await web.open('<input type="file" style="width: 100vw; height: 100vh" onchange="files[0].text().then((text) => got = files[0].name + text)">');
+  await web.open(
+    '<input type="file" style="width: 100vw; height: 100vh" onchange="files[0].text().then((text) => got = files[0].name + text)">',
+  );
   const { page, frame } = await open('live');
   const chooser = page.waitForEvent('filechooser');
   await frame.locator('.screen img[src]').click();
@@ -101,7 +103,8 @@ test('Screenshots names the older picture Before, counts what changed, downloads
   expect(download.suggestedFilename()).toBe(`screenshot-${first}.png`);
   expect(fs.readFileSync(await download.path(), 'base64')).toBe(web.runtime.gallery.captures.get(first).data);
 
-  const listed = async () => (await frame.locator('.thumbnail').allTextContents()).map((text) => parseInt(text.slice(1)));
+  const listed = async () =>
+    (await frame.locator('.thumbnail').allTextContents()).map((text) => parseInt(text.slice(1)));
   await button(frame, 'Delete').click();
   await eventually(listed).toEqual([changed, same]);
   await button(frame, 'Undo').click();

@@ -84,7 +84,11 @@ test('the engine on the folder is shown; elsewhere there is a choice, which outl
   const ui = await startUi(home, folder);
   expect(ui.output()).toMatch(/Choose one[^]*shop-agent[^]*serve :\d+/);
   const { page, panel } = await visit(ui.link.replace('#', '?panel=activity#'));
-  const callers = () => panel('activity').locator('.cell-caller').allTextContents().catch(() => []);
+  const callers = () =>
+    panel('activity')
+      .locator('.cell-caller')
+      .allTextContents()
+      .catch(() => []);
   await page.getByRole('button', { name: blog }).click();
   await eventually(callers).toEqual(['HTTP']);
   await page.getByLabel('Shown').selectOption(`shop-agent · shop (${agent.pid})`);
@@ -95,7 +99,12 @@ test('the engine on the folder is shown; elsewhere there is a choice, which outl
   // The panels take neither a web page's request nor the user's token, which --no-auth can waive.
   const [{ port, key }] = recordsIn(home, 'servers');
   const statusWith = async (token, headers = {}) =>
-    (await send(port, '/panels', { method: 'GET', headers: { ...UPGRADE, ...headers, authorization: `Bearer ${token}` } })).status;
+    (
+      await send(port, '/panels', {
+        method: 'GET',
+        headers: { ...UPGRADE, ...headers, authorization: `Bearer ${token}` },
+      })
+    ).status;
   expect(await statusWith(fs.readFileSync(path.join(home, 'token'), 'utf8').trim())).toBe(401);
   expect(await statusWith(key, { origin: site.url('') })).toBe(403);
   const [{ socket }] = recordsIn(home, 'stdio');

@@ -3,7 +3,10 @@ import { CHAT, USER } from '../../src/panels/callers';
 import { as } from '../support/browsers';
 import { useEngine } from '../support/engine';
 
-const web = useEngine({}, { '/': '<title>Mine</title><h1>My cart</h1><script>missing()</script>', '/other': '<h1>Other</h1>' });
+const web = useEngine(
+  {},
+  { '/': '<title>Mine</title><h1>My cart</h1><script>missing()</script>', '/other': '<h1>Other</h1>' },
+);
 const person = { caller: USER };
 let tab;
 
@@ -43,6 +46,11 @@ test("an agent that was given the user's page is given the next one when that cl
   await web.text('tabs', { action: 'close_mine' }, person);
   await web.text('navigate', { url: web.site.url('/other') }, person);
   expect(await web.text('read_page', {}, as('follower'))).toMatch(/Other[^]*now your current tab/);
+});
+
+test("an agent that starts by closing its tab leaves the user's open", async () => {
+  expect(await web.failure('tabs', { action: 'close' }, as('tidy'))).toContain(`open in tab ${tab.id}. Give tab_id=`);
+  expect(tab.isClosed).toBe(false);
 });
 
 test("an isolated session is never given the user's page, and chat is not told of its own", async () => {

@@ -67,9 +67,11 @@ test.each([
   expect(forPeople(new ToolError(...parts))).toBe(text);
 });
 
-test("an error that is quoted in a report is reworded, and other text is not", () => {
+test('an error that is quoted in a report is reworded, and other text is not', () => {
   expect(forPeople('page: broken, E_DIALOG_OPEN: An alert is open. Call handle_dialog to accept it.')).toBe(
     'page: broken, An alert is open. Answer it in Live View.',
   );
-  expect(forPeople(new Error('Cannot call my_function. The user is null'))).toBe('Cannot call my_function. The user is null');
+  expect(forPeople(new Error('Cannot call my_function. The user is null'))).toBe(
+    'Cannot call my_function. The user is null',
+  );
 });

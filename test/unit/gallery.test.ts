@@ -6,7 +6,16 @@ import { Gallery } from '../../src/page/gallery';
 import { GalleryStore } from '../../src/panels/gallery-store';
 import { temporaryFolder } from '../support/offline';
 
-const image = (title) => ({ title, mimeType: 'image/png', data: 'AAAA', tabId: 1, url: 'u', caller: 'You', width: 1, height: 1 });
+const image = (title) => ({
+  title,
+  mimeType: 'image/png',
+  data: 'AAAA',
+  tabId: 1,
+  url: 'u',
+  caller: 'You',
+  width: 1,
+  height: 1,
+});
 const idsOf = (gallery) => gallery.captures.all().map(({ id }) => id);
 
 function useHome() {
@@ -25,7 +34,10 @@ function useHome() {
 test('captures come back with their numbers, before one that is taken while they load', async () => {
   const { load } = useHome();
   const first = load();
-  const kept = [first.gallery.add(image('a')), first.gallery.add({ ...image('b'), video: { format: 'gif', data: 'BB' } })];
+  const kept = [
+    first.gallery.add(image('a')),
+    first.gallery.add({ ...image('b'), video: { format: 'gif', data: 'BB' } }),
+  ];
   await first.flush();
 
   const [second, elsewhere] = [load(), load('/blog')];
@@ -60,7 +72,8 @@ test('version 1 loads, and a damaged or later file is skipped and never overwrit
   gallery.add(image('c'));
   await flush();
   expect(idsOf(gallery)).toEqual([1, 4]);
-  for (const [name, text] of Object.entries(files)) expect(fs.readFileSync(path.join(folderOf(), name), 'utf8')).toBe(text);
+  for (const [name, text] of Object.entries(files))
+    expect(fs.readFileSync(path.join(folderOf(), name), 'utf8')).toBe(text);
 });
 
 test("another workspace's captures go after a month without use", async () => {

@@ -8,7 +8,9 @@ test('the theme of web-debug ui has every editor variable that a panel needs', (
     .readdirSync('webview', { recursive: true })
     .filter((file) => /\.(css|tsx?)$/.test(file))
     // One with a fallback is not needed.
-    .flatMap((file) => fs.readFileSync(path.join('webview', file), 'utf8').match(/(?<=var\()--vscode-[\w-]+(?=\))/g) ?? []);
+    .flatMap(
+      (file) => fs.readFileSync(path.join('webview', file), 'utf8').match(/(?<=var\()--vscode-[\w-]+(?=\))/g) ?? [],
+    );
   expect(needed).toContain('--vscode-foreground');
   expect([...new Set(needed)].filter((name) => !theme.includes(`${name}:`))).toEqual([]);
 });

@@ -78,7 +78,14 @@ const callColumns = (): Column<CallRow>[] => [
     cell: ({ caller }) => caller,
   },
   { key: 'arguments', title: t('Arguments'), width: 90, needs: 220, grows: true, cell: (row) => row.arguments },
-  { key: 'result', title: t('Result'), width: 110, needs: 620, grows: true, cell: ({ outcome, running }) => (running ? t('Running') : outcome) },
+  {
+    key: 'result',
+    title: t('Result'),
+    width: 110,
+    needs: 620,
+    grows: true,
+    cell: ({ outcome, running }) => (running ? t('Running') : outcome),
+  },
   {
     key: 'time',
     title: t('Time'),
@@ -188,7 +195,11 @@ function Calls() {
   const running = rows.filter((row) => row.running).length;
   return (
     <>
-      <List {...{ rows, total }} columns={callColumns()} detail={(row) => (row.running ? <RunningView row={row} /> : <CallView row={row} />)} />
+      <List
+        {...{ rows, total }}
+        columns={callColumns()}
+        detail={(row) => (row.running ? <RunningView row={row} /> : <CallView row={row} />)}
+      />
       <div class="summary">
         <span>{t('Calls: {0}', countText(rows.length))}</span>
         {running > 0 && <span>{t('Running: {0}', running)}</span>}

@@ -161,9 +161,9 @@ function Gallery() {
       <Toolbar capture={capture} />
       <div class="gallery">
         <div class="shown">
-{before && <Verdict {...{ before, after }} />}
-<Stage {...{ before, after }} mode={mode.value} />
-</div>
+          {before && <Verdict {...{ before, after }} />}
+          <Stage {...{ before, after }} mode={mode.value} />
+        </div>
         <div class="thumbnails" role="listbox" aria-label={t('Screenshots')} onKeyDown={step}>
           {captures.all.value.toReversed().map((one) => (
             <Thumbnail key={one.id} capture={one} />
@@ -180,9 +180,9 @@ export function startScreenshots() {
   captures.all.subscribe(keepOnly);
   captures.start();
   return () => (
-<>
-<Gallery />
-<UndoBanner />
-</>
-);
+    <>
+      <Gallery />
+      <UndoBanner />
+    </>
+  );
 }

@@ -96,7 +96,11 @@ export function Stage({ after, before, mode }: { after: CaptureRow; before?: Cap
       onWheel={onWheel}
       onDblClick={() => (zoom.value = zoom.value ? undefined : 1)}
     >
-      {isPair ? [<Picture after={before} label={t('Before')} />, <Picture after={after} label={t('After')} />] : <Picture {...{ after, before, mode }} />}
+      {isPair ? (
+        [<Picture after={before} label={t('Before')} />, <Picture after={after} label={t('After')} />]
+      ) : (
+        <Picture {...{ after, before, mode }} />
+      )}
     </div>
   );
 }

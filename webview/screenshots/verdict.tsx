@@ -8,7 +8,9 @@ import { canvasOf } from './images';
 export function takenText(time: number): string {
   const date = new Date(time);
   const isToday = date.toDateString() === new Date().toDateString();
-  return isToday ? clockText(time) : `${date.toLocaleDateString(undefined, { month: 'short', day: 'numeric' })} ${clockText(time)}`;
+  return isToday
+    ? clockText(time)
+    : `${date.toLocaleDateString(undefined, { month: 'short', day: 'numeric' })} ${clockText(time)}`;
 }
 
 async function pixelsOf(capture: CaptureRow): Promise<Uint32Array> {

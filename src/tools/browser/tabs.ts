@@ -55,7 +55,8 @@ async function change({ action, url, tab_id }: z.output<typeof schema>, context:
       return { tab_id };
     }
     case 'close': {
-      const tab = tabs.resolve(caller, tab_id);
+      // An agent that tidies up before it starts must not close the user's page.
+      const tab = tabs.resolve(caller, tab_id, { mayJoinUser: false });
       checkNotHeld(tab, caller);
       await tabs.close(tab.id);
       return { closed: [tab.id] };

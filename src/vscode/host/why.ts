@@ -46,8 +46,7 @@ export class WhyView extends Disposables implements vscode.TreeDataProvider<WhyR
       const answer = data as unknown as Answer;
       if (!signal.aborted) this.show(headingOf(answer), rowsOf(answer));
     } catch (error) {
-      if (!signal.aborted)
-        this.show(forPeople(error), []);
+      if (!signal.aborted) this.show(forPeople(error), []);
     }
   }
 
