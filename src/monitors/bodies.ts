@@ -92,6 +92,11 @@ export class Bodies {
     this.lostRequests.add(record);
   }
 
+  /** A large one is left to the browser. */
+  keepResponse(record: RequestRecord, received: Received): void {
+    if (received.bytes.length <= MB) this.change(record, (held) => (held.response = received));
+  }
+
   keepMessage(record: RequestRecord, message: StreamMessage): void {
     this.change(record, (held) => {
       held.messages.push(message);
@@ -139,6 +144,7 @@ export class Bodies {
     if (read?.body) return describe(read.body, isUnfinished(record, read.body.bytes));
     if (!read) return { absent: 'the page is not answering' };
     if (remote.session.closeReason) return { absent: 'its tab, frame or worker has closed' };
+    if (record.idle) return { absent: 'the page is not reading it, or the server has paused' };
     return { absent: record.state === 'done' ? 'the browser no longer has it' : 'it has not all arrived' };
   }
 
@@ -151,8 +157,7 @@ export class Bodies {
       .then(({ body, base64Encoded }) => {
         // The browser may pass UTF-16 on as it is, since that can also be valid UTF-8.
         const received = { bytes: bytesOf(body, base64Encoded), raw: base64Encoded || body.includes('\0') };
-        if (received.bytes.length <= MB && record.state === 'done')
-          this.change(record, (held) => (held.response = received));
+        if (record.state === 'done') this.keepResponse(record, received);
         return received;
       }, ignore)
       .finally(() => (remote.reading = undefined)));

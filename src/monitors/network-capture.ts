@@ -12,12 +12,15 @@ import type { Headers, RequestRecord, StreamMessage } from '../protocol/monitor'
 import { initiatorStack } from '../sources/stack';
 import type { Bodies } from './bodies';
 import { failureReason, hidesResponse } from './failures';
+import { watchMockedSockets } from './mocked-sockets';
 import { MAX_URL_LENGTH, type LogEntry, type RequestLog } from './request-log';
 import { watchStreams } from './streams';
+import { UnreadResponses } from './unread-responses';
 
 const MAX_STREAM_MESSAGE_LENGTH = 16_000;
 const MAX_PREFETCHED_BODY_SIZE = 1024 * 1024;
 const EXTRA_INFO_TIMEOUT_MS = 400;
+const LOAD_EVENTS: Record<string, keyof RequestRecord> = { DOMContentLoaded: 'domContentLoadedMs', load: 'loadMs' };
 const BROWSER_URL = /^chrome[\w-]*:/;
 
 /** How records name a frame or a worker. The page itself has no name. */
@@ -68,10 +71,21 @@ export class NetworkCapture {
       ),
     );
     this.recordSockets();
+    new UnreadResponses(tracker, log, bodies);
   }
 
-  /** Reads a session's stream messages. */
-  watch(session: CdpSession): void {
+  /** Reads a target's stream messages, and when its documents finish loading. */
+  watch(target: TabTarget): void {
+    const { session } = target;
+    watchMockedSockets(session, this.log, contextOf(target), (entry, message) => this.onMessage(entry, message));
+    session.on('Page.lifecycleEvent', ({ name, loaderId, timestamp }) => {
+      const field = LOAD_EVENTS[name];
+      if (!field) return;
+      // A document's request has its loader's id.
+      this.withEntry(this.tracker.lastHop(loaderId), (entry) =>
+        this.log.save(entry, { [field]: round((timestamp - entry.started) * 1000) }),
+      );
+    });
     watchStreams(session, (requestId, message) =>
       this.withEntry(this.tracker.lastHop(requestId), (entry) => this.onMessage(entry, message)),
     );
@@ -113,6 +127,7 @@ export class NetworkCapture {
       method: request.method,
       url: request.url,
       resourceType: event.initiator.type === 'preflight' ? 'preflight' : type.toLowerCase(),
+      priority: request.initialPriority,
       time: event.wallTime * 1000,
       context: contextOf(target),
       stack: initiatorStack(event.initiator),
@@ -217,7 +232,7 @@ export class NetworkCapture {
     this.readRequestBody(entry, hop);
   }
 
-  private onMessage({ record, listed }: LogEntry, message: Omit<StreamMessage, 'time'>): void {
+  private onMessage({ record, listed }: Pick<LogEntry, 'record' | 'listed'>, message: Omit<StreamMessage, 'time'>): void {
     const { history } = this.log;
     if (!listed || !history.settings.records('network')) return;
     record.messageCount = (record.messageCount ?? 0) + 1;

@@ -14,6 +14,8 @@ export interface LogEntry {
   record: RequestRecord;
   /** On the browser's monotonic clock, in seconds. */
   started: number;
+  /** Set when the response was complete before the browser said so. */
+  endedAt?: number;
   /** It has been added to the history. */
   listed: boolean;
   /** It started while its page was being replaced, as from a `pagehide` listener. */
@@ -46,7 +48,7 @@ export class RequestLog {
 
   end(entry: LogEntry, timestamp: number, change: Partial<RequestRecord>): void {
     const { timings } = entry.record;
-    const durationMs = entry.started ? round(Math.max(0, timestamp - entry.started) * 1000) : undefined;
+    const durationMs = entry.started ? round(Math.max(0, (entry.endedAt ?? timestamp) - entry.started) * 1000) : undefined;
     if (timings && durationMs) {
       const before = [timings.blocked, timings.dns, timings.connect, timings.send, timings.wait];
       timings.receive = round(Math.max(0, durationMs - before.reduce((sum, ms) => sum + Math.max(0, ms), 0)));

@@ -63,7 +63,7 @@ export class TabMonitor {
     const sink = { history, recorded, requestId: (id: string) => requests.entry(tracker.lastHop(id))?.record.id };
     tab.eachTarget((target) => {
       const context = contextOf(target);
-      network.watch(target.session);
+      network.watch(target);
       new ConsoleCapture(target.session, context, sink, this.cursorsOf(target.targetId));
       if (!context?.includes('worker'))
         watchIssues(target.session, !earlier, (issue) => history.addMessage({ ...issue, context }));

@@ -65,7 +65,7 @@ export class RequestTracker {
   /** Without a `requested` before it, if the request is older than the session. */
   readonly responded = new Emitter<{ hop: Hop; target: TabTarget; event: EventOf<'Network.responseReceived'> }>();
   readonly servedFromCache = new Emitter<Hop>();
-  readonly dataReceived = new Emitter<{ hop: Hop; bytes: number }>();
+  readonly dataReceived = new Emitter<{ hop: Hop; bytes: number; transferBytes: number; timestamp: number }>();
   readonly finished = new Emitter<{ hop: Hop; session: CdpSession; event: EventOf<'Network.loadingFinished'> }>();
   readonly failed = new Emitter<{ hop: Hop; event: EventOf<'Network.loadingFailed'> }>();
   readonly abandoned = new Emitter<Hop>();
@@ -131,9 +131,9 @@ export class RequestTracker {
     session.on('Network.requestServedFromCache', (event) =>
       this.update(event, {}, (hop) => this.servedFromCache.emit(hop)),
     );
-    session.on('Network.dataReceived', ({ requestId, dataLength }) => {
+    session.on('Network.dataReceived', ({ requestId, dataLength, encodedDataLength, timestamp }) => {
       const hop = this.lastHop(requestId);
-      if (hop) this.dataReceived.emit({ hop, bytes: dataLength });
+      if (hop) this.dataReceived.emit({ hop, bytes: dataLength, transferBytes: encodedDataLength, timestamp });
     });
     session.on('Network.loadingFinished', (event) =>
       this.update(event, { state: 'done' }, (hop) => this.finished.emit({ hop, session, event })),

@@ -142,6 +142,8 @@ export interface RequestRecord extends MonitorRecord {
   mimeType?: string;
   protocol?: string;
   remoteAddress?: string;
+  /** As the browser first ranked it: `VeryLow` to `VeryHigh`. */
+  priority?: string;
   /** Why there is no usable response: CORS, a block, DNS and so on. */
   failure?: string;
   /** It has a `failure`, or a status of 400 or more. */
@@ -152,6 +154,8 @@ export interface RequestRecord extends MonitorRecord {
   sent?: boolean;
   /** It began before we were watching, or we stopped before it ended. */
   partial?: boolean;
+  /** Its body is incomplete and nothing more is coming for now: the page is not reading it, or the server has paused. */
+  idle?: boolean;
   servedBy?: 'cache' | 'service worker' | 'mock';
   redirectUrl?: string;
   cookies?: CookieProblem[];
@@ -163,6 +167,9 @@ export interface RequestRecord extends MonitorRecord {
   transferBytes?: number;
   durationMs?: number;
   timings?: Timings;
+  /** For a document: from its request to these events. */
+  domContentLoadedMs?: number;
+  loadMs?: number;
   /** WebSocket or event-stream messages so far. */
   messageCount?: number;
 }
@@ -186,6 +193,8 @@ export interface StreamMessage {
   binary?: boolean;
   /** An event stream's name for it. */
   event?: string;
+  /** A mock made it up. */
+  mocked?: boolean;
 }
 
 export interface RequestDetail {

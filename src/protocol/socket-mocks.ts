@@ -13,3 +13,14 @@ export interface SocketMock {
 
 /** The binding through which a page reports that it has used a rule. */
 export const SOCKET_MOCK_BINDING = 'webDebugSocketMock';
+
+/** What happened to a mocked socket. It comes through the same binding, as JSON. */
+export interface SocketReport {
+  type: 'opened' | 'refused' | 'closed' | 'sent' | 'received';
+  url: string;
+  /** Tells the mocked sockets of a document apart. A real socket that gets a mock's messages has none. */
+  socket?: number;
+  /** Base64 when `binary`. */
+  data?: string;
+  binary?: boolean;
+}

@@ -99,6 +99,44 @@ test('WebSocket messages are recorded, text and binary', async () => {
   }
 });
 
+test('a mocked socket and its messages are recorded, and so are messages that a mock gives a real one', async () => {
+  const connect = (path) => `await new Promise((resolve) => {
+    window.socket = new WebSocket('ws://' + location.host + '${path}');
+    socket.onopen = resolve;
+  }); 1`;
+  await web.evaluate(connect('/echo?real'));
+  const response = { messages: ['welcome'], replies: { ping: 'pong' } };
+  await web.text('page_monitor', { command: 'mock', url: '/echo*', response });
+  const real = await entryOnce(web, 'page_network', (one) => one.url.endsWith('?real') && one.message_count);
+  expect((await detail(real)).messages).toMatchObject([{ direction: 'received', data: 'welcome', mocked: true }]);
+
+  await web.evaluate(connect('/echo?mocked'));
+  const mocked = (test) => entryOnce(web, 'page_network', (one) => one.url.endsWith('?mocked') && test(one));
+  await mocked((one) => one.message_count === 1);
+  await web.evaluate(`socket.send(new Uint8Array([1, 2, 3])); socket.send('ping')`);
+  const entry = await mocked((one) => one.message_count === 4);
+  expect(entry).toMatchObject({ status: 101, served_by: 'mock', state: 'open' });
+  const lines = (await detail(entry)).messages.map(({ direction, data }) => `${direction} ${data}`);
+  expect(lines).toEqual(['received welcome', 'sent AQID', 'sent ping', 'received pong']);
+  await web.evaluate('socket.close()');
+  await mocked((one) => one.state === 'done');
+  await web.text('page_monitor', { command: 'unmock' });
+});
+
+test('a fetch whose body is never read ends, and one whose server has paused does not', async () => {
+  const start = (response) => response.writeHead(200, { 'cache-control': 'no-store', 'content-type': 'text/plain' });
+  let paused;
+  web.site.routes['/never-read'] = (_request, response) => start(response).end('all');
+  web.site.routes['/paused'] = (_request, response) => (paused = start(response)).write('half');
+  await web.evaluate(`fetch('/paused').then((response) => response.text()); window.held = await fetch('/never-read'); 1`);
+  const ended = (path) => entryOnce(web, 'page_network', ({ url, state }) => url.endsWith(path) && state === 'done');
+  expect((await detail(await ended('/never-read'))).response_body.text).toBe('all');
+  const { id } = await entryOnce(web, 'page_network', ({ url }) => url.endsWith('/paused'));
+  await expect.poll(() => web.runtime.monitors.request(id), { timeout: 30_000 }).toMatchObject({ idle: true, state: 'open' });
+  paused.end(' and half');
+  expect((await detail(await ended('/paused'))).response_body.text).toBe('half and half');
+});
+
 test('a WebSocket that cannot connect is one failed request', async () => {
   const text = await problemsOf(web, `void new WebSocket('ws://' + location.host + '/nowhere')`, 'Failed request');
   expect(text).toMatch(/^Failed request #\d+ GET ws:.*400[^\n]*$/);

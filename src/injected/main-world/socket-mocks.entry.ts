@@ -1,4 +1,4 @@
-import { SOCKET_MOCK_BINDING, type SocketMock } from '../../protocol/socket-mocks';
+import { SOCKET_MOCK_BINDING, type SocketMock, type SocketReport } from '../../protocol/socket-mocks';
 
 /** The protocol cannot intercept a WebSocket, so the page's constructor is replaced while there are rules for one. */
 
@@ -10,13 +10,29 @@ interface State {
 }
 
 const STATE = Symbol.for('web-debug.socket-mocks');
+const NUMBER = Symbol.for('web-debug.socket-number');
 const host = globalThis as unknown as { [STATE]?: State; [SOCKET_MOCK_BINDING]?: (id: string) => void };
+
+function report(socket: WebSocket, type: SocketReport['type'], content?: Pick<SocketReport, 'data' | 'binary'>): void {
+  const number = (socket as { [NUMBER]?: number })[NUMBER];
+  const fields: SocketReport = { type, url: socket.url, socket: number, ...content };
+  host[SOCKET_MOCK_BINDING]?.(JSON.stringify(fields));
+}
+
+function reportSent(socket: WebSocket, data: unknown): void {
+  if (data instanceof Blob) return void data.arrayBuffer().then((bytes) => reportSent(socket, bytes));
+  const view = data instanceof ArrayBuffer ? new Uint8Array(data) : data;
+  if (!ArrayBuffer.isView(view)) return report(socket, 'sent', { data: String(data) });
+  const bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+  report(socket, 'sent', { data: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join('')), binary: true });
+}
 
 function receive(socket: WebSocket, messages: string[], delay: number): void {
   const [data, ...later] = messages;
   if (data === undefined) return;
   setTimeout(() => {
     if (socket.readyState !== socket.OPEN) return;
+    report(socket, 'received', { data });
     socket.dispatchEvent(new MessageEvent('message', { data, origin: new URL(socket.url).origin }));
     receive(socket, later, delay);
   }, delay);
@@ -28,8 +44,11 @@ function mockedSocket(url: string, protocols: unknown, rule: SocketMock, prototy
     for (const [key, value] of Object.entries(fields) as [string, unknown][])
       Object.defineProperty(socket, key, { value, writable: true, configurable: true });
   };
+  // Random, because this script is evaluated afresh for each call.
+  Object.defineProperty(socket, NUMBER, { value: crypto.getRandomValues(new Uint32Array(1))[0] });
   const end = (code: number, reason: string, wasClean: boolean) => {
     define({ readyState: socket.CLOSED });
+    report(socket, 'closed');
     socket.dispatchEvent(new CloseEvent('close', { code, reason, wasClean }));
   };
   define({
@@ -42,6 +61,7 @@ function mockedSocket(url: string, protocols: unknown, rule: SocketMock, prototy
     send(data: unknown) {
       if (socket.readyState === socket.CONNECTING)
         throw new DOMException('Still in CONNECTING state.', 'InvalidStateError');
+      if (socket.readyState === socket.OPEN) reportSent(socket, data);
       const reply = typeof data === 'string' ? rule.replies?.find(([sent]) => data.includes(sent)) : undefined;
       if (reply) receive(socket, [reply[1]], rule.delay);
     },
@@ -59,6 +79,7 @@ function mockedSocket(url: string, protocols: unknown, rule: SocketMock, prototy
     if (socket.readyState !== socket.CONNECTING) return;
     const isRefused = !rule.messages && !rule.replies;
     define({ readyState: isRefused ? socket.CLOSED : socket.OPEN });
+    report(socket, isRefused ? 'refused' : 'opened');
     socket.dispatchEvent(new Event(isRefused ? 'error' : 'open'));
     if (isRefused) end(1006, '', false);
     else receive(socket, rule.messages ?? [], rule.delay);
