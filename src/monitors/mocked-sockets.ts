@@ -35,7 +35,8 @@ export function watchMockedSockets(
   const open = new Map<string, LogEntry>();
   const closeAll = (isGone: (key: string) => boolean) => {
     for (const [key, entry] of open) {
-      if (isGone(key) && open.delete(key)) log.save(entry, { state: 'done', durationMs: Date.now() - entry.record.time });
+      if (isGone(key) && open.delete(key))
+        log.save(entry, { state: 'done', durationMs: Date.now() - entry.record.time });
     }
   };
   const realSocket = (url: string) => {

@@ -232,7 +232,10 @@ export class NetworkCapture {
     this.readRequestBody(entry, hop);
   }
 
-  private onMessage({ record, listed }: Pick<LogEntry, 'record' | 'listed'>, message: Omit<StreamMessage, 'time'>): void {
+  private onMessage(
+    { record, listed }: Pick<LogEntry, 'record' | 'listed'>,
+    message: Omit<StreamMessage, 'time'>,
+  ): void {
     const { history } = this.log;
     if (!listed || !history.settings.records('network')) return;
     record.messageCount = (record.messageCount ?? 0) + 1;

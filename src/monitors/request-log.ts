@@ -48,7 +48,9 @@ export class RequestLog {
 
   end(entry: LogEntry, timestamp: number, change: Partial<RequestRecord>): void {
     const { timings } = entry.record;
-    const durationMs = entry.started ? round(Math.max(0, (entry.endedAt ?? timestamp) - entry.started) * 1000) : undefined;
+    const durationMs = entry.started
+      ? round(Math.max(0, (entry.endedAt ?? timestamp) - entry.started) * 1000)
+      : undefined;
     if (timings && durationMs) {
       const before = [timings.blocked, timings.dns, timings.connect, timings.send, timings.wait];
       timings.receive = round(Math.max(0, durationMs - before.reduce((sum, ms) => sum + Math.max(0, ms), 0)));

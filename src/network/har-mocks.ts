@@ -9,7 +9,7 @@ import { MAX_MOCK_SIZE, isHeader, type MockResponse, type MockedRequest } from '
 
 const MAX_HAR_SIZE = 100 * 1024 * 1024;
 // The recorded body is already decoded, and the mock sets its own CORS and caching headers.
-const NOT_REPLAYED =
+export const NOT_REPLAYED =
   /^(content-(length|encoding)|transfer-encoding|connection|keep-alive|cache-control|strict-transport-security|alt-svc|access-control-.*)$/i;
 
 const text = z.string().nullish();

@@ -44,9 +44,16 @@ export interface RuleOptions {
   permits?(pageUrl: string): boolean;
 }
 
+export interface MockDefinition {
+  options: RuleOptions;
+  response: MockResponse;
+}
+
 interface Rule {
   listed: MockRule;
   pattern: UrlPattern;
+  /** For a mock with one fixed response, which a person can edit. */
+  definition?: MockDefinition;
   /** For a mock of requests. */
   respond?: Responder;
   /** Whether `respond` has a response for a request. A CORS preflight must not use one up. */
@@ -150,6 +157,10 @@ export class Mocks {
     return this.rules.map((rule) => ({ ...rule.listed }));
   }
 
+  definition(id: number): MockDefinition | undefined {
+    return this.rules.find(({ listed }) => listed.id === id)?.definition;
+  }
+
   /** The addresses whose requests must be paused. */
   patterns(): string[] {
     return this.rules.filter(answersRequests).map((rule) => rule.pattern.coarse);
@@ -186,7 +197,7 @@ export class Mocks {
       return this.add(options, { action: 'mock', socket: true, delay }, { socket });
     }
     const listed = { action: 'mock', status: response.status ?? 200, delay: response.delay } as const;
-    return this.add(options, listed, { respond: () => response });
+    return this.add(options, listed, { respond: () => response, definition: { options, response } });
   }
 
   /** One rule that answers with the responses of a HAR file. */
@@ -276,7 +287,7 @@ export class Mocks {
   private async add(
     { url, exact, method, permits }: RuleOptions,
     fields: Pick<MockRule, 'action' | 'socket' | 'status' | 'delay' | 'har' | 'entries' | 'skipped'>,
-    { respond, covers, socket }: Pick<Rule, 'respond' | 'covers' | 'socket'>,
+    { respond, covers, socket, definition }: Pick<Rule, 'respond' | 'covers' | 'socket' | 'definition'>,
   ): Promise<MockRule> {
     const pattern = exact ? exactUrl(url) : urlPattern(url);
     const listed = { id: this.nextId(), url, method: method?.toUpperCase(), hits: 0, ...fields };
@@ -285,7 +296,7 @@ export class Mocks {
     );
     if (others.length >= MAX_RULES)
       throw invalidArgs(`There are already ${MAX_RULES} rules`, 'Remove some with unmock.');
-    this.rules = [...others, { listed, pattern, respond, covers, permits, socket, removed: deferred() }];
+    this.rules = [...others, { listed, pattern, respond, covers, permits, socket, definition, removed: deferred() }];
     await this.apply();
     return { ...listed };
   }

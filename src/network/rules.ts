@@ -62,6 +62,11 @@ export class NetworkRules implements Disposable {
     return this.secrets.mask([...this.scopes.values()].flatMap(({ mocks }) => mocks.list()));
   }
 
+  /** The mocks that a rule is among. */
+  ownerOf(id: number): Mocks | undefined {
+    return [...this.scopes.values()].find(({ mocks }) => mocks.list().some((rule) => rule.id === id))?.mocks;
+  }
+
   /** Removes a rule, whoever made it. */
   async remove(id: number): Promise<void> {
     await Promise.all([...this.scopes.values()].map((scope) => scope.remove(id)));

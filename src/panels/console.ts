@@ -6,6 +6,7 @@ import type { MessageRecord } from '../protocol/monitor';
 import type { MessageRow } from '../protocol/panels';
 import { questionAboutMessage } from './questions';
 import type { PanelBackend } from './context';
+import { exportHandler } from './export';
 import { RecordList } from './records';
 import { localsOf, serverRow } from './server-entries';
 import { t } from './text';
@@ -36,6 +37,7 @@ export const consoleBackend: PanelBackend = (context) => {
 
   return {
     ...messages.handlers(),
+    ...exportHandler(context, { monitor: 'console', list: messages }),
     messageRows: () => messages.next(),
     endRepeats() {
       monitors.history(messages.tabId)?.mark();

@@ -1,88 +1,105 @@
-import { MASK } from '../base/secrets';
-import { clip, head } from '../base/text';
-import type { MockResponse } from '../network/mocks';
+import { MASK, type Secrets } from '../base/secrets';
+import { clip } from '../base/text';
 import { outcomeOf } from '../network/request-fields';
 import type { Body, RequestRecord } from '../protocol/monitor';
-import type { RequestRow } from '../protocol/panels';
+import type { CopyFormat, RequestRow } from '../protocol/network-panel';
 import { isLocal } from '../sources/names';
-import { activeMocks, intercept } from './mocks';
-import { questionAboutRequest } from './questions';
-import { throttled } from './throttle';
 import type { PanelBackend } from './context';
-import { asCurl, asFetch } from './copy-request';
+import { asCmdCurl, asCurl, asFetch, asPowerShellCurl, headerLines } from './copy-request';
+import { exportHandler } from './export';
+import { activeMocks, mockHandlers } from './mocks';
+import { bodyHandlers } from './network-bodies';
+import { searchRequests } from './network-search';
+import { questionAboutRequest } from './questions';
 import { RecordList } from './records';
-import { resend } from './resend';
+import { resend, resendDraft } from './resend';
 import { serverEntry } from './server-entries';
 import { t } from './text';
+import { throttled } from './throttle';
 
-// In characters. A binary body is Base64, so the limits are multiples of four.
-const MAX_LENGTH = { text: 200_000, image: 4_000_000, binary: 4096, message: 2000, url: 1000, copied: 1_000_000 };
+const MAX_URL_LENGTH = 1000;
 const MAX_SERVER_ENTRIES = 200;
 
-function bounded(body: Body | undefined, mimeType = ''): Body | undefined {
-  if (body?.text === undefined) return body;
-  const isWholeImage = mimeType.startsWith('image/') && body.text.length <= MAX_LENGTH.image;
-  const limit = !body.base64 ? MAX_LENGTH.text : isWholeImage ? MAX_LENGTH.image : MAX_LENGTH.binary;
-  return body.text.length > limit ? { ...body, text: head(body.text, limit), cut: true } : body;
+function rowOf(record: RequestRecord, secrets: Secrets): RequestRow {
+  const { id, time, method, resourceType, state, idle, status, failed, servedBy, durationMs, timings } = record;
+  const { mimeType, protocol, priority, remoteAddress, transferBytes, messageCount, domContentLoadedMs, loadMs } =
+    record;
+  const realUrl = clip(record.url, MAX_URL_LENGTH);
+  const url = secrets.maskText(realUrl);
+  return {
+    ...{ id, time, method, url, resourceType, state, idle, status, failed, servedBy, durationMs, timings },
+    ...{ mimeType, protocol, priority, remoteAddress, transferBytes, messageCount, domContentLoadedMs, loadMs },
+    realUrl: url === realUrl ? undefined : realUrl,
+    outcome: secrets.maskText(clip(outcomeOf(record), 200)),
+    bytes: record.responseBytes,
+    hasStack: record.stack.length > 0,
+    local: url.startsWith('http') && isLocal(record.url),
+    nested: record.context !== undefined,
+  };
+}
+
+function copiedText(format: CopyFormat, request: RequestRecord, body: Body | undefined): string {
+  if (format === 'url') return request.url;
+  if (format === 'requestHeaders' || format === 'responseHeaders') return headerLines(Object.entries(request[format]));
+  if (body?.absent ?? body?.cut) throw new Error(t("This request's body was not kept."));
+  const text = { curl: asCurl, powershell: asPowerShellCurl, cmd: asCmdCurl, fetch: asFetch }[format](request, body);
+  if (text !== undefined) return text;
+  throw new Error(
+    t('cmd takes only one line of ASCII, up to 8,191 characters, and this request needs more. Copy it for PowerShell.'),
+  );
 }
 
 export const networkBackend: PanelBackend = (context) => {
-  const { runtime, focus, host } = context;
-  const { secrets, monitors, network, servers } = runtime;
+  const { runtime, focus, host, tools } = context;
+  const { secrets, monitors, network, servers, calls } = runtime;
   const requests = new RecordList<RequestRecord, RequestRow>(context, {
     monitor: 'network',
     list: (history) => history.requests(),
     bytes: ({ url }) => 1000 + url.length,
-    row(record) {
-      const { id, time, method, url, resourceType, state, status, failed, servedBy, durationMs, timings } = record;
-      return {
-        ...{ id, time, method, resourceType, state, status, failed, servedBy, durationMs },
-        url: secrets.maskText(clip(url, MAX_LENGTH.url)),
-        outcome: secrets.maskText(clip(outcomeOf(record), 200)),
-        bytes: record.responseBytes || (record.transferBytes ?? 0),
-        waitMs: timings && durationMs !== undefined ? durationMs - timings.receive : undefined,
-        hasStack: record.stack.length > 0,
-        local: url.startsWith('http') && isLocal(url),
-      };
-    },
+    row: (record) => rowOf(record, secrets),
     question: questionAboutRequest,
   });
-  const masked = (body: Body | undefined) => (body?.base64 ? body : secrets.mask(body));
-  const interceptRequest = (id: number, response?: MockResponse) => {
-    const request = requests.get(id);
-    return intercept(runtime, focus.requireTab(request.tabId), request, response);
-  };
   const showMocks = () => context.post('mocks', activeMocks(runtime));
+  const showConditions = () => {
+    const { network = 'none', cache = true } = focus.openTab(requests.tabId)?.state.emulation.state ?? {};
+    context.post('conditions', { network, cache });
+  };
   const announceServers = throttled(250, () => context.post('servers', null));
   context.owned.add(
     network.changed.on(showMocks),
+    calls.recorded.on(showConditions),
+    focus.changed.on(showConditions),
     servers.changed.on(announceServers),
     servers.log.changed.on(announceServers),
   );
 
   return {
     ...requests.handlers(),
+    ...bodyHandlers(context, (id) => requests.get(id)),
+    ...mockHandlers(context, requests),
+    ...exportHandler(context, { monitor: 'network', list: requests }),
     watch({ tabId }) {
       requests.watch(tabId);
       showMocks();
+      showConditions();
     },
-    resend({ id }) {
-      const request = requests.get(id);
-      return resend(focus.requireTab(request.tabId), request, monitors.bodies.requestBytes(request));
-    },
-    block: ({ id }) => interceptRequest(id),
-    mock: ({ id, contentType, ...response }) =>
-      interceptRequest(id, { ...response, headers: contentType ? { 'content-type': contentType } : {} }),
-    removeMock: ({ id }) => network.remove(id),
     requestRows: () => requests.next(),
-    async requestDetail({ id }) {
-      const { request, initiator, requestBody, responseBody, messages } = await monitors.detail(requests.get(id));
-      const cutMessages = messages.map((message) => ({ ...message, data: clip(message.data, MAX_LENGTH.message) }));
-      return {
-        ...secrets.mask({ request, initiator, messages: cutMessages }),
-        requestBody: masked(bounded(requestBody)),
-        responseBody: masked(bounded(responseBody, request.mimeType)),
-      };
+    requestDetail: ({ id, reveal }) => secrets.unless(reveal).mask(requests.get(id)),
+    searchRequests: ({ ids, ...query }) =>
+      searchRequests(
+        monitors,
+        ids.flatMap((id) => requests.find(id) ?? []),
+        query,
+      ),
+    resendDraft: ({ id }) => resendDraft(requests.get(id), monitors.bodies),
+    resend({ id, edited }) {
+      const request = requests.get(id);
+      return resend(focus.requireTab(request.tabId), request, monitors.bodies, edited);
+    },
+    async setConditions(conditions) {
+      await tools
+        .call('emulate', { ...conditions, tab_id: focus.requireTab(requests.tabId).id })
+        .finally(showConditions);
     },
     serverEntries({ id }) {
       const request = requests.get(id);
@@ -96,17 +113,15 @@ export const networkBackend: PanelBackend = (context) => {
         connected: servers.current().length > 0,
       };
     },
-    async copyRequest({ id, as }) {
-      const request = secrets.mask(requests.get(id));
-      const body = as === 'url' ? undefined : monitors.bodies.request(requests.get(id));
-      if (body?.absent || (body?.text?.length ?? 0) > MAX_LENGTH.copied) {
-        throw new Error(t("This request's body is too large to copy, or was not kept."));
-      }
-      const text = as === 'url' ? request.url : (as === 'curl' ? asCurl : asFetch)(request, masked(body));
+    async copyRequest({ id, as, reveal }) {
+      const [request, masker] = [requests.get(id), secrets.unless(reveal)];
+      const body = monitors.bodies.request(request);
+      const shownBody = body?.base64 ? body : masker.mask(body);
+      const text = copiedText(as, masker.mask(request), shownBody);
       await host.copy(text);
-      if (text.includes(MASK)) {
-        host.notify(t('Copied with secrets masked. The webDebug.showSecrets setting shows them.'));
-      }
+      // PowerShell gets some bodies as Base64.
+      const hasMask = text.includes(MASK) || (as === 'powershell' && shownBody?.text !== body?.text);
+      return { masked: !reveal && hasMask };
     },
   };
 };

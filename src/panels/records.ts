@@ -48,16 +48,28 @@ export class RecordList<Item extends MonitorRecord, Row> {
       const [record, ofServer] = [records.get(id), serverRecords.get(id)];
       return record ? kind.row(record) : ofServer && kind.serverRow?.(ofServer);
     };
-    const ids = () => [...records.all(), ...serverRecords.all()].map(({ id }) => id).sort((a, b) => a - b);
-    this.feed = new Feed({ ids, row }, context.untilVisible);
+    this.feed = new Feed({ ids: () => this.ids(), row }, context.untilVisible);
     context.owned.add(monitors.changed.on(throttled(SCAN_INTERVAL_MS, () => this.scan())));
     if (!kind.serverRow) return;
     context.owned.add(servers.log.changed.on(throttled(SCAN_INTERVAL_MS, () => this.scanServers())));
     this.scanServers();
   }
 
+  /** How many older records are no longer kept. */
+  get dropped(): number {
+    return this.droppedEarlier + this.records.dropped;
+  }
+
+  ids(): number[] {
+    return [...this.records.all(), ...this.serverRecords.all()].map(({ id }) => id).sort((a, b) => a - b);
+  }
+
+  find(id: number): Item | undefined {
+    return this.records.get(id);
+  }
+
   get(id: number): Item {
-    return requireRecord(this.records.get(id));
+    return requireRecord(this.find(id));
   }
 
   ofServer(id: number): ServerRecord | undefined {
@@ -74,7 +86,7 @@ export class RecordList<Item extends MonitorRecord, Row> {
   }
 
   async next(): Promise<Batch<Row>> {
-    return { ...(await this.feed.next()), dropped: this.droppedEarlier + this.records.dropped };
+    return { ...(await this.feed.next()), dropped: this.dropped };
   }
 
   watch(tabId: number | undefined): void {

@@ -1,6 +1,21 @@
 import * as z from 'zod';
 import { MOUSE_BUTTONS } from '../protocol/live';
-import { PANEL_COMMANDS, type Method, type ParamsOf, type ResultOf } from '../protocol/panels';
+import {
+  BODY_ACTIONS,
+  BODY_SIDES,
+  COPY_FORMATS,
+  MAX_SEARCH_BATCH,
+  SEARCH_FIELDS,
+  THROTTLING,
+} from '../protocol/network-panel';
+import {
+  MAX_ROWS,
+  PANEL_COMMANDS,
+  PANEL_EXPORT_FORMATS,
+  type Method,
+  type ParamsOf,
+  type ResultOf,
+} from '../protocol/panels';
 
 const MAX_TEXT_LENGTH = 2_000_000;
 
@@ -13,6 +28,9 @@ const name = z.string().max(64);
 const side = z.int().min(1).max(10_000);
 const modifiers = z.int().min(0).max(15);
 const point = { x: z.number(), y: z.number(), modifiers };
+const ofRequest = { id, reveal: z.boolean() };
+const mockOrigin = { id: id.optional(), rule: id.optional() };
+const draft = { method: name, url: text, headers: text, body: text.optional() };
 
 /** A panel shows what pages wrote, so nothing that it sends is trusted. */
 const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
@@ -33,19 +51,35 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
   whyValue: z.strictObject({ value: text }),
 
   requestRows: none,
-  requestDetail: byId,
   serverEntries: byId,
-  copyRequest: z.strictObject({ id, as: z.enum(['url', 'curl', 'fetch']) }),
-  resend: byId,
-  block: byId,
+  requestDetail: z.strictObject(ofRequest),
+  requestBody: z.strictObject({ ...ofRequest, side: z.enum(BODY_SIDES), whole: z.boolean() }),
+  exportBody: z.strictObject({ ...ofRequest, side: z.enum(BODY_SIDES), action: z.enum(BODY_ACTIONS) }),
+  streamMessages: z.strictObject({ ...ofRequest, after: id }),
+  copyRequest: z.strictObject({ ...ofRequest, as: z.enum(COPY_FORMATS) }),
+  searchRequests: z.strictObject({
+    ids: z.array(id).max(MAX_SEARCH_BATCH),
+    field: z.enum(SEARCH_FIELDS),
+    text,
+    isPattern: z.boolean(),
+  }),
+  resendDraft: byId,
+  resend: z.strictObject({ id, edited: z.strictObject(draft).optional() }),
+  block: z.strictObject({ id, wholeOrigin: z.boolean() }),
+  mockDraft: z.strictObject(mockOrigin),
+  mockMatches: z.strictObject({ ...mockOrigin, url: text, method: name }),
   mock: z.strictObject({
-    id,
-    status: z.int().min(200).max(599),
-    contentType: z.string().max(200),
-    body: text,
-    delay: z.int().min(0).max(60_000),
+    ...mockOrigin,
+    draft: z.strictObject({ ...draft, status: z.int().min(200).max(599), delay: z.int().min(0).max(120_000) }),
   }),
   removeMock: byId,
+  setConditions: z.strictObject({ network: z.enum(THROTTLING).optional(), cache: z.boolean().optional() }),
+  exportRows: z.strictObject({
+    ids: z.array(id).max(MAX_ROWS),
+    clearedThrough: id,
+    format: z.enum(PANEL_EXPORT_FORMATS),
+    reveal: z.boolean(),
+  }),
 
   callRows: none,
   callDetail: byId,

@@ -2,7 +2,8 @@
 import type { CallRecord } from './call';
 import type { Capture, VideoFormat } from './capture';
 import type { LiveFrame, LiveInput, LiveState, SelectMenu } from './live';
-import type { MessageRecord, RequestDetail, RequestRecord, SourceFrame } from './monitor';
+import type { MessageRecord, SourceFrame } from './monitor';
+import type { MockInfo, NetworkConditions, NetworkRequests, RequestRow } from './network-panel';
 
 export const PANELS = ['console', 'network', 'live', 'screenshots', 'activity'] as const;
 export type PanelKind = (typeof PANELS)[number];
@@ -23,7 +24,6 @@ export const PANEL_COMMANDS = [
   'why',
   'whyPicked',
   'resumePage',
-  'export',
 ] as const;
 
 export type PanelCommand = (typeof PANEL_COMMANDS)[number];
@@ -95,25 +95,7 @@ export interface Evaluation {
   after: number;
 }
 
-export interface RequestRow extends Pick<
-  RequestRecord,
-  'id' | 'time' | 'method' | 'url' | 'resourceType' | 'state' | 'status' | 'failed' | 'servedBy' | 'durationMs'
-> {
-  outcome: string;
-  bytes: number;
-  /** From the start until the response began. */
-  waitMs?: number;
-  hasStack: boolean;
-  /** It went to a server on this machine. */
-  local: boolean;
-}
-
-export interface MockInfo {
-  id: number;
-  pattern: string;
-  /** What it answers with, such as `503`. Nothing when it blocks. */
-  answer?: string;
-}
+export const PANEL_EXPORT_FORMATS = ['har', 'html', 'json', 'csv'] as const;
 
 export type CallRow = Omit<CallRecord, 'result'> & { outcome: string; running?: boolean };
 export type CaptureRow = Omit<Capture, 'data' | 'video'> & { video?: VideoFormat };
@@ -130,7 +112,7 @@ type None = Record<string, never>;
 type ById = { id: number };
 
 /** A request for rows or frames is answered only when there is something new and the panel is visible. */
-export interface Requests {
+export interface Requests extends NetworkRequests {
   hello(params: None): { browser: BrowserState; strings: Record<string, string>; abilities: Abilities };
   command(params: { name: PanelCommand; tabId?: number }): void;
   copy(params: { text: string }): void;
@@ -140,6 +122,13 @@ export interface Requests {
   stack(params: { id: number; cause?: number }): SourceFrame[];
   /** Names a frame, never a path: the host decides which file that is. */
   openFrame(params: { id: number; index: number; cause?: number }): void;
+  /** Saves these rows. Those up to `clearedThrough` were cleared from the panel. */
+  exportRows(params: {
+    ids: number[];
+    clearedThrough: number;
+    format: (typeof PANEL_EXPORT_FORMATS)[number];
+    reveal: boolean;
+  }): void;
 
   messageRows(params: None): Batch<MessageRow>;
   /** Whatever is logged from now on gets a new row, even a repeat. */
@@ -152,14 +141,8 @@ export interface Requests {
   whyValue(params: { value: string }): void;
 
   requestRows(params: None): Batch<RequestRow>;
-  requestDetail(params: ById): RequestDetail;
   /** `connected` says that some server is attached or read. */
   serverEntries(params: ById): { entries: ServerEntry[]; omitted: number; connected: boolean };
-  copyRequest(params: { id: number; as: 'url' | 'curl' | 'fetch' }): void;
-  resend(params: ById): void;
-  block(params: ById): void;
-  mock(params: { id: number; status: number; contentType: string; body: string; delay: number }): void;
-  removeMock(params: ById): void;
 
   callRows(params: None): Batch<CallRow>;
   callDetail(params: ById): CallRecord;
@@ -191,6 +174,7 @@ export interface Events {
   browser: BrowserState;
   live: LiveState;
   mocks: MockInfo[];
+  conditions: NetworkConditions;
   /** The servers or their log changed. */
   servers: null;
 }

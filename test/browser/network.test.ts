@@ -128,11 +128,15 @@ test('a fetch whose body is never read ends, and one whose server has paused doe
   let paused;
   web.site.routes['/never-read'] = (_request, response) => start(response).end('all');
   web.site.routes['/paused'] = (_request, response) => (paused = start(response)).write('half');
-  await web.evaluate(`fetch('/paused').then((response) => response.text()); window.held = await fetch('/never-read'); 1`);
+  await web.evaluate(
+    `fetch('/paused').then((response) => response.text()); window.held = await fetch('/never-read'); 1`,
+  );
   const ended = (path) => entryOnce(web, 'page_network', ({ url, state }) => url.endsWith(path) && state === 'done');
   expect((await detail(await ended('/never-read'))).response_body.text).toBe('all');
   const { id } = await entryOnce(web, 'page_network', ({ url }) => url.endsWith('/paused'));
-  await expect.poll(() => web.runtime.monitors.request(id), { timeout: 30_000 }).toMatchObject({ idle: true, state: 'open' });
+  await expect
+    .poll(() => web.runtime.monitors.request(id), { timeout: 30_000 })
+    .toMatchObject({ idle: true, state: 'open' });
   paused.end(' and half');
   expect((await detail(await ended('/paused'))).response_body.text).toBe('half and half');
 });

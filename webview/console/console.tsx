@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals';
 import { Chip, Dropped, Empty, FilterBox, ListButtons, NoMatches, NoPage, Toggle } from '../ui/controls';
+import { ExportButton } from '../ui/export';
 import { TabPicker, tab, watchTab } from '../ui/tab-picker';
 import { classes, t } from '../ui/text';
 import { VirtualGrid } from '../ui/virtual-grid';
@@ -46,6 +47,7 @@ function Toolbar() {
       <div class="chips">
         <Toggle state={onlyThisPage} icon="window" label={t('Only since the last page load')} />
         <Toggle state={showsTimes} icon="watch" label={t('Show times')} />
+        <ExportButton list={messages} shown={matching} formats={['html', 'json', 'csv']} />
       </div>
     </div>
   );

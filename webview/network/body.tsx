@@ -1,15 +1,24 @@
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
+import { isJson } from '../../src/protocol/json';
 import type { Body } from '../../src/protocol/monitor';
+import type { BodySide, RequestRow } from '../../src/protocol/network-panel';
 import { Code } from '../ui/code';
 import { IconButton } from '../ui/controls';
-import { act } from '../ui/host';
+import { request } from '../ui/host';
+import { isRevealed } from '../ui/reveal';
 import { Fields } from '../ui/split';
 import { sizeText, t } from '../ui/text';
+import { useRequest } from '../ui/use-request';
+import { exportBody } from './hand-over';
+import { Highlighted } from './highlight';
+import { JsonTree } from './json-tree';
 
 const BYTES_PER_LINE = 16;
 const MAX_BYTES = 2048;
+const MAX_FIELDS = 500;
+const MAX_SHOWN_LENGTH = 200_000;
 
-function hexDump(base64: string): string {
+export function hexDump(base64: string): string {
   const bytes = Array.from(atob(base64.slice(0, 4 * MAX_BYTES)).slice(0, MAX_BYTES), (one) => one.charCodeAt(0));
   return Array.from({ length: Math.ceil(bytes.length / BYTES_PER_LINE) }, (_, line) => {
     const part = bytes.slice(line * BYTES_PER_LINE, (line + 1) * BYTES_PER_LINE);
@@ -25,32 +34,85 @@ function imageAddress({ text = '', base64, cut }: Body, mimeType: string): strin
   return base64 ? `data:${mimeType};base64,${text}` : `data:${mimeType},${encodeURIComponent(text)}`;
 }
 
-export function BodyView({ body, mimeType = '' }: { body: Body | undefined; mimeType?: string }) {
-  const [raw, setRaw] = useState(false);
-  if (body?.absent) return <p class="note">{t('The body is not available: {0}.', body.absent)}</p>;
-  if (!body?.text) return <p class="note">{t('There is no body.')}</p>;
-  const { text, base64, cut, bytes = 0 } = body;
+export const fieldsOf = (query: string) => [...new URLSearchParams(query)].slice(0, MAX_FIELDS);
+
+/** A form's fields, and its files by name, type and size. */
+function Multipart({ body, mimeType }: { body: Body; mimeType: string }) {
+  const { text = '', base64 } = body;
+  const parse = async () => {
+    const content = base64 ? Uint8Array.from(atob(text), (character) => character.charCodeAt(0)) : text;
+    return [...(await new Response(content, { headers: { 'content-type': mimeType } }).formData())];
+  };
+  const { value: parts = [], error } = useRequest(parse, body);
+  if (error) return <Content {...{ body, mimeType }} raw />;
+  const describe = (part: FormDataEntryValue) =>
+    typeof part === 'string' ? part : `${part.name} (${part.type}, ${sizeText(part.size)})`;
+  return <Fields fields={parts.slice(0, MAX_FIELDS).map(([name, part]) => [name, describe(part)])} />;
+}
+
+function Content({ body, mimeType, raw, tree }: { body: Body; mimeType: string; raw: boolean; tree?: boolean }) {
+  const { text = '', base64, cut } = body;
+  const isTree = useMemo(() => tree && !cut && isJson(text), [text, tree]);
   const image = raw ? undefined : imageAddress(body, mimeType);
-  const isForm = !raw && mimeType.startsWith('application/x-www-form-urlencoded');
-  const isPartial = cut || (base64 && !image && bytes > MAX_BYTES);
+  if (image) return <Picture address={image} />;
+  if (!raw && mimeType.startsWith('multipart/form-data')) return <Multipart {...{ body, mimeType }} />;
+  if (base64) return <pre class="code hex">{hexDump(text)}</pre>;
+  if (!raw && mimeType.startsWith('application/x-www-form-urlencoded')) return <Fields fields={fieldsOf(text)} />;
+  if (isTree) return <JsonTree text={text} />;
+  return <Code text={text.slice(0, MAX_SHOWN_LENGTH)} cut={cut ?? text.length > MAX_SHOWN_LENGTH} raw={raw} />;
+}
+
+function Picture({ address }: { address: string }) {
+  const [size, setSize] = useState('');
+  const onLoad = ({ currentTarget: image }: { currentTarget: HTMLImageElement }) =>
+    setSize(`${image.naturalWidth} × ${image.naturalHeight}`);
+  return (
+    <>
+      <img class="preview checkered" src={address} alt={t('Preview of the image')} onLoad={onLoad} />
+      <p class="note">{size}</p>
+    </>
+  );
+}
+
+interface BodyProps {
+  row: RequestRow;
+  side: BodySide;
+  mimeType: string | undefined;
+  /** JSON is shown as a tree, which takes all of it. */
+  tree?: boolean;
+}
+
+export function BodyView({ row, side, mimeType = '', tree = false }: BodyProps) {
+  const { id } = row;
+  const [raw, setRaw] = useState(false);
+  const reveal = isRevealed(id);
+  const read = async () => (await request('requestBody', { id, side, reveal, whole: tree })) ?? {};
+  const { value: body, error } = useRequest<Body>(read, id, [reveal, row.state, row.idle, row.bytes].join());
+  if (!body) return error ? <p class="note">{error}</p> : null;
+  if (body.absent) return <p class="note">{t('The body is not available: {0}.', body.absent)}</p>;
+  if (!body.text)
+    return <p class="note">{row.state === 'pending' ? t('There is no response yet.') : t('There is no body.')}</p>;
+  const { text, base64, cut, bytes = 0 } = body;
+  const isParsed = !raw && (tree ? isJson(text, cut) : /^(image|multipart)\//.test(mimeType));
+  const isPartial = cut === true || (!isParsed && (base64 ? bytes > MAX_BYTES : text.length > MAX_SHOWN_LENGTH));
   return (
     <>
       <div class="body-bar">
         <span class="muted">
-          {[mimeType, sizeText(bytes), isPartial && t('only the start is shown')].filter(Boolean).join(' · ')}
+          {[mimeType.split(';')[0], sizeText(bytes), isPartial && t('only the start is shown')]
+            .filter(Boolean)
+            .join(' · ')}
         </span>
-        <IconButton icon="code" label={t('Show as sent')} pressed={raw} onClick={() => setRaw(!raw)} />
-        {!base64 && <IconButton icon="copy" label={t('Copy')} onClick={() => act('copy', { text })} />}
+        {!tree && <IconButton icon="code" label={t('Show as sent')} pressed={raw} onClick={() => setRaw(!raw)} />}
+        {!base64 && <IconButton icon="copy" label={t('Copy')} onClick={() => exportBody(id, side, 'copy')} />}
+        {!base64 && (
+          <IconButton icon="go-to-file" label={t('Open in Editor')} onClick={() => exportBody(id, side, 'open')} />
+        )}
+        <IconButton icon="save" label={t('Save As…')} onClick={() => exportBody(id, side, 'save')} />
       </div>
-      {image ? (
-        <img class="preview checkered" src={image} alt={t('Preview of the image')} />
-      ) : base64 ? (
-        <pre class="code hex">{hexDump(text)}</pre>
-      ) : isForm ? (
-        <Fields fields={[...new URLSearchParams(text)].slice(0, 500)} />
-      ) : (
-        <Code {...{ text, cut, raw }} />
-      )}
+      <Highlighted content={raw ? text : body}>
+        <Content {...{ body, mimeType, raw, tree }} />
+      </Highlighted>
     </>
   );
 }

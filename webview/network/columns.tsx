@@ -1,9 +1,15 @@
-import type { RequestRow } from '../../src/protocol/panels';
+import type { RequestRow } from '../../src/protocol/network-panel';
 import { Icon } from '../ui/controls';
+import { saved } from '../ui/host';
+import type { MenuItem } from '../ui/menu';
+import { RevealedRecord, withMasks } from '../ui/reveal';
 import { Source } from '../ui/stack';
 import type { Column } from '../ui/table';
-import { durationText, nameOf, sizeText, t } from '../ui/text';
-import { spans } from './requests';
+import { clockText, durationText, nameOf, sizeText, t } from '../ui/text';
+import { isStream } from './bursts';
+import { FIELDS, hostOf, isRunning } from './request-filter';
+import { urlOf } from './requests';
+import { Waterfall } from './timing';
 
 const ICONS: Record<string, string> = {
   document: 'browser',
@@ -18,38 +24,45 @@ const ICONS: Record<string, string> = {
   eventsource: 'radio-tower',
 };
 
-function Waterfall({ row: { id, time, durationMs = 0, waitMs = durationMs, state } }: { row: RequestRow }) {
-  const span = spans.value.findLast(({ firstId }) => firstId <= id);
-  if (!span) return null;
-  const share = (ms: number) => `${(100 * ms) / span.length}%`;
-  const label = t('Started at {0}', durationText(time - span.start));
-  return (
-    <div class="waterfall" role="img" aria-label={label} title={label}>
-      <span style={{ width: share(time - span.start) }} />
-      <span class="phase-wait" style={{ width: share(waitMs) }} />
-      {state === 'done' ? (
-        <span class="phase-receive" style={{ width: share(durationMs - waitMs) }} />
-      ) : (
-        <span class="phase-open" />
-      )}
-    </div>
-  );
-}
+const OPTIONAL = ['path', 'domain', 'protocol', 'address', 'priority', 'start'];
+/** The columns that the person switched on or off. */
+const chosen = saved<Record<string, boolean>>('columns', {});
+const isOn = (key: string) => chosen.value[key] ?? !OPTIONAL.includes(key);
 
-function Name({ row: { url, failed, resourceType, servedBy } }: { row: RequestRow }) {
+function Name({ row }: { row: RequestRow }) {
+  const { id, failed, resourceType, servedBy } = row;
   return (
-    <span class="request-name" title={url}>
+    <span class="request-name" title={urlOf(row)}>
       {failed ? <Icon name="error" label={t('Failed')} /> : <Icon name={ICONS[resourceType] ?? 'file'} />}
-      <span>{nameOf(url)}</span>
+      <span>
+        <RevealedRecord.Provider value={id}>{withMasks(nameOf(urlOf(row)))}</RevealedRecord.Provider>
+      </span>
       {servedBy === 'mock' && <span class="tag">{t('mock')}</span>}
     </span>
   );
 }
 
 const statusText = ({ outcome, status }: RequestRow) => (status && outcome.startsWith(`${status} `) ? status : outcome);
-const sizeOf = ({ servedBy, bytes }: RequestRow) => (servedBy === 'cache' ? t('(cache)') : sizeText(bytes));
 
-export const columns = (): Column<RequestRow>[] => [
+/** What went over the network, with headers and before decompression, or why nothing did. */
+export function transferText({ servedBy, transferBytes }: Pick<RequestRow, 'servedBy' | 'transferBytes'>): string {
+  if (servedBy) return { cache: t('(cache)'), mock: t('(mock)'), 'service worker': t('(worker)') }[servedBy];
+  return transferBytes === undefined ? '' : sizeText(transferBytes);
+}
+
+export const transferred = ({ servedBy, transferBytes = 0 }: RequestRow) => (servedBy ? 0 : transferBytes);
+
+function timeText(row: RequestRow): string {
+  if (isRunning(row)) return isStream(row) && row.state === 'open' ? t('open') : '…';
+  return row.durationMs === undefined ? '' : durationText(row.durationMs);
+}
+
+function textColumn(key: string, title: string, width: number, needs: number, textOf: (row: RequestRow) => string) {
+  const cell = (row: RequestRow) => <span title={textOf(row)}>{textOf(row)}</span>;
+  return { key, title, width, needs, sortBy: textOf, cell };
+}
+
+const allColumns = (): Column<RequestRow>[] => [
   {
     key: 'name',
     title: t('Name'),
@@ -58,54 +71,78 @@ export const columns = (): Column<RequestRow>[] => [
     sortBy: ({ url }) => nameOf(url),
     cell: (row) => <Name row={row} />,
   },
-  {
-    key: 'method',
-    title: t('Method'),
-    width: 62,
-    needs: 480,
-    sortBy: ({ method }) => method,
-    cell: ({ method }) => method,
-  },
+  textColumn('path', t('Path'), 150, 400, ({ url }) => url.replace(/^[a-z]+:\/\/[^/]*|\?.*/g, '')),
+  textColumn('method', t('Method'), 62, 400, ({ method }) => method),
   {
     key: 'status',
     title: t('Status'),
-    width: 64,
+    width: 60,
     needs: 210,
     sortBy: ({ status }) => status ?? 0,
     cell: (row) => <span title={row.outcome}>{statusText(row)}</span>,
   },
-  {
-    key: 'type',
-    title: t('Type'),
-    width: 80,
-    needs: 570,
-    sortBy: (row) => row.resourceType,
-    cell: (row) => row.resourceType,
-  },
+  textColumn('domain', t('Domain'), 110, 400, ({ url }) => hostOf(url)),
+  textColumn('protocol', t('Protocol'), 66, 400, ({ protocol = '' }) => protocol),
+  textColumn('address', t('Remote address'), 110, 400, ({ remoteAddress = '' }) => remoteAddress),
+  textColumn('type', t('Type'), 76, 650, ({ resourceType }) => resourceType),
   {
     key: 'initiator',
     title: t('Initiator'),
-    width: 112,
-    needs: 690,
+    width: 110,
+    needs: 760,
     cell: ({ id, hasStack }) => hasStack && <Source id={id} />,
   },
-  { key: 'size', title: t('Size'), width: 66, needs: 420, numeric: true, sortBy: ({ bytes }) => bytes, cell: sizeOf },
+  textColumn('priority', t('Priority'), 66, 400, (row) => FIELDS.priority?.(row)[0] ?? ''),
+  {
+    key: 'transferred',
+    title: t('Transferred'),
+    width: 86,
+    needs: 560,
+    numeric: true,
+    sortBy: transferred,
+    cell: transferText,
+  },
+  {
+    key: 'size',
+    title: t('Size'),
+    width: 64,
+    needs: 470,
+    numeric: true,
+    sortBy: ({ bytes }) => bytes,
+    cell: ({ bytes, messageCount }) => (messageCount ? t('{0} msg', messageCount) : sizeText(bytes)),
+  },
+  { ...textColumn('start', t('Start'), 92, 400, ({ time }) => clockText(time, true)), sortBy: ({ time }) => time },
   {
     key: 'time',
     title: t('Time'),
-    width: 64,
-    needs: 280,
+    width: 62,
+    needs: 270,
     numeric: true,
     sortBy: ({ durationMs }) => durationMs ?? Infinity,
-    cell: ({ durationMs }) => (durationMs === undefined ? '…' : durationText(durationMs)),
+    cell: timeText,
   },
   {
     key: 'waterfall',
     title: t('Waterfall'),
     width: 76,
-    needs: 350,
+    needs: 335,
     grows: true,
     sortBy: ({ time }) => time,
     cell: (row) => <Waterfall row={row} />,
   },
 ];
+
+/** One that was switched on by hand stays in a narrow panel, which then scrolls. Beside a detail there is no room. */
+export const columns = () =>
+  allColumns()
+    .filter(({ key }) => isOn(key))
+    .map((column) => (chosen.value[column.key] ? { ...column, needs: Math.min(column.needs ?? 0, 335) } : column));
+
+export const columnMenu = (): MenuItem[] =>
+  allColumns()
+    .slice(1)
+    .map(({ key, title }) => ({
+      label: title,
+      checked: isOn(key),
+      run: () => (chosen.value = { ...chosen.value, [key]: !isOn(key) }),
+    }));

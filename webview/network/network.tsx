@@ -1,95 +1,49 @@
 import { signal } from '@preact/signals';
-import type { RequestRow } from '../../src/protocol/panels';
-import {
-  Chip,
-  Dropped,
-  Empty,
-  FilterBox,
-  Icon,
-  IconButton,
-  ListButtons,
-  NoMatches,
-  NoPage,
-  Toggle,
-} from '../ui/controls';
+import type { RequestRow } from '../../src/protocol/network-panel';
+import { Dropped, Empty, Icon, IconButton, NoMatches, NoPage } from '../ui/controls';
 import { act, onEvent, saved } from '../ui/host';
 import { openMenu } from '../ui/menu';
 import { indexFor } from '../ui/sorted';
 import { Split } from '../ui/split';
-import { TabPicker, tab, tabId, watchTab } from '../ui/tab-picker';
+import { tab, watchTab } from '../ui/tab-picker';
 import { Table, type TableLayout } from '../ui/table';
-import { classes, countText, nameOf, sizeText, t } from '../ui/text';
+import { classes, countText, durationText, nameOf, sizeText, t } from '../ui/text';
 import { requestMenu } from './actions';
-import { columns } from './columns';
-import { RequestView, mocking } from './detail';
+import { columns, transferred } from './columns';
+import { RequestView } from './detail';
+import { FormView, openForm, openMockForm } from './forms';
+import { RealValuesOffer } from './hand-over';
 import {
-  OTHER,
-  TYPE_CHIPS,
+  burstOf,
   chosenStatus,
   chosenTypes,
-  filter,
+  conditions,
   matching,
   mocks,
-  onlyThisPage,
+  ofThisPage,
   present,
   query,
   requests,
-  spans,
+  searchState,
+  startSearching,
 } from './requests';
 import { serverChanges } from './server';
+import { Toolbar } from './toolbar';
 
 const layout = saved<TableLayout>('requests', { widths: {} });
 const selected = signal<number | undefined>(undefined);
 const detailOpen = signal(false);
 
-function Toolbar() {
-  const statuses = [
-    ['', t('Any status')],
-    ['failed', t('Failed')],
-    ['pending', t('Pending')],
-    ['mock', t('Mocked')],
-    ...['2', '3', '4', '5'].map((digit) => [digit, `${digit}xx`]),
-  ];
-  return (
-    <div class="toolbar">
-      <ListButtons rows={requests} />
-      <TabPicker />
-      <FilterBox query={query} problem={filter.value.problem} />
-      <select
-        aria-label={t('Status')}
-        value={chosenStatus.value}
-        onChange={(event) => (chosenStatus.value = event.currentTarget.value)}
-      >
-        {statuses.map(([value, label]) => (
-          <option value={value}>{label}</option>
-        ))}
-      </select>
-      <div class="chips">
-        <Toggle state={onlyThisPage} icon="window" label={t('Only since the last page load')} />
-        <IconButton
-          icon="export"
-          label={t('Export…')}
-          onClick={() => act('command', { name: 'export', tabId: tabId.value })}
-        />
-      </div>
-      <div class="chips">
-        {Object.keys(TYPE_CHIPS).map((chip) => (
-          <Chip chosen={chosenTypes} value={chip} label={chip} />
-        ))}
-        <Chip chosen={chosenTypes} value={OTHER} label={t('Other')} />
-      </div>
-    </div>
-  );
-}
-
 function Mocks() {
   if (mocks.value.length === 0) return null;
   return (
     <ul class="mocks" aria-label={t('Mocks')}>
-      {mocks.value.map(({ id, pattern, answer }) => (
-        <li key={id} title={pattern}>
+      {mocks.value.map(({ id, pattern, method = '', answer, editable }) => (
+        <li key={id} title={`${method} ${pattern}`.trim()}>
           <Icon name={answer ? 'beaker' : 'circle-slash'} />
-          <span>{nameOf(pattern)}</span>→ {answer ?? t('blocked')}
+          <span>{/^re:|\*/.test(pattern) ? pattern.replace(/^[a-z]+:\/\//, '') : nameOf(pattern)}</span>→{' '}
+          {answer ?? t('blocked')}
+          {editable && <IconButton icon="edit" label={t('Edit Mock')} onClick={() => openMockForm({ rule: id })} />}
           <IconButton icon="close" label={t('Remove Mock')} onClick={() => act('removeMock', { id })} />
         </li>
       ))}
@@ -98,59 +52,82 @@ function Mocks() {
 }
 
 function Summary() {
-  const [shown, all] = [matching.value, present.value];
+  const [shown, all, { waiting, unread }] = [matching.value, present.value, searchState.value];
   const failed = shown.filter((row) => row.failed).length;
-  const count =
-    shown.length === all.length ? countText(all.length) : `${countText(shown.length)} / ${countText(all.length)}`;
+  const total = (amountOf: (row: RequestRow) => number, format: (amount: number) => string) =>
+    (shown === all ? [all] : [shown, all])
+      .map((rows) => format(rows.reduce((sum, row) => sum + amountOf(row), 0)))
+      .join(' / ');
+  const { domContentLoadedMs, loadMs } = ofThisPage.value.find((row) => row.domContentLoadedMs && !row.nested) ?? {};
   return (
-    <div class="summary">
-      <span>{t('Requests: {0}', count)}</span>
+    <div class="summary network-summary">
+      <span>
+        {t(
+          'Requests: {0}',
+          total(() => 1, countText),
+        )}
+      </span>
+      {waiting > 0 && <span role="status">{t('Searching {0} more…', countText(waiting))}</span>}
+      {unread > 0 && <span class="error-text">{t('Bodies that could not be searched: {0}', countText(unread))}</span>}
       {failed > 0 && <span class="error-text">{t('Failed: {0}', countText(failed))}</span>}
-      <span>{sizeText(shown.reduce((sum, row) => sum + row.bytes, 0))}</span>
+      <span>{t('{0} transferred', total(transferred, sizeText))}</span>
+      <span>
+        {t(
+          '{0} decoded',
+          total(({ bytes }) => bytes, sizeText),
+        )}
+      </span>
+      {domContentLoadedMs && <span>DOMContentLoaded: {durationText(domContentLoadedMs)}</span>}
+      {loadMs && <span>load: {durationText(loadMs)}</span>}
     </div>
   );
 }
 
 function select({ id }: RequestRow, by: 'mouse' | 'keyboard'): void {
   selected.value = id;
-  if (by === 'mouse') detailOpen.value = true;
+  if (by === 'mouse') [detailOpen.value, openForm.value] = [true, undefined];
 }
 
 function onKey({ key }: KeyboardEvent): boolean {
   if (key !== 'Enter' && key !== 'Escape') return false;
-  detailOpen.value = key === 'Enter';
+  [detailOpen.value, openForm.value] = [key === 'Enter', undefined];
   return true;
 }
 
-function onMenu(row: RequestRow, at: { x: number; y: number }): void {
-  const onMock = () => ([detailOpen.value, mocking.value] = [true, row.id]);
-  openMenu(requestMenu(row, onMock), at);
+const onMenu = (row: RequestRow, at: { x: number; y: number }) => openMenu(requestMenu(row), at);
+
+function rowClass({ id, failed }: RequestRow): string {
+  const burst = burstOf(id);
+  const startsPage = burst?.id === id && burst.isPageLoad && id !== requests.all.value[0]?.id;
+  return classes(failed && 'error', startsPage && 'page-start');
 }
 
-const rowClass = ({ id, failed }: RequestRow) =>
-  classes(failed && 'error', spans.value.some(({ firstId }, page) => page > 0 && firstId === id) && 'page-start');
-
-function List() {
-  if (!tab.value)
-    return <NoPage icon="arrow-swap" about={t('Requests appear here, with their headers, bodies and timing.')} />;
+function List({ width }: { width: number }) {
   if (present.value.length === 0) return <Empty icon="arrow-swap" title={t('There are no requests yet.')} />;
   if (matching.value.length === 0) {
+    if (searchState.value.waiting) return <Empty icon="loading codicon-modifier-spin" title={t('Searching')} />;
     const reset = () => ([query.value, chosenTypes.value, chosenStatus.value] = ['', [], '']);
     return <NoMatches hidden={present.value.length} onReset={reset} />;
   }
-  const row = present.value[indexFor(present.value, selected.value ?? 0)];
   const table = { label: t('Network'), columns: columns(), rows: matching.value, selected: selected.value };
+  return <Table {...table} onSelect={select} {...{ layout, width, onKey, onMenu, rowClass }} />;
+}
+
+function Content() {
+  if (!tab.value)
+    return <NoPage icon="arrow-swap" about={t('Requests appear here, with their headers, bodies and timing.')} />;
+  const row = present.value[indexFor(present.value, selected.value ?? 0)];
+  const detail = openForm.value ? (
+    <FormView form={openForm.value} />
+  ) : (
+    detailOpen.value &&
+    row &&
+    row.id === selected.value && <RequestView row={row} onClose={() => (detailOpen.value = false)} />
+  );
   return (
     <>
-      <Split
-        list={(width) => <Table {...table} onSelect={select} {...{ layout, width, onKey, onMenu, rowClass }} />}
-        detail={
-          detailOpen.value &&
-          row &&
-          row.id === selected.value && <RequestView row={row} onClose={() => (detailOpen.value = false)} />
-        }
-      />
-      <Summary />
+      <Split list={(width) => <List width={width} />} detail={detail} />
+      {present.value.length > 0 && <Summary />}
     </>
   );
 }
@@ -158,14 +135,20 @@ function List() {
 export function startNetwork() {
   onEvent('servers', () => serverChanges.value++);
   onEvent('mocks', (list) => (mocks.value = list));
-  watchTab(() => requests.reset());
+  onEvent('conditions', (now) => (conditions.value = now));
+  watchTab(() => {
+    requests.reset();
+    openForm.value = undefined;
+  });
   requests.start();
+  startSearching();
   return () => (
     <>
       <Toolbar />
       <Mocks />
       <Dropped rows={requests} />
-      <List />
+      <Content />
+      <RealValuesOffer />
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals';
-import type { RequestRow, ServerEntry } from '../../src/protocol/panels';
+import type { RequestRow } from '../../src/protocol/network-panel';
+import type { ServerEntry } from '../../src/protocol/panels';
 import { Value } from '../console/value';
 import { Button, Icon, ServerTag } from '../ui/controls';
 import { act, request } from '../ui/host';

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { indentJson, isJson } from './json';
+import { indentJson, isJson } from '../../src/protocol/json';
 import { withMasks } from './reveal';
 
 /** Beyond this, colour would cost more elements than it is worth. */

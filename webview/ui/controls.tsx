@@ -70,7 +70,15 @@ export function Chip(props: { chosen: Signal<string[]>; value: string; label: st
   );
 }
 
-export function FilterBox({ query, problem }: { query: Signal<string>; problem?: string }) {
+export function FilterBox({
+  query,
+  problem,
+  placeholder,
+}: {
+  query: Signal<string>;
+  problem?: string;
+  placeholder?: string;
+}) {
   return (
     <div class="filter">
       <input
@@ -78,7 +86,7 @@ export function FilterBox({ query, problem }: { query: Signal<string>; problem?:
         value={query.value}
         aria-label={t('Filter')}
         aria-invalid={Boolean(problem)}
-        placeholder={t('Filter: text, -text, /pattern/')}
+        placeholder={placeholder ?? t('Filter: text, -text, /pattern/')}
         spellcheck={false}
         onInput={(event) => (query.value = event.currentTarget.value)}
         onKeyDown={(event) => event.key === 'Escape' && (query.value = '')}

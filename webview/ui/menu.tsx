@@ -7,6 +7,10 @@ export interface MenuItem {
   disabled?: boolean;
   /** It has the focus when the menu opens. */
   current?: boolean;
+  /** For an item that switches something on and off. */
+  checked?: boolean;
+  /** A line goes above it. */
+  startsGroup?: boolean;
 }
 
 interface OpenMenu {
@@ -65,7 +69,9 @@ export function Menu() {
         {menu.items.map((item) => (
           <button
             type="button"
-            role="menuitem"
+            role={item.checked === undefined ? 'menuitem' : 'menuitemcheckbox'}
+            aria-checked={item.checked}
+            data-starts-group={item.startsGroup}
             disabled={item.disabled}
             data-current={item.current || undefined}
             onClick={() => choose(item)}

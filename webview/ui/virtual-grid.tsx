@@ -23,6 +23,8 @@ export interface GridProps<Row> {
   header?: ComponentChildren;
   /** Stay at the newest row until the user scrolls away from it. */
   follows?: boolean;
+  /** For a second list in one panel, whose rows may have the same ids. */
+  rowIdPrefix?: string;
   style?: Record<string, string>;
 }
 
@@ -30,7 +32,7 @@ const isAtEnd = ({ scrollTop, scrollHeight, clientHeight }: Element) => scrollHe
 
 /** A list that draws only the rows in view, and works by keyboard. */
 export function VirtualGrid<Row extends { id: number }>(props: GridProps<Row>) {
-  const { label, rows, selected, onSelect, header, follows = true } = props;
+  const { label, rows, selected, onSelect, header, follows = true, rowIdPrefix = 'row' } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const position = useRef({ atEnd: true, top: 0 });
   /** The rows at the user's last interaction. A row that expands then must not trigger auto-scroll. */
@@ -100,7 +102,7 @@ export function VirtualGrid<Row extends { id: number }>(props: GridProps<Row>) {
 
   function onContextMenu(event: MouseEvent): void {
     // The menu key sends its event to the list, not to a row.
-    const element = (event.target as Element).closest('.row') ?? document.getElementById(`row-${selected}`);
+    const element = (event.target as Element).closest('.row') ?? document.getElementById(`${rowIdPrefix}-${selected}`);
     const row = rows[Number(element?.getAttribute('data-index') ?? -1)];
     if (!props.onMenu || !element || !row) return;
     event.preventDefault();
@@ -126,7 +128,7 @@ export function VirtualGrid<Row extends { id: number }>(props: GridProps<Row>) {
       tabIndex={0}
       aria-label={label}
       aria-rowcount={rows.length + (header ? 1 : 0)}
-      aria-activedescendant={items.some(({ key }) => key === selected) ? `row-${selected}` : undefined}
+      aria-activedescendant={items.some(({ key }) => key === selected) ? `${rowIdPrefix}-${selected}` : undefined}
       onScroll={(event) => noteScroll(event.currentTarget)}
       onKeyDown={onKeyDown}
       onClickCapture={() => (touched.current = rows)}
@@ -141,7 +143,7 @@ export function VirtualGrid<Row extends { id: number }>(props: GridProps<Row>) {
               <div
                 key={row.id}
                 ref={virtualizer.measureElement}
-                id={`row-${row.id}`}
+                id={`${rowIdPrefix}-${row.id}`}
                 class={classes('row', props.rowClass?.(row))}
                 style={{ top: `${start - offset}px` }}
                 role="row"

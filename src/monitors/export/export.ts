@@ -1,4 +1,6 @@
+import { ToolError } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
+import type { Masker } from '../../base/secrets';
 import type { MessageRecord, MonitorRecord, ObservationRecord, RequestRecord } from '../../protocol/monitor';
 import { foldedStack, positionOf, topFrame } from '../../sources/stack';
 import type { Monitors } from '../monitors';
@@ -6,7 +8,7 @@ import { toCsv } from './csv';
 import { toHar } from './har';
 import { toHtml } from './html';
 import { toJson } from './json';
-import type { Report, ReportRequest } from './report';
+import type { LeftOut, Report, ReportRequest } from './report';
 
 export const EXPORT_FORMATS = ['json', 'har', 'csv', 'html'] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
@@ -19,9 +21,11 @@ export interface Chosen {
   network?: RequestRecord[];
   observations: ObservationRecord[];
   dropped: Record<string, number>;
+  leftOut?: LeftOut;
 }
 
 const WRITERS = { json: toJson, har: toHar, csv: toCsv, html: toHtml };
+const MAX_IN_MEMORY_BYTES = 250e6;
 const BATCH_SIZE = { stacks: 200, bodies: 8 };
 /** For the whole export, not for each record: a blocked page would time out on every one. */
 const DETAIL_TIMEOUT_MS = 4000;
@@ -42,9 +46,9 @@ async function* inBatches<T, R>(
   }
 }
 
-async function reportOf(monitors: Monitors, chosen: Chosen, signal: AbortSignal): Promise<Report> {
-  const { bodies, environment } = monitors;
-  const mask = <T>(data: T) => environment.secrets.mask(data);
+async function reportOf(monitors: Monitors, chosen: Chosen, signal: AbortSignal, masker: Masker): Promise<Report> {
+  const { bodies } = monitors;
+  const mask = <T>(data: T) => masker.mask(data);
   async function placed<T extends MonitorRecord>(records: T[] | undefined) {
     const place = async (record: T, ms: number) => {
       const frames = await monitors.resolve(record, ms);
@@ -70,6 +74,7 @@ async function reportOf(monitors: Monitors, chosen: Chosen, signal: AbortSignal)
     url: mask(chosen.url),
     time: Date.now(),
     dropped: chosen.dropped,
+    leftOut: chosen.leftOut,
     errors: await placed(chosen.errors),
     console: await placed(chosen.console),
     network,
@@ -86,5 +91,31 @@ export async function writeExport(
   file: string,
   signal: AbortSignal,
 ) {
-  await writeFileAtomic(file, WRITERS[format](await reportOf(monitors, chosen, signal)));
+  await writeFileAtomic(file, WRITERS[format](await reportOf(monitors, chosen, signal, monitors.environment.secrets)));
+}
+
+/** The same file in memory, and how many of the requests in it lack a body that they had. */
+export async function exportBytes(
+  monitors: Monitors,
+  chosen: Chosen,
+  format: ExportFormat,
+  signal: AbortSignal,
+  masker: Masker,
+): Promise<{ bytes: Buffer; missingBodies: number }> {
+  const report = await reportOf(monitors, chosen, signal, masker);
+  let [size, missingBodies] = [0, 0];
+  async function* withBodies() {
+    for await (const request of report.withBodies()) {
+      if (request.requestBody?.absent ?? request.responseBody?.absent) missingBodies++;
+      yield request;
+    }
+  }
+  const parts: Buffer[] = [];
+  for await (const text of WRITERS[format]({ ...report, withBodies })) {
+    parts.push(Buffer.from(text));
+    size += parts.at(-1)?.length ?? 0;
+    if (size > MAX_IN_MEMORY_BYTES)
+      throw new ToolError('E_FILE', 'The export would be larger than 250 MB', 'Filter the list to fewer rows.');
+  }
+  return { bytes: Buffer.concat(parts), missingBodies };
 }

@@ -2,7 +2,7 @@ import type { Entry } from 'har-format';
 import { PRODUCT_NAME, productVersion } from '../../base/product';
 import type { Headers } from '../../protocol/monitor';
 import { round } from '../../network/request-fields';
-import { isoTime, jsonEndingInList, type Report, type ReportRequest } from './report';
+import { isoTime, jsonEndingInList, leftOutText, type Report, type ReportRequest } from './report';
 
 const HTTP_VERSIONS: Record<string, string> = { h2: 'HTTP/2', h3: 'HTTP/3' };
 
@@ -83,6 +83,7 @@ function entryOf(request: ReportRequest): Entry {
     // Chrome's DevTools reads these.
     ...({
       _resourceType: request.resourceType,
+      _priority: request.priority,
       _source: request.location,
       _webSocketMessages:
         request.resourceType === 'websocket'
@@ -107,7 +108,11 @@ function entryOf(request: ReportRequest): Entry {
 }
 
 export async function* toHar(report: Report): AsyncGenerator<string> {
-  const head = { version: '1.2', creator: { name: PRODUCT_NAME, version: productVersion() } };
+  const head = {
+    version: '1.2',
+    creator: { name: PRODUCT_NAME, version: productVersion() },
+    comment: leftOutText(report),
+  };
   yield '{"log": ';
   yield* jsonEndingInList(head, 'entries', report.withBodies(), entryOf);
   yield '}\n';

@@ -1,7 +1,7 @@
 import { clip } from '../../base/text';
 import type { Body, Headers } from '../../protocol/monitor';
 import { outcomeOf } from '../../network/request-fields';
-import { isoTime, type Report, type ReportMessage, type ReportRequest } from './report';
+import { isoTime, leftOutText, type Report, type ReportMessage, type ReportRequest } from './report';
 
 const MAX_BODY_LENGTH = 20_000;
 /** A pause longer than this is shortened in the waterfall, which would otherwise be all gaps. */
@@ -94,7 +94,7 @@ export async function* toHtml(report: Report): AsyncGenerator<string> {
   yield `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Web Debug report</title><style>${STYLE}</style>
-<h1>${escape(report.url)}</h1><p class="note">Exported ${isoTime(report.time)}. Times are UTC.</p>\n`;
+<h1>${escape(report.url)}</h1><p class="note">Exported ${isoTime(report.time)}. Times are UTC. ${leftOutText(report) ?? ''}</p>\n`;
   const messageTable = (title: string, messages: ReportMessage[] | undefined, lost?: number) =>
     messages
       ? `${tableStart(title, messages.length, lost, ['#', 'Time', 'Kind', 'Message'])}${messages.map(messageRow).join('')}</table>`

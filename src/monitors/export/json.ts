@@ -17,6 +17,7 @@ export async function* toJson(report: Report): AsyncGenerator<string> {
     url: report.url,
     time: isoTime(report.time),
     dropped: report.dropped,
+    left_out: report.leftOut,
     errors: report.errors?.map(plain),
     console: report.console?.map(plain),
     performance: observed('performance'),

@@ -13,6 +13,17 @@ export type ReportMessage = Omit<MessageRecord, 'stack' | 'revision'> & Placed;
 export type ReportRequest = Omit<RequestRecord, 'stack' | 'revision'> &
   Placed & { requestBody?: Body; responseBody?: Body; messages?: StreamMessage[] };
 
+/** How many rows of a panel are not in its export. */
+export interface LeftOut {
+  filtered: number;
+  cleared: number;
+}
+
+export function leftOutText({ leftOut }: Report): string | undefined {
+  if (!leftOut || leftOut.filtered + leftOut.cleared === 0) return undefined;
+  return `Left out: ${leftOut.filtered} hidden by the panel's filters, and ${leftOut.cleared} cleared from it.`;
+}
+
 /** What an export holds. Everything in it is masked already, so that no format can leak a secret. */
 export interface Report {
   url: string;
@@ -23,6 +34,7 @@ export interface Report {
   observations: Omit<ObservationRecord, 'stack' | 'revision'>[];
   /** How many records of each monitor the buffers had evicted. */
   dropped: Record<string, number>;
+  leftOut?: LeftOut;
   /** The requests with their bodies, a few in memory at a time. */
   withBodies(): AsyncIterable<ReportRequest>;
 }

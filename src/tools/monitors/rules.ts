@@ -84,6 +84,8 @@ export async function changeRules(args: MonitorArguments, context: ToolContext):
     recorded?.containsCode &&
       url === undefined &&
       "It serves the page's recorded code too, so edits will not show. A url such as /api/* narrows it.",
+    JSON.stringify(response ?? '').includes(MASK) &&
+      `Its response holds ${MASK}, and the page will get that text, not the secret. Put a made-up value there.`,
     recorded?.containsMasks &&
       `Its bodies hold ${MASK} in place of secrets, and the page will get that. An export under --show-secrets has them.`,
   ].filter((warning) => typeof warning === 'string');

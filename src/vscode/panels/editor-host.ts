@@ -8,6 +8,7 @@ import { askChat } from '../host/chat';
 import { copyText } from '../host/clipboard';
 import { chooseFile, openSource } from '../host/files';
 import { withoutLinks } from '../host/notifications';
+import { showReadOnly } from './read-only-text';
 import type { Panels } from './panels';
 
 /** What the panels' backends get from the editor. */
@@ -25,10 +26,7 @@ export function editorHost(
     async openSource(place, options) {
       await openSource(place, { ...options, viewColumn: panels.columnForCode() });
     },
-    async openText({ text, language }) {
-      const document = await vscode.workspace.openTextDocument({ content: text, language });
-      await vscode.window.showTextDocument(document, { viewColumn: panels.columnForCode() });
-    },
+    openText: (shown) => showReadOnly(shown, panels.columnForCode()),
     async saveFile(suggestion, content) {
       const { name, ext } = path.parse(suggestion);
       const file = await chooseFile(name, ext.slice(1));

@@ -121,7 +121,7 @@ export function networkPanel() {
     await expect.poll(clipboard).toMatch(/^await fetch/);
     await run(await clipboard());
     expect(bodies).toEqual([body, body, body]);
-    await choose(panel, 'echo', 'Copy as cURL');
+    await choose(panel, 'echo', 'Copy as cURL (bash)');
     await expect.poll(clipboard).toMatch(/^curl .*\/echo'[^]*--data-raw/);
   });
 
@@ -133,12 +133,11 @@ export function networkPanel() {
       return run(`document.querySelector('${selector}').textContent`);
     };
     await choose(panel, 'recommendations', 'Mock Response…');
-    await panel.locator('.mock-form').getByLabel('Status').fill('200');
+    await panel.locator('.request-form').getByLabel('Status').fill('200');
     await panel.getByLabel('Body').fill('[{"name": "Mocked grinder"}]');
     await button(panel, 'Answer with This').click();
     await textsOf(panel, '.mocks li').toEqual([expect.stringMatching(/recommendations.*200/)]);
     expect(await text('#recommendations')).toContain('Mocked grinder');
-    await button(panel, 'Close').click();
     await textsOf(row(panel, 'recommendations'), '.tag').toEqual(['mock']);
 
     await choose(panel, 'account', 'Block URL');
@@ -155,9 +154,9 @@ export function networkPanel() {
     await editor.command('workbench.action.closeSidebar');
   });
 
-  test('Export… writes a HAR file', async () => {
+  test('the Export… command writes a HAR file', async () => {
     await openDemo();
-    await button(await showPanel('network'), 'Export…').click();
+    await editor.palette('Web Debug: Export');
     await editor.page.locator('.quick-input-list').getByText('HAR', { exact: true }).click();
     await editor.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
     const file = path.join(editor.workspace, 'web-debug.har');

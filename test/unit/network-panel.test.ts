@@ -1,0 +1,190 @@
+import { execFile, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { asCmdCurl, asCurl, asPowerShellCurl } from '../../src/panels/copy-request';
+import { cmdWord } from '../../src/panels/shell-quoting';
+import { burstsOf } from '../../webview/network/bursts';
+import { FILTER_KEYS, parseRequestFilter } from '../../webview/network/request-filter';
+import { temporaryFolder } from '../support/offline';
+import { startSite } from '../support/site';
+
+const check = (property) => fc.assert(property, { seed: 18, numRuns: 300 });
+const has = (program) => spawnSync(program, ['--version']).status === 0;
+const textOf = (characters) => fc.string({ unit: fc.constantFrom(...characters, '%PATH%', '%PATH:a=b%', '$(x)') });
+const ASCII = `'"\\$\`!;&|(){}<>@*?~#%^=, a-`;
+const ANY = `${ASCII}\n\r\t\x1b\x1a\u2028\u202e‘’“”é😀`;
+
+describe('a copied command sends the same request', () => {
+  const requestsOf = (characters, bodies) =>
+    fc.record({
+      method: fc.constantFrom('POST', 'PUT'),
+      query: textOf(ASCII).map((text) => new URL(`http://a/?q${text.replaceAll('#', '')}`).search),
+      note: textOf(ASCII).map((text) => text.trim()),
+      bytes: fc.oneof(
+        ...bodies,
+        textOf(characters).map((text) => Buffer.from(text)),
+      ),
+    });
+  const binary = fc.uint8Array().map((bytes) => Buffer.from([0, ...bytes]));
+  const long = { method: 'POST', query: '?long', note: '', bytes: Buffer.from('"é\n'.repeat(50_000)) };
+  const mixed = [...fc.sample(requestsOf(ANY, [binary]), { seed: 18, numRuns: 40 }), long];
+
+  async function expectSame(requests, commandOf, file, program, ...flags) {
+    const seen = [];
+    const site = await startSite({
+      '/a': async (request, response) => {
+        const { method, url, headers } = request;
+        const bytes = Buffer.concat(await request.toArray());
+        seen.push({ method, query: url.slice(2), note: headers['x-note'], bytes, type: headers['content-type'] });
+        response.end();
+      },
+    });
+    const commands = requests.map(({ method, query, note, bytes }) => {
+      const body = bytes.includes(0) ? { text: bytes.toString('base64'), base64: true } : { text: bytes.toString() };
+      return commandOf({ method, url: site.url(`/a${query}`), requestHeaders: { 'x-note': note } }, body);
+    });
+    expect(commands.join('')).not.toMatch(/[^\P{Cc}\n]|[\p{Cf}\p{Zl}]/u);
+    const cwd = temporaryFolder();
+    fs.writeFileSync(path.join(cwd, file), commands.join('\n'));
+    const env = { PATH: process.env.PATH, HOME: cwd, POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' };
+    await promisify(execFile)(program, [...flags, file], { cwd, env }).finally(() => site.close());
+    fs.rmSync(cwd, { recursive: true });
+    expect(seen).toEqual(requests);
+  }
+
+  test.skipIf(!has('bash') || !has('curl'))('in bash', () => expectSame(mixed, asCurl, 'send.sh', 'bash'), 60_000);
+
+  test.skipIf(!has('pwsh') || !has('curl'))(
+    'in PowerShell, passing arguments as version 5 does',
+    () => {
+      const legacy = (...args) => `$PSNativeCommandArgumentPassing = 'Legacy'\n${asPowerShellCurl(...args)}`;
+      return expectSame(mixed, legacy, 'send.ps1', 'pwsh', '-NoProfile', '-File');
+    },
+    60_000,
+  );
+
+  /** By the documented rules of a cmd prompt, then of the C runtime. */
+  function readByCmd(line) {
+    for (const [, name] of line.matchAll(/%(?=([^%]+)%)/g)) expect(name).toMatch(/^\^/);
+    expect(line.replace(/\^./g, '')).not.toMatch(/["&|<>()^]/);
+    const [, inside] = /^"((?:[^"\\]|\\.)*)"$/.exec(line.replace(/\^(.)/g, '$1'));
+    return inside.replace(/(\\*)("|$)/g, (_all, slashes, quote) => slashes.slice(0, slashes.length >> 1) + quote);
+  }
+
+  test('a word for cmd expands no variable, runs nothing, and reads back unchanged', () =>
+    check(fc.property(textOf(ASCII), (text) => readByCmd(cmdWord(text)) === text)));
+
+  test.each([{ text: 'a\nb' }, { text: '＂' }, { text: 'AA==', base64: true }, { text: 'x'.repeat(9000) }])(
+    'what cmd cannot carry is refused (%#)',
+    (body) => expect(asCmdCurl({ method: 'POST', url: 'http://a/', requestHeaders: {} }, body)).toBeUndefined(),
+  );
+});
+
+describe("the Network panel's filter", () => {
+  const ROW = {
+    method: 'POST',
+    url: 'https://api.shop.test:8443/cart/items?token=[masked]',
+    realUrl: 'https://api.shop.test:8443/cart/items?token=abc123',
+    status: 404,
+    outcome: '404 Not Found',
+    failed: true,
+    state: 'done',
+    resourceType: 'fetch',
+    mimeType: 'application/json',
+    priority: 'VeryHigh',
+    transferBytes: 1500,
+    bytes: 9000,
+    durationMs: 250,
+  };
+  const TERMS = {
+    CART: true,
+    abc123: true,
+    '"not found"': true,
+    '/cart/items': true,
+    '/4\\d\\d not/': true,
+    '/d\\]$/': true,
+    'method:post': true,
+    'METHOD:get,post': true,
+    'method:pos': false,
+    'status-code:404': true,
+    'status-code:4xx': true,
+    'status-code:40': false,
+    'domain:*.shop.test': true,
+    'domain:api.shop.test:8443': true,
+    'domain:shop.test': false,
+    'mime-type:application/*': true,
+    'resource-type:xhr': false,
+    'scheme:https': true,
+    'priority:highest': true,
+    'url:found': false,
+    'larger-than:1k': true,
+    'larger-than:2k': false,
+    'slower-than:0.3s': false,
+    'is:failed': true,
+    'is:running': false,
+    'https://api.shop': true,
+    'constructor:x': false,
+  };
+  const matches = (query) => parseRequestFilter(query).matches(ROW);
+
+  test.each(Object.entries(TERMS))('%s gives %s', (term, expected) => expect(matches(term)).toBe(expected));
+
+  test('terms combine with "and" in any order, and a minus inverts one', () =>
+    check(
+      fc.property(
+        fc.array(fc.tuple(fc.constantFrom(...Object.keys(TERMS)), fc.boolean()), { maxLength: 4 }),
+        (terms) => {
+          const query = terms.map(([term, negated]) => (negated ? `-${term}` : term)).join(' ');
+          expect(matches(query), query).toBe(terms.every(([term, negated]) => TERMS[term] !== negated));
+        },
+      ),
+    ));
+
+  test('whatever is typed is answered', () => {
+    const pieces = fc.constantFrom(...FILTER_KEYS.map((key) => `${key}:`), ...'"/-*,( \\a1', '__proto__');
+    check(fc.property(fc.string({ unit: pieces }), (query) => typeof matches(query) === 'boolean'));
+  });
+
+  test('a term that is unfinished or wrong hides nothing', () => {
+    expect(['method:', '-body:', 'is:nope', '/(/', 'larger-than:big'].map(matches)).not.toContain(false);
+    expect(parseRequestFilter('is:nope').problem).toEqual({
+      term: 'is:nope',
+      reason: expect.stringContaining('running'),
+    });
+  });
+
+  test('searches are left to the host', () =>
+    expect(parseRequestFilter('body:"a b" -header:/^x-/ word', true).searches).toMatchObject([
+      { field: 'body', text: 'a b', isPattern: false, negated: false },
+      { field: 'header', text: '^x-', isPattern: true, negated: true },
+      { field: 'anywhere', text: 'word' },
+    ]));
+});
+
+describe('the waterfall', () => {
+  const rowsOf = (...spans) =>
+    spans.map(([time, durationMs, resourceType = 'fetch'], id) => ({ id, time, durationMs, resourceType }));
+  const LOAD = [
+    [0, 100],
+    [90, 50],
+    [150, 50],
+  ];
+
+  test.each([
+    ['a late request', [[60_000, 10]], [200, 200]],
+    ['an open socket', [[160, 90_000, 'websocket']], [200]],
+    [
+      'a long poll',
+      [
+        [160, 30_000],
+        [30_200, 10],
+      ],
+      [3160, 3160],
+    ],
+  ])('is not squeezed by %s', (_name, later, lengths) =>
+    expect(burstsOf(rowsOf(...LOAD, ...later)).map(({ length }) => length)).toEqual(lengths),
+  );
+});
