@@ -38,7 +38,7 @@ module.exports = {
       ),
     ),
     onlyImporter('vscode', 'vscode'),
-    onlyImporter('mcp', '@modelcontextprotocol/sdk'),
+    onlyImporter('mcp', '@modelcontextprotocol'),
     onlyImporter('cdp', 'chrome-remote-interface'),
     forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
     // In the hosts, type-only imports count too: a part is given what it needs, and never names what builds it.

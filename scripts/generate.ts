@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { recipeTools } from '../src/recipes';
 import { registry } from '../src/runtime/registry';
+import { SKILL_FILE, chatFiles } from './manifest/agent';
 import { manifestFields } from './manifest/contributions';
 import { reference } from './manifest/reference';
 import { ManifestStrings } from './manifest/strings';
@@ -17,6 +18,7 @@ const files = {
   'package.nls.json': json(strings.english),
   'package.nls.zh-cn.json': json(strings.chinese()),
   'docs/tools.md': reference(tools),
+  ...chatFiles(tools, read(SKILL_FILE)),
 };
 
 const stale = Object.entries(files).filter(([file, content]) => read(file) !== content);

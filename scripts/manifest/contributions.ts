@@ -16,6 +16,7 @@ import {
   type CommandInfo,
   type CommandName,
 } from '../../src/vscode/ids';
+import { chatContributions } from './agent';
 import { configuration } from './settings';
 import type { ManifestStrings } from './strings';
 import { walkthrough } from './walkthrough';
@@ -60,7 +61,7 @@ function menus() {
     'export',
     'saveFlow',
   ];
-  const setUp: CommandName[] = ['installCompanion', 'copyMcpConfiguration', 'checkHealth', 'showLog'];
+  const setUp: CommandName[] = ['installCompanion', 'addToAgent', 'copyMcpConfiguration', 'checkHealth', 'showLog'];
   return {
     commandPalette: commands
       .filter(([, info]) => info.internal)
@@ -153,7 +154,7 @@ export function manifestFields(tools: readonly Tool[], strings: ManifestStrings)
         },
       ],
       walkthroughs: [walkthrough(strings)],
-      chatAgents: [{ path: './media/web-debug.agent.md' }],
+      ...chatContributions,
       configuration: configuration(strings),
       mcpServerDefinitionProviders: [{ id: MCP_PROVIDER, label: 'Web Debug' }],
       languageModelTools: tools.map(languageModelTool),

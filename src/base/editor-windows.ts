@@ -13,6 +13,8 @@ export interface EditorWindow {
   url: string;
   token: string;
   roots: string[];
+  /** VS Code's own browser tools are on there, so chat may choose them over ours. */
+  builtInBrowserTools?: boolean;
 }
 
 interface WindowRecord extends EditorWindow {
@@ -61,4 +63,11 @@ export async function windowsOn(folder: string, home = stateFolder()): Promise<E
     if (above.length) found.push({ record, depth: Math.max(...above.map((root) => root.length)) });
   }
   return found.sort((a, b) => b.depth - a.depth || b.record.time - a.record.time).map(({ record }) => record);
+}
+
+/** For a client that names no project: the only window, or else those on the working folder or on none. */
+export async function windowsWithoutFolder(home = stateFolder()): Promise<EditorWindow[]> {
+  const all = await liveWindows(home);
+  if (all.length === 1) return all;
+  return [...(await windowsOn(process.cwd(), home)), ...all.filter(({ roots }) => roots.length === 0)];
 }

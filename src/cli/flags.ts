@@ -1,7 +1,7 @@
-import os from 'node:os';
 import path from 'node:path';
 import { Option as Flag, type Command } from 'commander';
 import { invalidArgs } from '../base/errors';
+import { implicitRoots } from '../base/roots';
 import { OPTIONS, parseConfig, type Config, type Option } from '../runtime/options';
 import { readIni } from './config-file';
 
@@ -108,12 +108,6 @@ const withHeadless = (values: Values): Values =>
     ? values
     : { ...values, headless: !values.headed };
 
-/** The working folder, unless that would expose the whole disk or the home folder. */
-function implicitRoots(): string[] {
-  const folder = process.cwd();
-  return folder === path.parse(folder).root || folder === os.homedir() ? [] : [folder];
-}
-
 export function invocationOf(flags: Values): Invocation {
   const file = flags.config as string | undefined;
   const lines: Record<string, number> = {};
@@ -135,4 +129,17 @@ export function invocationOf(flags: Values): Invocation {
     editor: given.editor === true,
     foreground: given.foreground === true,
   };
+}
+
+/** The flags that were typed, as words that mean the same in any working folder. */
+export function wordsOf(flags: Values): string[] {
+  const typed = fromFlags(flags);
+  const words = switches.flatMap(({ key, flag }) =>
+    [typed[key] ?? []].flat().flatMap((value) => {
+      if (typeof value !== 'string') return `--${flag.name()}`;
+      const text = PATH_KEYS.includes(key) ? path.resolve(value) : value;
+      return text.startsWith('-') ? `--${flag.name()}=${text}` : [`--${flag.name()}`, text];
+    }),
+  );
+  return typeof flags.config === 'string' ? [...words, '--config', path.resolve(flags.config)] : words;
 }

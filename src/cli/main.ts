@@ -3,7 +3,7 @@ import { invalidArgs, messageOf, toToolError } from '../base/errors';
 import { createLogger } from '../base/log';
 import { PRODUCT_NAME, productVersion, stateFolder } from '../base/product';
 import type { Config } from '../runtime/options';
-import { addFlags, invocationOf } from './flags';
+import { addFlags, invocationOf, wordsOf } from './flags';
 import type { ReplayFlags } from './replay';
 
 // Each command loads its own code, to keep start-up fast.
@@ -42,7 +42,7 @@ program
       config,
       async (runtime) => {
         if (editor)
-          return (await import('../mcp/editor-bridge')).bridgeToEditor(config.roots[0] ?? process.cwd(), runtime);
+          return (await import('../mcp/editor-bridge')).bridgeToEditor(runtime, { followRoots });
         void import('./announce').then(({ announceEngine }) => announceEngine(runtime));
         return (await import('../mcp/stdio')).serveStdio(runtime, { followRoots });
       },
@@ -103,9 +103,22 @@ program
     return withRuntime(config, async ({ dispatcher }) => {
       const caller = { id: 'doctor', label: 'Doctor', person: true };
       const result = await dispatcher.dispatch('health_check', {}, { caller, json: config.json });
-      console.log(result.text);
+      const warnings = await (await import('../mcp/install/checks')).clientWarnings(config.roots);
+      if (config.json) console.log(JSON.stringify({ ...(JSON.parse(result.text) as object), warnings }));
+      else console.log([result.text, ...warnings.map((warning) => `Warning: ${warning}`)].join('\n'));
       if (result.isError || !result.data.healthy) process.exitCode = 1;
     });
+  });
+
+program
+  .command('install')
+  .description("Add Web Debug and its skill to an agent's configuration. Other flags become the server's.")
+  .argument('<client>', 'claude, cursor, codex, gemini, windsurf or trae')
+  .option('--project', "Write this project's configuration, not the user's.")
+  .action(async (client: string, { project = false }: { project?: boolean }) => {
+    // A bad flag is refused here, and not when the client starts the server.
+    invocation();
+    return (await import('./install')).install(client, { project, flags: wordsOf(program.opts()) });
   });
 
 program

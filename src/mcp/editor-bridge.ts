@@ -1,20 +1,13 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import {
-  CallToolRequestSchema,
-  CallToolResultSchema,
-  ListToolsRequestSchema,
-  ToolListChangedNotificationSchema,
-} from '@modelcontextprotocol/sdk/types.js';
-
-import { windowsOn } from '../base/editor-windows';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import type { Implementation, Server, Tool as ListedTool } from '@modelcontextprotocol/server';
+import { windowsOn, windowsWithoutFolder } from '../base/editor-windows';
 import { ToolError, ignore, messageOf } from '../base/errors';
 import { PRODUCT_NAME, productVersion } from '../base/product';
 import type { Runtime } from '../runtime/runtime';
 import { MAX_TIMEOUT_MS, listingOf } from '../tools/schema';
 import { announceToolsChanged, servePrompts } from './prompts';
-import { toMcpResult } from './server';
+import { ClientRoots } from './roots';
+import { clientOf, newServer, toMcpResult } from './server';
 import { MAX_BODY_MB } from './body';
 import { serveOnStdio } from './stdio-transport';
 import { ENDS_WITH_STREAM } from './connection-header';
@@ -27,21 +20,28 @@ class WindowLink {
 
   constructor(
     private readonly server: Server,
-    private readonly folder: string,
+    private folder: string | undefined,
   ) {}
 
-  client(): Promise<Client> {
-    return (this.joined ??= this.join().catch((error: unknown) => {
-      this.joined = undefined;
-      throw error;
-    }));
+  moveTo(folder: string | undefined): void {
+    if (folder === this.folder) return;
+    this.joined?.then((client) => client.close()).catch(ignore);
+    this.joined = undefined;
+    this.folder = folder;
   }
 
-  private async join(): Promise<Client> {
+  client(identity?: Implementation): Promise<Client> {
+    const joining = (this.joined ??= this.join(identity));
+    joining.catch(() => this.joined === joining && (this.joined = undefined));
+    return joining;
+  }
+
+  private async join(identity: Implementation = { name: PRODUCT_NAME, version: productVersion() }): Promise<Client> {
+    const { folder } = this;
     const toolsChanged = () => announceToolsChanged(this.server);
-    for (const { url, token } of await windowsOn(this.folder)) {
+    for (const { url, token } of await (folder ? windowsOn(folder) : windowsWithoutFolder())) {
       // Under the real client's name, which the Activity panel shows.
-      const client = new Client(this.server.getClientVersion() ?? { name: PRODUCT_NAME, version: productVersion() });
+      const client = new Client(identity);
       const requestInit = { headers: { Authorization: `Bearer ${token}`, [ENDS_WITH_STREAM]: '1' } };
       try {
         await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }), {
@@ -50,12 +50,13 @@ class WindowLink {
       } catch {
         continue;
       }
-      client.setNotificationHandler(ToolListChangedNotificationSchema, toolsChanged);
+      client.setNotificationHandler('notifications/tools/list_changed', toolsChanged);
       // Closing fails the calls in flight, which would otherwise wait for a window that has gone.
       client.onerror = (error) => {
         // A late reply to a cancelled call is reported here too.
         if (/unknown message ID/.test(error.message)) return;
-        client.onerror = this.joined = undefined;
+        client.onerror = undefined;
+        if (this.folder === folder) this.joined = undefined;
         void client.close();
       };
       toolsChanged();
@@ -63,41 +64,53 @@ class WindowLink {
     }
     throw new ToolError(
       'E_DRIVER_UNAVAILABLE',
-      `No VS Code window with Web Debug is open on ${this.folder}`,
-      'Open that folder in VS Code and call again, or run web-debug without --editor.',
+      `No VS Code window with Web Debug is open on ${folder ?? `${process.cwd()}, and the client named no project`}`,
+      folder
+        ? 'Open that folder in VS Code and call again, or run web-debug without --editor.'
+        : "Add --root and the project's folder to this server's arguments.",
     );
   }
 }
 
-/** Serves one client on stdio from the editor window that is open on `folder`. `fallback` lists tools until there is one. */
-export async function bridgeToEditor(folder: string, fallback: Runtime): Promise<void> {
-  const server = new Server(
-    { name: PRODUCT_NAME, version: productVersion() },
-    { capabilities: { tools: { listChanged: true } } },
-  );
-  const link = new WindowLink(server, folder);
-  let tools: { name: string }[] = fallback.dispatcher.tools().map(listingOf);
-  server.setRequestHandler(ListToolsRequestSchema, async () => {
+function createBridge(fallback: Runtime, followRoots: boolean): Server {
+  const server = newServer();
+  const clientRoots = followRoots ? new ClientRoots(server, fallback.log) : undefined;
+  const link = new WindowLink(server, fallback.config.roots[0]);
+  let tools = fallback.dispatcher.tools().map(listingOf) as ListedTool[];
+  server.setRequestHandler('tools/list', async (_request, context) => {
     const listed = await link
-      .client()
+      .client(clientOf(server, context))
       .then((client) => client.listTools())
       .catch(ignore);
     return { tools: (tools = listed?.tools ?? tools) };
   });
-  server.setRequestHandler(CallToolRequestSchema, async (request, { signal }) => {
-    try {
-      const client = await link.client();
-      return await client.request(request, CallToolResultSchema, { signal, timeout: 2 * MAX_TIMEOUT_MS });
-    } catch (error) {
-      const problem = `The VS Code window closed or reloaded during the call: ${messageOf(error)}`;
-      const failure =
-        error instanceof ToolError
-          ? error
-          : new ToolError('E_SESSION_EXPIRED', problem, 'Call navigate to start again.');
-      return toMcpResult({ text: failure.message, images: [], isError: true });
-    }
+  server.setRequestHandler('tools/call', ({ params }, context) => {
+    const forward = async (roots?: string[]) => {
+      try {
+        if (roots) link.moveTo(roots[0]);
+        const client = await link.client(clientOf(server, context));
+        const request = { method: 'tools/call', params: { name: params.name, arguments: params.arguments } } as const;
+        return await client.request(request, { signal: context.mcpReq.signal, timeout: 2 * MAX_TIMEOUT_MS });
+      } catch (error) {
+        const problem = `The VS Code window closed or reloaded during the call: ${messageOf(error)}`;
+        const failure =
+          error instanceof ToolError
+            ? error
+            : new ToolError('E_SESSION_EXPIRED', problem, 'Call navigate to start again.');
+        return toMcpResult({ text: failure.message, images: [], isError: true });
+      }
+    };
+    return clientRoots ? clientRoots.use(context, forward) : forward();
   });
   servePrompts(server, () => tools.map(({ name }) => name));
+  return server;
+}
+
+/**
+ * Serves one client on stdio from the editor window that is open on the first root. `fallback` lists tools until there is
+ * one. With `followRoots`, the client's roots choose the window where the working folder cannot.
+ */
+export function bridgeToEditor(fallback: Runtime, { followRoots }: { followRoots: boolean }): Promise<void> {
   // The window's server takes no more than this.
-  await serveOnStdio(server, MAX_BODY_MB);
+  return serveOnStdio(() => createBridge(fallback, followRoots && fallback.config.roots.length === 0), MAX_BODY_MB);
 }

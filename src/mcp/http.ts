@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { CancelledNotificationSchema, isJSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
+import { NodeStreamableHTTPServerTransport } from '@modelcontextprotocol/node';
+import { isJSONRPCRequest, isSpecType } from '@modelcontextprotocol/server';
 import type { Runtime } from '../runtime/runtime';
 import { HttpRefusal, readJson } from './body';
 import { announceToolsChanged } from './prompts';
@@ -15,14 +15,17 @@ const SESSION_NOT_FOUND = -32001;
 const ABSENCE_MS = { dropped: 10_000, silent: 30 * 60_000 };
 
 interface HttpConnection extends McpConnection {
-  transport: StreamableHTTPServerTransport;
+  transport: NodeStreamableHTTPServerTransport;
   openRequests: number;
   /** A request was cut off, and none has come since. */
   dropped?: boolean;
   absence?: NodeJS.Timeout;
 }
 
-/** Streamable HTTP, with one connection (an MCP "session") per client. The host has already checked the request's Host, Origin and token. */
+/**
+ * Streamable HTTP, with one connection (an MCP "session") per client. The host has already checked the request's Host,
+ * Origin and token. Revision 2026-07-28 has no sessions, so nothing would tell callers apart: its clients fall back.
+ */
 export class McpHttpRoute {
   /** By `mcp-session-id`, least recently used first. */
   private readonly connections = new Map<string, HttpConnection>();
@@ -43,7 +46,7 @@ export class McpHttpRoute {
         response.on('close', () => void connection.server.close());
       await connection.transport.handleRequest(request, response, body);
       // A cancelled call gets no reply, so nothing else would end its stream.
-      const cancelled = CancelledNotificationSchema.safeParse(body).data?.params.requestId;
+      const cancelled = isSpecType.CancelledNotification(body) ? body.params.requestId : undefined;
       if (cancelled !== undefined) connection.transport.closeSSEStream(cancelled);
       if (!connection.transport.sessionId) await connection.server.close();
     } catch (error) {
@@ -94,7 +97,7 @@ export class McpHttpRoute {
       if (!idle) throw new HttpRefusal(503, `${MAX_CONNECTIONS} clients are connected. Close one first.`);
       await idle.server.close();
     }
-    const transport = new StreamableHTTPServerTransport({
+    const transport = new NodeStreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
       onsessioninitialized: (id) => void this.connections.set(id, connection),
     });

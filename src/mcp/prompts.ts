@@ -1,10 +1,4 @@
-import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import {
-  ErrorCode,
-  GetPromptRequestSchema,
-  ListPromptsRequestSchema,
-  McpError,
-} from '@modelcontextprotocol/sdk/types.js';
+import { ProtocolError, ProtocolErrorCode, type Server } from '@modelcontextprotocol/server';
 import { ignore } from '../base/errors';
 
 interface Prompt {
@@ -119,14 +113,14 @@ export function announceToolsChanged(server: Server): void {
 export function servePrompts(server: Server, enabled: () => string[]): void {
   const offered = () => PROMPTS.filter(({ needs }) => enabled().includes(needs));
   server.registerCapabilities({ prompts: { listChanged: true } });
-  server.setRequestHandler(ListPromptsRequestSchema, () => ({ prompts: offered().map(listing) }));
-  server.setRequestHandler(GetPromptRequestSchema, ({ params: { name, arguments: args = {} } }) => {
+  server.setRequestHandler('prompts/list', () => ({ prompts: offered().map(listing) }));
+  server.setRequestHandler('prompts/get', ({ params: { name, arguments: args = {} } }) => {
     const prompt = offered().find((candidate) => candidate.name === name);
     const names = offered().map((candidate) => candidate.name);
     if (!prompt)
-      throw new McpError(ErrorCode.InvalidParams, `There is no prompt "${name}". Prompts: ${names.join(', ')}.`);
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt "${name}". Prompts: ${names.join(', ')}.`);
     const missing = Object.keys(prompt.required ?? {}).find((argument) => !args[argument]);
-    if (missing) throw new McpError(ErrorCode.InvalidParams, `${name} needs the argument "${missing}".`);
+    if (missing) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${name} needs the argument "${missing}".`);
     const open = args.url
       ? `Open ${args.url} with navigate.`
       : "Use the open page. If there is none, open this project's dev server with navigate.";

@@ -1,5 +1,4 @@
-import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import { CallToolRequestSchema, ListToolsRequestSchema, type CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { CLIENT_INFO_META_KEY, Server, type CallToolResult, type Implementation, type ServerCapabilities, type ServerContext, type Tool as ListedTool } from '@modelcontextprotocol/server';
 import { ignore } from '../base/errors';
 import { PRODUCT_NAME, productVersion } from '../base/product';
 import type { Caller } from '../browser/ownership';
@@ -7,8 +6,9 @@ import type { Runtime } from '../runtime/runtime';
 import type { Toolset } from '../tools/definition';
 import type { CallResult, Dispatcher } from '../tools/dispatcher';
 import { listingOf } from '../tools/schema';
+import { INSTRUCTIONS } from './instructions';
 import { servePrompts } from './prompts';
-import { clientRoots } from './roots';
+import { ClientRoots } from './roots';
 
 export interface McpClientOptions {
   /** The caller that this connection acts as. Without one it is a caller of its own. */
@@ -45,25 +45,37 @@ export function toMcpResult({
   };
 }
 
+export function newServer(capabilities: ServerCapabilities = {}): Server {
+  return new Server(
+    { name: PRODUCT_NAME, version: productVersion() },
+    { capabilities: { tools: { listChanged: true }, ...capabilities }, instructions: INSTRUCTIONS },
+  );
+}
+
+/** Since revision 2026-07-28 a client names itself in each request, and before that when it connects. */
+export function clientOf(server: Server, { mcpReq }: ServerContext): Implementation | undefined {
+  const envelope: Record<string, unknown> = mcpReq.envelope ?? {};
+  return (envelope[CLIENT_INFO_META_KEY] as Implementation | undefined) ?? server.getClientVersion();
+}
+
 /** The server side of one MCP connection. */
 export function createMcpServer(runtime: Runtime, options: McpClientOptions = {}): McpConnection {
-  const server = new Server(
-    { name: PRODUCT_NAME, version: productVersion() },
-    { capabilities: { tools: { listChanged: true }, logging: {} } },
-  );
+  const server = newServer({ logging: {} });
   const own: Caller = { id: `mcp-${++connections}`, label: 'MCP client' };
-  server.setRequestHandler(ListToolsRequestSchema, () => ({
-    tools: runtime.dispatcher.tools(options.toolsets?.()).map(listingOf),
+  server.setRequestHandler('tools/list', () => ({
+    tools: runtime.dispatcher.tools(options.toolsets?.()).map(listingOf) as ListedTool[],
   }));
   const dispatch = options.dispatch ?? runtime.dispatcher.dispatch.bind(runtime.dispatcher);
   const release = () => runtime.release(own, options);
-  const rootsOf = options.followRoots ? clientRoots(server, runtime.log) : undefined;
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, requestId }) => {
-    own.label = server.getClientVersion()?.name ?? own.label;
-    const roots = await rootsOf?.(requestId);
-    if (roots) options.onRoots?.(roots);
-    const call = { caller: options.caller ?? own, signal, roots, json: runtime.config.json };
-    return toMcpResult(await dispatch(params.name, params.arguments, call));
+  const clientRoots = options.followRoots ? new ClientRoots(server, runtime.log) : undefined;
+  server.setRequestHandler('tools/call', ({ params }, context) => {
+    own.label = clientOf(server, context)?.name ?? own.label;
+    const run = async (roots?: string[]) => {
+      if (roots) options.onRoots?.(roots);
+      const call = { caller: options.caller ?? own, signal: context.mcpReq.signal, roots, json: runtime.config.json };
+      return toMcpResult(await dispatch(params.name, params.arguments, call));
+    };
+    return clientRoots ? clientRoots.use(context, run) : run();
   });
   servePrompts(server, () => runtime.dispatcher.tools().map((tool) => tool.name));
   const losses = runtime.browsers.lost.on(({ problem }) => {

@@ -1,6 +1,6 @@
 import { Transform } from 'node:stream';
-import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import type { Server } from '@modelcontextprotocol/server';
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { deferred } from '../base/async';
 import { INVALID_REQUEST } from './body';
 
@@ -38,8 +38,11 @@ export function limitLines(maxBytes: number, onRefused: (id: unknown) => void): 
   });
 }
 
-/** Serves until the client has gone. The SDK's transport alone stops reading for good at a message that is too large. */
-export async function serveOnStdio(server: Server, maxMegabytes: number): Promise<void> {
+/**
+ * Serves until the client has gone, in the revision that its first message asks for. The SDK's transport alone stops
+ * reading for good at a message that is too large.
+ */
+export async function serveOnStdio(createServer: () => Server, maxMegabytes: number): Promise<void> {
   const { stdin, stdout } = process;
   const input = limitLines(maxMegabytes * 1024 * 1024, (id) => {
     const error = { code: INVALID_REQUEST, message: `The message is larger than ${maxMegabytes} MB. Send less.` };
@@ -48,6 +51,8 @@ export async function serveOnStdio(server: Server, maxMegabytes: number): Promis
   const gone = deferred<unknown>();
   input.once('end', gone.resolve);
   for (const stream of [stdin, stdout, input]) stream.on('error', gone.resolve);
-  await server.connect(new StdioServerTransport(stdin.pipe(input), stdout, { maxBufferSize: Infinity }));
+  const transport = new StdioServerTransport(stdin.pipe(input), stdout, { maxBufferSize: Infinity });
+  const connection = serveStdio(createServer, { transport });
   await gone.promise;
+  await connection.close();
 }

@@ -8,7 +8,5 @@ const MAX_MESSAGE_MB = 10;
 export async function serveStdio(runtime: Runtime, { followRoots }: { followRoots: boolean }): Promise<void> {
   // It is the only client, so its roots also choose the profile and the sources.
   const onRoots = (roots: string[]) => (runtime.config = { ...runtime.config, roots });
-  const { server } = createMcpServer(runtime, { followRoots, onRoots, keepTabs: true });
-  await serveOnStdio(server, MAX_MESSAGE_MB);
-  await server.close();
+  await serveOnStdio(() => createMcpServer(runtime, { followRoots, onRoots, keepTabs: true }).server, MAX_MESSAGE_MB);
 }

@@ -1,40 +1,18 @@
 // Activation only registers things. Whatever does work is in engine.js, which loads on first use.
 import { createRequire } from 'node:module';
 import * as vscode from 'vscode';
-import { PRODUCT_NAME } from '../base/product';
 import { PANELS } from '../protocol/panels';
+import { connectAgent } from './agents';
 import { announceWindow } from './announce';
 import { showFlowsAsTests } from './flow-tests';
 import type { Host } from './host/host';
-import { COMMANDS, MCP_PROVIDER, TOOL_PREFIX, VETOED_CONTEXT, commandId, viewType, type CommandName } from './ids';
+import { COMMANDS, TOOL_PREFIX, VETOED_CONTEXT, commandId, viewType, type CommandName } from './ids';
 import { McpListener } from './mcp-listener';
-import { toolsetsOverMcp, vetoedToolsets } from './settings';
+import { vetoedToolsets } from './settings';
 import { manifestOf, type Shell } from './shell';
 import { ServerTerminals } from './terminals';
 
 let loaded: Host | undefined;
-
-function registerMcpProvider(listener: McpListener, version: string): vscode.Disposable[] {
-  const changed = new vscode.EventEmitter<void>();
-  return [
-    changed,
-    vscode.workspace.onDidChangeConfiguration((event) => {
-      if (['chat.channel', 'toolsets'].some((name) => event.affectsConfiguration(`webDebug.${name}`))) changed.fire();
-    }),
-    vscode.lm.registerMcpServerDefinitionProvider(MCP_PROVIDER, {
-      onDidChangeMcpServerDefinitions: changed.event,
-      async provideMcpServerDefinitions() {
-        const toolsets = toolsetsOverMcp();
-        if (toolsets.length === 0) return [];
-        const { url, token } = await listener.endpoint('chat');
-        const headers = { Authorization: `Bearer ${token}` };
-        // VS Code keeps a server's tool list until its version changes.
-        const listVersion = `${version}+${toolsets.join('.')}`;
-        return [new vscode.McpHttpServerDefinition(PRODUCT_NAME, vscode.Uri.parse(url), headers, listVersion)];
-      },
-    }),
-  ];
-}
 
 /** A `when` clause sees only the workspace's value of a setting. */
 function hideVetoedTools(): vscode.Disposable {
@@ -54,7 +32,8 @@ function createStatusItem(): vscode.StatusBarItem {
 }
 
 export function activate(context: vscode.ExtensionContext): void {
-  const manifest = manifestOf(context);
+  // A fork may lack this API.
+  const chatTools = typeof vscode.lm?.registerTool === 'function' ? manifestOf(context).contributes.languageModelTools : [];
   const host = (): Host => {
     const file = context.asAbsolutePath('dist/engine.js');
     return (loaded ??= new (createRequire(file)(file) as { Host: typeof Host }).Host(shell));
@@ -81,8 +60,8 @@ export function activate(context: vscode.ExtensionContext): void {
     announceWindow(shell),
     hideVetoedTools(),
 
-    ...registerMcpProvider(shell.listener, manifest.version),
-    ...manifest.contributes.languageModelTools.map(({ name }) => {
+    connectAgent(shell),
+    ...chatTools.map(({ name }) => {
       const tool = name.slice(TOOL_PREFIX.length);
       return vscode.lm.registerTool(name, {
         prepareInvocation: ({ input }) => host().chatTools.prepare(tool, input),

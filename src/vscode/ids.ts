@@ -45,6 +45,7 @@ export const COMMANDS = {
   debugInEditor: { title: 'Debug in Editor', icon: 'debug-alt' },
   resumePage: { title: 'Resume Page', icon: 'debug-continue' },
   copyMcpConfiguration: { title: 'Copy MCP Configuration', icon: 'copy' },
+  addToAgent: { title: 'Add to Another Agent…', icon: 'hubot' },
   checkHealth: { title: 'Check Health', icon: 'pulse' },
   selectTab: { title: 'Switch to Tab', internal: true },
   closeTab: { title: 'Close Tab', icon: 'close', internal: true },

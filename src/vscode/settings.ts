@@ -31,3 +31,12 @@ export function workspaceRoots(): string[] {
   const folders = vscode.workspace.workspaceFolders ?? [];
   return folders.filter(({ uri }) => uri.scheme === 'file').map(({ uri }) => uri.fsPath);
 }
+
+export const BROWSER_TOOLS_SETTING = 'workbench.browser.enableChatTools';
+
+/** Whether chat has VS Code's own browser tools. Only the desktop has the setting. */
+export function builtInBrowserToolsOn(): boolean {
+  const all = vscode.workspace.getConfiguration();
+  const isKnown = all.inspect(BROWSER_TOOLS_SETTING)?.defaultValue !== undefined;
+  return isKnown && all.get(BROWSER_TOOLS_SETTING) === true && !all.get('chat.disableAIFeatures');
+}

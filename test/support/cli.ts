@@ -5,7 +5,8 @@ import { CLI } from './mcp';
 /** Runs the command line with a state folder, to its end. */
 export function runCli(home, args, { env = {}, input = '', cwd = home, cli = CLI } = {}) {
   return new Promise((resolve) => {
-    const options = { cwd, env: { ...process.env, WEB_DEBUG_TOKEN: '', WEB_DEBUG_HOME: home, ...env } };
+    const clients = { CLAUDE_CONFIG_DIR: home, CODEX_HOME: home, GEMINI_CLI_HOME: home };
+    const options = { cwd, env: { ...process.env, ...clients, WEB_DEBUG_TOKEN: '', WEB_DEBUG_HOME: home, ...env } };
     execFile(process.execPath, [cli, ...args], options, (error, stdout, stderr) =>
       resolve({ status: error?.code ?? 0, stdout, stderr }),
     ).stdin.end(input);

@@ -15,6 +15,7 @@ import { askChat } from './chat';
 import {
   attachBrowser,
   checkHealth,
+  addToAgent,
   copyMcpConfiguration,
   installCompanion,
   launchBrowser,
@@ -122,6 +123,7 @@ const ACTIONS: Record<CommandName, (services: CommandServices, argument: unknown
     debugInEditor(focus.requireTab(idOf(tab)), runtime.browsers.browser?.link.socketUrl),
   resumePage: ({ tools, focus }, tab) => resumePage(tools, focus.requireTab(idOf(tab))),
   copyMcpConfiguration: ({ listener }) => copyMcpConfiguration(listener),
+  addToAgent: (_services, client) => addToAgent(client),
   checkHealth: ({ runtime, tools, log }) => checkHealth(runtime, tools, log),
   selectTab: ({ tools }, tab) => tools.call('tabs', { action: 'select', tab_id: idOf(tab) }),
   closeTab: ({ tools }, tab) => tools.call('tabs', { action: 'close', tab_id: idOf(tab) }),

@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import { PRODUCT_NAME } from '../../base/product';
 import type { BrowserOptions } from '../../browser/link';
 import { installCompanion as copyCompanion } from '../../browser/relay/install';
-import { clientEntries } from '../../mcp/clients';
+import { MCP_CLIENTS } from '../../mcp/install/catalog';
+import { editorLaunch } from '../../mcp/install/launch';
 import type { Runtime } from '../../runtime/runtime';
 import type { McpListener } from '../mcp-listener';
 import type { Panels } from '../panels/panels';
@@ -95,6 +96,7 @@ export async function installCompanion(runtime: Runtime): Promise<void> {
 export async function copyMcpConfiguration(listener: McpListener): Promise<void> {
   const { url, token } = await listener.endpoint('outside');
   const server = { type: 'http', url, headers: { Authorization: `Bearer ${token}` } };
+  const { clientEntries } = await import('../../mcp/clients');
   const clients = await clientEntries(workspaceRoots()[0]);
   const items = [
     ...clients.map(({ client, file, text }) => ({ label: client, description: file, text })),
@@ -106,6 +108,20 @@ export async function copyMcpConfiguration(listener: McpListener): Promise<void>
   ];
   const chosen = await vscode.window.showQuickPick(items, { title: t('For which client?'), ignoreFocusOut: true });
   if (chosen) await copyText(chosen.text);
+}
+
+/** Writes the entry that joins this editor into a client's own configuration. */
+export async function addToAgent(id: unknown): Promise<void> {
+  const items = MCP_CLIENTS.map((client) => ({ label: client.name, client }));
+  const chosen =
+    items.find(({ client }) => client.id === id) ??
+    (await vscode.window.showQuickPick(items, { title: t('For which client?'), ignoreFocusOut: true }));
+  if (!chosen) return;
+  const options = { launch: await editorLaunch(), flags: ['stdio', '--editor'], folder: workspaceRoots()[0] };
+  const { installInto } = await import('../../mcp/install/install');
+  const { config } = await installInto(chosen.client, options);
+  const next = chosen.client.user ? t('Restart {0} to use it.', chosen.label) : t('In its settings, turn on project MCP.');
+  void vscode.window.showInformationMessage(`${t('Added Web Debug to {0}.', config)} ${next}`);
 }
 
 export async function checkHealth(runtime: Runtime, tools: UserTools, log: vscode.LogOutputChannel): Promise<void> {
