@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { main as buildPackage } from './package';
 import { ensureBrowser } from './setup/browser';
+import { ensureOldestHost } from './setup/code-server';
 import { ensureCopilotHost } from './setup/copilot-host';
 import { isRoot } from './setup/machine';
 import { run, type Command } from './setup/processes';
@@ -20,6 +21,7 @@ export async function main(args: string[]): Promise<void> {
   }
   await ensureBrowser();
   await ensureCopilotHost();
+  await ensureOldestHost();
   const vitestArgs = args.filter((arg) => arg !== '--no-package');
   if (vitestArgs.length === args.length) await buildPackage();
   const vitest = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'test/copilot/vitest.config.mts'];

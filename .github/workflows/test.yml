@@ -27,6 +27,7 @@ jobs:
       - if: runner.os != 'Linux'
         run: npm test
       - run: npm run test:slow
+      - run: npm run test:install
       - if: runner.os == 'Linux'
         uses: actions/upload-artifact@v4
         with:

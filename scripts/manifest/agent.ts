@@ -16,7 +16,18 @@ const INSTRUCTIONS_FILE = {
   description: 'When to use the Web Debug tools',
 };
 /** VS Code's tool sets for working on code, without `browser`. It ignores the names of other versions, which come last. */
-const BUILT_IN_TOOLS = ['read', 'search', 'edit', 'execute', 'todo', 'web', 'runCommands', 'runTasks', 'problems', 'usages'];
+const BUILT_IN_TOOLS = [
+  'read',
+  'search',
+  'edit',
+  'execute',
+  'todo',
+  'web',
+  'runCommands',
+  'runTasks',
+  'problems',
+  'usages',
+];
 
 /** VS Code 1.106 takes the name and the description from the manifest, and later versions from the file. */
 export const chatContributions = {

@@ -13,11 +13,11 @@ const condaCommand = (prefix: string): [string, string] => [
   path.join(prefix, 'share/code-server/out/node/entry.js'),
 ];
 
-async function install(conda: string, prefix: string): Promise<void> {
-  console.log(`Installing code-server ${VERSION} in ${prefix}…`);
+async function install(conda: string, prefix: string, version = VERSION): Promise<void> {
+  console.log(`Installing code-server ${version} in ${prefix}…`);
   // Some versions of conda refuse a folder that exists.
   rmdirSync(prefix);
-  const source = ['--override-channels', '-c', 'conda-forge', `code-server=${VERSION}`];
+  const source = ['--override-channels', '-c', 'conda-forge', `code-server=${version}`];
   await run([conda, 'create', '-y', '-p', prefix, ...source], { quiet: true });
 }
 
@@ -39,6 +39,14 @@ export async function ensureCodeServer(): Promise<Command> {
   }
   const fromConda = condaCommand(path.resolve(realpathSync(installed), '../..'));
   return fromConda.every((file) => existsSync(file)) ? fromConda : [installed];
+}
+
+/** The oldest supported VS Code that conda-forge has. The build of 1.106 on npm downloads parts of itself from GitHub. */
+export async function ensureOldestHost(): Promise<Command> {
+  const version = '4.109.2';
+  const conda = which('micromamba', 'mamba', 'conda');
+  if (!conda) throw new Error(`code-server ${version} comes from conda-forge. Put micromamba or conda on PATH.`);
+  return condaCommand(await ensureCached(`code-server-${version}`, (prefix) => install(conda, prefix, version)));
 }
 
 export interface CodeServerOptions {

@@ -12,7 +12,9 @@ export async function install(name: string, { project, flags }: { project: boole
   console.log(
     lines(
       changed ? `Wrote the entry for ${client.name} to ${config}` : `The entry in ${config} is up to date.`,
-      skillKept ? `Kept ${skill}, which has been edited. Delete it to get this version's.` : `Wrote the skill to ${skill}`,
+      skillKept
+        ? `Kept ${skill}, which has been edited. Delete it to get this version's.`
+        : `Wrote the skill to ${skill}`,
       launch.args.some((word) => /[\\/]_npx[\\/]/.test(word)) &&
         "The entry runs the copy in npx's cache, which npm may delete. To avoid that, install the package and run this again.",
       client.next,

@@ -41,8 +41,7 @@ program
     return withRuntime(
       config,
       async (runtime) => {
-        if (editor)
-          return (await import('../mcp/editor-bridge')).bridgeToEditor(runtime, { followRoots });
+        if (editor) return (await import('../mcp/editor-bridge')).bridgeToEditor(runtime, { followRoots });
         void import('./announce').then(({ announceEngine }) => announceEngine(runtime));
         return (await import('../mcp/stdio')).serveStdio(runtime, { followRoots });
       },

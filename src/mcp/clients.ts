@@ -17,7 +17,9 @@ export async function clientEntries(folder: string | undefined, home = stateFold
   return MCP_CLIENTS.map(({ name, project, user, fields }) => {
     const file = project?.config ?? user?.('~', {}).config ?? '';
     const entry = { ...fields, ...launch, args };
-    const text = file.endsWith('.toml') ? tomlTables(entry) : JSON.stringify({ mcpServers: { [PRODUCT_NAME]: entry } }, null, 2);
+    const text = file.endsWith('.toml')
+      ? tomlTables(entry)
+      : JSON.stringify({ mcpServers: { [PRODUCT_NAME]: entry } }, null, 2);
     return { client: name, file, text };
   });
 }

@@ -118,7 +118,10 @@ export function servePrompts(server: Server, enabled: () => string[]): void {
     const prompt = offered().find((candidate) => candidate.name === name);
     const names = offered().map((candidate) => candidate.name);
     if (!prompt)
-      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt "${name}". Prompts: ${names.join(', ')}.`);
+      throw new ProtocolError(
+        ProtocolErrorCode.InvalidParams,
+        `There is no prompt "${name}". Prompts: ${names.join(', ')}.`,
+      );
     const missing = Object.keys(prompt.required ?? {}).find((argument) => !args[argument]);
     if (missing) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${name} needs the argument "${missing}".`);
     const open = args.url

@@ -1,4 +1,11 @@
-import { CLIENT_CAPABILITIES_META_KEY, inputRequired, type ClientCapabilities, type InputRequiredResult, type Server, type ServerContext } from '@modelcontextprotocol/server';
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  inputRequired,
+  type ClientCapabilities,
+  type InputRequiredResult,
+  type Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { messageOf } from '../base/errors';
 import type { Logger } from '../base/log';
@@ -41,7 +48,8 @@ export class ClientRoots {
     if (!(capabilities as ClientCapabilities | undefined)?.roots) return call(undefined);
     if (!mcpReq.envelope) return call(await (this.known ??= this.request(mcpReq)));
     // Since revision 2026-07-28 a server sends no requests. It returns its question, and the client repeats the call.
-    if (mcpReq.inputResponses) this.known = Promise.resolve(foldersOf(RootList.safeParse(mcpReq.inputResponses.roots).data));
+    if (mcpReq.inputResponses)
+      this.known = Promise.resolve(foldersOf(RootList.safeParse(mcpReq.inputResponses.roots).data));
     if (this.known || this.attempts++ >= MAX_ATTEMPTS) return call(await this.known);
     return inputRequired({ inputRequests: { roots: inputRequired.listRoots() } });
   }

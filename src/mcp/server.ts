@@ -1,4 +1,12 @@
-import { CLIENT_INFO_META_KEY, Server, type CallToolResult, type Implementation, type ServerCapabilities, type ServerContext, type Tool as ListedTool } from '@modelcontextprotocol/server';
+import {
+  CLIENT_INFO_META_KEY,
+  Server,
+  type CallToolResult,
+  type Implementation,
+  type ServerCapabilities,
+  type ServerContext,
+  type Tool as ListedTool,
+} from '@modelcontextprotocol/server';
 import { ignore } from '../base/errors';
 import { PRODUCT_NAME, productVersion } from '../base/product';
 import type { Caller } from '../browser/ownership';

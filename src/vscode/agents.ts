@@ -8,7 +8,10 @@ import { manifestOf, type Shell } from './shell';
 const { t } = vscode.l10n;
 
 interface CursorMcp {
-  registerServer(config: { name: string; server: { command: string; args: string[]; env: Record<string, string> } }): void;
+  registerServer(config: {
+    name: string;
+    server: { command: string; args: string[]; env: Record<string, string> };
+  }): void;
   unregisterServer(name: string): void;
 }
 
@@ -40,7 +43,9 @@ function provideToChat({ context, listener }: Shell): vscode.Disposable {
 /** Over stdio, because Cursor has been reported to drop the headers of an HTTP server, and with them the token. */
 function provideToCursor(mcp: CursorMcp): vscode.Disposable {
   const register = () => {
-    const root = workspaceRoots().slice(0, 1).flatMap((folder) => ['--root', folder]);
+    const root = workspaceRoots()
+      .slice(0, 1)
+      .flatMap((folder) => ['--root', folder]);
     const args = [assetPath('cli.js'), 'stdio', '--editor', ...root];
     const env = { ELECTRON_RUN_AS_NODE: '1', WEB_DEBUG_HOME: stateFolder() };
     mcp.registerServer({ name: PRODUCT_NAME, server: { command: process.execPath, args, env } });
@@ -58,7 +63,10 @@ async function offer(state: vscode.Memento, key: string, question: string, actio
   return (await vscode.window.showInformationMessage(question, action, t('No, Thanks'))) === action;
 }
 
-async function offerConfiguration({ globalState, workspaceState }: vscode.ExtensionContext, fork: string | undefined): Promise<void> {
+async function offerConfiguration(
+  { globalState, workspaceState }: vscode.ExtensionContext,
+  fork: string | undefined,
+): Promise<void> {
   const question = t("{0}'s agent needs an MCP entry to use Web Debug.", vscode.env.appName);
   // Trae's entry belongs to a project.
   if (fork === 'trae' && workspaceRoots().length === 0) return;

@@ -17,5 +17,11 @@ export function announceWindow({ listener, log }: Shell): vscode.Disposable {
       .endpoint('outside')
       .then(write, (error) => log.error(`The MCP server did not start: ${messageOf(error)}`));
   announce();
-  return vscode.Disposable.from(record, vscode.workspace.onDidChangeWorkspaceFolders(announce), vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration(BROWSER_TOOLS_SETTING) && announce()));
+  return vscode.Disposable.from(
+    record,
+    vscode.workspace.onDidChangeWorkspaceFolders(announce),
+    vscode.workspace.onDidChangeConfiguration(
+      (event) => event.affectsConfiguration(BROWSER_TOOLS_SETTING) && announce(),
+    ),
+  );
 }

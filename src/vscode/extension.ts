@@ -33,7 +33,8 @@ function createStatusItem(): vscode.StatusBarItem {
 
 export function activate(context: vscode.ExtensionContext): void {
   // A fork may lack this API.
-  const chatTools = typeof vscode.lm?.registerTool === 'function' ? manifestOf(context).contributes.languageModelTools : [];
+  const chatTools =
+    typeof vscode.lm?.registerTool === 'function' ? manifestOf(context).contributes.languageModelTools : [];
   const host = (): Host => {
     const file = context.asAbsolutePath('dist/engine.js');
     return (loaded ??= new (createRequire(file)(file) as { Host: typeof Host }).Host(shell));

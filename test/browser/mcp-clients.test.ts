@@ -26,7 +26,10 @@ function emptyHome() {
 
 /** As Cursor does, it sends its root as a path. */
 async function connect(transport, mode) {
-  const client = new Client({ name: 'agent', version: '1' }, { capabilities: { roots: {} }, versionNegotiation: { mode } });
+  const client = new Client(
+    { name: 'agent', version: '1' },
+    { capabilities: { roots: {} }, versionNegotiation: { mode } },
+  );
   client.setRequestHandler('roots/list', () => ({ roots: [{ uri: web.workspace }] }));
   onTestFinished(() => client.close());
   await client.connect(transport);
@@ -49,14 +52,19 @@ async function openWindow(root) {
   return endpoint;
 }
 
-test.each(REVISIONS)("revision %s: started in the home folder, it works in the client's root", async (revision, mode) => {
-  const { client, call } = await connect(startedInHome(), mode);
-  expect(client.getNegotiatedProtocolVersion()).toBe(revision);
-  expect(client.getInstructions()).toContain('use the Web Debug tools');
-  expect((await client.listTools()).tools.map(({ name }) => name)).toContain('trace');
-  expect((await client.listPrompts()).prompts.map(({ name }) => name)).toContain('find_cause');
-  expect(await call('flow', { action: 'replay', path: 'none.json' })).toContain(path.join(web.workspace, 'none.json'));
-});
+test.each(REVISIONS)(
+  "revision %s: started in the home folder, it works in the client's root",
+  async (revision, mode) => {
+    const { client, call } = await connect(startedInHome(), mode);
+    expect(client.getNegotiatedProtocolVersion()).toBe(revision);
+    expect(client.getInstructions()).toContain('use the Web Debug tools');
+    expect((await client.listTools()).tools.map(({ name }) => name)).toContain('trace');
+    expect((await client.listPrompts()).prompts.map(({ name }) => name)).toContain('find_cause');
+    expect(await call('flow', { action: 'replay', path: 'none.json' })).toContain(
+      path.join(web.workspace, 'none.json'),
+    );
+  },
+);
 
 test.each(REVISIONS)("revision %s: --editor finds the window by the client's root", async (_revision, mode) => {
   await openWindow(web.workspace);

@@ -1,11 +1,12 @@
-import { existsSync } from 'node:fs';
-import os from 'node:os';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import manifest from '../../package.json';
 import { ensureCopilotHost } from '../../scripts/setup/copilot-host';
 import { startEditor, type Editor } from '../editor/harness';
 import { startDemo } from '../fixtures/demo/server.mjs';
+import { connectStdio } from '../support/mcp';
+import { requireLoopbackOnly } from './loopback';
 
 const TOOLS = manifest.contributes.languageModelTools.map(({ name, tags, inputSchema }) => ({
   name: name.replace('webdebug_', ''),
@@ -19,16 +20,15 @@ let editor: Editor;
 let demo;
 
 beforeAll(async () => {
-  const outward = Object.values(os.networkInterfaces())
-    .flat()
-    .filter(({ internal }) => !internal);
-  if (outward.length > 0) throw new Error('Copilot must not reach a network. Run "npm run test:copilot".');
+  requireLoopbackOnly();
   demo = await startDemo();
   editor = await startEditor({
     codeServer: await ensureCopilotHost(),
     extensionFolders: [path.join(__dirname, 'model')],
     settings: {
       'chat.disableAIFeatures': false,
+      'chat.agentHost.byokModels.enabled': true,
+      'chat.agentHost.allowSignedOutWhenUsable': true,
     },
     userFiles: { 'chatLanguageModels.json': [{ name: 'Scripted', vendor: 'scripted' }] },
   });
@@ -41,14 +41,17 @@ afterEach(({ task }) => editor?.screenshot(`test-results/copilot-${task.name.rep
 afterAll(() => Promise.all([editor?.close(), demo?.close()]));
 
 /** Runs one turn, allowing whatever it asks. Returns the answer, what the model was sent, and how often the user was asked. */
-async function runTurn(steps, mode = 'agent') {
-  await editor.command('workbench.action.chat.newChat');
+async function runTurn(
+  steps,
+  { mode = 'agent', vendor = 'scripted', newChat = ['workbench.action.chat.newChat'] } = {},
+) {
+  await editor.command(...newChat);
   await editor.evaluate(
     (_vscode, script) => void Object.assign(globalThis.scriptedTurn, { steps: script, requests: [] }),
     steps,
   );
   const query = 'Applying a coupon does nothing. Find out why.';
-  await editor.command('workbench.action.chat.open', { mode, query, modelSelector: { vendor: 'scripted' } });
+  await editor.command('workbench.action.chat.open', { mode, query, modelSelector: { vendor } });
 
   const verdict = editor.page.locator('.interactive-response').getByText(/^Verdict: .*\(end\)/);
   const allow = editor.page
@@ -81,6 +84,30 @@ const findTheBug = () => [
   { answer: String.raw`src/cart\.js:\d+` },
 ];
 
+const BUILT_IN = 'open_browser_page';
+const namesOf = (tools) => tools.map(({ name }) => name);
+
+// First, while the offer that was made on activation is still open.
+test("beside the built-in browser tools, Copilot is told to prefer ours, and the user's one click turns them off", async () => {
+  const [before] = (await runTurn([{ answer: 'x' }])).requests;
+  expect(namesOf(before.tools)).toContain(BUILT_IN);
+  expect(before.text).toContain('use the Web Debug tools rather than other browser tools');
+  expect(before.text).toContain('Use when a page shows a wrong value');
+
+  await editor.command('notifications.showList');
+  await editor.page.getByText("Copilot may choose VS Code's own browser tools").first().waitFor();
+  await editor.page.getByRole('button', { name: 'Turn Off' }).click();
+  await editor.command('notifications.hideList');
+  await expect
+    .poll(() =>
+      editor.evaluate((vscode) => vscode.workspace.getConfiguration().get('workbench.browser.enableChatTools')),
+    )
+    .toBe(false);
+  const [after] = (await runTurn([{ answer: 'x' }])).requests;
+  await editor.updateSettings({ 'workbench.browser.enableChatTools': null });
+  expect(namesOf(after.tools)).not.toContain(BUILT_IN);
+});
+
 test.each([
   ['auto', (toolset) => toolset !== 'core'],
   ['tools', () => false],
@@ -108,11 +135,17 @@ test('the recipes are offered too once they are on, though Copilot may fold some
   expectOffered(requests.at(-1).tools, toolsets, (toolset) => toolset !== 'core');
 });
 
-test('the Web Debug agent brings its instructions', async () => {
+test('the Web Debug agent has its steps, our tools and those for editing, but no other browser tools', async () => {
   await editor.updateSettings({ 'webDebug.chat.channel': null });
-  const { answer, requests } = await runTurn(findTheBug(), 'Web Debug');
+  const { answer, requests } = await runTurn(findTheBug(), { mode: 'Web Debug' });
   expect(answer).toBe('Verdict: src/cart.js:13');
   expect(requests[0].text).toContain("You debug the user's web app in a real browser");
+  const { tools } = requests.at(-1);
+  expectOffered(tools, DEFAULT_TOOLSETS, (toolset) => toolset !== 'core');
+  expect(namesOf(tools)).toEqual(
+    expect.arrayContaining(['read_file', 'create_file', 'grep_search', 'run_in_terminal']),
+  );
+  expect(namesOf(tools)).not.toContain(BUILT_IN);
 });
 
 test('writing a file is confirmed in chat', async () => {
@@ -123,4 +156,12 @@ test('writing a file is confirmed in chat', async () => {
   ];
   expect(await runTurn(steps)).toMatchObject({ answer: 'Verdict: shop.png', asked: 1 });
   expect(existsSync(path.join(editor.workspace, 'shop.png'))).toBe(true);
+});
+
+test('Add to Another Agent… writes an entry that joins this window', async () => {
+  // The one client whose file is in the workspace, and so not in the tester's own home folder.
+  await editor.command('webDebug.addToAgent', 'trae');
+  const file = path.join(editor.workspace, '.trae/mcp.json');
+  const { client, call } = await connectStdio(JSON.parse(readFileSync(file, 'utf8')).mcpServers['web-debug']);
+  expect((await call('navigate', { url: demo.url }).finally(() => client.close())).text).toContain('src/account.js:2');
 });

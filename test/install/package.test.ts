@@ -5,12 +5,14 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
+import manifest from '../../package.json';
+import { startDemo } from '../fixtures/demo/server.mjs';
 import { runCli } from '../support/cli';
 import { OFFLINE_ARGS } from '../support/engine';
 import { connectStdio } from '../support/mcp';
-import { startSite } from '../support/site';
 
 const root = path.resolve(import.meta.dirname, '../..');
+const DEMO = path.join(root, 'test/fixtures/demo');
 const run = (command, cwd) => promisify(exec)(command, { cwd });
 
 const SOURCES = {
@@ -21,25 +23,35 @@ const SOURCES = {
   'a git URL of the last commit': () => `git+${pathToFileURL(root).href}`,
 };
 
-test.each(Object.keys(SOURCES))('installed from %s, web-debug opens a page and reads its error', async (source) => {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'web-debug-test-'));
-  const site = await startSite({ '/': '<!doctype html><title>Shop</title><script>missing()</script>' });
-  onTestFinished(() => site.close().then(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 })));
-  fs.writeFileSync(path.join(folder, 'package.json'), '{}');
-  await run(`npm install --no-audit --no-fund --prefer-offline "${await SOURCES[source](folder)}"`, folder);
+test.each(Object.keys(SOURCES))(
+  "installed from %s, web-debug traces the demo's wrong total to its line",
+  async (source) => {
+    const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'web-debug-test-'));
+    const demo = await startDemo();
+    onTestFinished(() => demo.close().then(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 })));
+    fs.writeFileSync(path.join(folder, 'package.json'), '{}');
+    await run(`npm install --no-audit --no-fund --prefer-offline "${await SOURCES[source](folder)}"`, folder);
 
-  const { client, call } = await connectStdio({
-    command: path.join(folder, 'node_modules/.bin/web-debug'),
-    args: ['--headless', '--isolated', ...OFFLINE_ARGS.map((arg) => `--browser-arg=${arg}`)],
-    cwd: folder,
-    env: { WEB_DEBUG_HOME: folder },
-  });
-  onTestFinished(() => client.close());
-  expect((await call('navigate', { url: site.url('/'), timeout: 90_000 })).text).toContain('"Shop"');
-  expect((await call('page_errors')).text).toContain('ReferenceError: missing is not defined');
+    // The server is started as a client would start it: from the entry that the installed command writes.
+    const flags = ['--headless', '--isolated', '--root', DEMO, ...OFFLINE_ARGS.map((arg) => `--browser-arg=${arg}`)];
+    const cli = path.join(folder, 'node_modules/web-debug/dist/cli.js');
+    expect(await runCli(folder, ['install', 'cursor', '--project', ...flags], { cli })).toMatchObject({ status: 0 });
+    expect(fs.existsSync(path.join(folder, '.cursor/skills/web-debug/SKILL.md'))).toBe(true);
+    expect((await run('npx --no-install web-debug --version', folder)).stdout.trim()).toBe(manifest.version);
+    const entry = JSON.parse(fs.readFileSync(path.join(folder, '.cursor/mcp.json'), 'utf8')).mcpServers['web-debug'];
+    const { client, call } = await connectStdio(entry);
+    onTestFinished(() => client.close());
 
-  await runCli(folder, ['companion'], { cli: path.join(folder, 'node_modules/web-debug/dist/cli.js') });
-  expect(fs.readdirSync(path.join(folder, 'companion'))).toEqual(
-    expect.arrayContaining(['manifest.json', 'background.js', 'pairing.json']),
-  );
-});
+    expect((await call('navigate', { url: demo.url, timeout: 90_000 })).text).toMatch(
+      /TypeError[^]*src\/account\.js:2/,
+    );
+    expect((await call('click', { selector: 'text=Gift wrap' })).text).toContain('$32502.50');
+    const { text } = await call('trace', { action: 'why', selector: '#total', timeout: 110_000 });
+    expect(text).toMatch(/src\/cart\.js:22 .*\n\s*! A string is added to a number/);
+
+    await runCli(folder, ['companion'], { cli });
+    expect(fs.readdirSync(path.join(folder, 'companion'))).toEqual(
+      expect.arrayContaining(['manifest.json', 'background.js', 'pairing.json']),
+    );
+  },
+);

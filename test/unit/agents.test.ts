@@ -3,7 +3,10 @@ import { expect, test, vi } from 'vitest';
 
 const noListener = () => ({ dispose() {} });
 
-async function activate({ uriScheme = 'vscode', cursor = undefined, hasProvider = true, settings = {}, answer = true }, stored = new Map()) {
+async function activate(
+  { uriScheme = 'vscode', cursor = undefined, hasProvider = true, settings = {}, answer = true },
+  stored = new Map(),
+) {
   const state = { get: (key) => stored.get(key), update: async (key, value) => void stored.set(key, value) };
   const vscode = {
     cursor,

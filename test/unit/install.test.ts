@@ -65,12 +65,18 @@ describe('the rest of the file', () => {
     ['a.json', '{\n  // mine\n  "theme": "é", // dark\n  "big": 9007199254740993\n}\n'],
     ['a.json', '\uFEFF{\r\n\t"mcpServers": {\r\n\t\t/* db */\r\n\t\t"db": { "command": "x" }, // last\r\n\t},\r\n}'],
     ['a.json', '// nothing yet\n'],
-    ['a.toml', '\uFEFFmodel = "o3" # mine\r\nratio = 1.0\r\nday = 1979-05-27\r\n\r\n[mcp_servers.db]\r\ncommand = \'x\' # last'],
+    [
+      'a.toml',
+      '\uFEFFmodel = "o3" # mine\r\nratio = 1.0\r\nday = 1979-05-27\r\n\r\n[mcp_servers.db]\r\ncommand = \'x\' # last',
+    ],
     ['a.toml', 'mcp_servers.db.command = "x"\nbig = 9007199254740991\n'],
     ['a.toml', '[mcp_servers]\n# none\n\n[tui]\nnote = """\n[mcp_servers.web-debug]\n"""\n'],
   ];
   const word = fc.string({ unit: fc.constantFrom(...'a \\"\'#$[]é中😀\t') });
-  const entries = fc.record({ command: word, args: fc.array(word), env: fc.record({ HOME: word }) }, { noNullPrototype: true });
+  const entries = fc.record(
+    { command: word, args: fc.array(word), env: fc.record({ HOME: word }) },
+    { noNullPrototype: true },
+  );
 
   test.each(SAMPLES)('stays line for line when an entry is added and then replaced: %s %j', (file, text) => {
     const property = fc.property(entries, entries, (first, second) => {
@@ -125,7 +131,10 @@ describe('the rest of the file', () => {
 
 test("installing again keeps the entry's flags, variables and other fields, unless it is given flags", async () => {
   const old = { command: 'npx', args: ['-y', 'web-debug@0.1.0', '--isolated'], env: { DISPLAY: ':0' }, timeout: 5 };
-  const file = write('.gemini/settings.json', JSON.stringify({ mcpServers: { 'web-debug': { ...old, httpUrl: 'x' } } }));
+  const file = write(
+    '.gemini/settings.json',
+    JSON.stringify({ mcpServers: { 'web-debug': { ...old, httpUrl: 'x' } } }),
+  );
   await install('gemini');
   expect(serversIn(file)['web-debug']).toEqual({ ...old, ...launch, args: [...launch.args, '--isolated'] });
   await install('gemini', { flags: ['--headless'] });
@@ -180,7 +189,16 @@ test("doctor's warnings: no workspace, an entry that leads nowhere, VS Code's ow
 });
 
 test("a client's roots may be paths, and the home folder is never the workspace", () => {
-  const posix = ['file:///a%20b', '/c%20d/', '/home/me/', 'file:///', 'vscode-remote://x/y', 'file://host/x', 'rel', ''];
+  const posix = [
+    'file:///a%20b',
+    '/c%20d/',
+    '/home/me/',
+    'file:///',
+    'vscode-remote://x/y',
+    'file://host/x',
+    'rel',
+    '',
+  ];
   expect(workspaceFolders(posix, 'linux', '/home/me')).toEqual(['/a b', '/c%20d']);
   const windows = ['file:///c%3A/a', '/d:/b', 'E:\\c d', 'c:\\users\\ME', 'C:\\'];
   expect(workspaceFolders(windows, 'win32', 'C:\\Users\\me')).toEqual(['c:\\a', 'd:\\b', 'E:\\c d']);

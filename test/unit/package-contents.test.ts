@@ -11,13 +11,13 @@ const root = path.resolve(import.meta.dirname, '../..');
 const SHIPPED = [
   'CHANGELOG.md',
   'LICENSE',
-  'README.md',
   'dist/THIRD_PARTY_NOTICES.txt',
   'dist/cli.js',
   'dist/companion/manifest.json',
   'dist/extension.js',
   'l10n/bundle.l10n.zh-cn.json',
   'media/icon.png',
+  'media/skills/web-debug/SKILL.md',
   'media/web-debug.agent.md',
   'package.json',
   'package.nls.json',
@@ -30,7 +30,7 @@ const folder = temporaryFolder();
 beforeAll(() => {
   const entries = fs.readdirSync(root).filter((name) => !SHIPPED.some((file) => file.startsWith(`${name}/`)));
   const others = entries.map((name) => (fs.statSync(path.join(root, name)).isDirectory() ? `${name}/a.js` : name));
-  for (const file of [...SHIPPED, ...STRAY, ...others]) {
+  for (const file of [...SHIPPED, '.cache/marketplace.md', ...STRAY, ...others]) {
     fs.mkdirSync(path.dirname(path.join(folder, file)), { recursive: true });
     fs.writeFileSync(path.join(folder, file), '');
   }
@@ -41,11 +41,13 @@ beforeAll(() => {
 afterAll(() => fs.rmSync(folder, { recursive: true }));
 
 test('the .vsix holds the product and nothing else', async () => {
-  expect((await listFiles({ cwd: folder, packageManager: PackageManager.None })).sort()).toEqual(SHIPPED);
+  expect(
+    (await listFiles({ cwd: folder, packageManager: PackageManager.None, readmePath: '.cache/marketplace.md' })).sort(),
+  ).toEqual(['.cache/marketplace.md', ...SHIPPED]);
 });
 
 test('the npm package holds the product and nothing else', async () => {
   const { stdout } = await promisify(exec)('npm pack --dry-run --json --offline', { cwd: folder });
   const [{ files }] = JSON.parse(stdout);
-  expect(files.map((file) => file.path).sort()).toEqual(SHIPPED);
+  expect(files.map((file) => file.path).sort()).toEqual([...SHIPPED, 'README.md'].sort());
 });

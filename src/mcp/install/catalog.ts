@@ -52,7 +52,8 @@ export const MCP_CLIENTS: McpClient[] = [
     user: (home, env) => filesIn(env.CODEX_HOME || path.join(home, '.codex'), 'config.toml'),
     project: { config: '.codex/config.toml', skills: '.agents/skills' },
     // Codex passes on only the variables that are named, and without these the browser has no window.
-    fields: process.platform === 'linux' ? { env_vars: ['DISPLAY', 'WAYLAND_DISPLAY', 'XAUTHORITY', 'XDG_RUNTIME_DIR'] } : {},
+    fields:
+      process.platform === 'linux' ? { env_vars: ['DISPLAY', 'WAYLAND_DISPLAY', 'XAUTHORITY', 'XDG_RUNTIME_DIR'] } : {},
     next: "Start a new session of Codex. /mcp lists the server. A project's configuration counts once you trust the project.",
   },
   {

@@ -36,14 +36,23 @@ export async function clientWarnings(roots: string[]): Promise<string[]> {
   const [folder] = roots;
   const entries = MCP_CLIENTS.flatMap((client) => {
     const [user, project] = [userFiles(client), folder ? projectFiles(client, folder) : undefined];
-    return [...(user ? [checkEntry(client, user.config, '')] : []), ...(project ? [checkEntry(client, project.config, ' --project')] : [])];
+    return [
+      ...(user ? [checkEntry(client, user.config, '')] : []),
+      ...(project ? [checkEntry(client, project.config, ' --project')] : []),
+    ];
   });
   const windows = folder ? await windowsOn(folder) : [];
   return [
-    ...(folder ? [] : ["There is no workspace, since the home folder and the disk's root do not count, so results cannot name your files. Start in the project, or give --root."]),
+    ...(folder
+      ? []
+      : [
+          "There is no workspace, since the home folder and the disk's root do not count, so results cannot name your files. Start in the project, or give --root.",
+        ]),
     ...(await Promise.all(entries)).flat(),
     ...(windows.some((window) => window.builtInBrowserTools)
-      ? ["VS Code's own browser tools are on, and Copilot may choose them. Choose the Web Debug agent in chat, or turn off workbench.browser.enableChatTools."]
+      ? [
+          "VS Code's own browser tools are on, and Copilot may choose them. Choose the Web Debug agent in chat, or turn off workbench.browser.enableChatTools.",
+        ]
       : []),
   ];
 }

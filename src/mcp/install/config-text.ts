@@ -32,7 +32,13 @@ const json: Format = {
     const formattingOptions = { eol, insertSpaces: !indent.includes('\t'), tabSize: indent.length };
     // A new member goes first: after the last one, it would come between that and a comment on its line.
     const set = (current: string, keys: string[], value: unknown) =>
-      applyEdits(current, modify(current, [this.servers, PRODUCT_NAME, ...keys], value, { formattingOptions, getInsertionIndex: () => 0 }));
+      applyEdits(
+        current,
+        modify(current, [this.servers, PRODUCT_NAME, ...keys], value, {
+          formattingOptions,
+          getInsertionIndex: () => 0,
+        }),
+      );
     const hasObject = parseJsonc(text) !== undefined;
     if (!before) return set(hasObject ? text : `${text.trimEnd()}${text.trim() && eol}{}${eol}`, [], entry);
     return Object.keys({ ...before, ...entry })
@@ -44,7 +50,9 @@ const json: Format = {
 /** Our entry as TOML tables. JSON's strings and lists of strings are also valid TOML. */
 export function tomlTables({ env, ...fields }: Table): string {
   const table = (name: string, values: object) =>
-    `[${name}]\n${Object.entries(values).map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`).join('')}`;
+    `[${name}]\n${Object.entries(values)
+      .map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`)
+      .join('')}`;
   const name = `${toml.servers}.${PRODUCT_NAME}`;
   return table(name, fields) + (isTable(env) ? `\n${table(`${name}.env`, env)}` : '');
 }

@@ -64,7 +64,8 @@ async function writeSkill(file: string): Promise<boolean> {
 function filesFor(client: McpClient, { project, folder }: InstallOptions): ClientFiles & { root?: string } {
   const forUser = project ? undefined : userFiles(client);
   if (forUser) return forUser;
-  if (!folder) throw invalidArgs(`This entry for ${client.name} belongs in a project`, "Run this in the project's folder.");
+  if (!folder)
+    throw invalidArgs(`This entry for ${client.name} belongs in a project`, "Run this in the project's folder.");
   const files = projectFiles(client, folder);
   if (!files) throw invalidArgs(`${client.name} has no configuration for a project`, 'Leave out --project.');
   return { ...files, root: folder };

@@ -120,7 +120,9 @@ export async function addToAgent(id: unknown): Promise<void> {
   const options = { launch: await editorLaunch(), flags: ['stdio', '--editor'], folder: workspaceRoots()[0] };
   const { installInto } = await import('../../mcp/install/install');
   const { config } = await installInto(chosen.client, options);
-  const next = chosen.client.user ? t('Restart {0} to use it.', chosen.label) : t('In its settings, turn on project MCP.');
+  const next = chosen.client.user
+    ? t('Restart {0} to use it.', chosen.label)
+    : t('In its settings, turn on project MCP.');
   void vscode.window.showInformationMessage(`${t('Added Web Debug to {0}.', config)} ${next}`);
 }
 

@@ -45,6 +45,7 @@ function reply(step, { tools, results }) {
 }
 
 exports.activate = () => {
+  vscode.lm.registerTool('open_browser_page', { invoke: () => new vscode.LanguageModelToolResult([]) });
   vscode.lm.registerLanguageModelChatProvider('scripted', {
     provideLanguageModelChatInformation: () => [MODEL],
     provideTokenCount: async (_model, text) => Math.ceil((typeof text === 'string' ? text.length : 400) / 4),
