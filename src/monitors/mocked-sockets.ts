@@ -14,7 +14,7 @@ const reportSchema: z.ZodType<SocketReport> = z.object({
   socket: z.number().optional(),
   data: z.string().optional(),
   binary: z.boolean().optional(),
-});
+}).refine(({ binary, data }) => !binary || z.base64().safeParse(data).success);
 
 function reportOf(payload: string): SocketReport | undefined {
   try {

@@ -55,7 +55,7 @@ export class NetworkCapture {
     tracker.redirected.on(({ hop, response, url, timestamp }) =>
       this.withEntry(hop, (entry) => {
         this.setResponse(entry, hop, response);
-        log.end(entry, timestamp, { redirectUrl: truncate(url, MAX_URL_LENGTH) });
+        log.end(entry, timestamp, { redirectUrl: truncate(url, MAX_URL_LENGTH), transferBytes: response.encodedDataLength });
       }),
     );
     tracker.extraInfoChanged.on((hop) => this.withEntry(hop, (entry) => this.onExtraInfo(entry, hop)));
@@ -86,8 +86,12 @@ export class NetworkCapture {
         this.log.save(entry, { [field]: round((timestamp - entry.started) * 1000) }),
       );
     });
-    watchStreams(session, (requestId, message) =>
-      this.withEntry(this.tracker.lastHop(requestId), (entry) => this.onMessage(entry, message)),
+    watchStreams(session, ({ requestId, timestamp }, message) =>
+      this.withEntry(this.tracker.lastHop(requestId), (entry) => {
+        // Events arrive in bunches, so only the browser's clock tells when each message came.
+        const time = entry.started ? Math.round(entry.record.time + (timestamp - entry.started) * 1000) : undefined;
+        this.onMessage(entry, message, time);
+      }),
     );
   }
 
@@ -102,10 +106,10 @@ export class NetworkCapture {
       const fields = { method: 'GET', url, resourceType: 'websocket', time: Date.now(), context: contextOf(target) };
       log.begin(hop, 0, { ...fields, stack: initiatorStack(initiator) });
     });
-    tracker.socketRequested.on(({ hop, timestamp }) =>
+    tracker.socketRequested.on(({ hop, timestamp, wallTime }) =>
       this.withEntry(hop, (entry) => {
         entry.started = timestamp;
-        log.save(entry, { requestHeaders: this.requestHeaders(hop) });
+        log.save(entry, { time: wallTime * 1000, requestHeaders: this.requestHeaders(hop) });
       }),
     );
     tracker.socketOpened.on(({ hop, response: { status, statusText } }) =>
@@ -123,10 +127,12 @@ export class NetworkCapture {
     const { request, timestamp, type = 'Other' } = event;
     if (BROWSER_URL.test(request.url)) return;
     const body = inlineBody(request);
+    const parent = this.tracker.hops(hop.requestId).at(-2) ?? this.tracker.lastHop(event.initiator.requestId ?? '');
     const entry = this.log.begin(hop, timestamp, {
       method: request.method,
       url: request.url,
       resourceType: event.initiator.type === 'preflight' ? 'preflight' : type.toLowerCase(),
+      parentId: this.log.entry(parent)?.record.id,
       priority: request.initialPriority,
       time: event.wallTime * 1000,
       context: contextOf(target),
@@ -235,6 +241,7 @@ export class NetworkCapture {
   private onMessage(
     { record, listed }: Pick<LogEntry, 'record' | 'listed'>,
     message: Omit<StreamMessage, 'time'>,
+    time = Date.now(),
   ): void {
     const { history } = this.log;
     if (!listed || !history.settings.records('network')) return;
@@ -242,7 +249,7 @@ export class NetworkCapture {
     history.touch(record);
     if (!history.settings.captureBody) return;
     const data = truncate(message.data, MAX_STREAM_MESSAGE_LENGTH);
-    this.bodies.keepMessage(record, { ...message, time: Date.now(), data });
+    this.bodies.keepMessage(record, { ...message, time, data, ...(data !== message.data && { fullLength: message.data.length }) });
   }
 
   private requestHeaders({ requestExtra, requestHeaders }: Hop): Headers {

@@ -53,8 +53,10 @@ export class UnreadResponses {
         this.setIdle(hop, false);
         continue;
       }
-      // The interval doubles, since a stream may stay silent for hours. The first check may come at once after data.
       const checks = ++response.checks;
+      // Data changes the record's size without announcing it, and a panel shows a stream as it grows.
+      if (checks === 1) this.log.save(entry, {});
+      // The interval doubles, since a stream may stay silent for hours.
       if (checks > 1 && Number.isInteger(Math.log2(checks))) void this.endIfComplete(hop, entry, response);
       if (checks === IDLE_CHECKS) this.setIdle(hop, true);
     }

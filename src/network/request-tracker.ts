@@ -72,7 +72,7 @@ export class RequestTracker {
   /** `requestExtra` or `responseExtra` changed, possibly after the hop ended. */
   readonly extraInfoChanged = new Emitter<Hop>();
   readonly socketCreated = new Emitter<{ hop: Hop; target: TabTarget; event: EventOf<'Network.webSocketCreated'> }>();
-  readonly socketRequested = new Emitter<{ hop: Hop; timestamp: number }>();
+  readonly socketRequested = new Emitter<{ hop: Hop; timestamp: number; wallTime: number }>();
   readonly socketOpened = new Emitter<{ hop: Hop; response: Protocol.Network.WebSocketResponse }>();
   readonly socketFailed = new Emitter<{ hop: Hop; message: string }>();
   readonly socketClosed = new Emitter<{ hop: Hop; timestamp: number }>();
@@ -148,8 +148,8 @@ export class RequestTracker {
     session.on('Network.webSocketCreated', (event) =>
       this.socketCreated.emit({ hop: this.addHop(event.requestId, session, {}), target, event }),
     );
-    session.on('Network.webSocketWillSendHandshakeRequest', ({ request, timestamp, ...event }) =>
-      this.update(event, { requestHeaders: request.headers }, (hop) => this.socketRequested.emit({ hop, timestamp })),
+    session.on('Network.webSocketWillSendHandshakeRequest', ({ request, timestamp, wallTime, ...event }) =>
+      this.update(event, { requestHeaders: request.headers }, (hop) => this.socketRequested.emit({ hop, timestamp, wallTime })),
     );
     session.on('Network.webSocketHandshakeResponseReceived', ({ response, ...event }) =>
       this.update(event, { state: 'open', responseHeaders: response.headers }, (hop) =>

@@ -31,6 +31,7 @@ function rowOf(record: RequestRecord, secrets: Secrets): RequestRow {
     ...{ mimeType, protocol, priority, remoteAddress, transferBytes, messageCount, domContentLoadedMs, loadMs },
     realUrl: url === realUrl ? undefined : realUrl,
     outcome: secrets.maskText(clip(outcomeOf(record), 200)),
+    parentId: record.parentId,
     bytes: record.responseBytes,
     hasStack: record.stack.length > 0,
     local: url.startsWith('http') && isLocal(record.url),
@@ -101,14 +102,14 @@ export const networkBackend: PanelBackend = (context) => {
         .call('emulate', { ...conditions, tab_id: focus.requireTab(requests.tabId).id })
         .finally(showConditions);
     },
-    serverEntries({ id }) {
+    serverEntries({ id, reveal }) {
       const request = requests.get(id);
       const records = servers.recordsOf(request);
       const tieOf = servers.tiesAmong([request]);
       const errorsFirst = records.toSorted((a, b) => Number(b.level === 'error') - Number(a.level === 'error'));
       const shown = errorsFirst.slice(0, MAX_SERVER_ENTRIES).sort((a, b) => a.id - b.id);
       return {
-        entries: shown.map((record) => serverEntry(record, Boolean(tieOf(record)?.byTime), secrets)),
+        entries: shown.map((record) => serverEntry(record, Boolean(tieOf(record)?.byTime), secrets.unless(reveal))),
         omitted: records.length - shown.length,
         connected: servers.current().length > 0,
       };

@@ -51,7 +51,7 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
   whyValue: z.strictObject({ value: text }),
 
   requestRows: none,
-  serverEntries: byId,
+  serverEntries: z.strictObject(ofRequest),
   requestDetail: z.strictObject(ofRequest),
   requestBody: z.strictObject({ ...ofRequest, side: z.enum(BODY_SIDES), whole: z.boolean() }),
   exportBody: z.strictObject({ ...ofRequest, side: z.enum(BODY_SIDES), action: z.enum(BODY_ACTIONS) }),

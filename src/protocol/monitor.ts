@@ -158,6 +158,8 @@ export interface RequestRecord extends MonitorRecord {
   idle?: boolean;
   servedBy?: 'cache' | 'service worker' | 'mock';
   redirectUrl?: string;
+  /** The request that redirected to it, or whose CORS preflight it is. */
+  parentId?: number;
   cookies?: CookieProblem[];
   requestHeaders: Headers;
   responseHeaders: Headers;
@@ -191,6 +193,8 @@ export interface StreamMessage {
   /** Base64 when `binary`. Cut if very long. */
   data: string;
   binary?: boolean;
+  /** The length of `data` before it was cut. */
+  fullLength?: number;
   /** An event stream's name for it. */
   event?: string;
   /** A mock made it up. */

@@ -23,6 +23,7 @@ export interface RequestRow extends Pick<
   | 'messageCount'
   | 'domContentLoadedMs'
   | 'loadMs'
+  | 'parentId'
 > {
   /** Only where `url` has a mask. The panel shows it once the person asks. */
   realUrl?: string;

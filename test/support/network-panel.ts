@@ -263,15 +263,36 @@ export function panelCases(host) {
     await textsOf(panel, '.cell-name').toEqual([]);
     await filterBox(panel).fill('');
 
-    const width = () =>
-      row(panel, 'zipped')
-        .locator('.phase-wait')
-        .evaluate((bar) => bar.style.width);
-    const before = await width();
-    // The unread fetch has taken half a second to end, and this makes a pause of at least a second.
-    await host.run(`await new Promise((resolve) => setTimeout(resolve, 600)); await fetch('/late'); 1`);
+    // Longer than a pause that the waterfall draws to scale.
+    await host.run(`await new Promise((resolve) => setTimeout(resolve, 1000)); await fetch('/late'); 1`);
     await row(panel, 'late').locator('.burst-start').waitFor();
-    expect(await width()).toBe(before);
+  });
+
+  test('a redirect leads to its origin, an error page reads as text, and a stream shows as it grows', async () => {
+    const { routes } = host.site;
+    let stream;
+    routes['/moved'] = (_request, response) => response.writeHead(302, { location: '/target' }).end();
+    routes['/target'] = '<style>b{}</style><h1 style="color:red">Key &amp; error</h1><script>boom()</script><p>line 3';
+    routes['/lines'] = (_request, response) => (stream = response.writeHead(200, JSON_TYPE)).write('first\n');
+    const panel = await host.open('');
+    await fetched(host, '/moved');
+    await select(panel, 'target');
+    await part(panel, 'Preview');
+    await textsOf(panel, '.code').toEqual(['Key & error\nline 3']);
+    await part(panel, 'Initiator');
+    await button(panel.locator('.detail'), 'moved').click();
+    await part(panel, 'Headers');
+    await detail(panel).toMatch(/302 Found[^]*\d B transferred/);
+
+    await host.run(`(await fetch('/lines')).body.pipeTo(new WritableStream()); 1`);
+    await select(panel, 'lines');
+    await part(panel, 'Response');
+    for (const text of ['first\n', 'first\nmore\n', 'first\nmore\nmore\n']) {
+      await textsOf(panel, '.code').toEqual([text]);
+      stream.write('more\n');
+    }
+    stream.end();
+    await button(panel, 'Close').click();
   });
 
   test('the cache can be disabled and the network throttled, and an upload shows its fields', async () => {

@@ -187,4 +187,9 @@ describe('the waterfall', () => {
   ])('is not squeezed by %s', (_name, later, lengths) =>
     expect(burstsOf(rowsOf(...LOAD, ...later)).map(({ length }) => length)).toEqual(lengths),
   );
+
+  test('keeps a load together while its scripts run', () => {
+    const [page, ...rest] = rowsOf([0, 100], [1500, 100]);
+    expect(burstsOf([{ ...page, loadMs: 1400 }, ...rest])).toMatchObject([{ length: 1600 }]);
+  });
 });

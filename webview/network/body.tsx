@@ -12,6 +12,7 @@ import { useRequest } from '../ui/use-request';
 import { exportBody } from './hand-over';
 import { Highlighted } from './highlight';
 import { JsonTree } from './json-tree';
+import { pageText } from './page-text';
 
 const BYTES_PER_LINE = 16;
 const MAX_BYTES = 2048;
@@ -50,14 +51,16 @@ function Multipart({ body, mimeType }: { body: Body; mimeType: string }) {
   return <Fields fields={parts.slice(0, MAX_FIELDS).map(([name, part]) => [name, describe(part)])} />;
 }
 
-function Content({ body, mimeType, raw, tree }: { body: Body; mimeType: string; raw: boolean; tree?: boolean }) {
+function Content({ body, mimeType, raw, preview }: { body: Body; mimeType: string; raw: boolean; preview?: boolean }) {
   const { text = '', base64, cut } = body;
-  const isTree = useMemo(() => tree && !cut && isJson(text), [text, tree]);
+  const isTree = useMemo(() => preview && !cut && isJson(text), [text, preview]);
+  const words = useMemo(() => (preview && !base64 && mimeType.includes('html') ? pageText(text) : undefined), [text, preview]);
   const image = raw ? undefined : imageAddress(body, mimeType);
   if (image) return <Picture address={image} />;
   if (!raw && mimeType.startsWith('multipart/form-data')) return <Multipart {...{ body, mimeType }} />;
   if (base64) return <pre class="code hex">{hexDump(text)}</pre>;
   if (!raw && mimeType.startsWith('application/x-www-form-urlencoded')) return <Fields fields={fieldsOf(text)} />;
+  if (words !== undefined) return <Code text={words.slice(0, MAX_SHOWN_LENGTH)} raw />;
   if (isTree) return <JsonTree text={text} />;
   return <Code text={text.slice(0, MAX_SHOWN_LENGTH)} cut={cut ?? text.length > MAX_SHOWN_LENGTH} raw={raw} />;
 }
@@ -78,22 +81,22 @@ interface BodyProps {
   row: RequestRow;
   side: BodySide;
   mimeType: string | undefined;
-  /** JSON is shown as a tree, which takes all of it. */
-  tree?: boolean;
+  /** JSON is shown as a tree and HTML as its text, which takes all of the body. */
+  preview?: boolean;
 }
 
-export function BodyView({ row, side, mimeType = '', tree = false }: BodyProps) {
+export function BodyView({ row, side, mimeType = '', preview = false }: BodyProps) {
   const { id } = row;
   const [raw, setRaw] = useState(false);
   const reveal = isRevealed(id);
-  const read = async () => (await request('requestBody', { id, side, reveal, whole: tree })) ?? {};
+  const read = async () => (await request('requestBody', { id, side, reveal, whole: preview })) ?? {};
   const { value: body, error } = useRequest<Body>(read, id, [reveal, row.state, row.idle, row.bytes].join());
   if (!body) return error ? <p class="note">{error}</p> : null;
   if (body.absent) return <p class="note">{t('The body is not available: {0}.', body.absent)}</p>;
   if (!body.text)
     return <p class="note">{row.state === 'pending' ? t('There is no response yet.') : t('There is no body.')}</p>;
   const { text, base64, cut, bytes = 0 } = body;
-  const isParsed = !raw && (tree ? isJson(text, cut) : /^(image|multipart)\//.test(mimeType));
+  const isParsed = !raw && (preview ? isJson(text, cut) : /^(image|multipart)\//.test(mimeType));
   const isPartial = cut === true || (!isParsed && (base64 ? bytes > MAX_BYTES : text.length > MAX_SHOWN_LENGTH));
   return (
     <>
@@ -103,7 +106,7 @@ export function BodyView({ row, side, mimeType = '', tree = false }: BodyProps) 
             .filter(Boolean)
             .join(' · ')}
         </span>
-        {!tree && <IconButton icon="code" label={t('Show as sent')} pressed={raw} onClick={() => setRaw(!raw)} />}
+        {!preview && <IconButton icon="code" label={t('Show as sent')} pressed={raw} onClick={() => setRaw(!raw)} />}
         {!base64 && <IconButton icon="copy" label={t('Copy')} onClick={() => exportBody(id, side, 'copy')} />}
         {!base64 && (
           <IconButton icon="go-to-file" label={t('Open in Editor')} onClick={() => exportBody(id, side, 'open')} />
@@ -111,7 +114,7 @@ export function BodyView({ row, side, mimeType = '', tree = false }: BodyProps) 
         <IconButton icon="save" label={t('Save As…')} onClick={() => exportBody(id, side, 'save')} />
       </div>
       <Highlighted content={raw ? text : body}>
-        <Content {...{ body, mimeType, raw, tree }} />
+        <Content {...{ body, mimeType, raw, preview }} />
       </Highlighted>
     </>
   );

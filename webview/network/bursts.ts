@@ -21,7 +21,7 @@ export interface Burst {
   isPageLoad: boolean;
 }
 
-type Timed = Pick<RequestRow, 'id' | 'time' | 'durationMs' | 'resourceType' | 'mimeType'>;
+type Timed = Pick<RequestRow, 'id' | 'time' | 'durationMs' | 'resourceType' | 'mimeType' | 'loadMs'>;
 
 /** A socket or an event stream lasts as long as its page, which says nothing about loading. */
 export const isStream = ({ resourceType, mimeType }: Pick<Timed, 'resourceType' | 'mimeType'>) =>
@@ -32,12 +32,15 @@ export function burstsOf(rows: readonly Timed[]): Burst[] {
   const sample = rows.slice(0, MEDIAN_SAMPLE).map(({ durationMs = 0 }) => durationMs);
   const median = sample.sort((a, b) => a - b)[(sample.length - 1) >> 1] ?? 0;
   const longest = Math.max(LONG_REQUEST.ms, LONG_REQUEST.timesMedian * median);
+  // A page is silent while its scripts run, which is still part of its load.
+  const page = rows.slice(0, MEDIAN_SAMPLE).find(({ loadMs }) => loadMs);
+  const loaded = page ? page.time + Math.min(page.loadMs ?? 0, longest) : 0;
   const bursts: Burst[] = [];
   let [start, end] = [0, 0];
   for (const row of rows) {
     const { id, time, durationMs = 0 } = row;
     let burst = bursts.at(-1);
-    if (!burst || time > end + QUIET_MS || time > start + MAX_BURST_FACTOR * longest) {
+    if (!burst || time > Math.max(end, loaded) + QUIET_MS || time > start + MAX_BURST_FACTOR * longest) {
       [start, end] = [time, time];
       bursts.push((burst = { id, start, length: 1, pageStart: bursts[0]?.start ?? time, isPageLoad: !burst }));
     }

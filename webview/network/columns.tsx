@@ -3,10 +3,10 @@ import { Icon } from '../ui/controls';
 import { saved } from '../ui/host';
 import type { MenuItem } from '../ui/menu';
 import { RevealedRecord, withMasks } from '../ui/reveal';
-import { Source } from '../ui/stack';
 import type { Column } from '../ui/table';
 import { clockText, durationText, nameOf, sizeText, t } from '../ui/text';
 import { isStream } from './bursts';
+import { InitiatorCell } from './initiator';
 import { FIELDS, hostOf, isRunning } from './request-filter';
 import { urlOf } from './requests';
 import { Waterfall } from './timing';
@@ -90,7 +90,7 @@ const allColumns = (): Column<RequestRow>[] => [
     title: t('Initiator'),
     width: 110,
     needs: 760,
-    cell: ({ id, hasStack }) => hasStack && <Source id={id} />,
+    cell: (row) => <InitiatorCell row={row} />,
   },
   textColumn('priority', t('Priority'), 66, 400, (row) => FIELDS.priority?.(row)[0] ?? ''),
   {

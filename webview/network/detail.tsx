@@ -5,13 +5,13 @@ import { Tabs } from '../ui/controls';
 import { request, saved } from '../ui/host';
 import { RevealedRecord, isRevealed } from '../ui/reveal';
 import { Detail, Fields, Section } from '../ui/split';
-import { Stack } from '../ui/stack';
 import { t } from '../ui/text';
 import { useRequest } from '../ui/use-request';
 import { ActionButtons } from './actions';
 import { BodyView, fieldsOf } from './body';
 import { isStream } from './bursts';
 import { CookiesPart, HeadersPart, hasCookies } from './headers';
+import { InitiatorPart } from './initiator';
 import { Messages } from './messages';
 import { ServerPart } from './server';
 import { Timing } from './timing';
@@ -46,7 +46,7 @@ function PartView({ part, row, record }: { part: Part; row: RequestRow; record: 
     case 'response':
       if (record.failure) return <p class="note">{record.failure}</p>;
       if (record.redirectUrl) return <Fields fields={[[t('Redirects to'), record.redirectUrl]]} />;
-      return <BodyView row={row} side="response" mimeType={record.mimeType} tree={part === 'preview'} />;
+      return <BodyView row={row} side="response" mimeType={record.mimeType} preview={part === 'preview'} />;
     case 'messages':
       return <Messages row={row} />;
     case 'cookies':
@@ -56,7 +56,7 @@ function PartView({ part, row, record }: { part: Part; row: RequestRow; record: 
     case 'timing':
       return <Timing record={record} />;
     case 'initiator':
-      return row.hasStack ? <Stack id={row.id} /> : <p class="note">{t('No script made this request.')}</p>;
+      return <InitiatorPart row={row} />;
   }
 }
 
@@ -70,7 +70,7 @@ export function RequestView({ row, onClose }: { row: RequestRow; onClose(): void
   const parts: [Part, string, boolean][] = [
     ['headers', t('Headers'), true],
     ['payload', t('Payload'), url.includes('?') || !['GET', 'HEAD', 'OPTIONS', ''].includes(method)],
-    ['preview', t('Preview'), mimeType.includes('json')],
+    ['preview', t('Preview'), /json|html/.test(mimeType)],
     [content, isStream(row) ? t('Messages') : t('Response'), true],
     ['server', t('Server'), row.local],
     ['timing', t('Timing'), row.resourceType !== 'websocket'],

@@ -7,7 +7,7 @@ import { parseFilter, rowTest } from '../ui/filter';
 import { act, report, request } from '../ui/host';
 import { isRevealed } from '../ui/reveal';
 import { upsert } from '../ui/sorted';
-import { classes, clockText, countText, t } from '../ui/text';
+import { classes, clockText, countText, sizeText, t } from '../ui/text';
 import { VirtualGrid } from '../ui/virtual-grid';
 import { hexDump } from './body';
 
@@ -40,8 +40,9 @@ function useMessages({ id, messageCount = 0 }: RequestRow, reveal: boolean) {
 }
 
 function Message({ message, expanded }: { message: StreamRow; expanded: boolean }) {
-  const { time, direction, data, binary, event, mocked } = message;
-  const [base64 = '', cut] = binary ? data.split('…') : [];
+  const { time, direction, data, binary, event, mocked, fullLength } = message;
+  const [base64 = ''] = binary ? data.split('…') : [];
+  const bytes = fullLength ? Math.floor((3 * fullLength) / 4) : atob(base64).length;
   return (
     <div role="gridcell">
       <div class="stream-line">
@@ -52,10 +53,7 @@ function Message({ message, expanded }: { message: StreamRow; expanded: boolean 
         {mocked && <span class="tag">{t('mock')}</span>}
         {(binary ?? event) && <span class="tag">{binary ? 'base64' : event}</span>}
         <span class="stream-data">{coloured(data.slice(0, MAX_LINE_LENGTH))}</span>
-        <span class="muted numeric" title={t('Length')}>
-          {countText(binary ? atob(base64).length : data.length)}
-          {cut && '+'}
-        </span>
+        <span class="muted stream-length" title={t('Length')}>{binary ? sizeText(bytes) : countText(fullLength ?? data.length)}</span>
         <span class="muted">{clockText(time, true)}</span>
       </div>
       {expanded && (

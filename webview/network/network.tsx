@@ -1,4 +1,3 @@
-import { signal } from '@preact/signals';
 import type { RequestRow } from '../../src/protocol/network-panel';
 import { Dropped, Empty, Icon, IconButton, NoMatches, NoPage } from '../ui/controls';
 import { act, onEvent, saved } from '../ui/host';
@@ -18,6 +17,7 @@ import {
   chosenStatus,
   chosenTypes,
   conditions,
+  detailOpen,
   matching,
   mocks,
   ofThisPage,
@@ -25,14 +25,13 @@ import {
   query,
   requests,
   searchState,
+  selected,
   startSearching,
 } from './requests';
 import { serverChanges } from './server';
 import { Toolbar } from './toolbar';
 
 const layout = saved<TableLayout>('requests', { widths: {} });
-const selected = signal<number | undefined>(undefined);
-const detailOpen = signal(false);
 
 function Mocks() {
   if (mocks.value.length === 0) return null;
@@ -55,7 +54,7 @@ function Summary() {
   const [shown, all, { waiting, unread }] = [matching.value, present.value, searchState.value];
   const failed = shown.filter((row) => row.failed).length;
   const total = (amountOf: (row: RequestRow) => number, format: (amount: number) => string) =>
-    (shown === all ? [all] : [shown, all])
+    (shown.length === all.length ? [all] : [shown, all])
       .map((rows) => format(rows.reduce((sum, row) => sum + amountOf(row), 0)))
       .join(' / ');
   const { domContentLoadedMs, loadMs } = ofThisPage.value.find((row) => row.domContentLoadedMs && !row.nested) ?? {};

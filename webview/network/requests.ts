@@ -26,6 +26,8 @@ const CHIP_OF = new Map(
 );
 
 export const requests = new Rows<RequestRow>(() => request('requestRows', {}));
+export const selected = signal<number | undefined>(undefined);
+export const detailOpen = signal(false);
 export const mocks = signal<MockInfo[]>([]);
 export const query = saved('query', '');
 export const chosenTypes = saved<string[]>('types', []);

@@ -4,6 +4,7 @@ import type { ServerEntry } from '../../src/protocol/panels';
 import { Value } from '../console/value';
 import { Button, Icon, ServerTag } from '../ui/controls';
 import { act, request } from '../ui/host';
+import { isRevealed, withMasks } from '../ui/reveal';
 import { Source, Stack } from '../ui/stack';
 import { classes, countText, t } from '../ui/text';
 import { useRequest } from '../ui/use-request';
@@ -28,7 +29,7 @@ function Entry({ entry: { id, level, text, count, server = '', hasStack, locals,
             {t('by time')}
           </span>
         )}
-        <span class={classes('message-text', isError && 'error-text')}>{text}</span>
+        <span class={classes('message-text', isError && 'error-text')}>{withMasks(text)}</span>
         {locals.map((node) => (
           <Value key={node.name} node={node} />
         ))}
@@ -40,7 +41,8 @@ function Entry({ entry: { id, level, text, count, server = '', hasStack, locals,
 
 /** What the servers logged and threw for one request. */
 export function ServerPart({ row: { id, state } }: { row: RequestRow }) {
-  const { value, error } = useRequest(() => request('serverEntries', { id }), id, `${state} ${serverChanges.value}`);
+  const reveal = isRevealed(id);
+  const { value, error } = useRequest(() => request('serverEntries', { id, reveal }), id, [state, serverChanges.value, reveal].join());
   if (!value) return error ? <p class="note">{error}</p> : null;
   const { entries, omitted, connected } = value;
   if (entries.length === 0 && connected) return <p class="note">{t('Nothing was recorded for this request.')}</p>;

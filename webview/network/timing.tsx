@@ -44,6 +44,7 @@ export function Waterfall({ row }: { row: RequestRow }) {
         <span class={`phase-${name}`} style={{ width: share(ms) }} />
       ))}
       {(isRunning(row) || isStream(row)) && <span class="phase-open" />}
+      {isLater && <span class="burst-time">+{durationText(time - burst.pageStart)}</span>}
     </div>
   );
 }
