@@ -8,13 +8,15 @@ import type { LogEntry, RequestLog } from './request-log';
 const MAX_OPEN_SOCKETS = 1000;
 
 /** The page can call the binding too. */
-const reportSchema: z.ZodType<SocketReport> = z.object({
-  type: z.enum(['opened', 'refused', 'closed', 'sent', 'received']),
-  url: z.string(),
-  socket: z.number().optional(),
-  data: z.string().optional(),
-  binary: z.boolean().optional(),
-}).refine(({ binary, data }) => !binary || z.base64().safeParse(data).success);
+const reportSchema: z.ZodType<SocketReport> = z
+  .object({
+    type: z.enum(['opened', 'refused', 'closed', 'sent', 'received']),
+    url: z.string(),
+    socket: z.number().optional(),
+    data: z.string().optional(),
+    binary: z.boolean().optional(),
+  })
+  .refine(({ binary, data }) => !binary || z.base64().safeParse(data).success);
 
 function reportOf(payload: string): SocketReport | undefined {
   try {

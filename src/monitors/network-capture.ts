@@ -55,7 +55,10 @@ export class NetworkCapture {
     tracker.redirected.on(({ hop, response, url, timestamp }) =>
       this.withEntry(hop, (entry) => {
         this.setResponse(entry, hop, response);
-        log.end(entry, timestamp, { redirectUrl: truncate(url, MAX_URL_LENGTH), transferBytes: response.encodedDataLength });
+        log.end(entry, timestamp, {
+          redirectUrl: truncate(url, MAX_URL_LENGTH),
+          transferBytes: response.encodedDataLength,
+        });
       }),
     );
     tracker.extraInfoChanged.on((hop) => this.withEntry(hop, (entry) => this.onExtraInfo(entry, hop)));
@@ -249,7 +252,12 @@ export class NetworkCapture {
     history.touch(record);
     if (!history.settings.captureBody) return;
     const data = truncate(message.data, MAX_STREAM_MESSAGE_LENGTH);
-    this.bodies.keepMessage(record, { ...message, time, data, ...(data !== message.data && { fullLength: message.data.length }) });
+    this.bodies.keepMessage(record, {
+      ...message,
+      time,
+      data,
+      ...(data !== message.data && { fullLength: message.data.length }),
+    });
   }
 
   private requestHeaders({ requestExtra, requestHeaders }: Hop): Headers {

@@ -29,7 +29,9 @@ export function watchStreams(
     if (response.mimeType !== 'text/event-stream' || type === 'EventSource') return;
     readers.set(
       requestId,
-      new EventStreamReader((event, data) => onMessage({ requestId, timestamp }, { direction: 'received', data, event })),
+      new EventStreamReader((event, data) =>
+        onMessage({ requestId, timestamp }, { direction: 'received', data, event }),
+      ),
     );
     const onReply = ({ bufferedData }: { bufferedData: string }) => feed(requestId, respondedAt, bufferedData);
     session.send('Network.streamResourceContent', { requestId }, { onReply }).catch(ignore);

@@ -149,7 +149,9 @@ export class RequestTracker {
       this.socketCreated.emit({ hop: this.addHop(event.requestId, session, {}), target, event }),
     );
     session.on('Network.webSocketWillSendHandshakeRequest', ({ request, timestamp, wallTime, ...event }) =>
-      this.update(event, { requestHeaders: request.headers }, (hop) => this.socketRequested.emit({ hop, timestamp, wallTime })),
+      this.update(event, { requestHeaders: request.headers }, (hop) =>
+        this.socketRequested.emit({ hop, timestamp, wallTime }),
+      ),
     );
     session.on('Network.webSocketHandshakeResponseReceived', ({ response, ...event }) =>
       this.update(event, { state: 'open', responseHeaders: response.headers }, (hop) =>

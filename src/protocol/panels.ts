@@ -142,7 +142,11 @@ export interface Requests extends NetworkRequests {
 
   requestRows(params: None): Batch<RequestRow>;
   /** `connected` says that some server is attached or read. */
-  serverEntries(params: { id: number; reveal: boolean }): { entries: ServerEntry[]; omitted: number; connected: boolean };
+  serverEntries(params: { id: number; reveal: boolean }): {
+    entries: ServerEntry[];
+    omitted: number;
+    connected: boolean;
+  };
 
   callRows(params: None): Batch<CallRow>;
   callDetail(params: ById): CallRecord;

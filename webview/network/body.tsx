@@ -54,7 +54,10 @@ function Multipart({ body, mimeType }: { body: Body; mimeType: string }) {
 function Content({ body, mimeType, raw, preview }: { body: Body; mimeType: string; raw: boolean; preview?: boolean }) {
   const { text = '', base64, cut } = body;
   const isTree = useMemo(() => preview && !cut && isJson(text), [text, preview]);
-  const words = useMemo(() => (preview && !base64 && mimeType.includes('html') ? pageText(text) : undefined), [text, preview]);
+  const words = useMemo(
+    () => (preview && !base64 && mimeType.includes('html') ? pageText(text) : undefined),
+    [text, preview],
+  );
   const image = raw ? undefined : imageAddress(body, mimeType);
   if (image) return <Picture address={image} />;
   if (!raw && mimeType.startsWith('multipart/form-data')) return <Multipart {...{ body, mimeType }} />;

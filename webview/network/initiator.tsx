@@ -33,7 +33,8 @@ export function InitiatorPart({ row }: { row: RequestRow }) {
     <>
       {parent && (
         <p class="note">
-          {row.resourceType === 'preflight' ? t('CORS preflight for') : t('Redirected from')} <RequestLink row={parent} />
+          {row.resourceType === 'preflight' ? t('CORS preflight for') : t('Redirected from')}{' '}
+          <RequestLink row={parent} />
         </p>
       )}
       {row.hasStack && <Stack id={row.id} />}

@@ -53,7 +53,9 @@ function Message({ message, expanded }: { message: StreamRow; expanded: boolean 
         {mocked && <span class="tag">{t('mock')}</span>}
         {(binary ?? event) && <span class="tag">{binary ? 'base64' : event}</span>}
         <span class="stream-data">{coloured(data.slice(0, MAX_LINE_LENGTH))}</span>
-        <span class="muted stream-length" title={t('Length')}>{binary ? sizeText(bytes) : countText(fullLength ?? data.length)}</span>
+        <span class="muted stream-length" title={t('Length')}>
+          {binary ? sizeText(bytes) : countText(fullLength ?? data.length)}
+        </span>
         <span class="muted">{clockText(time, true)}</span>
       </div>
       {expanded && (

@@ -42,7 +42,11 @@ function Entry({ entry: { id, level, text, count, server = '', hasStack, locals,
 /** What the servers logged and threw for one request. */
 export function ServerPart({ row: { id, state } }: { row: RequestRow }) {
   const reveal = isRevealed(id);
-  const { value, error } = useRequest(() => request('serverEntries', { id, reveal }), id, [state, serverChanges.value, reveal].join());
+  const { value, error } = useRequest(
+    () => request('serverEntries', { id, reveal }),
+    id,
+    [state, serverChanges.value, reveal].join(),
+  );
   if (!value) return error ? <p class="note">{error}</p> : null;
   const { entries, omitted, connected } = value;
   if (entries.length === 0 && connected) return <p class="note">{t('Nothing was recorded for this request.')}</p>;

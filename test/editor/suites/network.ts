@@ -25,7 +25,7 @@ const detail = (panel) => expect.poll(() => panel.locator('.detail-body').innerT
 
 async function choose(panel, name, action) {
   await row(panel, name).locator(NAMES).click({ button: 'right' });
-  await panel.getByRole('menuitem', { name: action }).click();
+  await panel.getByRole('menuitem', { name: action, exact: true }).click();
 }
 
 export function networkPanel() {
