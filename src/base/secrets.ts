@@ -150,6 +150,9 @@ function keepNewest(values: Set<string>, value: string): void {
   if (values.size > MAX_REMEMBERED_SECRETS) values.delete(values.values().next().value ?? '');
 }
 
+/** How far past a cut to mask a long text, so that a secret that the cut divides is still known. */
+export const MASK_MARGIN = 10_000;
+
 export type Masker = Pick<Secrets, 'mask' | 'maskText'>;
 
 const NO_MASKING: Masker = { mask: (data) => data, maskText: (text) => text };

@@ -4,6 +4,7 @@ import type * as audit from './devtools/audit.entry';
 import type * as axe from './devtools/axe.entry';
 import type * as builtIns from './main-world/built-ins.entry';
 import type * as components from './components/components.entry';
+import type * as consoleValues from './console-values.entry';
 import type * as contentScript from './content-script/content-script.entry';
 import type * as editors from './main-world/editors.entry';
 import type * as errorDetails from './error-details.entry';
@@ -37,6 +38,7 @@ export type Scripts = Implements<{
   axe: typeof axe;
   'built-ins': typeof builtIns;
   components: typeof components;
+  'console-values': typeof consoleValues;
   'content-script': typeof contentScript;
   editors: typeof editors;
   'error-details': typeof errorDetails;

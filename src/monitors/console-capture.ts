@@ -37,6 +37,7 @@ const MAX_LOG_FRAMES = 6;
 const MAX_PREVIEWS = 100;
 const MAX_PREVIEWED_VALUES = 8;
 const RELEASE_AFTER_MS = 1000;
+const RELEASE_DELAY_MS = 20;
 const NOT_JSON = /SyntaxError: .*JSON/s;
 const MAX_RECENT_RESPONSES = 3;
 
@@ -232,9 +233,16 @@ export class ConsoleCapture {
 
   /** The browser keeps every logged object alive until it is told otherwise. */
   private releaseSoon(): void {
-    this.releasing ??= setTimeout(() => {
+    const release = () => {
       this.releasing = undefined;
       this.session.post('Runtime.releaseObjectGroup', { objectGroup: 'console' });
+    };
+    this.releasing ??= setTimeout(() => {
+      // A busy page answers only after its messages so far, whose objects can then still be read.
+      void this.session
+        .send('Runtime.getIsolateId')
+        .catch(ignore)
+        .then(() => setTimeout(release, RELEASE_DELAY_MS).unref());
     }, RELEASE_AFTER_MS).unref();
   }
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { MAX_SHOWN_LENGTH } from '../protocol/console';
 import { MOUSE_BUTTONS } from '../protocol/live';
 import {
   BODY_ACTIONS,
@@ -22,6 +23,8 @@ const MAX_TEXT_LENGTH = 2_000_000;
 const none = z.strictObject({});
 const id = z.int().min(0);
 const byId = z.strictObject({ id });
+const byHandle = z.strictObject({ handle: id, reveal: z.boolean().optional() });
+const shownLength = id.max(MAX_SHOWN_LENGTH);
 const toggle = z.strictObject({ on: z.boolean() });
 const text = z.string().max(MAX_TEXT_LENGTH);
 const name = z.string().max(64);
@@ -44,9 +47,18 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
 
   messageRows: none,
   endRepeats: none,
-  messageDetail: byId,
-  properties: z.strictObject({ handle: id }),
-  evaluate: z.strictObject({ code: text }),
+  messageContent: z.strictObject({ id, length: shownLength, reveal: z.boolean().optional() }),
+  messageValues: z.strictObject({ id, reveal: z.boolean().optional() }),
+  searchTexts: z.strictObject({ ids: z.array(id) }),
+  copyMessages: z.strictObject({ ids: z.array(id), reveal: z.boolean().optional() }),
+  properties: byHandle,
+  readValue: byHandle.extend({ length: shownLength }),
+  runGetter: byHandle,
+  copyValue: byHandle,
+  storeValue: z.strictObject({ handle: id }),
+  evaluate: z.strictObject({ code: text, target: name.optional() }),
+  previewCode: z.strictObject({ code: text, target: name.optional() }),
+  completions: z.strictObject({ expression: text, target: name.optional() }),
   whyMessage: byId,
   whyValue: z.strictObject({ value: text }),
 

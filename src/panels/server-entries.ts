@@ -1,6 +1,7 @@
 import type { Masker } from '../base/secrets';
 import { clip } from '../base/text';
-import type { MessageRow, ServerEntry, ValueNode } from '../protocol/panels';
+import type { ValueNode } from '../protocol/console';
+import type { MessageRow, ServerEntry } from '../protocol/panels';
 import type { ServerRecord } from '../protocol/server';
 
 export function localsOf({ locals = [] }: ServerRecord, secrets: Masker): ValueNode[] {

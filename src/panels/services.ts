@@ -11,6 +11,6 @@ export type SharedServices = Omit<PanelServices, 'host'>;
 export function sharedServices(runtime: Runtime, addresses?: { remember(url: string): void }): SharedServices {
   const focus = new Focus(runtime);
   const tools = new UserTools(runtime, addresses);
-  const values = new PageValues(runtime.browsers.everyTab, runtime.monitors, runtime.secrets);
+  const values = new PageValues(runtime.browsers.everyTab, runtime.monitors);
   return { runtime, focus, tools, values, picker: new Picker(runtime, focus, tools), log: runtime.log };
 }

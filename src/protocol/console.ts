@@ -64,3 +64,61 @@ export function memberTexts(
   if (!more) skipTo(length ?? 0);
   return [...items, ...named];
 }
+
+export interface RichText {
+  text: string;
+  spans?: Span[];
+  /** How many characters follow. */
+  remaining?: number;
+}
+
+export interface MessageContent extends RichText {
+  /** The errors inside it, which `text` then leaves out. */
+  causes?: { label: string; depth: number; text: string }[];
+  table?: Table;
+}
+
+/** A value in the page. */
+export interface ValueNode {
+  name?: string;
+  text: string;
+  /** An `accessor` has a getter that has not run. A `range` stands for some of a long list's members. */
+  type: ValueType | 'accessor' | 'range';
+  /** Names it in requests. */
+  handle?: number;
+  /** It has members to ask for. */
+  opens?: boolean;
+  /** For a string: how many characters follow. */
+  remaining?: number;
+  /** `entry` is a key of a Map or the like. `hidden` is not enumerable, or is internal. */
+  role?: 'entry' | 'hidden';
+  /** It was thrown. */
+  threw?: boolean;
+  /** For a logged object: its place among the call's arguments. */
+  arg?: number;
+}
+
+export interface Evaluation {
+  value: ValueNode;
+  /** The id of the newest record once the code had run. */
+  after: number;
+  /** The code called `clear()`. */
+  cleared: boolean;
+}
+
+/** A frame or a worker, in which the prompt can run code. */
+export interface PromptTarget {
+  id: string;
+  label: string;
+  /** How many frames it is inside. */
+  depth: number;
+}
+
+/** What an object has many of, which the Console lists in ranges. */
+export interface Members {
+  kind: 'indexes' | 'entries' | 'items' | 'children' | 'keys';
+  count: number;
+}
+
+/** The longest text that the Console shows. Copy gives the rest. */
+export const MAX_SHOWN_LENGTH = 1_000_000;

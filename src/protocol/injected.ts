@@ -8,6 +8,7 @@ import type {
   StateChange,
   TreeNode,
 } from './components';
+import type { Members } from './console';
 import type { WorkTracker } from './content-script';
 import type { Appearance, LayoutNote, PageArea, StorageEntry, Violation, Vitals } from './devtools';
 import type {
@@ -74,6 +75,15 @@ export interface InjectedScripts<R extends Representation> {
     internalsQuestions: () => unknown[];
     answerInternals: (answers: InternalsAnswer[], ...objects: R['object'][]) => void;
     release: () => void;
+  };
+  'console-values': {
+    membersOf: (value: R['object'], subtype: string) => Members;
+    slice: (value: R['object'], kind: Members['kind'], from: number, to: number) => object;
+    markupsOf: (...nodes: R['object'][]) => string[];
+    textOf: (value: R['object']) => string;
+    store: (value: R['object']) => string;
+    lend: (names: string[], ...values: unknown[]) => object;
+    takeBack: (loan: R['object']) => string | undefined;
   };
   'content-script': {
     /** Runs a batch of `ContentScript` methods. */

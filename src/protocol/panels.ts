@@ -1,6 +1,7 @@
 // What a host and its panels say to each other. The host owns the data; a panel asks for it.
 import type { CallRecord } from './call';
 import type { Capture, VideoFormat } from './capture';
+import type { Evaluation, MessageContent, MessageDisplay, PromptTarget, RichText, ValueNode } from './console';
 import type { LiveFrame, LiveInput, LiveState, SelectMenu } from './live';
 import type { MessageRecord, SourceFrame } from './monitor';
 import type { MockInfo, NetworkConditions, NetworkRequests, RequestRow } from './network-panel';
@@ -64,11 +65,13 @@ export interface Batch<Row> {
 
 export interface MessageRow extends Pick<
   MessageRecord,
-  'id' | 'time' | 'level' | 'text' | 'count' | 'context' | 'depth'
-> {
+  'id' | 'time' | 'level' | 'count' | 'context' | 'depth'
+>, RichText, Pick<MessageDisplay, 'parent' | 'call'> {
   hasStack: boolean;
   /** There is more to it than `text`: the rest of the text, or objects. */
   hasMore: boolean;
+  /** It has a table, or errors inside it. */
+  has?: 'table' | 'causes';
   /** The name of the server that it came from. */
   server?: string;
 }
@@ -78,21 +81,6 @@ export interface ServerEntry extends MessageRow {
   locals: ValueNode[];
   /** Only its time ties it to the request. */
   byTime: boolean;
-}
-
-/** A value in the page. One with a `handle` has properties to ask for. */
-export interface ValueNode {
-  name?: string;
-  text: string;
-  type: string;
-  handle?: number;
-}
-
-export interface Evaluation {
-  value: ValueNode;
-  threw: boolean;
-  /** The id of the newest record once the code had run. */
-  after: number;
 }
 
 export const PANEL_EXPORT_FORMATS = ['har', 'html', 'json', 'csv'] as const;
@@ -110,6 +98,7 @@ export interface TraceRow {
 
 type None = Record<string, never>;
 type ById = { id: number };
+type ByHandle = { handle: number; reveal?: boolean };
 
 /** A request for rows or frames is answered only when there is something new and the panel is visible. */
 export interface Requests extends NetworkRequests {
@@ -133,9 +122,22 @@ export interface Requests extends NetworkRequests {
   messageRows(params: None): Batch<MessageRow>;
   /** Whatever is logged from now on gets a new row, even a repeat. */
   endRepeats(params: None): void;
-  messageDetail(params: ById): { text: string; values: ValueNode[] };
-  properties(params: { handle: number }): ValueNode[];
-  evaluate(params: { code: string }): Evaluation;
+  messageContent(params: { id: number; length: number; reveal?: boolean }): MessageContent;
+  messageValues(params: { id: number; reveal?: boolean }): ValueNode[];
+  /** What the filter searches beyond a row's text. It answers for the first of the ids, as many as it can at once. */
+  searchTexts(params: { ids: number[] }): { id: number; source: string; whole?: string }[];
+  copyMessages(params: { ids: number[]; reveal?: boolean }): void;
+  properties(params: ByHandle): ValueNode[];
+  /** The same value again, with its secrets or with more of its text. */
+  readValue(params: ByHandle & { length: number }): ValueNode;
+  runGetter(params: ByHandle): ValueNode;
+  copyValue(params: ByHandle): void;
+  /** Makes it a global variable of its page, and returns the name. */
+  storeValue(params: { handle: number }): string;
+  /** Without a `target`, these run in the top frame. */
+  evaluate(params: { code: string; target?: string }): Evaluation;
+  previewCode(params: { code: string; target?: string }): ValueNode | undefined;
+  completions(params: { expression: string; target?: string }): string[];
   /** Traces the values of the line that logged or threw a message. */
   whyMessage(params: ById): void;
   whyValue(params: { value: string }): void;
@@ -176,6 +178,7 @@ export type ResultOf<M extends Method> = ReturnType<Requests[M]>;
 
 export interface Events {
   browser: BrowserState;
+  promptTargets: PromptTarget[];
   live: LiveState;
   mocks: MockInfo[];
   conditions: NetworkConditions;

@@ -1,27 +1,35 @@
 import { signal } from '@preact/signals';
 import { Chip, Dropped, Empty, FilterBox, ListButtons, NoMatches, NoPage, Toggle } from '../ui/controls';
 import { ExportButton } from '../ui/export';
+import { onEvent } from '../ui/host';
+import { RevealAllToggle, RevealedRecord } from '../ui/reveal';
 import { TabPicker, tab, watchTab } from '../ui/tab-picker';
 import { classes, t } from '../ui/text';
 import { VirtualGrid } from '../ui/virtual-grid';
-import { LineView, setExpanded } from './line';
+import { setDetails } from './content';
+import { isGroup } from './groups';
+import { LineView, resultPath } from './line';
 import {
   chosenLevels,
   chosenSources,
   clear,
   counts,
   filter,
+  followSearch,
   lines,
   matching,
   messages,
   onlyThisPage,
   present,
   query,
+  setUnfolded,
   showsTimes,
   typed,
   type Line,
 } from './lines';
-import { Prompt } from './prompt';
+import { onMenu } from './menu';
+import { forgetOpened, isOpen, setOpen } from './opened';
+import { Prompt, targets } from './prompt';
 
 const selected = signal<number | undefined>(undefined);
 
@@ -48,19 +56,23 @@ function Toolbar() {
         <Toggle state={onlyThisPage} icon="window" label={t('Only since the last page load')} />
         <Toggle state={showsTimes} icon="watch" label={t('Show times')} />
         <ExportButton list={messages} shown={matching} formats={['html', 'json', 'csv']} />
+        <RevealAllToggle />
       </div>
     </div>
   );
 }
 
 function onKey({ key }: KeyboardEvent, line: Line): boolean {
-  if (line.kind || !['Enter', 'ArrowRight', 'ArrowLeft'].includes(key)) return false;
-  setExpanded(line.id, key === 'Enter' ? undefined : key === 'ArrowRight');
+  if (!['Enter', 'ArrowRight', 'ArrowLeft'].includes(key)) return false;
+  const open = key === 'Enter' ? undefined : key === 'ArrowRight';
+  const path = `${resultPath(line.id)}open/`;
+  if (line.kind) setOpen(path, open ?? !isOpen(path));
+  else (isGroup(line) ? setUnfolded : setDetails)(line, open);
   return true;
 }
 
 const rowClass = (line: Line) =>
-  classes('line', line.kind ?? line.level, line.kind === 'result' && line.threw && 'error');
+  classes('line', line.kind === 'failure' ? 'result' : (line.kind ?? line.level), (line.kind === 'failure' || (line.kind === 'result' && line.value.threw)) && 'error');
 
 function List() {
   if (!tab.value)
@@ -83,11 +95,11 @@ function List() {
       rows={lines.value}
       selected={selected.value}
       onSelect={({ id }) => (selected.value = id)}
-      {...{ onKey, rowClass }}
+      {...{ onKey, onMenu, rowClass }}
     >
       {(line) => (
         <div role="gridcell">
-          <LineView line={line} />
+          <RevealedRecord.Provider value={line.id}><LineView line={line} /></RevealedRecord.Provider>
         </div>
       )}
     </VirtualGrid>
@@ -97,8 +109,11 @@ function List() {
 export function startConsole() {
   watchTab(() => {
     messages.reset();
-    typed.value = [];
+    [typed.value, targets.value] = [[], []];
+    forgetOpened();
   });
+  onEvent('promptTargets', (all) => (targets.value = all));
+  followSearch();
   messages.start();
   return () => (
     <>

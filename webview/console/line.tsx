@@ -1,53 +1,31 @@
-import { signal } from '@preact/signals';
 import { useContext } from 'preact/hooks';
-import type { MessageRow, ValueNode } from '../../src/protocol/panels';
-import { coloured } from '../ui/code';
+import type { ValueNode } from '../../src/protocol/console';
+import type { MessageRow } from '../../src/protocol/panels';
 import { Icon, IconButton, ServerTag } from '../ui/controls';
-import { act, askLabel, request } from '../ui/host';
-import { Source, Stack } from '../ui/stack';
+import { act, askLabel } from '../ui/host';
+import { RevealButton, isRevealed } from '../ui/reveal';
+import { Source } from '../ui/stack';
 import { classes, clockText, countText, t } from '../ui/text';
-import { useRequest } from '../ui/use-request';
 import { RowTabIndex } from '../ui/virtual-grid';
-import { showsTimes, type Line } from './lines';
-import { Value } from './value';
+import { Content, opensInline, setDetails, showsDetails } from './content';
+import { isGroup } from './groups';
+import { isUnfolded, setUnfolded, showsTimes, type Line } from './lines';
+import { Value, unlessSelecting } from './value';
 
 const MAX_INDENT = 8;
 
-const expanded = signal<ReadonlySet<number>>(new Set());
-
-export function setExpanded(id: number, open = !expanded.value.has(id)): void {
-  expanded.value = new Set(open ? [...expanded.value, id] : [...expanded.value].filter((other) => other !== id));
-}
-
-/** Highlights only from the first object on, so that numbers in a sentence stay plain. */
-function messageText(text: string) {
-  const start = text.search(/(?<=^|\s)(\{|\[(?=["\d{[]))/);
-  return start < 0 ? text : [text.slice(0, start), coloured(text.slice(start))];
-}
-
-function Expanded({ row: { id, text, hasStack } }: { row: MessageRow }) {
-  const { value: detail } = useRequest(() => request('messageDetail', { id }), id);
-  return (
-    <>
-      <span class="message-text">{messageText(detail?.text ?? text)}</span>
-      {detail?.values.map((node, index) => (
-        <Value key={index} node={node} open={detail.values.length === 1 && !node.text.includes('Error')} />
-      ))}
-      {hasStack && <Stack id={id} />}
-    </>
-  );
-}
+export const resultPath = (id: number) => `${id}/result/`;
 
 function Message({ row }: { row: MessageRow }) {
-  const { id, level, text, count, context, server, depth = 0, hasStack, hasMore } = row;
+  const { id, level, count, context, server, depth = 0, hasStack, hasMore, has } = row;
   const tabIndex = useContext(RowTabIndex);
   const isProblem = level === 'error' || level === 'warn';
-  const open = expanded.value.has(id);
-  const copy = () =>
-    void request('messageDetail', { id }).then(
-      (detail) => act('copy', { text: detail.text }),
-      () => act('copy', { text }),
-    );
+  const heads = isGroup(row);
+  const open = heads ? isUnfolded(row) : showsDetails(row);
+  const toggle = () => (heads ? setUnfolded : setDetails)(row);
+  const copy = () => act('copyMessages', { ids: [id], reveal: isRevealed(id) });
+  // An object in the text has a twisty of its own.
+  const isQuiet = !heads && !isProblem && !open && has !== 'causes' && !(hasMore && !row.spans?.some(opensInline));
   return (
     <>
       <span class="gutter">
@@ -57,20 +35,20 @@ function Message({ row }: { row: MessageRow }) {
       </span>
       {showsTimes.value && <span class="time muted">{clockText(row.time, true)}</span>}
       {depth > 0 && <span class="group-guides" style={{ '--depth': String(Math.min(depth, MAX_INDENT)) }} />}
-      <span class={classes('twisty', !hasMore && !isProblem && !open && 'quiet')}>
-        {(hasMore || hasStack || open) && (
+      <span class={classes('twisty', isQuiet && 'quiet')}>
+        {(heads || hasMore || hasStack || open) && (
           <button
             type="button"
-            aria-label={t('Details')}
+            aria-label={heads ? t('Group') : t('Details')}
             aria-expanded={open}
             tabIndex={-1}
-            onClick={() => setExpanded(id)}
+            onClick={toggle}
           >
             <Icon name={open ? 'chevron-down' : 'chevron-right'} />
           </button>
         )}
       </span>
-      <div class="message">
+      <div class={classes('message', heads && 'heading')} onClick={heads && !row.spans?.some(opensInline) ? unlessSelecting(toggle) : undefined}>
         <span class="line-source">
           <span class="row-actions">
             {hasStack && !server && (
@@ -83,6 +61,7 @@ function Message({ row }: { row: MessageRow }) {
             )}
             <IconButton icon="sparkle" label={askLabel()} tabIndex={tabIndex} onClick={() => act('ask', { id })} />
             <IconButton icon="copy" label={t('Copy')} tabIndex={tabIndex} onClick={copy} />
+            {isRevealed(id) && <RevealButton id={id} />}
           </span>
           {hasStack && <Source id={id} />}
         </span>
@@ -93,7 +72,7 @@ function Message({ row }: { row: MessageRow }) {
         )}
         {server && <ServerTag name={server} />}
         {context && <span class="tag">{context}</span>}
-        {open ? <Expanded row={row} /> : <span class="message-text">{messageText(text)}</span>}
+        <Content row={row} />
       </div>
     </>
   );
@@ -102,7 +81,7 @@ function Message({ row }: { row: MessageRow }) {
 /** A text or a number that the prompt gave can be looked for in a recording. */
 function WhyValue({ node: { type, text } }: { node: ValueNode }) {
   const tabIndex = useContext(RowTabIndex);
-  const value = type === 'string' ? text.slice(1, -1) : type === 'number' ? text : '';
+  const value = type === 'string' || type === 'number' ? text : '';
   if (!value) return null;
   return (
     <span class="line-source">
@@ -117,17 +96,22 @@ export function LineView({ line }: { line: Line }) {
   if (!line.kind) return <Message row={line} />;
   if (line.kind === 'page') return <span class="page-marker">{t('Navigated to {0}', line.url)}</span>;
   const isInput = line.kind === 'input';
+  const failed = line.kind === 'failure' || (line.kind === 'result' && line.value.threw);
   return (
     <>
       <span class="gutter muted">
         <Icon
-          name={isInput ? 'chevron-right' : line.threw ? 'error' : 'arrow-small-left'}
+          name={isInput ? 'chevron-right' : failed ? 'error' : 'arrow-small-left'}
           label={isInput ? t('Input') : t('Result')}
         />
       </span>
       <div class="message">
-        {!isInput && !line.threw && <WhyValue node={line.value} />}
-        {isInput ? <span class="message-text input">{line.code}</span> : <Value node={line.value} />}
+        {line.kind === 'result' && !failed && <WhyValue node={line.value} />}
+        {line.kind === 'result' ? (
+          <Value node={line.value} path={resultPath(line.id)} isResult />
+        ) : (
+          <span class="message-text input">{isInput ? line.code : line.text}</span>
+        )}
       </div>
     </>
   );

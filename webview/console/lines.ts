@@ -1,16 +1,19 @@
-import { computed, signal } from '@preact/signals';
+import { computed, effect, signal } from '@preact/signals';
+import type { ValueNode } from '../../src/protocol/console';
 import type { Level } from '../../src/protocol/monitor';
-import type { MessageRow, ValueNode } from '../../src/protocol/panels';
-import { parseFilter, rowTest } from '../ui/filter';
+import type { MessageRow } from '../../src/protocol/panels';
+import { parseFilter } from '../ui/filter';
 import { report, request, saved } from '../ui/host';
 import { Rows } from '../ui/rows';
 import { indexFor, upsert } from '../ui/sorted';
 import { tab } from '../ui/tab-picker';
+import { isGroup, unfolded, withHeadings } from './groups';
+import { isOpen, setAllOpen, setOpen } from './opened';
+import { loadSearchTexts, searchTest } from './search';
 
+type PromptLine = { kind: 'input'; code: string } | { kind: 'result'; value: ValueNode } | { kind: 'failure'; text: string };
 /** A line that the panel adds itself. Its fractional id sorts it between two of the page's messages. */
-export type OwnLine = { id: number } & (
-  { kind: 'page'; url: string } | { kind: 'input'; code: string } | { kind: 'result'; value: ValueNode; threw: boolean }
-);
+export type OwnLine = { id: number } & (PromptLine | { kind: 'page'; url: string });
 export type Line = OwnLine | (MessageRow & { kind?: undefined });
 
 const MAX_PROMPT_LINES = 500;
@@ -24,9 +27,7 @@ export const showsTimes = saved('times', false);
 export const typed = signal<OwnLine[]>([]);
 export const filter = computed(() => parseFilter(query.value));
 
-const passesFilter = computed(() =>
-  rowTest<MessageRow>(filter.value, (row) => `${row.server ?? row.context ?? ''} ${row.text}`.trimStart()),
-);
+const passesFilter = computed(() => searchTest(filter.value));
 /** The console's `log` and `info` differ in name only. */
 export const chipOf = (level: Level) => (level === 'log' ? 'info' : level);
 const sourceOf = ({ server }: MessageRow) => (server ? 'server' : 'page');
@@ -50,13 +51,28 @@ export const counts = computed(() => {
 });
 
 export const matching = computed(() => {
-  const [levels, sources, passes] = [chosenLevels.value, chosenSources.value, passesFilter.value];
+  const [levels, sources] = [chosenLevels.value, chosenSources.value];
   if (!levels.length && !sources.length && !query.value) return present.value;
+  const passes = passesFilter.value();
   const allows = (chosen: string[], value: string) => !chosen.length || chosen.includes(value);
-  return present.value.filter(
-    (row) => allows(levels, chipOf(row.level)) && allows(sources, sourceOf(row)) && passes(row),
+  return withHeadings(
+    present.value,
+    (row, inMatch) => allows(levels, chipOf(row.level)) && allows(sources, sourceOf(row)) && (inMatch || passes(row)),
+    (heading) => !filter.value.excludes && passes(heading),
   );
 });
+
+export const followSearch = () =>
+  effect(() => void (query.value && present.value.length && loadSearchTexts(() => (query.peek() ? present.peek() : []))));
+
+const isNarrowed = computed(() => query.value !== '' || chosenLevels.value.length > 0);
+/** What a filter has found is not left hidden in a group that the page collapsed. */
+export const isUnfolded = ({ id, call }: MessageRow) => isOpen(`${id}/group`, call === 'group' || isNarrowed.value);
+export const setUnfolded = (row: MessageRow, open = !isUnfolded(row)) => setOpen(`${row.id}/group`, open);
+
+export function unfoldAll(open: boolean): void {
+  setAllOpen(present.value.filter(isGroup).map(({ id }) => `${id}/group`), open);
+}
 
 export const lines = computed(() => {
   const pages = (tab.value?.pages ?? []).map(({ after, url }, index): OwnLine => ({
@@ -65,7 +81,7 @@ export const lines = computed(() => {
     url,
   }));
   return upsert<Line>(
-    matching.value,
+    unfolded(matching.value, (heading) => !isUnfolded(heading)),
     [...pages, ...typed.value].filter(({ id }) => id > floor.value),
   );
 });
@@ -76,11 +92,19 @@ function idAfter(record: number): number {
   return Math.max(record, between, messages.clearedThrough.value) + 1e-6;
 }
 
-export async function evaluate(code: string): Promise<void> {
-  const add = (line: OwnLine) => (typed.value = [...typed.value, line].slice(-MAX_PROMPT_LINES));
-  add({ id: idAfter(messages.all.value.at(-1)?.id ?? 0), kind: 'input', code });
-  const { value, threw, after } = await request('evaluate', { code });
-  add({ id: idAfter(after), kind: 'result', value, threw });
+export function addLine(line: PromptLine, after = messages.all.value.at(-1)?.id ?? 0): void {
+  typed.value = [...typed.value, { ...line, id: idAfter(after) }].slice(-MAX_PROMPT_LINES);
+}
+
+export async function evaluate(code: string, target: string | undefined): Promise<void> {
+  addLine({ kind: 'input', code });
+  try {
+    const { value, after, cleared } = await request('evaluate', { code, target });
+    if (cleared) messages.clear(idAfter(after));
+    else addLine({ kind: 'result', value }, after);
+  } catch (error) {
+    addLine({ kind: 'failure', text: (error as Error).message });
+  }
 }
 
 export function clear(): void {

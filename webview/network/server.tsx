@@ -31,7 +31,7 @@ function Entry({ entry: { id, level, text, count, server = '', hasStack, locals,
         )}
         <span class={classes('message-text', isError && 'error-text')}>{withMasks(text)}</span>
         {locals.map((node) => (
-          <Value key={node.name} node={node} />
+          <Value key={node.name} node={node} path={`${id}/${node.name}/`} />
         ))}
         {hasStack && isError && <Stack id={id} />}
       </div>

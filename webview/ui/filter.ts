@@ -1,29 +1,42 @@
 import { RE2JS } from 're2js';
 
 export interface Filter {
-  matches(text: string): boolean;
-  /** Why the pattern cannot be used. Everything matches meanwhile. */
+  /** `source` is where the text came from. Terms match it too, and `source:` or `url:` terms match only it. */
+  matches(text: string, source?: string): boolean;
+  /** Some term says what must not occur. */
+  excludes: boolean;
+  /** Why a pattern cannot be used. Everything matches meanwhile. */
   problem?: string;
 }
 
-/** Words must all occur, in any case, and a `-word` must not. `/pattern/` is a regular expression, run in linear time. */
-export function parseFilter(query: string): Filter {
-  const [, negated, pattern] = /^(-?)\/(.+)\/$/s.exec(query.trim()) ?? [];
-  if (pattern) {
-    try {
-      const compiled = RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE);
-      return { matches: (text) => compiled.test(text) !== Boolean(negated) };
-    } catch (error) {
-      return { matches: () => true, problem: (error as Error).message };
-    }
+// A quote that is not closed yet runs to the end, so that a phrase filters while it is typed.
+const TERM = /(-(?=\S))?((?:source|url):(?=\S))?(?:"((?:[^"\\]|\\.?)*)(?:"(?=\s|$)|$)|\/(.+?)\/(?=\s|$)|(\S+))/gis;
+
+function termOf([, negated, key = '', phrase, pattern, word = '']: RegExpExecArray) {
+  const needle = (phrase?.replace(/\\(["\\])/g, '$1') ?? word).toLowerCase();
+  const compiled = pattern === undefined ? undefined : RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE);
+  const occurs = (text: string) => (compiled ? compiled.test(text) : text.toLowerCase().includes(needle));
+  function test(text: string, source: string | undefined): boolean {
+    if (source === undefined) return key && !compiled ? text.toLowerCase().includes(key.toLowerCase() + needle) : occurs(text);
+    return (!key && occurs(text)) || (source !== '' && occurs(source));
   }
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  return {
-    matches(text) {
-      const lower = words.length ? text.toLowerCase() : '';
-      return words.every((word) => (/^-./.test(word) ? !lower.includes(word.slice(1)) : lower.includes(word)));
-    },
-  };
+  return compiled || needle ? [{ negated: Boolean(negated), test }] : [];
+}
+
+/**
+ * Every term must occur, in any case: a word, a `"phrase"` or a `/regular expression/`, which runs in linear time.
+ * One that starts with `-` must not.
+ */
+export function parseFilter(query: string): Filter {
+  try {
+    const terms = [...query.matchAll(TERM)].flatMap(termOf);
+    return {
+      matches: (text, source) => terms.every(({ negated, test }) => test(text, source) !== negated),
+      excludes: terms.some(({ negated }) => negated),
+    };
+  } catch (error) {
+    return { matches: () => true, excludes: false, problem: (error as Error).message.replace('(?i)', '') };
+  }
 }
 
 /** A row predicate that caches its result per row, since a list is filtered again with every batch. */

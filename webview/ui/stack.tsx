@@ -6,16 +6,17 @@ import { useRequest } from './use-request';
 import { RowTabIndex } from './virtual-grid';
 
 const MAX_CACHED_STACKS = 2000;
-const stacks = new Map<number, Promise<SourceFrame[]>>();
+const stacks = new Map<string, Promise<SourceFrame[]>>();
 
 /** Only visible rows request their stack, so a flood of messages is not source-mapped. */
-function useStack(id: number): SourceFrame[] | undefined {
+function useStack(id: number, cause?: number): SourceFrame[] | undefined {
+  const key = `${id} ${cause}`;
   return useRequest(() => {
     if (stacks.size > MAX_CACHED_STACKS) stacks.clear();
-    const stack = stacks.get(id) ?? request('stack', { id });
-    stacks.set(id, stack);
+    const stack = stacks.get(key) ?? request('stack', { id, cause });
+    stacks.set(key, stack);
     return stack;
-  }, id).value;
+  }, key).value;
 }
 
 const topIndex = (frames: SourceFrame[]) =>
@@ -24,7 +25,8 @@ const topIndex = (frames: SourceFrame[]) =>
     frames.findIndex((frame) => !frame.library),
   );
 
-function Position({ id, index, frame, whole }: { id: number; index: number; frame: SourceFrame; whole?: boolean }) {
+function Position(props: { id: number; cause?: number; index: number; frame: SourceFrame; whole?: boolean }) {
+  const { id, cause, index, frame, whole } = props;
   const tabIndex = useContext(RowTabIndex);
   const title = `${frame.path}:${frame.line}${frame.column ? `:${frame.column}` : ''}`;
   const text = whole ? title : `${nameOf(frame.path.split('?')[0] ?? '')}:${frame.line}`;
@@ -39,7 +41,7 @@ function Position({ id, index, frame, whole }: { id: number; index: number; fram
       type="button"
       class="position link"
       {...{ title, tabIndex }}
-      onClick={() => act('openFrame', { id, index })}
+      onClick={() => act('openFrame', { id, index, cause })}
     >
       {text}
     </button>
@@ -54,9 +56,9 @@ export function Source({ id }: { id: number }) {
   return frame ? <Position {...{ id, index, frame }} /> : null;
 }
 
-/** A stack, with each run of library frames folded. */
-export function Stack({ id }: { id: number }) {
-  const frames = useStack(id) ?? [];
+/** A record's stack or that of one of its causes, with each run of library frames folded. */
+export function Stack({ id, cause }: { id: number; cause?: number }) {
+  const frames = useStack(id, cause) ?? [];
   const [unfolded, setUnfolded] = useState(false);
   const tabIndex = useContext(RowTabIndex);
   const top = topIndex(frames);
@@ -67,7 +69,7 @@ export function Stack({ id }: { id: number }) {
         if (!isFolded(index)) {
           return (
             <div key={index} class="frame">
-              <span class="function">{frame.name ?? '(anonymous)'}</span> <Position {...{ id, index, frame }} whole />
+              <span class="function">{frame.name ?? '(anonymous)'}</span> <Position {...{ id, cause, index, frame }} whole />
               {index === top && frame.code && <code class="frame-code">{frame.code}</code>}
             </div>
           );

@@ -9,6 +9,7 @@ import type { Runtime } from '../../runtime/runtime';
 import { commandId } from '../ids';
 import { setting } from '../settings';
 import { workspaceFile } from './files';
+import { movedRange, presentLine } from './moved-range';
 import type { Focus } from '../../panels/focus';
 import { questionAboutMessage, questionAboutServer } from '../../panels/questions';
 import { throttled } from '../../panels/throttle';
@@ -21,19 +22,27 @@ interface Problem {
   uri: vscode.Uri;
   diagnostic: vscode.Diagnostic;
   question: string;
+  /** Its code has been deleted since. */
+  deleted?: boolean;
 }
 
 /** From the frame's column to the end of its line; the editor cuts the range to the line's length. */
-const rangeOf = ({ line, column }: SourceFrame) =>
-  new vscode.Range(Math.max(0, line - 1), Math.max(0, column - 1), Math.max(0, line - 1), column + 1000);
+function rangeOf(frame: SourceFrame, uri: vscode.Uri): vscode.Range {
+  const document = vscode.workspace.textDocuments.find((one) => one.uri.fsPath === uri.fsPath && one.uri.scheme === 'file');
+  const line = presentLine(document, Math.max(0, frame.line - 1), frame.code);
+  return new vscode.Range(line, Math.max(0, frame.column - 1), line, frame.column + 1000);
+}
 
 /** Shows the errors of each tab's present page, and the servers' since then, on their source lines, and offers to have them fixed. */
 export class Problems extends Disposables implements vscode.CodeActionProvider {
   private readonly collection = vscode.languages.createDiagnosticCollection('web-debug');
   private readonly described = new WeakMap<MessageRecord | ServerRecord, Problem>();
   private readonly updates = new SerialQueue();
+  /** With the duplicates that are not shown, and may be later. */
+  private known: Problem[] = [];
   private shown: Problem[] = [];
   private queued = false;
+  private moved = false;
 
   constructor(
     private readonly runtime: Runtime,
@@ -51,6 +60,7 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
       runtime.servers.log.changed.on(update),
       focus.changed.on(update),
       vscode.workspace.onDidChangeConfiguration(update),
+      vscode.workspace.onDidChangeTextDocument((event) => this.follow(event) && update()),
       vscode.languages.registerCodeActionsProvider({ scheme: 'file' }, this, {
         providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
       }),
@@ -69,6 +79,22 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
       });
   }
 
+  /** The editor moves only the marks that it has drawn, and publishing any problem sets all of them again. */
+  private follow({ document: { uri }, contentChanges }: vscode.TextDocumentChangeEvent): boolean {
+    const isEdited = (other: vscode.Uri) => other.fsPath === uri.fsPath && other.scheme === uri.scheme;
+    for (const problem of this.known) {
+      const { diagnostic } = problem;
+      for (const { location } of diagnostic.relatedInformation ?? [])
+        if (isEdited(location.uri)) location.range = movedRange(location.range, contentChanges) ?? location.range;
+      if (!isEdited(problem.uri)) continue;
+      const moved = movedRange(diagnostic.range, contentChanges);
+      if (moved?.start.line !== diagnostic.range.start.line) this.moved = true;
+      if (moved) diagnostic.range = moved;
+      else problem.deleted = true;
+    }
+    return this.moved;
+  }
+
   private async update(): Promise<void> {
     this.queued = false;
     const { monitors } = this.runtime;
@@ -78,12 +104,13 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
       ...histories.flatMap((history) => history.errors(history.pageStart).slice(0, MAX_PER_TAB)),
       ...this.serverErrors(histories),
     ];
-    const found = (await Promise.all(errors.map((error) => this.describe(error)))).filter((problem) => !!problem);
+    this.known = (await Promise.all(errors.map((error) => this.describe(error)))).filter((problem) => !!problem);
     const keyOf = ({ uri, diagnostic }: Problem) =>
       `${uri.fsPath}:${diagnostic.range.start.line} ${diagnostic.message}`;
-    const problems = [...new Map(found.map((problem) => [keyOf(problem), problem])).values()];
-    if (problems.length === this.shown.length && problems.every((one, index) => one === this.shown[index])) return;
-    this.shown = problems;
+    const problems = [...new Map(this.known.filter(({ deleted }) => !deleted).map((problem) => [keyOf(problem), problem])).values()];
+    const isSame = problems.length === this.shown.length && problems.every((one, index) => one === this.shown[index]);
+    if (isSame && !this.moved) return;
+    [this.shown, this.moved] = [problems, false];
     this.collection.clear();
     this.collection.set(problems.map(({ uri, diagnostic }): [vscode.Uri, vscode.Diagnostic[]] => [uri, [diagnostic]]));
   }
@@ -113,11 +140,11 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
       return uri ? [{ frame, uri }] : [];
     });
     if (!top) return undefined;
-    const diagnostic = new vscode.Diagnostic(rangeOf(top.frame), clip(secrets.maskText(record.text), 500));
+    const diagnostic = new vscode.Diagnostic(rangeOf(top.frame, top.uri), clip(secrets.maskText(record.text), 500));
     diagnostic.source = SOURCE;
     if ('server' in record) diagnostic.code = vscode.l10n.t('Server');
     diagnostic.relatedInformation = callers.slice(0, 5).map(({ frame, uri }) => ({
-      location: new vscode.Location(uri, rangeOf(frame)),
+      location: new vscode.Location(uri, rangeOf(frame, uri)),
       message: frame.name ?? '(anonymous)',
     }));
     const masked = { ...record, text: diagnostic.message };
