@@ -9,6 +9,10 @@ type Value = Protocol.Runtime.RemoteObject;
 const MAX_SPANS = 500;
 const MAX_CSS_LENGTH = 1000;
 const MAX_TABLE_COLUMNS = 20;
+const LITERAL = /^(?:-?\d+(?:\.\d+)?|true|false|null|undefined|NaN)$/;
+
+/** Whether a string reads like a value of another type. */
+const isLikeLiteral = (text: string) => text.length < 25 && LITERAL.test(text);
 
 export interface Formatted {
   text: string;
@@ -25,7 +29,8 @@ export function typeOf({ type, subtype }: Pick<Value, 'type' | 'subtype'>): Valu
  */
 export function formatCall(values: Value[], texts: string[], lead = ''): Formatted {
   const [format = ''] = texts;
-  const hasFormat = values[0]?.type === 'string';
+  const startsWithString = values[0]?.type === 'string';
+  const hasFormat = startsWithString && !isLikeLiteral(format);
   if (hasFormat && texts.length === 1 && !format.includes('\x1b')) return { text: lead + format };
   const spans: Span[] = [];
   let [text, css, next] = [lead, '', hasFormat ? 1 : 0];
@@ -47,7 +52,8 @@ export function formatCall(values: Value[], texts: string[], lead = ''): Formatt
   function addValue(quoted: boolean): void {
     const arg = next++;
     const [value, shown = ''] = [values[arg], texts[arg]];
-    if (!value || (value.type === 'string' && !quoted)) return addText(shown);
+    if (!value || (value.type === 'string' && !quoted))
+      return isLikeLiteral(shown) ? add(shown, '', 'string') : addText(shown);
     const type = typeOf(value);
     const opens = value.objectId && type !== 'symbol';
     add(type === 'string' ? JSON.stringify(shown) : shown, '', type, opens ? arg : undefined);
@@ -66,7 +72,7 @@ export function formatCall(values: Value[], texts: string[], lead = ''): Formatt
   // As in DevTools, strings are quoted unless the call starts with one.
   while (next < texts.length) {
     if (next) text += ' ';
-    addValue(!hasFormat);
+    addValue(!startsWithString);
   }
   return { text, spans: spans.length ? spans : undefined };
 }

@@ -59,6 +59,7 @@ export function valueHandlers(context: PanelContext, tabId: () => number | undef
     runGetter: async ({ handle, reveal }) => describe(await tree.runGetter(held(handle)).catch(explained), reveal),
     copyValue: async ({ handle, reveal }) =>
       host.copy(await tree.text(held(handle), secrets.unless(reveal)).catch(explained)),
+    highlightValue: ({ handle }) => tree.highlight(tree.get(handle ?? 0)),
     storeValue: ({ handle }) => tree.store(held(handle)).catch(explained),
 
     async evaluate({ code, target: id }) {

@@ -55,6 +55,7 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
   readValue: byHandle.extend({ length: shownLength }),
   runGetter: byHandle,
   copyValue: byHandle,
+  highlightValue: z.strictObject({ handle: id.optional() }),
   storeValue: z.strictObject({ handle: id }),
   evaluate: z.strictObject({ code: text, target: name.optional() }),
   previewCode: z.strictObject({ code: text, target: name.optional() }),

@@ -132,6 +132,8 @@ export interface Requests extends NetworkRequests {
   readValue(params: ByHandle & { length: number }): ValueNode;
   runGetter(params: ByHandle): ValueNode;
   copyValue(params: ByHandle): void;
+  /** Marks an element in the page. Without a handle, ends the mark. */
+  highlightValue(params: { handle?: number }): void;
   /** Makes it a global variable of its page, and returns the name. */
   storeValue(params: { handle: number }): string;
   /** Without a `target`, these run in the top frame. */

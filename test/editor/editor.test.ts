@@ -1,6 +1,8 @@
 import { chat } from './suites/chat';
 import { connections } from './suites/connections';
 import { consolePanel } from './suites/console';
+import { consoleMessages } from './suites/console-messages';
+import { consolePrompt } from './suites/console-prompt';
 import { flows } from './suites/flows';
 import { screenshotsAndActivity } from './suites/gallery';
 import { liveView } from './suites/live-view';
@@ -17,6 +19,8 @@ useWindow();
 // is last because it changes the display language.
 suite('chat', chat);
 suite('Console', consolePanel);
+suite('Console messages', consoleMessages);
+suite('Console prompt', consolePrompt);
 suite('Network', networkPanel);
 suite('Network in detail', networkDetails);
 suite('Live View', liveView);

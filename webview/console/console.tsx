@@ -39,7 +39,7 @@ function Toolbar() {
     <div class="toolbar">
       <ListButtons rows={messages} onClear={clear} />
       <TabPicker />
-      <FilterBox query={query} problem={filter.value.problem} />
+      <FilterBox query={query} problem={filter.value.problem} placeholder={t('Filter: text, "a phrase", -text, /pattern/, source:file')} />
       <div class="chips">
         <Chip chosen={chosenLevels} value="error" icon="error" label={t('Errors')} count={error} />
         <Chip chosen={chosenLevels} value="warn" icon="warning" label={t('Warnings')} count={warn} />

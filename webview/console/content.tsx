@@ -32,6 +32,19 @@ function plainText(text: string) {
   return start < 0 ? withMasks(text) : [withMasks(text.slice(0, start)), coloured(text.slice(start))];
 }
 
+/** A string that reads like a number is bare in the message's text. */
+const quoted = (text: string) => (text.startsWith('"') ? text : `"${text}"`);
+
+function Styled({ css, text }: { css: string; text: string }) {
+  const style = safeStyle(css);
+  const fill = /--ansi-(\d+)/.exec(style['background-color'] ?? '')?.[1];
+  return (
+    <span style={style} data-fill={fill}>
+      {withMasks(text)}
+    </span>
+  );
+}
+
 function InlineValue({ id, span, text, node }: { id: number; span: Span; text: string; node?: ValueNode }) {
   const path = pathOf(id, span.arg);
   const toggle = () => setOpen(path, !isOpen(path));
@@ -44,7 +57,7 @@ function InlineValue({ id, span, text, node }: { id: number; span: Span; text: s
   return (
     <span class="inline-value" onClick={unlessSelecting(toggle)} onContextMenu={(event) => valueMenu(event, read, reveal, true)}>
       <Twisty label={text} open={isOpen(path)} onClick={toggle} />
-      {node?.type === 'node' ? <Typed {...node} /> : <Typed type={span.type === 'node' ? 'error' : (span.type ?? 'object')} text={text} />}
+      {node?.type === 'node' ? <Typed {...node} /> : <Typed type={span.type ?? 'object'} text={text} />}
     </span>
   );
 }
@@ -58,8 +71,8 @@ function Text({ id, content, values }: { id: number; content: RichText; values?:
     parts.push(withMasks(text.slice(from, span.start)));
     if (opensInline(span))
       parts.push(<InlineValue {...{ id, span }} text={piece} node={values?.find(({ arg }) => arg === span.arg)} />);
-    else if (span.type) parts.push(<Typed type={span.type} text={piece} />);
-    else parts.push(<span style={safeStyle(span.css ?? '')}>{withMasks(piece)}</span>);
+    else if (span.type) parts.push(<Typed type={span.type} text={span.type === 'string' ? quoted(piece) : piece} />);
+    else parts.push(<Styled css={span.css ?? ''} text={piece} />);
     from = span.end;
   }
   return (

@@ -29,7 +29,7 @@ const useReveal = () => isRevealed(useContext(RevealedRecord) ?? -1);
 function markup(text: string): ComponentChildren {
   const [, start, attributes = '', inside = '', end] =
     /^(<[^\s>!]+)((?: [^\s=>]+(?:="[^"]*")?)*)>(.*?)(<\/[^\s<>]+>)?$/s.exec(text) ?? [];
-  if (!start) return <span class={text.startsWith('"') ? undefined : 'muted'}>{withMasks(text)}</span>;
+  if (!start) return <span class={/^[<#]/.test(text) ? 'muted' : undefined}>{withMasks(text)}</span>;
   return (
     <>
       <span class="token-tag">{start}</span>
@@ -44,8 +44,14 @@ function markup(text: string): ComponentChildren {
 }
 
 /** A value's text in the colours of its type. */
-export function Typed({ type, text }: Pick<ValueNode, 'type' | 'text'>) {
-  if (type === 'node') return <>{markup(text)}</>;
+export function Typed({ type, text, handle }: Pick<ValueNode, 'type' | 'text' | 'handle'>) {
+  const highlight = (element?: number) => () => void request('highlightValue', { handle: element }).catch(report);
+  if (type === 'node')
+    return (
+      <span onMouseEnter={highlight(handle)} onMouseLeave={highlight()}>
+        {markup(text)}
+      </span>
+    );
   if (type === 'object') return <>{coloured(text)}</>;
   return <span class={TOKENS[type]}>{withMasks(text)}</span>;
 }
@@ -150,7 +156,7 @@ export function Value({ node: given, path, isResult = false }: { node: ValueNode
               {text}
             </button>
           ) : (
-            <Typed type={type} text={type === 'string' ? quoted() : text} />
+            <Typed type={type} handle={handle} text={type === 'string' ? quoted() : text} />
           )}
           {error && <span class="muted"> {error}</span>}
           <More {...{ path, remaining }} shown={text.length} onCopy={() => act('copyValue', { handle: handle ?? 0, reveal })} />

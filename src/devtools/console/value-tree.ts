@@ -7,6 +7,7 @@ import { Handle, callForRemote, callScript, ignoreScriptError, type Sender } fro
 import { CdpError, type CdpSession } from '../../cdp/session';
 import { typeOf } from '../../monitors/console-format';
 import { valueText } from '../../monitors/console-text';
+import { highlightConfig } from '../../page/live/pick';
 import type { Members, ValueNode } from '../../protocol/console';
 import { OBJECT_GROUP } from './logged-objects';
 
@@ -20,6 +21,7 @@ const RANGE_SIZE = 100;
 const MAX_FLAT_KEYS = 2000;
 const FIRST_LENGTH = 1000;
 const MAX_NAME_LENGTH = 200;
+const HIGHLIGHT_MS = 3000;
 const TIMEOUT = { timeout: 5000 };
 
 /** A value, and which of its members a panel sees under it. */
@@ -47,6 +49,7 @@ export class ValueTree {
     if (objectId && (!view || view === 'getter')) session.post('Runtime.releaseObject', { objectId });
   });
   private lastHandle = 0;
+  private highlighted: { session: CdpSession; timer: NodeJS.Timeout } | undefined;
 
   get(handle: number): Held | undefined {
     return this.held.get(handle);
@@ -115,6 +118,20 @@ export class ValueTree {
     return masker.mask({ [name]: text })[name] ?? '';
   }
 
+  /** Marks an element in the page for a moment, or ends the mark. */
+  highlight(element: Held | undefined): void {
+    clearTimeout(this.highlighted?.timer);
+    this.highlighted?.session.post('Overlay.hideHighlight');
+    this.highlighted = undefined;
+    if (element?.value.subtype !== 'node') return;
+    const { session, value } = element;
+    session.post('DOM.enable');
+    session.post('Overlay.enable');
+    session.post('Overlay.highlightNode', { objectId: value.objectId, highlightConfig });
+    // A row can go without the pointer leaving it, and the mark would be in agents' screenshots.
+    this.highlighted = { session, timer: setTimeout(() => this.highlight(undefined), HIGHLIGHT_MS).unref() };
+  }
+
   /** Makes an object a global variable, and returns its name. */
   store({ session, value }: Held): Promise<string> {
     const object = new Handle(value.objectId);
@@ -160,10 +177,12 @@ export class ValueTree {
     const request = { objectId: value.objectId ?? '', nonIndexedPropertiesOnly, generatePreview: true };
     const [own, inherited] = await Promise.all([
       session.send('Runtime.getProperties', { ...request, ownProperties: true }, TIMEOUT),
-      session.send('Runtime.getProperties', { ...request, accessorPropertiesOnly: true }, TIMEOUT),
+      session.send('Runtime.getProperties', request, TIMEOUT),
     ]);
     const names = new Set(['__proto__', ...own.result.map(({ name }) => name)]);
-    const named = [...own.result, ...inherited.result.filter(({ name, get }) => get && !names.has(name))];
+    // V8 runs the browser's own harmless getters, such as a response's `status`, and marks their values as own.
+    const accessors = inherited.result.filter(({ name, get, isOwn }) => (get ?? isOwn) && !names.has(name));
+    const named = [...own.result, ...accessors];
     const rank = ({ enumerable }: Property) => (enumerable ? 0 : 1);
     const internal = (own.internalProperties ?? []).filter(({ value }) => String(value?.subtype) !== 'internal#location');
     const members = [...named.sort((a, b) => rank(a) - rank(b)), ...(own.privateProperties ?? []), ...internal].flatMap(

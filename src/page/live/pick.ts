@@ -6,7 +6,7 @@ import type { CdpSession } from '../../cdp/session';
 import type { PickedElement } from '../../protocol/live';
 import { callHelper } from './helpers';
 
-const highlightConfig = {
+export const highlightConfig = {
   showInfo: true,
   contentColor: { r: 59, g: 142, b: 234, a: 0.35 },
   paddingColor: { r: 110, g: 190, b: 110, a: 0.35 },

@@ -112,7 +112,7 @@ export function consolePanel() {
       'during',
       '"Prompt"',
       'nothing.here',
-      'ReferenceError: nothing is not defined',
+      'Uncaught ReferenceError: nothing is not defined',
     ]);
     await prompt.press('ArrowUp');
     await expect.poll(() => prompt.inputValue()).toBe('nothing.here');
@@ -129,7 +129,7 @@ export function consolePanel() {
     ]);
     expect(await panel.locator('.grid img, .grid b').count()).toBe(0);
     await button(panel, 'Details').click();
-    await textsOf(panel, MESSAGES).toContainEqual(expect.stringMatching(/^x{9000,11000}… \(\d+ more characters\)$/));
+    await textsOf(panel, MESSAGES).toContainEqual(expect.stringMatching(/^x{10000}…$/));
   });
 
   test('a long list draws only the rows in view, and works by keyboard', async () => {
