@@ -57,7 +57,8 @@ export function ignoreScriptError(error: unknown): undefined {
 }
 
 /** The scripts that share a world with the page, and so need `withBuiltIns`. */
-const MAIN_WORLD_SCRIPTS = /^(components|console-values|editors|error-details|hints|preview|serialize|tracker|values)(\.|$)/;
+const MAIN_WORLD_SCRIPTS =
+  /^(components|console-values|editors|error-details|hints|preview|serialize|tracker|values)(\.|$)/;
 
 /** An expression that is evaluated with the browser's own built-ins, whatever the page has put in their place. */
 export function withBuiltIns(expression: string, isAsync = false): string {

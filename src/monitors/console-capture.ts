@@ -144,9 +144,11 @@ export class ConsoleCapture {
     const note = unparsed
       ? ` (probably the reply to #${unparsed.id}, ${unparsed.status} ${unparsed.mimeType ?? ''})`
       : '';
-    const record = this.addWithValues(message, exception ? [exception] : [], ([text]) => ({
-      text: (text === undefined ? details.text : `${lead} ${text}`) + note,
-    }));
+    const record = this.addWithValues(message, exception ? [exception] : [], (texts) =>
+      exception && exception.subtype !== 'error' && !note
+        ? formatCall([exception], texts, `${lead} `)
+        : { text: (exception ? `${lead} ${texts[0]}` : details.text) + note },
+    );
     if (!record || !isRejection) return;
     if (this.rejections.size >= 1000) this.rejections.clear();
     this.rejections.set(details.exceptionId, { record, runId: this.sink.history.lastRunId });

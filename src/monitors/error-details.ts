@@ -51,7 +51,11 @@ export function causesOf({ causes, omitted }: ErrorDetails, history: TabHistory)
     const request = call && requestOf(call, history);
     const { frames } = parseStack(stack);
     // A substring would keep the whole stack text in memory.
-    const own = shortened(frames, MAX_CAUSE_FRAMES).map((one) => ({ ...one, url: copyOf(one.url), name: one.name && copyOf(one.name) }));
+    const own = shortened(frames, MAX_CAUSE_FRAMES).map((one) => ({
+      ...one,
+      url: copyOf(one.url),
+      name: one.name && copyOf(one.name),
+    }));
     return {
       label,
       depth,

@@ -122,7 +122,8 @@ export const consoleBackend: PanelBackend = (context) => {
       const found = [];
       for (const id of ids) {
         const [record, text] = [messages.find(id), wholeText(id)];
-        const whole = text.length > MAX_ROW_LENGTH / 2 ? shownText({ text }, secrets, MAX_SHOWN_LENGTH).text : undefined;
+        const whole =
+          text.length > MAX_ROW_LENGTH / 2 ? shownText({ text }, secrets, MAX_SHOWN_LENGTH).text : undefined;
         const source = record ? sources.of(record) : Promise.resolve(sourceName(messages.ofServer(id)?.frames ?? []));
         found.push(source.then((name) => ({ id, source: secrets.maskText(name), whole })));
         if (performance.now() > deadline) break;

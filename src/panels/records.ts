@@ -72,10 +72,6 @@ export class RecordList<Item extends MonitorRecord, Row> {
     return requireRecord(this.find(id));
   }
 
-  find(id: number): Item | undefined {
-    return this.records.get(id);
-  }
-
   ofServer(id: number): ServerRecord | undefined {
     return this.serverRecords.get(id) ?? this.context.runtime.servers.log.get(id);
   }

@@ -63,10 +63,11 @@ export interface Batch<Row> {
   dropped?: number;
 }
 
-export interface MessageRow extends Pick<
-  MessageRecord,
-  'id' | 'time' | 'level' | 'count' | 'context' | 'depth'
->, RichText, Pick<MessageDisplay, 'parent' | 'call'> {
+export interface MessageRow
+  extends
+    Pick<MessageRecord, 'id' | 'time' | 'level' | 'count' | 'context' | 'depth'>,
+    RichText,
+    Pick<MessageDisplay, 'parent' | 'call'> {
   hasStack: boolean;
   /** There is more to it than `text`: the rest of the text, or objects. */
   hasMore: boolean;

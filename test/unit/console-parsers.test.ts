@@ -11,24 +11,35 @@ import { parseFilter } from '../../webview/ui/filter';
 
 const check = (property) => fc.assert(property, { seed: 18, numRuns: 300 });
 const madeOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 12 });
-const call = (...texts) => formatCall(texts.map((value) => ({ type: 'string', value })), texts);
+const call = (...texts) =>
+  formatCall(
+    texts.map((value) => ({ type: 'string', value })),
+    texts,
+  );
 
 describe('format specifiers', () => {
   test('strings fill a format as they do in Node', () =>
     check(
-      fc.property(madeOf('%s', '%c', '%%', 'a', ' ', '%x'), fc.array(madeOf('b', '%s', '1'), { minLength: 1 }), (start, rest) => {
-        expect(call(start, ...rest).text).toBe(format(start, ...rest));
-      }),
+      fc.property(
+        madeOf('%s', '%c', '%%', 'a', ' ', '%x'),
+        fc.array(madeOf('b', '%s', '1'), { minLength: 1 }),
+        (start, rest) => {
+          expect(call(start, ...rest).text).toBe(format(start, ...rest));
+        },
+      ),
     ));
 
   test('spans are in order and inside the text, and no escape sequence is left', () =>
     check(
-      fc.property(fc.array(madeOf('%c', '%o', '%d', '%', '7', 'é', '\x1b[1m', '\x1b[31m', '\x1b[m', '\x1b[2K'), { minLength: 1 }), (texts) => {
-        const { text, spans = [] } = call(...texts);
-        const edges = [0, ...spans.flatMap(({ start, end }) => [start, end]), text.length];
-        expect(edges).toEqual(edges.toSorted((a, b) => a - b));
-        expect(text).not.toContain('\x1b');
-      }),
+      fc.property(
+        fc.array(madeOf('%c', '%o', '%d', '%', '7', 'é', '\x1b[1m', '\x1b[31m', '\x1b[m', '\x1b[2K'), { minLength: 1 }),
+        (texts) => {
+          const { text, spans = [] } = call(...texts);
+          const edges = [0, ...spans.flatMap(({ start, end }) => [start, end]), text.length];
+          expect(edges).toEqual(edges.toSorted((a, b) => a - b));
+          expect(text).not.toContain('\x1b');
+        },
+      ),
     ));
 
   test('a style lasts until the next, and not past the format', () => {
@@ -40,7 +51,10 @@ describe('format specifiers', () => {
 
   test('masking moves the spans with the text', () => {
     const text = '{password: "plum-tree-4711"} 5';
-    const spans = [{ start: 0, end: 28 }, { start: 29, end: 30 }];
+    const spans = [
+      { start: 0, end: 28 },
+      { start: 29, end: 30 },
+    ];
     const shown = shownText({ text, spans }, new Secrets(() => false), 100);
     expect(shown.spans.map(({ start, end }) => shown.text.slice(start, end))).toEqual(['{password: "[masked]"}', '5']);
   });
@@ -55,7 +69,12 @@ describe('styles', () => {
       fc.property(fc.array(fc.oneof(sequence, madeOf('x', ' ', '[', '\n'))), (parts) => {
         const pieces = new AnsiReader().read(parts.join(''));
         expect(pieces.map(({ text }) => text).join('')).toBe(stripVTControlCharacters(parts.join('')));
-        for (const { css } of pieces) expect(Object.entries(safeStyle(css)).map((one) => one.join(':')).join(';')).toBe(css);
+        for (const { css } of pieces)
+          expect(
+            Object.entries(safeStyle(css))
+              .map((one) => one.join(':'))
+              .join(';'),
+          ).toBe(css);
       }),
     ));
 
@@ -70,7 +89,21 @@ describe('styles', () => {
 
   test('no style that passes can load anything or leave its place', () => {
     const name = fc.constantFrom('background', 'Background-Image', 'color', 'position', 'content', 'cursor', '--x');
-    const value = madeOf('url(', 'URL(', 'u\\72l(', 'image-set(', 'var(', 'attr(', 'rgb(', '/**/', '"a"', ')', 'red', ' ', ';');
+    const value = madeOf(
+      'url(',
+      'URL(',
+      'u\\72l(',
+      'image-set(',
+      'var(',
+      'attr(',
+      'rgb(',
+      '/**/',
+      '"a"',
+      ')',
+      'red',
+      ' ',
+      ';',
+    );
     check(
       fc.property(fc.array(fc.tuple(name, value)), (declarations) => {
         for (const [kept, text] of Object.entries(safeStyle(declarations.map((one) => one.join(':')).join(';')))) {
@@ -82,9 +115,22 @@ describe('styles', () => {
   });
 
   test('ordinary styles pass, and huge ones do not', () => {
-    const badge = { background: 'linear-gradient(90deg, #f00 0%, #00f 100%)', padding: '2px 6px', font: '700 2em/1.2 "fira code"', border: '1px solid #333333' };
-    expect(safeStyle(Object.entries(badge).map((one) => one.join(': ')).join('; '))).toEqual(badge);
-    expect(safeStyle('font-size: 1e3px; padding: 50vh; margin: -4px; line-height: 99; COLOR: Red !important')).toEqual({ color: 'red' });
+    const badge = {
+      background: 'linear-gradient(90deg, #f00 0%, #00f 100%)',
+      padding: '2px 6px',
+      font: '700 2em/1.2 "fira code"',
+      border: '1px solid #333333',
+    };
+    expect(
+      safeStyle(
+        Object.entries(badge)
+          .map((one) => one.join(': '))
+          .join('; '),
+      ),
+    ).toEqual(badge);
+    expect(safeStyle('font-size: 1e3px; padding: 50vh; margin: -4px; line-height: 99; COLOR: Red !important')).toEqual({
+      color: 'red',
+    });
   });
 });
 
@@ -117,7 +163,9 @@ describe('the filter', () => {
     ['-url:cart', false],
     ['"to lo', true],
     ['/^failed to/ load', true],
-  ])('%j gives %s', (query, matches) => expect(parseFilter(query).matches('Failed to load', 'src/cart.ts:4')).toBe(matches));
+  ])('%j gives %s', (query, matches) =>
+    expect(parseFilter(query).matches('Failed to load', 'src/cart.ts:4')).toBe(matches),
+  );
 });
 
 describe('the prompt', () => {
@@ -129,9 +177,13 @@ describe('the prompt', () => {
     ['typeof [1].', '[1]', ''],
     ['map.delete(1).in', 'map.delete(1)', 'in'],
     ['"a b".tr', '"a b"', 'tr'],
-  ])('%s completes a member of %j', (code, expression, prefix) => expect(completionAt(code)).toEqual({ expression, prefix }));
+  ])('%s completes a member of %j', (code, expression, prefix) =>
+    expect(completionAt(code)).toEqual({ expression, prefix }),
+  );
 
-  test.each(['"doc', '// doc', 'const doc', ').doc'])('%s completes nothing', (code) => expect(completionAt(code)).toBeUndefined());
+  test.each(['"doc', '// doc', 'const doc', ').doc'])('%s completes nothing', (code) =>
+    expect(completionAt(code)).toBeUndefined(),
+  );
 
   test('what is completed ends the code, whatever is typed', () =>
     check(

@@ -41,9 +41,17 @@ export function usePreview(code: string, target: string | undefined): ValueNode 
 export function Suggestions(props: { names: string[]; chosen: number; column: number; onPick(name: string): void }) {
   const { names, chosen, column } = props;
   const list = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => void list.current?.children[chosen]?.scrollIntoView({ block: "nearest" }), [chosen, names[0]]);
+  useLayoutEffect(() => void list.current?.children[chosen]?.scrollIntoView({ block: 'nearest' }), [chosen, names[0]]);
   return (
-    <div ref={list} id="suggestions" class="suggestions" role="listbox" tabIndex={-1} aria-label={t('Suggestions')} style={{ '--column': String(column) }}>
+    <div
+      ref={list}
+      id="suggestions"
+      class="suggestions"
+      role="listbox"
+      tabIndex={-1}
+      aria-label={t('Suggestions')}
+      style={{ '--column': String(column) }}
+    >
       {names.map((name, index) => (
         <div
           key={name}

@@ -39,7 +39,11 @@ function Toolbar() {
     <div class="toolbar">
       <ListButtons rows={messages} onClear={clear} />
       <TabPicker />
-      <FilterBox query={query} problem={filter.value.problem} placeholder={t('Filter: text, "a phrase", -text, /pattern/, source:file')} />
+      <FilterBox
+        query={query}
+        problem={filter.value.problem}
+        placeholder={t('Filter: text, "a phrase", -text, /pattern/, source:file')}
+      />
       <div class="chips">
         <Chip chosen={chosenLevels} value="error" icon="error" label={t('Errors')} count={error} />
         <Chip chosen={chosenLevels} value="warn" icon="warning" label={t('Warnings')} count={warn} />
@@ -72,7 +76,11 @@ function onKey({ key }: KeyboardEvent, line: Line): boolean {
 }
 
 const rowClass = (line: Line) =>
-  classes('line', line.kind === 'failure' ? 'result' : (line.kind ?? line.level), (line.kind === 'failure' || (line.kind === 'result' && line.value.threw)) && 'error');
+  classes(
+    'line',
+    line.kind === 'failure' ? 'result' : (line.kind ?? line.level),
+    (line.kind === 'failure' || (line.kind === 'result' && line.value.threw)) && 'error',
+  );
 
 function List() {
   if (!tab.value)
@@ -99,7 +107,9 @@ function List() {
     >
       {(line) => (
         <div role="gridcell">
-          <RevealedRecord.Provider value={line.id}><LineView line={line} /></RevealedRecord.Provider>
+          <RevealedRecord.Provider value={line.id}>
+            <LineView line={line} />
+          </RevealedRecord.Provider>
         </div>
       )}
     </VirtualGrid>

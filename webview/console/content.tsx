@@ -55,7 +55,11 @@ function InlineValue({ id, span, text, node }: { id: number; span: Span; text: s
     return found;
   }
   return (
-    <span class="inline-value" onClick={unlessSelecting(toggle)} onContextMenu={(event) => valueMenu(event, read, reveal, true)}>
+    <span
+      class="inline-value"
+      onClick={unlessSelecting(toggle)}
+      onContextMenu={(event) => valueMenu(event, read, reveal, true)}
+    >
       <Twisty label={text} open={isOpen(path)} onClick={toggle} />
       {node?.type === 'node' ? <Typed {...node} /> : <Typed type={span.type ?? 'object'} text={text} />}
     </span>
@@ -103,12 +107,17 @@ export function Content({ row }: { row: MessageRow }) {
   const copy = () => act('copyMessages', { ids: [id], reveal });
   return (
     <>
-      <Text id={id} content={open || has !== 'causes' ? content : { ...content, text: withCauses(content) }} values={values} />
+      <Text
+        id={id}
+        content={open || has !== 'causes' ? content : { ...content, text: withCauses(content) }}
+        values={values}
+      />
       <More path={pathOf(id)} shown={content.text.length} remaining={content.remaining} onCopy={copy} />
       {whole?.table && <TableView table={whole.table} />}
       {opened.map(({ arg }) => {
         const node = values?.find((one) => one.arg === arg);
-        if (node?.handle === undefined) return (values ?? error) && <div class="value leaf muted">{error ?? gone()}</div>;
+        if (node?.handle === undefined)
+          return (values ?? error) && <div class="value leaf muted">{error ?? gone()}</div>;
         return (
           <div key={arg} class="opened-value">
             {inline.length > 1 && <div class="value-text muted">{withMasks(node.text)}</div>}

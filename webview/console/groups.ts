@@ -5,7 +5,11 @@ type Row = Pick<MessageRow, 'id' | 'parent' | 'call'>;
 export const isGroup = ({ call }: Row) => call === 'group' || call === 'collapsed';
 
 /** The rows that pass, with the headings of their groups. `opens` says whether a heading stands for all inside it. */
-export function withHeadings<T extends Row>(rows: readonly T[], passes: (row: T, inMatch: boolean) => boolean, opens: (row: T) => boolean): T[] {
+export function withHeadings<T extends Row>(
+  rows: readonly T[],
+  passes: (row: T, inMatch: boolean) => boolean,
+  opens: (row: T) => boolean,
+): T[] {
   const [matched, needed] = [new Set<number | undefined>(), new Set<number | undefined>()];
   for (const row of rows) if (isGroup(row) && (matched.has(row.parent) || opens(row))) matched.add(row.id);
   return rows

@@ -48,7 +48,10 @@ function Message({ row }: { row: MessageRow }) {
           </button>
         )}
       </span>
-      <div class={classes('message', heads && 'heading')} onClick={heads && !row.spans?.some(opensInline) ? unlessSelecting(toggle) : undefined}>
+      <div
+        class={classes('message', heads && 'heading')}
+        onClick={heads && !row.spans?.some(opensInline) ? unlessSelecting(toggle) : undefined}
+      >
         <span class="line-source">
           <span class="row-actions">
             {hasStack && !server && (

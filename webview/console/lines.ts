@@ -11,7 +11,8 @@ import { isGroup, unfolded, withHeadings } from './groups';
 import { isOpen, setAllOpen, setOpen } from './opened';
 import { loadSearchTexts, searchTest } from './search';
 
-type PromptLine = { kind: 'input'; code: string } | { kind: 'result'; value: ValueNode } | { kind: 'failure'; text: string };
+type PromptLine =
+  { kind: 'input'; code: string } | { kind: 'result'; value: ValueNode } | { kind: 'failure'; text: string };
 /** A line that the panel adds itself. Its fractional id sorts it between two of the page's messages. */
 export type OwnLine = { id: number } & (PromptLine | { kind: 'page'; url: string });
 export type Line = OwnLine | (MessageRow & { kind?: undefined });
@@ -63,7 +64,9 @@ export const matching = computed(() => {
 });
 
 export const followSearch = () =>
-  effect(() => void (query.value && present.value.length && loadSearchTexts(() => (query.peek() ? present.peek() : []))));
+  effect(
+    () => void (query.value && present.value.length && loadSearchTexts(() => (query.peek() ? present.peek() : []))),
+  );
 
 const isNarrowed = computed(() => query.value !== '' || chosenLevels.value.length > 0);
 /** What a filter has found is not left hidden in a group that the page collapsed. */
@@ -71,7 +74,10 @@ export const isUnfolded = ({ id, call }: MessageRow) => isOpen(`${id}/group`, ca
 export const setUnfolded = (row: MessageRow, open = !isUnfolded(row)) => setOpen(`${row.id}/group`, open);
 
 export function unfoldAll(open: boolean): void {
-  setAllOpen(present.value.filter(isGroup).map(({ id }) => `${id}/group`), open);
+  setAllOpen(
+    present.value.filter(isGroup).map(({ id }) => `${id}/group`),
+    open,
+  );
 }
 
 export const lines = computed(() => {

@@ -20,7 +20,12 @@ const target = computed(() => targets.value.slice(1).find(({ id }) => id === cho
 function TargetPicker() {
   if (targets.value.length < 2) return null;
   return (
-    <select aria-label={t('Frame or worker')} title={t('Frame or worker')} value={target.value ?? ''} onChange={(event) => (chosenTarget.value = event.currentTarget.value)}>
+    <select
+      aria-label={t('Frame or worker')}
+      title={t('Frame or worker')}
+      value={target.value ?? ''}
+      onChange={(event) => (chosenTarget.value = event.currentTarget.value)}
+    >
       {targets.value.map(({ id, label, depth }, index) => (
         <option key={id} value={index ? id : ''}>
           {'\u00a0\u00a0'.repeat(depth) + label}
@@ -80,7 +85,8 @@ export function Prompt() {
     const step = { ArrowDown: 1, ArrowUp: names.length - 1 }[key];
     if (step) setTyping({ ...typing, chosen: (typing.chosen + step) % names.length, moved: true });
     else if (key === 'Escape') setTyping(undefined);
-    else if (key === 'Tab' || (key === 'ArrowRight' && atEnd) || (key === 'Enter' && typing.moved)) write(suggestion, prefix.length);
+    else if (key === 'Tab' || (key === 'ArrowRight' && atEnd) || (key === 'Enter' && typing.moved))
+      write(suggestion, prefix.length);
     else return false;
     return true;
   }
@@ -115,7 +121,12 @@ export function Prompt() {
       <Icon name="chevron-right" />
       <div class="prompt-field">
         {suggestion !== undefined && (
-          <Suggestions names={names} chosen={typing?.chosen ?? 0} column={line.length - prefix.length} onPick={(name) => write(name, prefix.length)} />
+          <Suggestions
+            names={names}
+            chosen={typing?.chosen ?? 0}
+            column={line.length - prefix.length}
+            onPick={(name) => write(name, prefix.length)}
+          />
         )}
         <textarea
           ref={field}
@@ -136,7 +147,12 @@ export function Prompt() {
         />
         {code && (
           <div class="prompt-preview">
-            {preview && <Typed type={preview.type} text={preview.type === 'string' ? JSON.stringify(preview.text) : preview.text} />}
+            {preview && (
+              <Typed
+                type={preview.type}
+                text={preview.type === 'string' ? JSON.stringify(preview.text) : preview.text}
+              />
+            )}
           </div>
         )}
       </div>

@@ -18,7 +18,7 @@ export async function loadSearchTexts(rows: () => readonly MessageRow[]): Promis
   const missing = () => rows().filter((row) => !texts.has(row));
   try {
     for (let waiting = missing(); waiting.length; waiting = missing()) {
-      for (const started = performance.now(); waiting.length && performance.now() - started < REDRAW_INTERVAL_MS; ) {
+      for (const started = performance.now(); waiting.length && performance.now() - started < REDRAW_INTERVAL_MS;) {
         const ids = waiting.slice(-BATCH_SIZE).map(({ id }) => id);
         for (const found of await request('searchTexts', { ids: ids.reverse() })) {
           const row = waiting.pop();

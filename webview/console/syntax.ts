@@ -4,7 +4,9 @@ const OPTIONS = { ecmaVersion: 'latest', allowAwaitOutsideFunction: true } as co
 const { name, dot, questionDot, parenL, parenR, bracketL, bracketR, string, regexp } = tokTypes;
 
 export const KEYWORDS =
-  'async await class const delete false for function if instanceof let new null return this true typeof while'.split(' ');
+  'async await class const delete false for function if instanceof let new null return this true typeof while'.split(
+    ' ',
+  );
 
 function syntaxError(code: string): (Error & { pos: number }) | undefined {
   try {
@@ -32,10 +34,10 @@ const isCloser = (token?: Token) => token?.type === parenR || token?.type === br
 
 /** The first token of the chain of names, calls and indexes that ends before `end`. */
 function chainStart(tokens: Token[], end: number): number | undefined {
-  for (let first = end; ; ) {
+  for (let first = end; ;) {
     const token = tokens[--first];
     if (isCloser(token)) {
-      for (let open = 1; open > 0; ) {
+      for (let open = 1; open > 0;) {
         const inner = tokens[--first];
         if (!inner) return undefined;
         open += isCloser(inner) ? 1 : inner.type === parenL || inner.type === bracketL ? -1 : 0;

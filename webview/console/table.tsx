@@ -27,8 +27,16 @@ export function TableView({ table: { columns, rows, cut } }: { table: Table }) {
           <thead>
             <tr>
               {[t('(index)'), ...columns].map((name, column) => (
-                <th scope="col" aria-sort={signOf(column) ? (signOf(column) > 0 ? 'ascending' : 'descending') : undefined}>
-                  <button type="button" class={classes(!signOf(column) && 'unsorted')} tabIndex={tabIndex} onClick={() => setOrder({ column, sign: -signOf(column) || 1 })}>
+                <th
+                  scope="col"
+                  aria-sort={signOf(column) ? (signOf(column) > 0 ? 'ascending' : 'descending') : undefined}
+                >
+                  <button
+                    type="button"
+                    class={classes(!signOf(column) && 'unsorted')}
+                    tabIndex={tabIndex}
+                    onClick={() => setOrder({ column, sign: -signOf(column) || 1 })}
+                  >
                     {name ?? t('Value')}
                     <Icon name={signOf(column) < 0 ? 'arrow-small-down' : 'arrow-small-up'} />
                   </button>

@@ -63,14 +63,31 @@ export const unlessSelecting = (run: () => void) => (event: MouseEvent) => {
 
 export function Twisty({ label, open, onClick }: { label: string; open: boolean; onClick(): void }) {
   return (
-    <button type="button" class="opener" aria-label={label} aria-expanded={open} tabIndex={useContext(RowTabIndex)} onClick={onClick}>
+    <button
+      type="button"
+      class="opener"
+      aria-label={label}
+      aria-expanded={open}
+      tabIndex={useContext(RowTabIndex)}
+      onClick={onClick}
+    >
       <Icon name={open ? 'chevron-down' : 'chevron-right'} />
     </button>
   );
 }
 
 /** Follows a text that is cut. */
-export function More({ path, shown, remaining, onCopy }: { path: string; shown: number; remaining?: number; onCopy(): void }) {
+export function More({
+  path,
+  shown,
+  remaining,
+  onCopy,
+}: {
+  path: string;
+  shown: number;
+  remaining?: number;
+  onCopy(): void;
+}) {
   const tabIndex = useContext(RowTabIndex);
   if (!remaining) return null;
   return (
@@ -106,7 +123,9 @@ export function valueMenu(event: MouseEvent, read: () => Promise<ValueNode>, rev
 
 export function Members({ handle, path }: { handle: number; path: string }) {
   const reveal = useReveal();
-  const { value: members, error } = useAnswer(`${path}members`, reveal, () => request('properties', { handle, reveal }));
+  const { value: members, error } = useAnswer(`${path}members`, reveal, () =>
+    request('properties', { handle, reveal }),
+  );
   return (
     <div class="properties">
       {error && <div class="value leaf muted">{error}</div>}
@@ -142,11 +161,16 @@ export function Value({ node: given, path, isResult = false }: { node: ValueNode
   const label = name === undefined ? '' : `${name}${role === 'entry' ? ' => ' : ': '}`;
   const hasMenu = handle !== undefined && type !== 'accessor' && type !== 'range';
   const onMenu = (event: MouseEvent) => valueMenu(event, () => Promise.resolve(node), reveal, Boolean(node.opens));
-  const runGetter = () => void request('runGetter', { handle: handle ?? 0 }).then((got) => keepGetterResult(path, got), report);
+  const runGetter = () =>
+    void request('runGetter', { handle: handle ?? 0 }).then((got) => keepGetterResult(path, got), report);
   const quoted = () => (remaining ? `${JSON.stringify(text).slice(0, -1)}…` : JSON.stringify(text));
   return (
     <div class={classes('value', !node.opens && 'leaf', threw && 'threw')}>
-      <div class="value-line" onClick={node.opens ? unlessSelecting(toggle) : undefined} onContextMenu={hasMenu ? onMenu : undefined}>
+      <div
+        class="value-line"
+        onClick={node.opens ? unlessSelecting(toggle) : undefined}
+        onContextMenu={hasMenu ? onMenu : undefined}
+      >
         {node.opens && <Twisty label={label + text} open={open} onClick={toggle} />}
         <span class="value-text">
           {label && <span class={role === 'hidden' ? 'muted' : 'token-name'}>{withMasks(label)}</span>}
@@ -159,7 +183,11 @@ export function Value({ node: given, path, isResult = false }: { node: ValueNode
             <Typed type={type} handle={handle} text={type === 'string' ? quoted() : text} />
           )}
           {error && <span class="muted"> {error}</span>}
-          <More {...{ path, remaining }} shown={text.length} onCopy={() => act('copyValue', { handle: handle ?? 0, reveal })} />
+          <More
+            {...{ path, remaining }}
+            shown={text.length}
+            onCopy={() => act('copyValue', { handle: handle ?? 0, reveal })}
+          />
         </span>
       </div>
       {open && handle !== undefined && <Members handle={handle} path={inner} />}

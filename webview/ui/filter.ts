@@ -17,7 +17,8 @@ function termOf([, negated, key = '', phrase, pattern, word = '']: RegExpExecArr
   const compiled = pattern === undefined ? undefined : RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE);
   const occurs = (text: string) => (compiled ? compiled.test(text) : text.toLowerCase().includes(needle));
   function test(text: string, source: string | undefined): boolean {
-    if (source === undefined) return key && !compiled ? text.toLowerCase().includes(key.toLowerCase() + needle) : occurs(text);
+    if (source === undefined)
+      return key && !compiled ? text.toLowerCase().includes(key.toLowerCase() + needle) : occurs(text);
     return (!key && occurs(text)) || (source !== '' && occurs(source));
   }
   return compiled || needle ? [{ negated: Boolean(negated), test }] : [];

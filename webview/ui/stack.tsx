@@ -69,7 +69,8 @@ export function Stack({ id, cause }: { id: number; cause?: number }) {
         if (!isFolded(index)) {
           return (
             <div key={index} class="frame">
-              <span class="function">{frame.name ?? '(anonymous)'}</span> <Position {...{ id, cause, index, frame }} whole />
+              <span class="function">{frame.name ?? '(anonymous)'}</span>{' '}
+              <Position {...{ id, cause, index, frame }} whole />
               {index === top && frame.code && <code class="frame-code">{frame.code}</code>}
             </div>
           );

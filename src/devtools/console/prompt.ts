@@ -14,7 +14,10 @@ import { positionFrom } from '../functions';
 import { OBJECT_GROUP } from './logged-objects';
 
 type Value = Protocol.Runtime.RemoteObject;
-type Options = Pick<Protocol.Runtime.EvaluateRequest, 'throwOnSideEffect' | 'returnByValue' | 'timeout' | 'objectGroup'>;
+type Options = Pick<
+  Protocol.Runtime.EvaluateRequest,
+  'throwOnSideEffect' | 'returnByValue' | 'timeout' | 'objectGroup'
+>;
 
 export interface Target extends PromptTarget {
   session: CdpSession;
@@ -139,7 +142,8 @@ export class Prompt {
   /** The pause that code runs in. A frame that shares its parent's process keeps its own globals. */
   private pauseOf({ session, depth }: Target): DebugPause | undefined {
     const { pause } = this.tab;
-    const isOwn = pause instanceof DebugPause && pause.target.session === session && !(depth && session === this.tab.session);
+    const isOwn =
+      pause instanceof DebugPause && pause.target.session === session && !(depth && session === this.tab.session);
     return isOwn ? pause : undefined;
   }
 
@@ -154,7 +158,11 @@ export class Prompt {
     if (frame) {
       const { callFrameId, location } = frame.call;
       const renamed = withGeneratedNames(expression, await frame.script.renames(positionFrom(location)));
-      return session.send('Debugger.evaluateOnCallFrame', { ...request, callFrameId, expression: renamed }, { timeout });
+      return session.send(
+        'Debugger.evaluateOnCallFrame',
+        { ...request, callFrameId, expression: renamed },
+        { timeout },
+      );
     }
     // A paused page never answers in REPL mode.
     const mode = { replMode: !isTry && !this.tab.pause, userGesture: !isTry, disableBreaks: isTry };
@@ -180,7 +188,8 @@ export class Prompt {
     const world = new Handle((await session.send('Runtime.evaluate', global)).result.objectId);
     const loan = await callForRemote(
       // The values go as the protocol's own arguments, since JSON has no NaN or BigInt.
-      (request) => session.send('Runtime.callFunctionOn', { ...request, arguments: [{ value: names }, ...values] }, timeout),
+      (request) =>
+        session.send('Runtime.callFunctionOn', { ...request, arguments: [{ value: names }, ...values] }, timeout),
       world,
       'console-values.lend',
       [names, ...values],

@@ -177,14 +177,16 @@ export class ValueTree {
     const request = { objectId: value.objectId ?? '', nonIndexedPropertiesOnly, generatePreview: true };
     const [own, inherited] = await Promise.all([
       session.send('Runtime.getProperties', { ...request, ownProperties: true }, TIMEOUT),
-      session.send('Runtime.getProperties', request, TIMEOUT),
+      session.send('Runtime.getProperties', { ...request, accessorPropertiesOnly: true }, TIMEOUT),
     ]);
     const names = new Set(['__proto__', ...own.result.map(({ name }) => name)]);
-    // V8 runs the browser's own harmless getters, such as a response's `status`, and marks their values as own.
-    const accessors = inherited.result.filter(({ name, get, isOwn }) => (get ?? isOwn) && !names.has(name));
+    // V8 runs the browser's own harmless getters, such as a response's `status`, and sends their values.
+    const accessors = inherited.result.filter(({ name }) => !names.has(name));
     const named = [...own.result, ...accessors];
     const rank = ({ enumerable }: Property) => (enumerable ? 0 : 1);
-    const internal = (own.internalProperties ?? []).filter(({ value }) => String(value?.subtype) !== 'internal#location');
+    const internal = (own.internalProperties ?? []).filter(
+      ({ value }) => String(value?.subtype) !== 'internal#location',
+    );
     const members = [...named.sort((a, b) => rank(a) - rank(b)), ...(own.privateProperties ?? []), ...internal].flatMap(
       (property) => memberOf(parent, property),
     );
@@ -210,7 +212,8 @@ function summaryOf({ value, view, name = '', role }: Held, markup: string | unde
   // By name, so that a field that is named as a secret is masked.
   const key = role === 'entry' ? name.replace(/^"|"$/g, '') : name;
   const masked = masker.mask({ [key]: head(whole, length + MASK_MARGIN) })[key] ?? '';
-  if (type !== 'string') return { type, text: clip(masked, 2 * length), opens: Boolean(value.objectId) && type !== 'symbol' };
+  if (type !== 'string')
+    return { type, text: clip(masked, 2 * length), opens: Boolean(value.objectId) && type !== 'symbol' };
   const text = head(masked, length);
   const isCut = masked.length > length;
   return { type, text, remaining: isCut ? Math.max(1, whole.length - text.length) : undefined };

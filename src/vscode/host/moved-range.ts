@@ -13,14 +13,15 @@ export function presentLine(document: vscode.TextDocument | undefined, line: num
   return line;
 }
 
-/** Where a mark that runs to the end of its line is after edits. Nothing if that line was deleted. */
+/** Where a mark that runs to the end of a line of code is after edits. Nothing if that line was deleted. */
 export function movedRange(
   { start, end }: vscode.Range,
-  changes: readonly vscode.TextDocumentContentChangeEvent[],
+  { document, contentChanges }: vscode.TextDocumentChangeEvent,
+  code?: string,
 ): vscode.Range | undefined {
-  let at = start;
+  let [at, rewritten] = [start, false];
   // The changes of one event apply one after the other.
-  for (const { range, text } of changes) {
+  for (const { range, text } of contentChanges) {
     const written = text.split('\n');
     const lastLine = range.start.line + written.length - 1;
     if (range.end.isBeforeOrEqual(at)) {
@@ -29,8 +30,11 @@ export function movedRange(
       at = new vscode.Position(at.line + lastLine - range.end.line, column);
     } else if (range.start.isBeforeOrEqual(at)) {
       if (range.end.line > at.line && !text.trim()) return undefined;
-      at = at.line > lastLine || range.isSingleLine ? range.start : at;
+      if (range.isSingleLine) at = range.start;
+      else rewritten = true;
     }
   }
+  // A formatter or a checkout replaces many lines at once.
+  if (rewritten) at = at.with(presentLine(document, at.line, code));
   return new vscode.Range(at, at.translate(0, end.character - start.character));
 }

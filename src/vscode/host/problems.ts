@@ -22,13 +22,17 @@ interface Problem {
   uri: vscode.Uri;
   diagnostic: vscode.Diagnostic;
   question: string;
+  /** Its line, as it was built. */
+  code?: string;
   /** Its code has been deleted since. */
   deleted?: boolean;
 }
 
 /** From the frame's column to the end of its line; the editor cuts the range to the line's length. */
 function rangeOf(frame: SourceFrame, uri: vscode.Uri): vscode.Range {
-  const document = vscode.workspace.textDocuments.find((one) => one.uri.fsPath === uri.fsPath && one.uri.scheme === 'file');
+  const document = vscode.workspace.textDocuments.find(
+    (one) => one.uri.fsPath === uri.fsPath && one.uri.scheme === 'file',
+  );
   const line = presentLine(document, Math.max(0, frame.line - 1), frame.code);
   return new vscode.Range(line, Math.max(0, frame.column - 1), line, frame.column + 1000);
 }
@@ -80,14 +84,15 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
   }
 
   /** The editor moves only the marks that it has drawn, and publishing any problem sets all of them again. */
-  private follow({ document: { uri }, contentChanges }: vscode.TextDocumentChangeEvent): boolean {
+  private follow(edit: vscode.TextDocumentChangeEvent): boolean {
+    const { uri } = edit.document;
     const isEdited = (other: vscode.Uri) => other.fsPath === uri.fsPath && other.scheme === uri.scheme;
     for (const problem of this.known) {
       const { diagnostic } = problem;
       for (const { location } of diagnostic.relatedInformation ?? [])
-        if (isEdited(location.uri)) location.range = movedRange(location.range, contentChanges) ?? location.range;
+        if (isEdited(location.uri)) location.range = movedRange(location.range, edit) ?? location.range;
       if (!isEdited(problem.uri)) continue;
-      const moved = movedRange(diagnostic.range, contentChanges);
+      const moved = movedRange(diagnostic.range, edit, problem.code);
       if (moved?.start.line !== diagnostic.range.start.line) this.moved = true;
       if (moved) diagnostic.range = moved;
       else problem.deleted = true;
@@ -107,7 +112,9 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
     this.known = (await Promise.all(errors.map((error) => this.describe(error)))).filter((problem) => !!problem);
     const keyOf = ({ uri, diagnostic }: Problem) =>
       `${uri.fsPath}:${diagnostic.range.start.line} ${diagnostic.message}`;
-    const problems = [...new Map(this.known.filter(({ deleted }) => !deleted).map((problem) => [keyOf(problem), problem])).values()];
+    const problems = [
+      ...new Map(this.known.filter(({ deleted }) => !deleted).map((problem) => [keyOf(problem), problem])).values(),
+    ];
     const isSame = problems.length === this.shown.length && problems.every((one, index) => one === this.shown[index]);
     if (isSame && !this.moved) return;
     [this.shown, this.moved] = [problems, false];
@@ -150,7 +157,7 @@ export class Problems extends Disposables implements vscode.CodeActionProvider {
     const masked = { ...record, text: diagnostic.message };
     const question =
       'server' in masked ? questionAboutServer(masked, top.frame) : questionAboutMessage(masked, top.frame);
-    this.described.set(record, { uri: top.uri, diagnostic, question });
+    this.described.set(record, { uri: top.uri, diagnostic, question, code: top.frame.code });
     return this.described.get(record);
   }
 }

@@ -1,5 +1,18 @@
 import { expect, test } from 'vitest';
-import { button, clipboard, cursor, diagnostics, editor, openDemo, openPage, run, showPanel, site, textsOf, tool } from '../window';
+import {
+  button,
+  clipboard,
+  cursor,
+  diagnostics,
+  editor,
+  openDemo,
+  openPage,
+  run,
+  showPanel,
+  site,
+  textsOf,
+  tool,
+} from '../window';
 
 const MESSAGES = '.row .message-text';
 const LEAVES = '.value.leaf .value-text';
@@ -70,7 +83,9 @@ export function consoleMessages() {
 
   test('%c and ANSI style the text, and can neither load nor cover anything', async () => {
     const css = `color: rgb(1, 2, 3); background: url(${site.url('/beacon')}); position: fixed; font-size: 900px`;
-    const panel = await logged(`console.log('%cstyled%c plain', '${css}', ''); console.log('\\x1b[38;2;4;5;6mansi\\x1b[0m rest')`);
+    const panel = await logged(
+      `console.log('%cstyled%c plain', '${css}', ''); console.log('\\x1b[38;2;4;5;6mansi\\x1b[0m rest')`,
+    );
     await textsOf(panel, MESSAGES).toEqual(['styled plain', 'ansi rest']);
     const styled = panel.getByText('styled', { exact: true });
     expect(await styled.getAttribute('style')).toBe('color: rgb(1, 2, 3);');
@@ -91,7 +106,10 @@ export function consoleMessages() {
   });
 
   test('an element is markup, and opens to its children', async () => {
-    const panel = await logged(`console.log(document.querySelector('ul'))`, '<ul id="cart"><li class="a">Mug</li> <li>Pot<br></li></ul>');
+    const panel = await logged(
+      `console.log(document.querySelector('ul'))`,
+      '<ul id="cart"><li class="a">Mug</li> <li>Pot<br></li></ul>',
+    );
     await textsOf(panel, MESSAGES).toEqual(['<ul id="cart">…</ul>']);
     await open(panel, 'ul#cart');
     await open(panel, '<li>…</li>');
@@ -123,7 +141,9 @@ export function consoleMessages() {
   });
 
   test('long arrays and strings continue', async () => {
-    const panel = await logged(`console.log({ text: 'y'.repeat(1500) + 'END', list: Array.from({ length: 25000 }, (_, i) => i * 2) });`);
+    const panel = await logged(
+      `console.log({ text: 'y'.repeat(1500) + 'END', list: Array.from({ length: 25000 }, (_, i) => i * 2) });`,
+    );
     await open(panel, /^\{text/);
     await panel.locator('.value.leaf').getByRole('button', { name: 'Show more (503 characters left)' }).click();
     await textsOf(panel, LEAVES).toContainEqual(expect.stringMatching(/^text: "y{1500}END"$/));
@@ -152,7 +172,9 @@ export function consoleMessages() {
   test('the filter searches the whole text, the source and phrases', async () => {
     const from = (file, text) => `eval(${JSON.stringify(`console.log(${text})\n//# sourceURL=${site.url(file)}`)});`;
     const panel = await logged(
-      from('/cart.js', `'red apple'`) + from('/shop.js', `'apple red'`) + from('/shop.js', `'long' + ' '.repeat(12000) + 'tail'`),
+      from('/cart.js', `'red apple'`) +
+        from('/shop.js', `'apple red'`) +
+        from('/shop.js', `'long' + ' '.repeat(12000) + 'tail'`),
     );
     const long = expect.stringMatching(/^long/);
     for (const [query, found] of [
@@ -169,7 +191,8 @@ export function consoleMessages() {
 
   test('a source mark stays with its line after an edit, when other errors come', async () => {
     await openDemo();
-    const marks = () => diagnostics().then((all) => all.filter((one) => one.includes("'city'")).map((one) => one.split(' ')[0]));
+    const marks = () =>
+      diagnostics().then((all) => all.filter((one) => one.includes("'city'")).map((one) => one.split(' ')[0]));
     await expect.poll(marks).toEqual(['src/account.js:2']);
     await editor.evaluate(async (vscode) => {
       const file = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, 'src/account.js');
@@ -184,7 +207,10 @@ export function consoleMessages() {
       await expect.poll(marks).toEqual(['src/account.js:4']);
     } finally {
       await editor.evaluate(async (vscode) => {
-        await vscode.window.showTextDocument(vscode.workspace.textDocuments.find(({ isDirty }) => isDirty), 1);
+        await vscode.window.showTextDocument(
+          vscode.workspace.textDocuments.find(({ isDirty }) => isDirty),
+          1,
+        );
         await vscode.commands.executeCommand('workbench.action.files.revert');
       });
     }

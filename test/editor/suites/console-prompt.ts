@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { clipboard, editor, frameOf, openPage, run, showPanel, site, textsOf, tool } from '../window';
+import { clipboard, editor, frameOf, openPage, run, showPanel, site, textsOf } from '../window';
 
 const RESULTS = '.row.result .message';
 
@@ -10,10 +10,10 @@ async function promptIn(html) {
   await prompt.fill('');
   /** Runs code, and returns its result as shown. */
   async function enter(code) {
-    const before = await panel.locator('.row.result').last().getAttribute('id', { timeout: 1 }).catch(() => null);
+    const last = () => panel.locator('.row.result').evaluateAll((rows) => rows.at(-1)?.id);
+    const before = await last();
     await prompt.fill(code);
     await prompt.press('Enter');
-    const last = () => panel.locator('.row.result').evaluateAll((rows) => rows.at(-1)?.id ?? null);
     await expect.poll(last).not.toBe(before);
     return panel.locator(RESULTS).last().textContent();
   }
@@ -57,7 +57,9 @@ export function consolePrompt() {
     expect(await enter('{ a: new Set([1n]) }')).toBe('{a: Set(1)}');
     expect(await enter('await 0; copy($_)')).toBe('undefined');
     await expect.poll(clipboard).toBe(JSON.stringify({ a: ['1'] }, null, 2));
-    expect(await run(`'left ' + Object.getOwnPropertyNames(window).filter((name) => /^(copy|\\$.)$/.test(name)).length`)).toContain('left 0');
+    expect(
+      await run(`'left ' + Object.getOwnPropertyNames(window).filter((name) => /^(copy|\\$.)$/.test(name)).length`),
+    ).toContain('left 0');
     await prompt.fill('clear()');
     await prompt.press('Enter');
     await textsOf(panel, '.row').toEqual([]);
@@ -81,8 +83,7 @@ export function consolePrompt() {
     const { enter } = await promptIn('<p id="all" style="position: fixed; inset: 0; margin: 0">Pick me</p>');
     void editor.command('webDebug.pickElement');
     const live = await frameOf('live');
-    await live.locator('[aria-pressed=true]').first().waitFor();
-    await live.locator('.screen').click();
+    await live.locator('.screen.picking').click();
     await showPanel('console');
     await expect.poll(() => enter('$0')).toBe('<p id="all" style="position: fixed; inset: 0; margin: 0">Pick me</p>');
   });
