@@ -98,7 +98,7 @@ export async function clickElement(
     await enterFrame(op, element, point);
     let verdict;
     try {
-      if (!steps.takeGuard()) await doc.call(op, 'guardPress', id);
+      if (!steps.takeGuard()) await doc.call(op, 'guardPress', id, op.tab.hasTouch);
       await pressAt(op, steps, doc, point, press);
       const ending = steps.unlessNavigating(doc.call(op, 'endGuard').catch(unlessGone));
       [verdict] = await Promise.all([ending, final && steps.settle({ final })]);

@@ -199,7 +199,7 @@ export interface ContentScript {
   aimThrough(id: number, points: Point[]): Aim;
   elementAt(point: Point): number | null;
   /** Stops the next press unless it lands on the element. */
-  guardPress(id: number): void;
+  guardPress(id: number, byTouch: boolean): void;
   /** Ends the guard: `hit`, `none` if no press came, or what the stopped press would have hit. */
   endGuard(): 'hit' | 'none' | { cover: string };
   scrollIntoView(id: number, smooth: boolean): Promise<void>;

@@ -30,6 +30,9 @@ export class Approvals {
 
 /** Decides what one call may open, read and act in. */
 export class SitePolicy implements SiteAccess {
+  /** A call checks its page's address many times. */
+  private lastReadable: string | undefined;
+
   constructor(
     private readonly paths: PathGuard,
     /** When there are any, nothing else outside this machine may be reached. */
@@ -63,7 +66,7 @@ export class SitePolicy implements SiteAccess {
   }
 
   checkRead(address: string): void {
-    if (!URL.canParse(address)) return;
+    if (address === this.lastReadable || !URL.canParse(address)) return;
     const url = new URL(address);
     if (url.protocol === 'file:') this.paths.readable(filePath(url));
     else if (![...OPENABLE, 'blob:', 'about:', 'chrome-error:'].includes(url.protocol)) throw refusedScheme(url);
@@ -75,6 +78,8 @@ export class SitePolicy implements SiteAccess {
         'Only the user can add it, with --allow-site or the webDebug.allowSites setting.',
       );
     }
+    // What a path leads to can change.
+    if (url.protocol !== 'file:') this.lastReadable = address;
   }
 
   checkAct(url: string): void {
@@ -92,8 +97,8 @@ export class SitePolicy implements SiteAccess {
 
   /** The origin that the user would have to approve before an action at this address. */
   unapproved(url: string): string | undefined {
-    const origin = remoteOrigin(url);
-    return origin && this.approvals && !this.approvals.granted.has(origin) ? origin : undefined;
+    const origin = this.approvals && remoteOrigin(url);
+    return origin && !this.approvals?.granted.has(origin) ? origin : undefined;
   }
 
   private parse(address: string): URL {

@@ -22,9 +22,9 @@ const PRESS_EVENTS = [
   'auxclick',
   'dblclick',
   'contextmenu',
-  'touchstart',
-  'touchend',
 ];
+// Adding or removing a blocking touch listener makes Chrome paint the whole page again.
+const TOUCH_EVENTS = ['touchstart', 'touchend'];
 const ERROR_OVERLAY = 'vite-error-overlay, nextjs-portal, #webpack-dev-server-client-overlay';
 const GUARD_TIMEOUT_MS = 10_000;
 
@@ -162,7 +162,7 @@ export const elementIdAt: ContentScript['elementAt'] = (point) => {
 let guard: { verdict: ReturnType<ContentScript['endGuard']>; listening: AbortController } | undefined;
 
 /** Moving the pointer can itself bring something between it and the element, so the press is checked as it lands. */
-export function guardPress(id: number): void {
+export function guardPress(id: number, byTouch: boolean): void {
   endGuard();
   const element = elementOf(id);
   if (!runsScripts) return;
@@ -178,7 +178,7 @@ export function guardPress(id: number): void {
     event.preventDefault();
     event.stopImmediatePropagation();
   };
-  for (const name of PRESS_EVENTS)
+  for (const name of byTouch ? [...PRESS_EVENTS, ...TOUCH_EVENTS] : PRESS_EVENTS)
     addEventListener(name, onPress, { capture: true, passive: false, signal: current.listening.signal });
   setTimeout(() => current.listening.abort(), GUARD_TIMEOUT_MS);
 }

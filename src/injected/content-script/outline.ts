@@ -7,7 +7,7 @@ import { elementOf, idOf } from './ids';
 import { MENU_DEPTH, hasLookAlike, isPopup, itemLabel, mayBeMenu } from './menus';
 import { Sink, clickable, complete, holds, isPlainText, sizeOf, type InheritedState } from './outline-nodes';
 import { INTERACTIVE_ROLES, nameOf, roleOf, statesOf, valueOf } from './roles';
-import { RunSampler, isNearEnd, runTagOf } from './runs';
+import { RunSampler, runOf, type Run } from './runs';
 import { runsScripts } from './scripting';
 import { childrenOf } from './tree';
 import { inertSourceOf, isBehindOverlay, isVisible, scrollState, scrollsVertically } from './visibility';
@@ -136,21 +136,21 @@ class Walker {
       parent.getAttribute('hidden') === 'until-found';
     const isTooDeep = here.depth > MAX_DEPTH && !isShallow(parent);
     const children = isTooDeep ? shallowParts(parent, this.options.includeHidden) : childrenOf(parent);
-    const runTag = isTooDeep ? undefined : runTagOf(parent, children);
-    const run = { place: 0, spent: 0, gaps: 0 };
+    const run = isTooDeep ? undefined : runOf(parent, children);
     for (const child of children) {
       const foldedAway = folded && (child as Element).localName !== 'summary';
       if (foldedAway && !this.options.includeHidden) continue;
-      if (child.nodeType === Node.TEXT_NODE) {
+      const { nodeType } = child;
+      if (nodeType === Node.TEXT_NODE) {
         if (forText && !here.mute)
           sink.addText((child as Text).data, foldedAway ? { ...forText, hidden: true } : forText);
         if (isTooDeep) sink.flush();
-      } else if (child.nodeType === Node.ELEMENT_NODE) {
+      } else if (nodeType === Node.ELEMENT_NODE) {
         const element = child as Element;
         const around = foldedAway ? { ...here, hidden: true } : here;
-        if (element.localName === runTag) this.visitItem(element, parent, around, sink, run);
+        if (run && element.localName === run.tag) this.visitItem(element, parent, around, sink, run);
         else {
-          if (runTag && /^h\d$/.test(element.localName)) run.place = 0;
+          if (run && /^h\d$/.test(element.localName)) run.place = 0;
           this.visitSibling(element, around, sink);
         }
       }
@@ -185,11 +185,11 @@ class Walker {
     parent: Element,
     here: InheritedState,
     sink: Sink,
-    run: { place: number; spent: number; gaps: number },
+    run: Run,
   ): void {
     const { runLimit = Infinity, includeHidden } = this.options;
     const limit = this.visited > runLimit * NODES_PER_RUN_ITEM ? SHORT_RUN_LIMIT : runLimit;
-    const verdict = this.sampler.decide(item, run.spent < limit);
+    const verdict = this.sampler.decide(item, run, run.spent < limit);
     if (verdict === 'skip') {
       if (!includeHidden && !item.checkVisibility()) return;
       const last = sink.flush().at(-1);
@@ -200,7 +200,7 @@ class Walker {
     const first = sink.nodes.length;
     this.visitSibling(item, here, sink);
     if (sink.nodes.length === first) return;
-    const place = isNearEnd(item) ? Math.min(run.place, 2) : run.place;
+    const place = run.tail.includes(item) ? Math.min(run.place, 2) : run.place;
     for (const node of sink.nodes.slice(first)) {
       node.place = (node.place ?? 0) + place;
       if (verdict === 'resurfaced') node.resurfaced = true;

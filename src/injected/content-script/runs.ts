@@ -16,19 +16,24 @@ interface Memory {
 
 const memories = new Map<string, Memory>();
 
-/** The tag of an element's children, if they form a long run of similar items. */
-export function runTagOf(parent: Element, children: Node[]): string | undefined {
+/** A long run of similar items, and how far a walk has come in it. */
+export interface Run {
+  tag: string;
+  /** Its last items, which are always walked. */
+  tail: Element[];
+  place: number;
+  spent: number;
+  gaps: number;
+}
+
+/** The run that an element's children form, if they do. */
+export function runOf(parent: Element, children: Node[]): Run | undefined {
   if (children.length < MIN_RUN_LENGTH || PROSE.has(parent.localName)) return undefined;
   const elements = children.filter((node): node is Element => node.nodeType === Node.ELEMENT_NODE);
   const tag = elements[elements.length >> 1]?.localName;
-  const alike = elements.filter((element) => element.localName === tag).length;
-  return tag !== 'br' && alike >= MIN_RUN_LENGTH && alike >= elements.length * 0.8 ? tag : undefined;
-}
-
-export function isNearEnd(item: Element): boolean {
-  let next: Element | null = item;
-  for (let step = 0; next && step < LAST_ITEMS_KEPT; step++) next = next.nextElementSibling;
-  return !next;
+  const alike = elements.reduce((count, element) => count + Number(element.localName === tag), 0);
+  if (!tag || tag === 'br' || alike < MIN_RUN_LENGTH || alike < elements.length * 0.8) return undefined;
+  return { tag, tail: elements.slice(-LAST_ITEMS_KEPT), place: 0, spent: 0, gaps: 0 };
 }
 
 /** Decides which items of long runs one walk visits, so that a huge page costs little and two walks can be compared. */
@@ -50,17 +55,17 @@ export class RunSampler {
   }
 
   /** `again` does not count against the run's limit; `resurfaced` was skipped last time and has changed since. */
-  decide(item: Element, hasRoom: boolean): 'walk' | 'again' | 'resurfaced' | 'skip' {
-    const verdict = this.verdictOn(item, hasRoom);
+  decide(item: Element, run: Run, hasRoom: boolean): 'walk' | 'again' | 'resurfaced' | 'skip' {
+    const verdict = this.verdictOn(item, run, hasRoom);
     if (verdict === 'skip') this.current?.skipped.set(item, textContentOf(item));
     else this.current?.walked.add(item);
     return verdict;
   }
 
-  private verdictOn(item: Element, hasRoom: boolean) {
+  private verdictOn(item: Element, { tail }: Run, hasRoom: boolean) {
     if (this.earlier?.walked.has(item)) return 'again';
     const earlierText = this.earlier?.skipped.get(item);
     if (earlierText !== undefined) return hasRoom && earlierText !== textContentOf(item) ? 'resurfaced' : 'skip';
-    return hasRoom || this.kept.has(item) || isNearEnd(item) ? 'walk' : 'skip';
+    return hasRoom || this.kept.has(item) || tail.includes(item) ? 'walk' : 'skip';
   }
 }

@@ -1,4 +1,4 @@
-import fs from 'node:fs/promises';
+import fs from 'node:fs';
 import { SerialQueue, sleep, within } from '../../base/async';
 import { ToolError, messageOf } from '../../base/errors';
 import { isInside } from '../../base/files';
@@ -154,7 +154,9 @@ export class ServerOutputs {
 
   private async findRuns(): Promise<void> {
     const { home } = this.environment;
-    const names = (await fs.readdir(runsFolder(home)).catch(() => [])).filter((name) => name.endsWith('.json'));
+    const folder = runsFolder(home);
+    // Every report waits for this, and a trip through the thread pool takes longer than the listing.
+    const names = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
     const listing = JSON.stringify([names, this.environment.roots()]);
     if (listing === this.listing) return;
     this.listing = listing;
