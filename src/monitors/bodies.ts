@@ -3,6 +3,7 @@ import { MIMEType } from 'node:util';
 import { within } from '../base/async';
 import { BoundedBuffer } from '../base/bounded-buffer';
 import { ignore } from '../base/errors';
+import { RateLimiter } from '../base/rate-limiter';
 import { MAX_BODY_SIZE, MAX_REQUEST_BODY_SIZE } from '../browser/network-limits';
 import type { CdpSession } from '../cdp/session';
 import type { Body, Headers, RequestRecord, StreamMessage } from '../protocol/monitor';
@@ -10,6 +11,7 @@ import type { Body, Headers, RequestRecord, StreamMessage } from '../protocol/mo
 const MB = 1024 * 1024;
 const MAX_MESSAGES = 500;
 const MAX_MESSAGE_BYTES = MB;
+const BURST = { perSecond: 20, pauseMs: 30, maxDelayMs: 1000 };
 
 interface Received {
   bytes: Buffer;
@@ -75,6 +77,8 @@ export class Bodies {
   private readonly ofFailures = new BoundedBuffer<StoredBodies>({ count: 1000, bytes: 8 * MB });
   private readonly remotes = new WeakMap<RequestRecord, BodyLocation>();
   private readonly lostRequests = new WeakSet<RequestRecord>();
+  private readonly prefetches = new RateLimiter(BURST.perSecond);
+  private burst: { records: RequestRecord[]; end: number; timer: NodeJS.Timeout } | undefined;
 
   /** Notes which CDP session can supply the response body. */
   locate(record: RequestRecord, session: CdpSession, requestId: string): void {
@@ -148,6 +152,19 @@ export class Bodies {
     return { absent: record.state === 'done' ? 'the browser no longer has it' : 'it has not all arrived' };
   }
 
+  /** As `fetch`. Reading a body slows the page's next request, so in a burst of requests it waits for a pause. */
+  prefetch(record: RequestRecord): void {
+    if (record.failed || this.prefetches.take()) return void this.fetch(record);
+    const now = performance.now();
+    const burst = (this.burst ??= {
+      records: [],
+      end: now + BURST.maxDelayMs,
+      timer: setTimeout(() => this.fetchBurst(), BURST.pauseMs).unref(),
+    });
+    burst.records.push(record);
+    if (now < burst.end) burst.timer.refresh();
+  }
+
   /** Copies the response body from the browser into our buffer. */
   fetch(record: RequestRecord): Promise<Received | undefined> {
     const remote = this.remotes.get(record);
@@ -165,6 +182,11 @@ export class Bodies {
 
   forget(records: RequestRecord[]): void {
     for (const { id } of records) for (const buffer of [this.ordinary, this.ofFailures]) buffer.delete(id);
+  }
+
+  private fetchBurst(): void {
+    for (const record of this.burst?.records ?? []) if (!this.held(record)?.response) void this.fetch(record);
+    this.burst = undefined;
   }
 
   /** What has arrived of a response that is still open. */

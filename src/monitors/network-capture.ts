@@ -225,7 +225,7 @@ export class NetworkCapture {
     if (session !== hop.session) this.bodies.locate(record, session, hop.requestId);
     // These bodies are fetched now, to be readable after the tab closes. The rest stay in the browser until asked for.
     const matters = record.failed || (isApiCall(record) && entry.listed);
-    if (matters && record.responseBytes <= MAX_PREFETCHED_BODY_SIZE) void this.bodies.fetch(record);
+    if (matters && record.responseBytes <= MAX_PREFETCHED_BODY_SIZE) this.bodies.prefetch(record);
   }
 
   private onFailed(entry: LogEntry, hop: Hop, event: EventOf<'Network.loadingFailed'>): void {

@@ -8,7 +8,7 @@ export const tokensOf = (text) => encode(text, { disallowedSpecial: new Set() })
 
 // An agent thinks between calls, and meanwhile the last contestant's browser finishes drawing.
 const PAUSE_MS = 100;
-const RUNS = { short: 21, long: 5 };
+const RUNS = { short: 17, long: 3 };
 
 /** Who goes in which order in a run. It rotates, so that nobody always follows the same contestant's clean-up. */
 export function inTurn(contestants, run) {

@@ -21,10 +21,21 @@ const WORKLOADS = {
 
 const time = async (agent, operation, check) => (await measure([agent], 3, operation, check))[0].ms;
 
+const openTable = (agent, site, rows) =>
+  agent.navigate(site.url(site.add(`${tablePage(rows)}<button id="add" onclick="this.textContent++">0</button>`)));
+
+/** The floor of a click with a report: the press, and the frame that shows its effect. */
+async function rawClick(setup, site, rows) {
+  const raw = await rawCdp(setup);
+  await openTable(raw, site, rows);
+  const drawn = () => raw.evaluate('new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(add.textContent))))');
+  await raw.evaluate('add.scrollIntoView()').then(drawn);
+  const check = ({ text }, _, run) => assert.equal(Number(text), run + 1);
+  return time(raw, () => raw.click({ id: 'add' }).then(drawn), check).finally(() => raw.stop());
+}
+
 async function onTable(agent, site, rows) {
-  await agent.navigate(
-    site.url(site.add(`${tablePage(rows)}<button id="add" onclick="this.textContent++">0</button>`)),
-  );
+  await openTable(agent, site, rows);
   const has =
     (part) =>
     ({ text }) =>
@@ -85,15 +96,18 @@ async function main() {
       ...(await onMessages(agent, site, rows)),
       'server memory, MB': memoryOf(setup.mark) ?? NaN,
     };
+    await agent.stop();
+    figures['raw CDP click and the next frame, ms'] = await rawClick(setup, site, rows);
     for (const [name, value] of Object.entries(figures))
       (growth[name] ??= {})[`${rows} rows, ${rows * 5} messages`] = Math.round(value);
-    await agent.stop();
   }
   console.table(growth);
 
   const slowdown = {};
   for (const [column, start] of [
     ['unwatched, ms', () => rawCdp({ ...setup, domains: ['Page'] })],
+    // The floor: Chrome reports messages and requests, and the client does nothing with them.
+    ['raw CDP, ms', () => rawCdp(setup)],
     ['watched, ms', () => CONTESTANTS[OURS](setup)],
   ]) {
     const agent = await start();

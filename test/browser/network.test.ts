@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { useEngine } from '../support/engine';
 import { entryOnce, problemsOf, textOnceItHas } from '../support/monitors';
@@ -231,4 +231,17 @@ test("a failed request's record leads to its error and its body", async () => {
   const request = history.requests().findLast(({ url }) => url.includes('/fail'));
   expect(history.timeline(revision)).toMatchObject([{ type: 'network', requestId: request.id }]);
   expect((await monitors.detail(monitors.request(request.id))).responseBody.text).toContain('No stock');
+});
+
+test('the bodies of a burst of requests are copied once it pauses, and outlast their tab', async () => {
+  const { tab_id } = await web.data('tabs', { action: 'open', url: web.site.url('/home') });
+  const fetched = vi.spyOn(web.runtime.monitors.bodies, 'fetch');
+  await web.evaluate(`await Promise.all(Array.from({ length: 60 }, async (_, n) => (await fetch('/data.json?' + n)).text()))`);
+  const copied = () => fetched.mock.calls.flatMap(([record]) => (record.url.includes('/data.json?') ? record.id : []));
+  await expect.poll(() => new Set(copied()).size, { timeout: 20_000 }).toBe(60);
+  await Promise.all(fetched.mock.results.map(({ value }) => value));
+  const id = copied().at(-1);
+  fetched.mockRestore();
+  await web.text('tabs', { action: 'close', tab_id });
+  expect(await web.text('page_network', { tab_id, id })).toMatch(/"ok": ?true/);
 });
