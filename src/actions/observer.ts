@@ -190,7 +190,9 @@ export class ActionObserver {
     const { target } = this.plan;
     this.guardedAt = performance.now();
     // If the element has gone, the input meets that itself.
-    await target?.doc.call(this.op, 'guardPress', target.id, this.tab.hasTouch).catch(() => (this.guardedAt = -Infinity));
+    await target?.doc
+      .call(this.op, 'guardPress', target.id, this.tab.hasTouch)
+      .catch(() => (this.guardedAt = -Infinity));
   }
 
   private takeGuard(): boolean {

@@ -28,7 +28,8 @@ const openTable = (agent, site, rows) =>
 async function rawClick(setup, site, rows) {
   const raw = await rawCdp(setup);
   await openTable(raw, site, rows);
-  const drawn = () => raw.evaluate('new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(add.textContent))))');
+  const drawn = () =>
+    raw.evaluate('new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(add.textContent))))');
   await raw.evaluate('add.scrollIntoView()').then(drawn);
   const check = ({ text }, _, run) => assert.equal(Number(text), run + 1);
   return time(raw, () => raw.click({ id: 'add' }).then(drawn), check).finally(() => raw.stop());

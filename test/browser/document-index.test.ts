@@ -6,9 +6,10 @@ import { useEngine } from '../support/engine';
 
 const web = useEngine();
 
-const rows = Array.from({ length: 420 }, (_, n) => `<tr><td>${n}</td><td><b>row</b> ${n}</td><td><i>x</i></td></tr>`);
+const rows = Array.from({ length: 120 }, (_, n) => `<tr><td>${n}</td><td><b>row</b> ${n}</td><td><i>x</i></td></tr>`);
 const PAGE = `<!doctype html><style></style><div></div><form><input name="parentNode"><input name="localName"></form>
-  <table><tbody>${rows.join('')}</tbody></table><ul>${'<li><span>item</span></li>'.repeat(30)}</ul><late-tag></late-tag>`;
+  <table><tbody>${rows.join('')}</tbody></table><ul>${'<li><span>item</span></li>'.repeat(30)}</ul><late-tag></late-tag>
+  <p hidden>${'<wbr>'.repeat(2000)}</p>`;
 
 /** Runs in the page. Each edit takes two numbers, which choose its elements. */
 function editsOf(document) {
@@ -29,7 +30,7 @@ function editsOf(document) {
     },
     addElement: (a, b) => part(a).append(make(at(['div', 'u', 'my-tag', 'button', 'label'], b), `new ${b}`)),
     addEditor: (a) => part(a).append(Object.assign(make('div', 'code'), { className: 'cm-editor' })),
-    addMany: (a) => part(a).append(...Array.from({ length: 2100 }, () => make('wbr', ''))),
+    addMany: () => document.querySelector('p').append(...Array.from({ length: 2100 }, () => make('wbr', ''))),
     removeRow(a) {
       removed.push(row(a));
       row(a).remove();
@@ -116,6 +117,6 @@ test('with its index, the content script reads a large page as a full scan does,
 });
 
 test('a click on a large page reports a changed row beyond those listed, each time', async () => {
-  await web.open(`${PAGE}<button onclick="document.querySelectorAll('b')[300].firstChild.data += '!'">Mark</button>`);
+  await web.open(`${PAGE}<button onclick="document.querySelectorAll('b')[110].firstChild.data += '!'">Mark</button>`);
   for (const marks of ['row!', 'row!!']) expect(await web.text('click', { selector: 'button' })).toContain(marks);
 });

@@ -236,7 +236,9 @@ test("a failed request's record leads to its error and its body", async () => {
 test('the bodies of a burst of requests are copied once it pauses, and outlast their tab', async () => {
   const { tab_id } = await web.data('tabs', { action: 'open', url: web.site.url('/home') });
   const fetched = vi.spyOn(web.runtime.monitors.bodies, 'fetch');
-  await web.evaluate(`await Promise.all(Array.from({ length: 60 }, async (_, n) => (await fetch('/data.json?' + n)).text()))`);
+  await web.evaluate(
+    `await Promise.all(Array.from({ length: 60 }, async (_, n) => (await fetch('/data.json?' + n)).text()))`,
+  );
   const copied = () => fetched.mock.calls.flatMap(([record]) => (record.url.includes('/data.json?') ? record.id : []));
   await expect.poll(() => new Set(copied()).size, { timeout: 20_000 }).toBe(60);
   await Promise.all(fetched.mock.results.map(({ value }) => value));

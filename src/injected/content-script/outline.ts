@@ -180,13 +180,7 @@ class Walker {
     return inside.flush().length ? { ...node, children: inside.nodes } : node;
   }
 
-  private visitItem(
-    item: Element,
-    parent: Element,
-    here: InheritedState,
-    sink: Sink,
-    run: Run,
-  ): void {
+  private visitItem(item: Element, parent: Element, here: InheritedState, sink: Sink, run: Run): void {
     const { runLimit = Infinity, includeHidden } = this.options;
     const limit = this.visited > runLimit * NODES_PER_RUN_ITEM ? SHORT_RUN_LIMIT : runLimit;
     const verdict = this.sampler.decide(item, run, run.spent < limit);
