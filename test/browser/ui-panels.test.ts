@@ -51,6 +51,29 @@ test("an error's position shows its line with a link for an editor, and its ques
   );
 });
 
+test('Why? lists the lines behind an error, and a click shows one', async () => {
+  write('total.html', '<script src="total.js"></script>');
+  write('total.js', 'const prices = { mug: 18 };\nconst price = prices.cup;\nprice.toFixed(2);\n');
+  await web.text('navigate', { url: 'total.html' });
+  const { page, frame } = await open();
+  const row = frame.locator('.row', { hasText: 'toFixed' });
+  await row.hover();
+  await button(row, 'Why?').click();
+  await page.getByRole('button', { name: /^total\.js:2 .* prices\.cup/ }).click();
+  await eventually(() => page.locator('.path').textContent()).toMatch(/total\.js:2:\d+$/);
+});
+
+test('Activity has a pane of its own in a wide tab, and joins the logs in a narrow one', async () => {
+  await web.open('<h1>Laid out</h1>');
+  const { page, panel } = await open();
+  const row = panel('activity').locator('.cell-arguments', { hasText: `url: "${web.site.url('')}` }).last();
+  await row.waitFor();
+  await page.setViewportSize({ width: 500, height: 900 });
+  await eventually(() => page.locator('.pane').count()).toBe(2);
+  await page.getByRole('tab', { name: 'Activity' }).click();
+  await row.waitFor();
+});
+
 test('a file that is chosen in Live View reaches the page', async () => {
   await web.open(
     '<input type="file" style="width: 100vw; height: 100vh" onchange="files[0].text().then((text) => got = files[0].name + text)">',

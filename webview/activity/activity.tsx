@@ -48,6 +48,16 @@ function Elapsed({ since }: { since: number }) {
   return <>{`${Math.max(0, Math.floor((now - since) / 1000))} s`}</>;
 }
 
+/** `{"selector":"#buy"}` as `selector: "#buy"`, which leaves a narrow cell more room for the values. */
+const briefly = (json: string) =>
+  json.startsWith('{')
+    ? json
+        .slice(1, json.endsWith('}') ? -1 : undefined)
+        .replace(/(,?)"(\w+)":|"(?:[^"\\]|\\.)*"/g, (all, comma?: string, name?: string) =>
+          name ? `${comma && ', '}${name}: ` : all,
+        )
+    : json;
+
 function toolCell({ tool, failed, running }: CallRow) {
   if (running) return named('loading codicon-modifier-spin', t('Running'), tool);
   return named(failed ? 'error' : 'check', failed ? t('Failed') : t('Done'), tool);
@@ -77,7 +87,7 @@ const callColumns = (): Column<CallRow>[] => [
     sortBy: ({ caller }) => caller,
     cell: ({ caller }) => caller,
   },
-  { key: 'arguments', title: t('Arguments'), width: 90, needs: 220, grows: true, cell: (row) => row.arguments },
+  { key: 'arguments', title: t('Arguments'), width: 90, needs: 220, grows: true, cell: (row) => briefly(row.arguments) },
   {
     key: 'result',
     title: t('Result'),

@@ -1,4 +1,4 @@
-import { computed, effect, signal } from '@preact/signals';
+import { computed, effect, signal, type Signal } from '@preact/signals';
 import { PANELS, type HostMessage, type PanelKind, type PanelRequest } from '../../src/protocol/panels';
 import { IconButton, Tabs } from '../ui/controls';
 import { drag } from '../ui/drag';
@@ -13,25 +13,33 @@ const MIN_SIDE_BY_SIDE_WIDTH = 1000;
 
 /** `?panel=network` gives a panel the whole tab. */
 const only = PANELS.find((kind) => kind === new URLSearchParams(location.search).get('panel'));
-const group = (name: string, first: View, ...others: View[]) => ({
-  views: [first, ...others],
-  front: only ? signal(first) : saved(name, first),
-});
-const groups = only
-  ? [group('only', only, 'text', 'why')]
-  : [group('pictures', 'live', 'screenshots', 'text'), group('logs', 'console', 'network', 'activity', 'why')];
-type Group = (typeof groups)[number];
-
 const isNarrow = signal(innerWidth < MIN_SIDE_BY_SIDE_WIDTH);
 const isHidden = signal(document.hidden);
 const prefersStacked = saved('stacked', false);
 const isStacked = computed(() => isNarrow.value || prefersStacked.value);
-const share = saved('share', 0.55);
+/** The first column's share of the width, and the pictures' share of its height. */
+const shares = { x: saved('width', 0.58), y: saved('height', 0.64) };
+
+interface Group {
+  name: string;
+  views: View[];
+  front: Signal<View>;
+}
+
+const alone: Group[] | undefined = only && [{ name: 'only', views: [only, 'text', 'why'], front: signal(only) }];
+const pictures: Group = { name: 'pictures', views: ['live', 'screenshots', 'text'], front: saved<View>('pictures', 'live') };
+const logs: Group = { name: 'logs', views: ['console', 'network', 'why'], front: saved<View>('logs', 'console') };
+const calls: Group = { name: 'calls', views: ['activity'], front: signal('activity') };
+/** A page is wider than it is high, which leaves room for Activity below it. */
+const groups = computed(
+  (): Group[] =>
+    alone ?? (isStacked.value ? [pictures, { ...logs, views: logs.views.toSpliced(2, 0, 'activity') }] : [pictures, logs, calls]),
+);
 /** Counts the connections to an engine. Each has its own records, so the panels load again. */
 export const generation = signal(0);
 
 const exists = (view: View) => Boolean(view === 'text' ? shownText.value : view === 'why' ? whyAnswer.value : true);
-const frontOf = ({ views, front }: Group) => (exists(front.value) ? front.value : (views[0] as View));
+const frontOf = ({ views, front }: Group) => views.filter(exists).find((view) => view === front.value) ?? (views[0] as View);
 const panelOf = (view: View) => PANELS.find((kind) => kind === view);
 const frameOf = (panel: PanelKind) => document.querySelector<HTMLIFrameElement>(`iframe[name="${panel}"]`);
 
@@ -47,7 +55,7 @@ const titleOf = (view: View): string =>
   })[view];
 
 export function show(view: View): void {
-  for (const { views, front } of groups) if (views.includes(view)) front.value = view;
+  for (const { views, front } of groups.value) if (views.includes(view)) front.value = view;
 }
 
 export function deliver(panel: PanelKind, message: HostMessage): void {
@@ -63,18 +71,18 @@ export function startLayout(): void {
     else if (panel) deliver(panel, { id: message.id, error: t('Web Debug is not connected.') });
   });
   effect(() => {
-    const panels = isHidden.value ? [] : groups.flatMap((one) => panelOf(frontOf(one)) ?? []);
+    const panels = isHidden.value ? [] : groups.value.flatMap((one) => panelOf(frontOf(one)) ?? []);
     if (generation.value) send({ type: 'visible', panels });
   });
 }
 
-function Pane({ of, basis }: { of: Group; basis?: string }) {
+function Pane({ of }: { of: Group }) {
   const front = frontOf(of);
   const views = of.views.filter(exists);
   const panel = panelOf(front);
   return (
-    <section class="pane" style={basis && { flex: `0 0 ${basis}` }} aria-label={titleOf(front)}>
-      {views.length > 1 && (
+    <section class="pane" style={{ gridArea: of.name }} aria-label={titleOf(front)}>
+      {(!only || views.length > 1) && (
         <div class="pane-bar">
           <Tabs names={views.map((view) => [view, titleOf(view)])} current={front} onChange={show} />
           {panel ? (
@@ -114,19 +122,26 @@ export function LayoutButton() {
   );
 }
 
-export function Panes() {
-  const [first, second] = groups as [Group, Group?];
+function Sash({ axis }: { axis: 'x' | 'y' }) {
   const resize = (event: PointerEvent) => {
-    const [from, { width, height }] = [share.value, document.body.getBoundingClientRect()];
-    drag(
-      event,
-      (x, y) => (share.value = Math.min(0.85, Math.max(0.15, from + (isStacked.value ? y / height : x / width)))),
-    );
+    const from = shares[axis].value;
+    drag(event, (x, y) => {
+      const moved = axis === 'x' ? x / innerWidth : y / innerHeight;
+      shares[axis].value = Math.min(0.85, Math.max(0.15, from + moved));
+    });
   };
+  return <div class={`pane-sash ${axis}`} onPointerDown={resize} />;
+}
+
+export function Panes() {
+  const style = { '--x': `${shares.x.value * 100}%`, '--y': `${shares.y.value * 100}%` };
   return (
-    <div class={classes('panes', isStacked.value && 'stacked')}>
-      <Pane of={first} basis={second && `${share.value * 100}%`} />
-      {second && [<div class="pane-sash" onPointerDown={resize} />, <Pane of={second} />]}
+    <div class={classes('panes', only ? 'alone' : isStacked.value ? 'stacked' : 'beside')} style={style}>
+      {groups.value.map((group) => (
+        <Pane key={group.name} of={group} />
+      ))}
+      {!only && <Sash axis="y" />}
+      {!only && !isStacked.value && <Sash axis="x" />}
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { ignore } from '../../base/errors';
+import { isForeground } from '../../base/process';
 import { PRODUCT_NAME, stateFolder } from '../../base/product';
 import { hasDisplay } from '../../browser/find';
 import type { Invocation } from '../flags';
@@ -39,8 +40,10 @@ export async function ui({ port, config }: Invocation, { open }: { open: boolean
   printLink();
   console.log('The link works once. Press Enter for another, or Ctrl+C to stop.');
   if (open) openInBrowser(server.newLink());
+  // A background job that reads its terminal is stopped.
+  const mayRead = !process.stdin.isTTY || process.platform === 'win32' || isForeground(process.pid);
   // Not as a terminal, so that Ctrl+C stays a signal.
-  createInterface({ input: process.stdin, terminal: false }).on('line', printLink);
+  if (mayRead) createInterface({ input: process.stdin, terminal: false }).on('line', printLink);
   await new Promise((resolve) => ['SIGINT', 'SIGTERM', 'SIGHUP'].forEach((name) => process.once(name, resolve)));
   server.dispose();
 }
