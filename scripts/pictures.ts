@@ -1,9 +1,11 @@
 // Makes the icon and the pictures of the README and the walkthrough, from the packaged extension in real VS Code.
-import { readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { chromium, type Frame } from 'playwright-core';
 import { startEditor, type Editor } from '../test/editor/harness';
 import { LOOPBACK_ONLY_ARGS } from '../test/editor/harness/offline';
+import { temporaryFolder } from '../test/support/offline';
 import { main as buildPackage } from './package';
 import { ensureBrowser } from './setup/browser';
 import { root } from './setup/machine';
@@ -98,10 +100,42 @@ async function takePictures(editor: Editor, url: string): Promise<void> {
   await editor.screenshot(media('server.png'));
 }
 
+async function pictureUi(): Promise<void> {
+  const cwd = path.join(root, 'test/fixtures/demo');
+  const env = { ...process.env, WEB_DEBUG_HOME: temporaryFolder() };
+  const [cli, executablePath] = [path.join(root, 'dist/cli.js'), await ensureBrowser()];
+  const run = (...args: string[]) => execFileSync(process.execPath, [cli, ...args], { env, cwd });
+  const flags = LOOPBACK_ONLY_ARGS.map((arg) => `--browser-arg=${arg}`);
+  run('serve', '--port=0', '--headless', '--isolated', `--executable-path=${executablePath}`, ...flags);
+  const call = (tool: string, args = {}) => run('call', tool, JSON.stringify(args));
+  const demo = startService([process.execPath, 'server.mjs', '0'], env, cwd);
+  const ui = startService([process.execPath, cli, 'ui', '--no-open', '--port=0'], env, cwd);
+  const browser = await chromium.launch({ executablePath, args: LOOPBACK_ONLY_ARGS });
+  try {
+    const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, colorScheme: 'dark' });
+    await page.goto(await ui.printed(/The panels are at (\S+)\s/));
+    const messages = page.frameLocator('iframe[name=console]');
+    await messages.locator('main').waitFor();
+    call('navigate', { url: await demo.printed(/The shop is at (\S+)\s/) });
+    for (const selector of ['#add-kettle', '#apply-coupon']) call('click', { selector });
+    call('page_errors');
+    await messages.locator('.row', { hasText: "reading 'percent'" }).getByLabel('Details').click();
+    await page.mouse.move(0, 0);
+    await page.waitForTimeout(1500);
+    await page.screenshot({ path: media('ui.png') });
+  } finally {
+    run('serve', 'stop');
+    await Promise.all([browser.close(), ui.stop(), demo.stop()]);
+    rmSync(env.WEB_DEBUG_HOME, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
 export async function main(args: string[]): Promise<void> {
   await drawIcon();
   if (args.includes('--icon')) return;
   await buildPackage();
+  await pictureUi();
+  if (args.includes('--ui')) return;
   const editor = await startEditor({ settings: SETTINGS });
   const demo = startService([process.execPath, '--inspect-port=0', 'server.mjs', '0'], process.env, editor.workspace);
   try {

@@ -66,7 +66,9 @@ test('Why? lists the lines behind an error, and a click shows one', async () => 
 test('Activity has a pane of its own in a wide tab, and joins the logs in a narrow one', async () => {
   await web.open('<h1>Laid out</h1>');
   const { page, panel } = await open();
-  const row = panel('activity').locator('.cell-arguments', { hasText: `url: "${web.site.url('')}` }).last();
+  const row = panel('activity')
+    .locator('.cell-arguments', { hasText: `url: "${web.site.url('')}` })
+    .last();
   await row.waitFor();
   await page.setViewportSize({ width: 500, height: 900 });
   await eventually(() => page.locator('.pane').count()).toBe(2);

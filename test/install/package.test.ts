@@ -10,6 +10,7 @@ import { startDemo } from '../fixtures/demo/server.mjs';
 import { runCli } from '../support/cli';
 import { OFFLINE_ARGS } from '../support/engine';
 import { connectStdio } from '../support/mcp';
+import { startUi } from '../support/ui';
 
 const root = path.resolve(import.meta.dirname, '../..');
 const DEMO = path.join(root, 'test/fixtures/demo');
@@ -48,6 +49,12 @@ test.each(Object.keys(SOURCES))(
     expect((await call('click', { selector: 'text=Gift wrap' })).text).toContain('$32502.50');
     const { text } = await call('trace', { action: 'why', selector: '#total', timeout: 110_000 });
     expect(text).toMatch(/src\/cart\.js:22 .*\n\s*! A string is added to a number/);
+
+    const ui = await startUi(folder, DEMO, cli);
+    expect(ui.output()).toContain('Showing test (process');
+    for (const file of ['page.js', 'page.css', 'theme.css', 'panels.js', 'panels.css', 'icon.svg'])
+      expect((await fetch(new URL(file, ui.link))).status, file).toBe(200);
+    await ui.stop();
 
     await runCli(folder, ['companion'], { cli });
     expect(fs.readdirSync(path.join(folder, 'companion'))).toEqual(

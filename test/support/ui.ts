@@ -72,9 +72,9 @@ export function usePanels(web) {
 }
 
 /** Runs `web-debug ui` until the test ends. */
-export async function startUi(home, cwd) {
+export async function startUi(home, cwd, cli = CLI) {
   const env = { ...process.env, WEB_DEBUG_HOME: home };
-  const child = spawn(process.execPath, [CLI, 'ui', '--no-open', '--port', '0'], { cwd, env });
+  const child = spawn(process.execPath, [cli, 'ui', '--no-open', '--port', '0'], { cwd, env });
   const exited = once(child, 'exit');
   const stop = async () => void (child.kill(), await exited);
   onTestFinished(stop);

@@ -87,7 +87,14 @@ const callColumns = (): Column<CallRow>[] => [
     sortBy: ({ caller }) => caller,
     cell: ({ caller }) => caller,
   },
-  { key: 'arguments', title: t('Arguments'), width: 90, needs: 220, grows: true, cell: (row) => briefly(row.arguments) },
+  {
+    key: 'arguments',
+    title: t('Arguments'),
+    width: 90,
+    needs: 220,
+    grows: true,
+    cell: (row) => briefly(row.arguments),
+  },
   {
     key: 'result',
     title: t('Result'),

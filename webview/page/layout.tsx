@@ -27,19 +27,27 @@ interface Group {
 }
 
 const alone: Group[] | undefined = only && [{ name: 'only', views: [only, 'text', 'why'], front: signal(only) }];
-const pictures: Group = { name: 'pictures', views: ['live', 'screenshots', 'text'], front: saved<View>('pictures', 'live') };
+const pictures: Group = {
+  name: 'pictures',
+  views: ['live', 'screenshots', 'text'],
+  front: saved<View>('pictures', 'live'),
+};
 const logs: Group = { name: 'logs', views: ['console', 'network', 'why'], front: saved<View>('logs', 'console') };
 const calls: Group = { name: 'calls', views: ['activity'], front: signal('activity') };
 /** A page is wider than it is high, which leaves room for Activity below it. */
 const groups = computed(
   (): Group[] =>
-    alone ?? (isStacked.value ? [pictures, { ...logs, views: logs.views.toSpliced(2, 0, 'activity') }] : [pictures, logs, calls]),
+    alone ??
+    (isStacked.value
+      ? [pictures, { ...logs, views: logs.views.toSpliced(2, 0, 'activity') }]
+      : [pictures, logs, calls]),
 );
 /** Counts the connections to an engine. Each has its own records, so the panels load again. */
 export const generation = signal(0);
 
 const exists = (view: View) => Boolean(view === 'text' ? shownText.value : view === 'why' ? whyAnswer.value : true);
-const frontOf = ({ views, front }: Group) => views.filter(exists).find((view) => view === front.value) ?? (views[0] as View);
+const frontOf = ({ views, front }: Group) =>
+  views.filter(exists).find((view) => view === front.value) ?? (views[0] as View);
 const panelOf = (view: View) => PANELS.find((kind) => kind === view);
 const frameOf = (panel: PanelKind) => document.querySelector<HTMLIFrameElement>(`iframe[name="${panel}"]`);
 
