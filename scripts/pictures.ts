@@ -30,6 +30,27 @@ async function drawIcon(): Promise<void> {
   await browser.close();
 }
 
+/** Gift wrap makes the demo's total wrong, and throws nothing. Why? leads from the total to the line. */
+async function traceTotal(editor: Editor): Promise<void> {
+  const { page } = editor;
+  await editor.invokeTool('webdebug_click', { selector: '#gift-wrap' });
+  const code = `const { x, y, width, height } = total.getBoundingClientRect(); ({ x: (x + width / 2) / innerWidth, y: (y + height / 2) / innerHeight })`;
+  const at = JSON.parse((await editor.invokeTool('webdebug_execute_js', { code })).text) as { x: number; y: number };
+  const live = await editor.webview('body[data-panel=live] .screen img');
+  await live.getByLabel('Why? Pick an Element').click();
+  const picture = live.locator('.screen.picking img');
+  const { width = 0, height = 0 } = (await picture.boundingBox()) ?? {};
+  await picture.click({ position: { x: at.x * width, y: at.y * height } });
+  await page
+    .locator('.part.panel')
+    .getByRole('treeitem')
+    .filter({ hasText: 'A string is added to a number' })
+    .first()
+    .click();
+  await page.locator('.editor-instance .view-line span[class*="ced-"]').first().waitFor();
+  await page.locator('.statusbar .codicon-loading').first().waitFor({ state: 'hidden' });
+}
+
 async function takePictures(editor: Editor, url: string): Promise<void> {
   const { page } = editor;
   const agent = (tool: string, input = {}) => editor.invokeTool(`webdebug_${tool}`, input);
@@ -51,13 +72,14 @@ async function takePictures(editor: Editor, url: string): Promise<void> {
   };
 
   await editor.command('workbench.action.closeSidebar');
+  await editor.command('webDebug.showLiveView');
+  await agent('navigate', { url, wait_until: 'networkidle' });
+  await traceTotal(editor);
+  await settle();
+  await editor.screenshot(media('hero.png'));
+  await editor.command('workbench.action.closePanel');
+
   await editor.command('webDebug.showPanels');
-  const split = (code: number) =>
-    editor.command('vscode.setEditorLayout', {
-      orientation: 0,
-      groups: [{ size: code }, { size: 1 - code, groups: [{}, {}] }],
-    });
-  await split(0.48);
   await agent('navigate', { url, wait_until: 'networkidle' });
   await agent('read_page', { filter: 'interactive' });
   await agent('screenshot');
@@ -68,19 +90,15 @@ async function takePictures(editor: Editor, url: string): Promise<void> {
   const messages = await show('Console', 'console');
   const error = messages.locator('.row', { hasText: "reading 'percent'" });
   await error.getByLabel('Details').click();
-  await error.locator('.line-source .link').click();
-  await page.locator('.squiggly-error').first().waitFor();
-  await editor.command('cursorTop');
-  await editor.command('editor.action.marker.next');
-  await page.locator('.statusbar .codicon-loading').first().waitFor({ state: 'hidden' });
-  await settle();
-  await editor.screenshot(media('hero.png'));
-  await page.keyboard.press('Escape');
-  await save('console', messages);
   await save('live-view', await show('LiveView', 'live'));
 
   await agent('click', { selector: '#checkout' });
-  await split(0.3);
+  // The lists need more room than they have beside the code.
+  await editor.command('vscode.setEditorLayout', {
+    orientation: 0,
+    groups: [{ size: 0.3 }, { size: 0.7, groups: [{}, {}] }],
+  });
+  await save('console', messages);
   await save('network', await show('Network', 'network'));
   await save('activity', await show('Activity', 'activity'));
   const gallery = await show('Screenshots', 'screenshots');

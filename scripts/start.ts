@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import os from 'node:os';
@@ -56,6 +56,12 @@ export async function main(): Promise<void> {
   const demo = startService([process.execPath, 'server.mjs', String(await preferPort(4173))], process.env, demoFolder);
   const url = await demo.printed(/The shop is at (\S+)\s/);
   console.log(`\nDemo shop:  ${url}`);
-  await openEditor(editorEnvironment({ WEB_DEBUG_OPEN_URL: url }));
+  await openEditor(
+    editorEnvironment({
+      WEB_DEBUG_OPEN_URL: url,
+      WEB_DEBUG_OPEN_FILE: 'src/cart.js',
+      WEB_DEBUG_START_ID: randomUUID(),
+    }),
+  );
   await demo.stop();
 }

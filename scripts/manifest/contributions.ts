@@ -156,6 +156,12 @@ export function manifestFields(tools: readonly Tool[], strings: ManifestStrings)
       walkthroughs: [walkthrough(strings)],
       ...chatContributions,
       configuration: configuration(strings),
+      // A locked group takes no files, whether they come from the Explorer, Quick Open or a link.
+      configurationDefaults: {
+        'workbench.editor.autoLockGroups': Object.fromEntries(
+          PANELS.map((panel) => [`mainThreadWebview-${viewType(panel)}`, true]),
+        ),
+      },
       mcpServerDefinitionProviders: [{ id: MCP_PROVIDER, label: 'Web Debug' }],
       languageModelTools: tools.map(languageModelTool),
     },

@@ -42,13 +42,19 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 /** Runs tasks one at a time. A task whose signal aborts while it waits never runs. */
 export class SerialQueue {
   private tail: Promise<unknown> = Promise.resolve();
+  private waiting = 0;
+
+  get isBusy(): boolean {
+    return this.waiting > 0;
+  }
 
   run<T>(task: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     const result = this.tail.then(() => {
       signal?.throwIfAborted();
       return task();
     });
-    this.tail = result.catch(ignore);
+    this.waiting++;
+    this.tail = result.catch(ignore).then(() => this.waiting--);
     return signal ? untilAborted(result, signal) : result;
   }
 }

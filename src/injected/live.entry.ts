@@ -1,4 +1,4 @@
-import type { PickedElement, SelectMenu } from '../protocol/live';
+import type { FieldPopup, PickedElement, SelectMenu } from '../protocol/live';
 
 const MAX_HTML_LENGTH = 600;
 const MAX_SELECTION_LENGTH = 1_000_000;
@@ -10,30 +10,52 @@ function focused(): Element | null {
   return element;
 }
 
-function openSelect(): HTMLSelectElement | undefined {
-  const element = focused();
-  if (!(element instanceof HTMLSelectElement) || !CSS.supports('selector(:open)')) return undefined;
-  // A styled menu is part of the page, so the stream shows it.
-  return element.matches(':open') && getComputedStyle(element).appearance !== 'base-select' ? element : undefined;
-}
+const PICKER_TYPES = ['date', 'datetime-local', 'month', 'week', 'time', 'color'];
 
-/** Reads the open menu and closes it, since it would swallow the next click. */
-export function takeSelectMenu(): SelectMenu | undefined {
-  const select = openSelect();
-  if (!select) return undefined;
-  select.blur();
-  select.focus();
+function menuOf(select: HTMLSelectElement): SelectMenu {
+  const isShown = (element: Element | null) => !element || getComputedStyle(element).display !== 'none';
   const options = Array.from(select.options)
+    .filter((option) => isShown(option) && isShown(option.closest('optgroup')))
     .slice(0, MAX_OPTIONS)
-    .map((option) => ({ label: option.label.slice(0, 200), disabled: option.matches(':disabled') }));
+    .map((option) => ({
+      index: option.index,
+      label: option.label.slice(0, 200),
+      group: option.closest('optgroup')?.label.slice(0, 200),
+      disabled: option.matches(':disabled'),
+    }));
   return { options, selected: select.selectedIndex };
 }
 
-export function chooseOption(index: number): void {
-  const select = focused();
-  if (!(select instanceof HTMLSelectElement) || select.selectedIndex === index) return;
-  select.selectedIndex = index;
-  for (const type of ['input', 'change']) select.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+/** Reads the open menu or picker and closes it, since it would swallow the next click. */
+export function takePopup(): FieldPopup | undefined {
+  const element = focused();
+  const hasPopup =
+    element instanceof HTMLSelectElement ||
+    (element instanceof HTMLInputElement && PICKER_TYPES.includes(element.type));
+  if (!hasPopup || !CSS.supports('selector(:open)') || !element.matches(':open')) return undefined;
+  // A styled menu is part of the page, so the stream shows it.
+  if (getComputedStyle(element).appearance === 'base-select') return undefined;
+  // The page must not take this for the user leaving the field, on which a form validates it.
+  const quiet = new AbortController();
+  for (const type of ['blur', 'focusout', 'focus', 'focusin'])
+    addEventListener(type, (event) => event.stopImmediatePropagation(), { capture: true, signal: quiet.signal });
+  element.blur();
+  element.focus();
+  quiet.abort();
+  if (element instanceof HTMLSelectElement) return menuOf(element);
+  const { type, value, min, max, step } = element;
+  return { type, value, min, max, step };
+}
+
+export function choose(choice: number | string): void {
+  const element = focused();
+  if (element instanceof HTMLSelectElement && typeof choice === 'number' && element.selectedIndex !== choice)
+    element.selectedIndex = choice;
+  // Through the prototype, or React would take the value for its own and ignore the event.
+  else if (element instanceof HTMLInputElement && typeof choice === 'string' && element.value !== choice)
+    Reflect.set(HTMLInputElement.prototype, 'value', choice, element);
+  else return;
+  for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
 }
 
 export function selectedText(): string | undefined {

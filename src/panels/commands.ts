@@ -11,11 +11,7 @@ export function sharedCommands({ tools, focus, picker }: SharedServices, host: P
       host.showPanel('screenshots');
     },
     pickElement: (tabId) => picker.toggle(focus.requireTab(tabId), host),
-    async why(tabId) {
-      const tab = focus.requireTab(tabId);
-      const element = await picker.pick(tab, 'why', host);
-      if (element) await host.why(tab, { selector: element.selector });
-    },
+    why: (tabId) => picker.toggle(focus.requireTab(tabId), host, 'why'),
     async whyPicked(tabId) {
       const tab = focus.requireTab(tabId);
       const selector = picker.pickedIn(tab);

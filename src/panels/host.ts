@@ -15,7 +15,7 @@ export interface PanelHost {
   notify(message: string): void;
   showPanel(kind: PanelKind): void;
   /** Rejects a file outside the workspace, since a page's source map can name any path. */
-  openSource(place: SourcePlace, options?: { preview?: boolean }): Promise<void>;
+  openSource(place: SourcePlace, options?: { preview?: boolean; preserveFocus?: boolean }): Promise<void>;
   /** Shows text that is in no file. `language` is an editor language id, such as `json`. */
   openText(document: { name: string; text: string; language?: string }): Promise<void>;
   /** `name` is a suggestion, with its extension. Resolves to where the file went, or to nothing if the user cancels. */

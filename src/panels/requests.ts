@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { MAX_SHOWN_LENGTH } from '../protocol/console';
-import { MOUSE_BUTTONS } from '../protocol/live';
+import { MAX_COMMENT_LENGTH, MOUSE_BUTTONS } from '../protocol/live';
 import {
   BODY_ACTIONS,
   BODY_SIDES,
@@ -34,6 +34,28 @@ const point = { x: z.number(), y: z.number(), modifiers };
 const ofRequest = { id, reveal: z.boolean() };
 const mockOrigin = { id: id.optional(), rule: id.optional() };
 const draft = { method: name, url: text, headers: text, body: text.optional() };
+const inTab = z.strictObject({ tabId: id });
+const liveInput = z.discriminatedUnion('kind', [
+  z.strictObject({
+    kind: z.literal('mouse'),
+    type: z.enum(['mousePressed', 'mouseReleased', 'mouseMoved']),
+    button: z.enum(MOUSE_BUTTONS),
+    buttons: z.int().min(0).max(63),
+    clickCount: z.int().min(0),
+    ...point,
+  }),
+  z.strictObject({ kind: z.literal('wheel'), deltaX: z.number(), deltaY: z.number(), ...point }),
+  z.strictObject({
+    kind: z.literal('key'),
+    down: z.boolean(),
+    key: name,
+    code: name,
+    keyCode: id,
+    modifiers,
+    isMac: z.boolean().optional(),
+  }),
+  z.strictObject({ kind: z.literal('text'), text }),
+]);
 
 /** A panel shows what pages wrote, so nothing that it sends is trusted. */
 const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
@@ -108,24 +130,34 @@ const SCHEMAS: { [M in Method]: z.ZodType<ParamsOf<M>> } = {
 
   frame: none,
   resize: z.strictObject({ width: side, height: side, scale: z.number().min(0.1).max(8), fit: z.boolean() }),
-  input: z.discriminatedUnion('kind', [
-    z.strictObject({
-      kind: z.literal('mouse'),
-      type: z.enum(['mousePressed', 'mouseReleased', 'mouseMoved']),
-      button: z.enum(MOUSE_BUTTONS),
-      buttons: z.int().min(0).max(63),
-      clickCount: z.int().min(0),
-      ...point,
-    }),
-    z.strictObject({ kind: z.literal('wheel'), deltaX: z.number(), deltaY: z.number(), ...point }),
-    z.strictObject({ kind: z.literal('key'), down: z.boolean(), key: name, code: name, keyCode: id, modifiers }),
-    z.strictObject({ kind: z.literal('text'), text }),
+  input: inTab.extend({ input: liveInput }),
+  typing: inTab,
+  choose: inTab.extend({ choice: z.union([id, name]) }),
+  copySelection: inTab,
+  go: z.union([
+    z.strictObject({ tabId: id.optional(), url: text }),
+    z.strictObject({ tabId: id.optional(), action: z.enum(['back', 'forward', 'reload']) }),
   ]),
-  choose: z.strictObject({ index: id.optional() }),
-  copySelection: none,
-  go: z.union([z.strictObject({ url: text }), z.strictObject({ action: z.enum(['back', 'forward', 'reload']) })]),
-  takeOver: toggle,
-  answerDialog: z.strictObject({ accept: z.boolean(), text: text.optional() }),
+  stopLoading: inTab,
+  reopen: z.strictObject({ url: text.optional() }),
+  showTab: inTab,
+  dismissOffer: none,
+  closeTab: inTab,
+  takeOver: inTab.extend({ on: z.boolean() }),
+  answerDialog: inTab.extend({ accept: z.boolean(), text: text.optional() }),
+  signIn: inTab.extend({ origin: text, username: text, password: text }),
+  devices: none,
+  emulate: inTab.extend({
+    device: name.optional(),
+    color_scheme: name.optional(),
+    network: name.optional(),
+    reset: z.boolean().optional(),
+  }),
+  pick: inTab.extend({ purpose: z.enum(['chat', 'why']) }),
+  commentPick: inTab.extend({ id, comment: z.string().max(MAX_COMMENT_LENGTH) }),
+  removePick: inTab.extend({ id: id.optional() }),
+  sendPicks: inTab,
+  whyPick: inTab.extend({ id }),
 };
 
 export type Handlers = { [M in Method]?: (params: ParamsOf<M>) => ResultOf<M> | PromiseLike<ResultOf<M>> };

@@ -16,8 +16,8 @@ export class UserTools {
   }
 
   /** Also adds the URL to the recent addresses, unless it contains a secret. */
-  async navigate(where: { url: string } | { action: string }, tabId?: number): Promise<void> {
-    await this.call('navigate', { ...where, tab_id: tabId });
+  async navigate(where: { url: string } | { action: string }, tabId?: number, signal?: AbortSignal): Promise<void> {
+    await this.call('navigate', { ...where, tab_id: tabId }, { signal });
     if ('url' in where && this.runtime.secrets.maskText(where.url) === where.url) this.addresses?.remember(where.url);
   }
 }

@@ -20,7 +20,7 @@ import type {
   StubOptions,
   WebStorage,
 } from './journal';
-import type { PickedElement, SelectMenu } from './live';
+import type { FieldPopup, PickedElement } from './live';
 import type { ErrorDetails, ObjectParts, ObserverOptions } from './monitor';
 import type { EncodedVideo, VideoFormat, VideoFrame } from './capture';
 import type { SocketMock } from './socket-mocks';
@@ -102,8 +102,8 @@ export interface InjectedScripts<R extends Representation> {
   hints: { announceClickables: (eventName: string) => void };
   journal: { start: () => void; stop: () => void };
   live: {
-    takeSelectMenu: () => SelectMenu | undefined;
-    chooseOption: (index: number) => void;
+    takePopup: () => FieldPopup | undefined;
+    choose: (choice: number | string) => void;
     selectedText: () => string | undefined;
     describeElement: (node: R['element']) => PickedElement | undefined;
   };

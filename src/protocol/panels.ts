@@ -2,7 +2,7 @@
 import type { CallRecord } from './call';
 import type { Capture, VideoFormat } from './capture';
 import type { Evaluation, MessageContent, MessageDisplay, PromptTarget, RichText, ValueNode } from './console';
-import type { LiveFrame, LiveInput, LiveState, SelectMenu } from './live';
+import type { FieldPopup, LiveFrame, LiveInput, LiveState } from './live';
 import type { MessageRecord, SourceFrame } from './monitor';
 import type { MockInfo, NetworkConditions, NetworkRequests, RequestRow } from './network-panel';
 
@@ -41,6 +41,9 @@ export interface TabInfo {
   title: string;
   url: string;
   closed: boolean;
+  takenOver: boolean;
+  /** The tab that it is a popup of. */
+  opener?: number;
   /** Its latest page loads. Records with an id greater than `after` belong to that page. */
   pages: { after: number; url: string }[];
 }
@@ -50,6 +53,12 @@ export interface BrowserState {
   tabs: TabInfo[];
   /** The tab that was last worked in, by anyone. */
   followed?: number;
+  /** A tab that opened, or that an agent went to, while another stayed in view. */
+  offered?: number;
+  /** The user's own pages in an attached browser, which can be adopted. */
+  uncontrolled?: { id: number; title: string }[];
+  /** Why the browser has gone, until there is one again. */
+  lost?: string;
 }
 
 export interface Batch<Row> {
@@ -100,6 +109,7 @@ export interface TraceRow {
 type None = Record<string, never>;
 type ById = { id: number };
 type ByHandle = { handle: number; reveal?: boolean };
+type InTab = { tabId: number };
 
 /** A request for rows or frames is answered only when there is something new and the panel is visible. */
 export interface Requests extends NetworkRequests {
@@ -165,14 +175,33 @@ export interface Requests extends NetworkRequests {
   deleteCapture(params: ById): void;
   undoDeleteCapture(params: ById): void;
 
-  frame(params: None): LiveFrame;
+  frame(params: None): LiveFrame & InTab;
   resize(params: { width: number; height: number; scale: number; fit: boolean }): void;
-  input(params: LiveInput): SelectMenu | undefined;
-  choose(params: { index?: number }): void;
-  copySelection(params: None): void;
-  go(params: { url: string } | { action: 'back' | 'forward' | 'reload' }): void;
-  takeOver(params: { on: boolean }): void;
-  answerDialog(params: { accept: boolean; text?: string }): void;
+  /** `tabId` is that of the picture on screen. Input for any other than the watched tab is dropped. */
+  input(params: InTab & { input: LiveInput }): FieldPopup | undefined;
+  /** The user is typing in one of the panel's own fields. */
+  typing(params: InTab): void;
+  choose(params: InTab & { choice: number | string }): void;
+  copySelection(params: InTab): void;
+  go(params: Partial<InTab> & ({ url: string } | { action: 'back' | 'forward' | 'reload' })): void;
+  stopLoading(params: InTab): void;
+  /** Opens the last page again. `url` is the one from before the host restarted. */
+  reopen(params: { url?: string }): void;
+  showTab(params: InTab): void;
+  dismissOffer(params: None): void;
+  closeTab(params: InTab): void;
+  takeOver(params: InTab & { on: boolean }): void;
+  answerDialog(params: InTab & { accept: boolean; text?: string }): void;
+  signIn(params: InTab & { origin: string; username: string; password: string }): void;
+  devices(params: None): { name: string; width: number; height: number }[];
+  emulate(params: InTab & { device?: string; color_scheme?: string; network?: string; reset?: boolean }): void;
+  /** Starts picking, or stops. */
+  pick(params: InTab & { purpose: 'chat' | 'why' }): void;
+  commentPick(params: InTab & ById & { comment: string }): void;
+  /** Without an id, all of them. */
+  removePick(params: InTab & Partial<ById>): void;
+  sendPicks(params: InTab): void;
+  whyPick(params: InTab & ById): void;
 }
 
 export type Method = keyof Requests;

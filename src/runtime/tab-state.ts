@@ -23,6 +23,7 @@ import type { VideoRecording } from '../devtools/video/recording';
 import { Screencast } from '../page/live/screencast';
 import type { PageDocument } from '../page/document';
 import { PageTools } from '../page/page-tools';
+import type { ElementPick } from '../protocol/live';
 import type { Servers } from '../server/servers';
 import { SharedDebugger } from '../sources/shared-debugger';
 import type { Sources } from '../sources/sources';
@@ -98,6 +99,8 @@ export class TabState extends TabScope {
   loginInterception: Interception | undefined;
   /** Adds the headers given to `navigate` to the requests for that origin. */
   originHeaders: Disposable | undefined;
+  /** The elements that the user has picked to show to an agent. */
+  picks: ElementPick[] = [];
   /** The actions that can be saved as a flow, from the first one on. */
   recording: Recording | undefined;
   private readonly sessions = new Map<CdpSession, SessionState>();

@@ -12,6 +12,8 @@ import { vetoedToolsets } from './settings';
 import { manifestOf, type Shell } from './shell';
 import { ServerTerminals } from './terminals';
 
+const FIRST_PAGE_KEY = 'openedFirstPageOf';
+
 let loaded: Host | undefined;
 
 /** A `when` clause sees only the workspace's value of a setting. */
@@ -29,6 +31,17 @@ function createStatusItem(): vscode.StatusBarItem {
   status.command = commandId('openUrl');
   status.show();
   return status;
+}
+
+/** For `npm start`. The variables outlast a reload of the window, after which the user's own page must stay. */
+async function openFirstPage({ workspaceState }: vscode.ExtensionContext, host: () => Host): Promise<void> {
+  const { WEB_DEBUG_OPEN_URL: address, WEB_DEBUG_OPEN_FILE: file, WEB_DEBUG_START_ID: id } = process.env;
+  if (!address || (id && workspaceState.get(FIRST_PAGE_KEY) === id)) return;
+  await workspaceState.update(FIRST_PAGE_KEY, id);
+  const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
+  if (file && folder) await vscode.commands.executeCommand('vscode.open', vscode.Uri.joinPath(folder, file));
+  await host().commands.run('showPanels');
+  await host().commands.run('openUrl', address);
 }
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -79,12 +92,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
   );
 
-  const address = process.env.WEB_DEBUG_OPEN_URL;
-  if (address) {
-    void host()
-      .commands.run('showPanels')
-      .then(() => host().commands.run('openUrl', address));
-  }
+  void openFirstPage(context, host);
 }
 
 export function deactivate(): Promise<void> | undefined {

@@ -1,180 +1,132 @@
-import { computed, signal } from '@preact/signals';
+import { effect } from '@preact/signals';
 import type { ComponentChildren } from 'preact';
-import { useRef } from 'preact/hooks';
 import type { LiveState } from '../../src/protocol/live';
-import { Button, Icon, IconButton, NoPage, Toggle } from '../ui/controls';
-import { act, onEvent, report, request } from '../ui/host';
-import { TabPicker, tab, tabId, watchTab } from '../ui/tab-picker';
-import { t } from '../ui/text';
-import { Screen, fitsPanel, frame } from './screen';
+import { Button, Empty, Icon, IconButton, NoPage } from '../ui/controls';
+import { act, browser, onEvent, report, request, saved } from '../ui/host';
+import { pinned, tab, watchTab } from '../ui/tab-picker';
+import { nameOf, t } from '../ui/text';
+import { Dialogs } from './dialogs';
+import { Picks } from './picks';
+import { Screen } from './screen';
+import { frame, reported, state, valuePicker } from './state';
+import { Toolbar } from './toolbar';
 
-const reported = signal<LiveState | undefined>(undefined);
-const state = computed(() => (tab.value?.closed === false ? reported.value : undefined));
-/** What the user is typing, which the page's own navigation must not overwrite. */
-const draft = signal<string | undefined>(undefined);
+/** The page to reopen after the window has been reloaded, which ends the browser. */
+const lastUrl = saved<string | undefined>('lastUrl', undefined);
 
-/** The picked element whose banner the user has closed. */
-const dismissed = signal<string | undefined>(undefined);
-
-function Address() {
-  const url = state.value?.url ?? '';
-  const onKeyDown = (event: KeyboardEvent) => {
-    const address = (event.currentTarget as HTMLInputElement).value.trim();
-    if (event.key === 'Enter' && address && !event.isComposing) act('go', { url: address });
-    else if (event.key !== 'Escape') return;
-    draft.value = undefined;
-  };
-  return (
-    <input
-      class="address"
-      type="text"
-      value={draft.value ?? (url === 'about:blank' ? '' : url)}
-      aria-label={t('Address')}
-      placeholder={t('An address such as localhost:3000')}
-      spellcheck={false}
-      onFocus={(event) => event.currentTarget.select()}
-      onInput={(event) => (draft.value = event.currentTarget.value)}
-      onBlur={() => (draft.value = undefined)}
-      onKeyDown={onKeyDown}
-    />
-  );
+function showTab(tabId: number): void {
+  pinned.value = undefined;
+  act('showTab', { tabId });
 }
 
-function Toolbar() {
-  const { canGoBack, canGoForward, loading, picking, takenOver = false } = state.value ?? {};
-  const disabled = !state.value;
-  const command = (name: 'pickElement' | 'why' | 'takeScreenshot') => () =>
-    act('command', { name, tabId: tabId.value });
-  return (
-    <div class="toolbar">
-      <IconButton
-        icon="arrow-left"
-        label={t('Back')}
-        disabled={!canGoBack}
-        onClick={() => act('go', { action: 'back' })}
-      />
-      <IconButton
-        icon="arrow-right"
-        label={t('Forward')}
-        disabled={!canGoForward}
-        onClick={() => act('go', { action: 'forward' })}
-      />
-      <IconButton
-        icon={loading ? 'loading codicon-modifier-spin' : 'refresh'}
-        label={t('Reload')}
-        disabled={disabled}
-        onClick={() => act('go', { action: 'reload' })}
-      />
-      <Address />
-      <TabPicker openOnly />
-      <div class="chips">
-        <IconButton
-          icon="inspect"
-          label={t('Pick Element')}
-          pressed={picking === 'chat'}
-          disabled={disabled}
-          onClick={command('pickElement')}
-        />
-        <IconButton
-          icon="question"
-          label={t('Why? Pick an Element')}
-          pressed={picking === 'why'}
-          disabled={disabled}
-          onClick={command('why')}
-        />
-        <IconButton
-          icon="device-camera"
-          label={t('Take Screenshot')}
-          disabled={disabled}
-          onClick={command('takeScreenshot')}
-        />
-        <Toggle state={fitsPanel} icon="screen-full" label={t('Give the page the size of this panel')} />
-        <IconButton
-          icon="person"
-          label={t('Take Over')}
-          pressed={takenOver}
-          disabled={disabled}
-          onClick={() => act('takeOver', { on: !takenOver })}
-        />
-      </div>
-    </div>
-  );
-}
-
-function Banner({ icon, text, children }: { icon: string; text: string; children?: ComponentChildren }) {
+function Banner(props: { icon: string; text: string; oneLine?: boolean; children?: ComponentChildren }) {
+  const { icon, text, oneLine, children } = props;
   return (
     <div class="banner" role="status">
       <Icon name={icon} />
-      <span class="banner-text">{text}</span>
+      <span class={oneLine ? 'banner-text one-line' : 'banner-text'} title={oneLine ? text : undefined}>
+        {text}
+      </span>
       {children}
     </div>
   );
 }
 
-/** The browser draws its dialogs outside the page, so the stream never has them. */
-function Dialog({ type, message, default_text }: NonNullable<LiveState['dialog']>) {
-  const input = useRef<HTMLInputElement>(null);
-  const answer = (accept: boolean) => act('answerDialog', { accept, text: input.current?.value });
+/** It lies over the page, so that nothing moves under the pointer when an agent opens a tab. */
+function Offer({ tabId }: { tabId: number }) {
+  const { tabs, offered } = browser.value;
+  const other = tabs.find(({ id, url }) => id === offered && id !== tabId && url !== 'about:blank');
+  if (!other) return null;
   return (
-    <div class="dialog" role="alertdialog" aria-label={t('The page says')}>
-      <strong>{t('The page says')}</strong>
-      <p>{type === 'beforeunload' ? t('Leave this page? Changes may not be saved.') : message}</p>
-      {type === 'prompt' && (
-        <input
-          ref={input}
-          type="text"
-          aria-label={t('Answer')}
-          defaultValue={default_text}
-          onKeyDown={({ key }) => key === 'Enter' && answer(true)}
-        />
+    <Banner icon="window" oneLine text={t('Also open: {0}', other.title || nameOf(other.url))}>
+      <Button label={t('Show')} onClick={() => showTab(other.id)} />
+      <IconButton icon="close" label={t('Dismiss')} onClick={() => act('dismissOffer', {})} />
+    </Banner>
+  );
+}
+
+/** What holds until somebody undoes it. */
+function Conditions({ tabId, takenOver, emulation }: LiveState) {
+  const held = takenOver ? undefined : browser.value.tabs.find((other) => other.takenOver && other.id !== tabId);
+  const handBack = (id: number) => () => act('takeOver', { tabId: id, on: false });
+  return (
+    <div class="live-bar">
+      {takenOver && (
+        <Banner icon="person" text={t('You have taken over. Agents can read this tab, but not act in it.')}>
+          <Button primary label={t('Hand Back')} onClick={handBack(tabId)} />
+        </Banner>
       )}
-      <div class="buttons">
-        <Button primary label={t('OK')} onClick={() => answer(true)} />
-        {type !== 'alert' && <Button label={t('Cancel')} onClick={() => answer(false)} />}
-      </div>
+      {held && (
+        <Banner icon="person" text={t('You have taken over tab {0}.', held.id)}>
+          <Button label={t('Show')} onClick={() => showTab(held.id)} />
+          <Button label={t('Hand Back')} onClick={handBack(held.id)} />
+        </Banner>
+      )}
+      {emulation && (
+        <Banner icon="device-mobile" oneLine text={t('Emulating {0}', emulation)}>
+          <Button label={t('Reset')} onClick={() => act('emulate', { tabId, reset: true })} />
+        </Banner>
+      )}
     </div>
   );
 }
 
-function Page({ takenOver, picking, picked, paused, crashed, dialog }: LiveState) {
+function Page(live: LiveState) {
+  const { tabId, picking, paused, crashed } = live;
   return (
     <>
-      {takenOver && (
-        <Banner icon="person" text={t('You have taken over. Agents can read this tab, but not act in it.')}>
-          <Button primary label={t('Hand Back')} onClick={() => act('takeOver', { on: false })} />
-        </Banner>
-      )}
+      <Conditions {...live} />
       <div class="page-area">
-        <Screen picking={picking !== undefined} />
+        <Screen tabId={tabId} picking={picking !== undefined} />
         <div class="over-page">
           {picking === 'why' && <Banner icon="question" text={t('Click what looks wrong. Escape cancels.')} />}
-          {picked && picked !== dismissed.value && (
-            <Banner icon="inspect" text={picked}>
-              <Button
-                primary
-                label={t('Why?')}
-                onClick={() => act('command', { name: 'whyPicked', tabId: tabId.value })}
-              />
-              <Button label={t('Close')} onClick={() => (dismissed.value = picked)} />
-            </Banner>
-          )}
-          {picking === 'chat' && (
-            <Banner icon="inspect" text={t('Click an element to send it to chat. Escape cancels.')} />
-          )}
+          {picking === 'chat' && <Banner icon="inspect" text={t('Click an element. Escape cancels.')} />}
           {paused && (
             <Banner icon="debug-pause" text={t('The page is paused in the debugger.')}>
-              <Button
-                primary
-                label={t('Resume Page')}
-                onClick={() => act('command', { name: 'resumePage', tabId: tabId.value })}
-              />
+              <Button primary label={t('Resume Page')} onClick={() => act('command', { name: 'resumePage', tabId })} />
             </Banner>
           )}
-          {crashed && <Banner icon="error" text={t('The page has crashed. Reload it.')} />}
-          {dialog && <Dialog {...dialog} />}
+          {crashed && (
+            <Banner icon="error" text={t('The page has crashed.')}>
+              <Button primary label={t('Reload')} onClick={() => act('go', { tabId, action: 'reload' })} />
+            </Banner>
+          )}
+          <Dialogs {...live} />
+          <Offer tabId={tabId} />
         </div>
       </div>
+      <Picks {...live} />
     </>
+  );
+}
+
+/** No tab is under control. It says why, and offers the way back. */
+function NoTab() {
+  const { state: connection, lost, uncontrolled = [] } = browser.value;
+  const url = tab.value && tab.value.url !== 'about:blank' ? tab.value.url : lastUrl.value;
+  if (uncontrolled.length)
+    return (
+      <Empty icon="browser" title={t('Which tab may Web Debug work in?')}>
+        <div class="tab-choices">
+          {uncontrolled.map(({ id, title }) => (
+            <button key={id} type="button" class="link one-line" onClick={() => showTab(id)}>
+              {title}
+            </button>
+          ))}
+        </div>
+      </Empty>
+    );
+  if (connection === 'starting' || !url)
+    return <NoPage icon="eye" about={t('See and use the page here, even when the browser has no window.')} />;
+  return (
+    <Empty icon={lost ? 'debug-disconnect' : 'eye'} title={lost ? t('The browser is gone.') : t('No page is open.')}>
+      {lost && <p>{lost}.</p>}
+      <p class="one-line">{url}</p>
+      <div class="buttons">
+        <Button primary label={t('Reopen')} onClick={() => act('reopen', { url: lastUrl.value })} />
+        <Button label={t('Open URL…')} onClick={() => act('command', { name: 'openUrl' })} />
+      </div>
+    </Empty>
   );
 }
 
@@ -188,18 +140,21 @@ async function showFrames(): Promise<void> {
 export function startLive() {
   onEvent('live', (next) => {
     reported.value = next;
-    if (next.picking) dismissed.value = undefined;
+    if (next.mayRemember) lastUrl.value = next.url;
   });
-  watchTab(() => (frame.value = undefined));
+  // Only the log panels stay on a closed tab. A held one is followed anyway, and so are its popups once it is unpinned.
+  effect(() => {
+    if (tab.value?.closed || (tab.value?.takenOver && tab.value.id === browser.value.followed))
+      pinned.value = undefined;
+  });
+  watchTab(() => (frame.value = valuePicker.value = undefined));
+  // An address, an answer or a comment is typed for this tab too, so an agent must not bring up another meanwhile.
+  addEventListener('input', () => state.value && request('typing', { tabId: state.value.tabId }).catch(report));
   showFrames().catch(report);
   return () => (
     <>
       <Toolbar />
-      {state.value ? (
-        <Page {...state.value} />
-      ) : (
-        <NoPage icon="eye" about={t('See and use the page here, even when the browser has no window.')} />
-      )}
+      {state.value ? <Page key={state.value.tabId} {...state.value} /> : tab.value?.closed !== false && <NoTab />}
     </>
   );
 }

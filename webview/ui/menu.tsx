@@ -11,6 +11,8 @@ export interface MenuItem {
   checked?: boolean;
   /** A line goes above it. */
   startsGroup?: boolean;
+  /** The heading over it and its neighbours of the same group. */
+  group?: string;
 }
 
 interface OpenMenu {
@@ -66,8 +68,14 @@ export function Menu() {
   return (
     <div class="menu-backdrop" onClick={(event) => event.target === event.currentTarget && close()}>
       <div ref={element} class="menu" role="menu" onKeyDown={onKeyDown}>
-        {menu.items.map((item) => (
+        {menu.items.map((item, at) => [
+          item.group !== undefined && item.group !== menu.items[at - 1]?.group && (
+            <div class="menu-heading" role="separator" aria-label={item.group}>
+              {item.group}
+            </div>
+          ),
           <button
+            class={item.group === undefined ? undefined : 'grouped'}
             type="button"
             role={item.checked === undefined ? 'menuitem' : 'menuitemcheckbox'}
             aria-checked={item.checked}
@@ -77,8 +85,8 @@ export function Menu() {
             onClick={() => choose(item)}
           >
             {item.label}
-          </button>
-        ))}
+          </button>,
+        ])}
       </div>
     </div>
   );

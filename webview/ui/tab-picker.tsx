@@ -2,7 +2,7 @@ import { computed, signal, untracked } from '@preact/signals';
 import { browser, report, request } from './host';
 import { nameOf, t } from './text';
 
-const pinned = signal<number | undefined>(undefined);
+export const pinned = signal<number | undefined>(undefined);
 
 /** The tab that the panel shows: the chosen one, else whichever was last worked in. */
 export const tab = computed(() => {

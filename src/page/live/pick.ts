@@ -1,9 +1,10 @@
 import { deferred } from '../../base/async';
 import { Disposables } from '../../base/events';
+import { clip, lines, quote } from '../../base/text';
 import type { Tab } from '../../browser/tab';
 import { Handle } from '../../cdp/injected';
 import type { CdpSession } from '../../cdp/session';
-import type { PickedElement } from '../../protocol/live';
+import type { ElementPick, PickedElement } from '../../protocol/live';
 import { callHelper } from './helpers';
 
 export const highlightConfig = {
@@ -49,4 +50,18 @@ export async function pickElement(tab: Tab, signal: AbortSignal): Promise<Picked
   const element = await callHelper({ session, object }, 'live.describeElement', object);
   session.post('Runtime.releaseObject', { objectId });
   return element;
+}
+
+/** Picks as an agent reads them. */
+export function picksText(picks: Omit<ElementPick, 'id'>[], pageUrl: string): string {
+  const entry = ({ selector, comment, source, component, html, url }: (typeof picks)[number], at: number) =>
+    lines(
+      `${at + 1}. selector: ${clip(selector, 500)}`,
+      comment.trim() && `   the user's comment: ${quote(comment.trim(), comment.length + 1)}`,
+      `   source: ${source ?? 'not known'}`,
+      component && `   component: ${component}`,
+      url !== pageUrl && `   picked at: ${clip(url, 200)}`,
+      `   html: ${html}`,
+    );
+  return lines(...picks.map(entry));
 }

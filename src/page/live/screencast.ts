@@ -1,3 +1,4 @@
+import { ignore } from '../../base/errors';
 import { Disposables, Emitter, type Disposable } from '../../base/events';
 import type { Tab } from '../../browser/tab';
 import type { LiveFrame } from '../../protocol/live';
@@ -17,6 +18,8 @@ export class Screencast implements Disposable {
   private readonly viewers = new Set<Viewer>();
   private readonly running = new Disposables();
   private awaitsFrame = true;
+  /** The browser's zoom of the page. A frame's size is given without it, and input is measured with it. */
+  private zoom = 1;
 
   constructor(private readonly tab: Tab) {}
 
@@ -47,6 +50,14 @@ export class Screencast implements Disposable {
     });
   }
 
+  private async readZoom(): Promise<void> {
+    const metrics = await this.tab.session.send('Page.getLayoutMetrics').catch(ignore);
+    const zoom = metrics?.cssVisualViewport.zoom ?? this.zoom;
+    if (zoom === this.zoom) return;
+    this.zoom = zoom;
+    if (this.viewers.size) this.restart();
+  }
+
   private listen(): void {
     const { tab } = this;
     const { session } = tab;
@@ -67,11 +78,16 @@ export class Screencast implements Disposable {
         // Acknowledge at once: Chrome drops frames until then, and a dropped frame may be the last.
         session.post('Page.screencastFrameAck', { sessionId });
         const { deviceWidth, deviceHeight, pageScaleFactor } = metadata;
+        const scale = pageScaleFactor * this.zoom;
         for (const viewer of this.viewers)
-          viewer.onFrame({ data, width: deviceWidth / pageScaleFactor, height: deviceHeight / pageScaleFactor });
+          viewer.onFrame({ data, width: deviceWidth / scale, height: deviceHeight / scale });
       }),
+      // Zooming resizes the frame, and each site has its own zoom.
+      session.on('Page.frameResized', () => void this.readZoom()),
+      session.on('Page.domContentEventFired', () => void this.readZoom()),
       tab.frames.navigated.on(({ frame, newDocument }) => (this.awaitsFrame ||= newDocument && !frame.parent)),
     );
     tab.streaming = true;
+    void this.readZoom();
   }
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { invalidArgs } from '../../base/errors';
 import { clip, lines, quote } from '../../base/text';
 import { checkNotHeld } from '../../browser/takeover';
+import { picksText } from '../../page/live/pick';
 import { defineTool, type ToolContext } from '../definition';
 import { tabId } from '../schema';
 import { remoteOrigin } from '../sites';
@@ -28,7 +29,16 @@ async function listTabs({ services, caller, sites }: ToolContext) {
       mine: mine.includes(page),
       in_use: services.tabs.isUsedByAnother(caller, page.id) || undefined,
       controlled: page.tab !== undefined,
+      taken_over: page.tab?.takenOver || undefined,
     }));
+}
+
+function listPicks({ services, sites }: ToolContext) {
+  const picked = (services.browsers.browser?.tabs() ?? []).flatMap(({ id, url, state }) => {
+    const elements = state.picks.filter((pick) => sites.mayRead(pick.url)).map(({ id: _id, ...pick }) => pick);
+    return elements.length && sites.mayRead(url) ? [{ tab_id: id, url, elements }] : [];
+  });
+  return picked.length ? picked : undefined;
 }
 
 async function change({ action, url, tab_id }: z.output<typeof schema>, context: ToolContext) {
@@ -77,7 +87,8 @@ export const tabs = defineTool({
   name: 'tabs',
   title: 'Manage Tabs',
   toolset: 'core',
-  description: 'List, open, select or close tabs. Other tools use your current tab unless given tab_id.',
+  description:
+    'List (with elements the user picked), open, select or close tabs. Other tools use your current tab unless given tab_id.',
   schema,
   announce: ({ action, url, tab_id }) =>
     ({
@@ -90,8 +101,12 @@ export const tabs = defineTool({
   needs: ({ action, tab_id }, services) => ({
     actsInTab: action === 'select' && tab_id !== undefined && !services.tabs.page(tab_id).tab,
   }),
-  run: async (args, context) => ({ ...(await change(args, context)), tabs: await listTabs(context) }),
-  render: ({ closed, report, tabs }) =>
+  run: async (args, context) => ({
+    ...(await change(args, context)),
+    tabs: await listTabs(context),
+    picked: args.action === 'list' ? listPicks(context) : undefined,
+  }),
+  render: ({ closed, report, tabs, picked = [] }) =>
     lines(
       closed && (closed.length ? `Closed tab ${closed.join(', ')}.` : 'You have no tabs to close.'),
       report,
@@ -104,7 +119,8 @@ export const tabs = defineTool({
             : tab.controlled
               ? ''
               : " (the user's)";
-        return `tab ${tab.tab_id}${note} ${tab.not_allowed ? 'is not at an allowed site' : quote(tab.title, 80)} ${clip(tab.url, 200)}`;
+        return `tab ${tab.tab_id}${note}${tab.taken_over ? ' (taken over by the user)' : ''} ${tab.not_allowed ? 'is not at an allowed site' : quote(tab.title, 80)} ${clip(tab.url, 200)}`;
       }),
+      ...picked.map(({ tab_id, url, elements }) => `The user picked in tab ${tab_id}:\n${picksText(elements, url)}`),
     ),
 });

@@ -51,9 +51,10 @@ async function openUrl({ runtime, tools, panels, addresses }: CommandServices, a
   const url = typeof address === 'string' ? address : await addresses.pick();
   if (!url) return;
   await whileConnecting(runtime, t('Opening the page'), () => tools.navigate({ url }));
-  // Show the result in a panel: Live View if the browser is headless, since it has no window.
-  const headless = runtime.browsers.browser?.link.headless;
-  if (!panels.anyVisible) panels.show(headless ? 'live' : 'console', { preserveFocus: true });
+  if (panels.anyVisible) return;
+  // A headless browser has no window in which to see the page.
+  if (runtime.browsers.browser?.link.headless) await panels.show('live', { preserveFocus: true });
+  await panels.show('console', { preserveFocus: true });
 }
 
 async function exportLogs({ tools, focus }: CommandServices, tab: unknown): Promise<void> {

@@ -40,7 +40,7 @@ async function connect(runtime: Runtime, options: Partial<BrowserOptions>): Prom
 export async function launchBrowser(runtime: Runtime, panels: Panels): Promise<void> {
   if (!(await connect(runtime, { driver: 'launch' }))) return;
   await runtime.tabs.ensure(USER);
-  if (runtime.browsers.browser?.link.headless) panels.show('live');
+  if (runtime.browsers.browser?.link.headless) await panels.show('live');
 }
 
 export async function attachBrowser(runtime: Runtime, tools: UserTools, panels: Panels): Promise<void> {
@@ -60,7 +60,7 @@ export async function attachBrowser(runtime: Runtime, tools: UserTools, panels: 
     (await vscode.window.showQuickPick(items, { title: t('Which tab may Web Debug work in?'), ignoreFocusOut: true }));
   if (!chosen) return;
   await tools.call('tabs', { action: 'select', tab_id: chosen.id });
-  panels.show('console');
+  await panels.show('console');
 }
 
 export async function installCompanion(runtime: Runtime): Promise<void> {

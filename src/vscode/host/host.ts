@@ -76,6 +76,7 @@ export class Host {
       this.screenshots,
       new BrowserView(runtime, focus),
       new ServersView(runtime),
+      panels.keepLayout(),
       why,
       new InlineValues(runtime, focus),
       new Problems(runtime, focus),

@@ -22,7 +22,7 @@ export function editorHost(
     askChat,
     copy: copyText,
     notify: (message) => void vscode.window.showInformationMessage(withoutLinks(message)),
-    showPanel: (kind) => panels.show(kind),
+    showPanel: (kind) => void panels.show(kind),
     async openSource(place, options) {
       await openSource(place, { ...options, viewColumn: panels.columnForCode() });
     },

@@ -18,36 +18,12 @@ import {
   textsOf,
   tool,
 } from '../window';
+import { showPage, showScreen, value } from '../live';
 
 const FORM = `<title>Form</title><style>body { height: 4000px } input, select, button { display: block; font-size: 40px; margin: 20px }</style>
   <form onsubmit="event.preventDefault(); document.title = 'Sent ' + user.value + '/' + pass.value">
   <input id="user"><input id="pass"><select id="size" onchange="document.title = this.value"><option>Small<option>Large</select>
   <button id="send">Send</button><button type="button" class="ask" onclick="document.title = prompt('Your name?')">Ask</button></form>`;
-
-const value = (code) => expect.poll(() => run(code));
-
-async function showPage(html) {
-  await openPage(html);
-  return showScreen();
-}
-
-async function showScreen() {
-  const panel = await showPanel('live');
-  const [url, centres] = await Promise.all([
-    run('location.href'),
-    run(`[...document.querySelectorAll('input, select, button')].map((e) => { const box = e.getBoundingClientRect();
-      return (e.id || e.className) + '=' + (box.x + box.width / 2) + ',' + (box.y + box.height / 2) }).join(' ')`),
-  ]);
-  await expect.poll(() => panel.getByLabel('Address').inputValue()).toBe(/http[^\s"]+/.exec(url)[0]);
-  const screen = panel.locator('.screen img');
-  /** Clicks the picture where the element is. */
-  const click = async (name) => {
-    const [, x, y] = new RegExp(`${name}=([\\d.]+),([\\d.]+)`).exec(centres);
-    const scale = (await screen.boundingBox()).width / 1280;
-    await screen.click({ position: { x: x * scale, y: y * scale } });
-  };
-  return { panel, screen, click };
-}
 
 export function liveView() {
   test('mouse, keyboard, clipboard and wheel reach the page', async () => {
@@ -85,17 +61,88 @@ export function liveView() {
     await expect.poll(clipboard, { timeout: 15_000 }).toBe('in order');
   });
 
-  test('menus and dialogs, which the stream leaves out, can be answered', async () => {
-    const { panel, click } = await showPage(FORM);
+  test("a select's menu has its groups and not its hidden options", async () => {
+    const { panel, click } = await showPage(`<select id="size" style="font-size: 40px" onblur="left = true">
+      <option hidden>Choose</option><optgroup label="Cups"><option>Small<option style="display: none">Old</optgroup>
+      <optgroup label="Retired" hidden><option>Gone</optgroup><optgroup label="Pots"><option>Large</optgroup></select>`);
     await click('size');
+    await textsOf(panel, '.menu > *').toEqual(['Cups', 'Small', 'Pots', 'Large']);
     await panel.getByRole('menuitem', { name: 'Large' }).click();
-    await value('document.title').toContain('Large');
-    await click('ask');
-    await textsOf(panel, '.dialog p').toEqual(['Your name?']);
-    await panel.getByLabel('Answer').fill('Bo');
+    await value('size.value + window.left').toContain('Largeundefined');
+  });
+
+  test("a date field's picker can be answered", async () => {
+    const { panel, click } = await showPage(`<input id="day" type="date" style="font-size: 40px" onclick="showPicker()"
+      onchange="document.title = this.value">`);
+    await click('day');
+    await panel.getByLabel('Value', { exact: true }).fill('2031-05-06');
     await button(panel, 'OK').click();
-    await panel.locator('.dialog').waitFor({ state: 'detached' });
-    await value('document.title').toContain('Bo');
+    await value('document.title').toContain('2031-05-06');
+  });
+
+  test('a dialog takes the keyboard, and gives it back', async () => {
+    const { panel, click } = await showPage(`<input id="text" style="font-size: 40px"
+      onkeydown="if (event.key === 'F2') value += prompt('Your name?', 'Al'); if (event.key === 'F4') value += confirm('Sure?')">`);
+    const { keyboard } = editor.page;
+    await click('text');
+    await keyboard.press('F2');
+    await panel.locator('.dialog input:focus').waitFor();
+    await textsOf(panel, '.dialog p').toEqual(['Your name?']);
+    await keyboard.type('Bo\n');
+    await panel.locator('.keys:focus').waitFor();
+    await keyboard.press('F4');
+    await panel.locator('.dialog button:focus').waitFor();
+    await keyboard.press('Escape');
+    await panel.locator('.keys:focus').waitFor();
+    await keyboard.type('!');
+    await value('text.value').toContain('Bofalse!');
+    await keyboard.press('Meta+ArrowLeft');
+    await value('text.selectionStart').toMatch(/^0\b/);
+  });
+
+  test('Stop ends a page that does not answer', async () => {
+    site.routes['/silent'] = () => {};
+    const { panel } = await showPage(FORM);
+    await panel.getByLabel('Address').fill(site.url('/silent'));
+    await editor.page.keyboard.press('Enter');
+    await button(panel, 'Stop').click();
+    await button(panel, 'Reload').waitFor();
+    expect(await run('document.title')).toContain('Form');
+    expect(await panel.locator('.failure').count()).toBe(0);
+  });
+
+  test('HTTP authentication asks for a login, and again after a wrong one', async () => {
+    site.routes['/private'] = ({ headers }, response) =>
+      headers.authorization === `Basic ${btoa('ann:open-sesame')}`
+        ? response.writeHead(200, { 'content-type': 'text/html' }).end('<title>Inside</title>')
+        : response.writeHead(401, { 'www-authenticate': 'Basic realm="Staging"' }).end('No entry');
+    const { panel } = await showPage(FORM);
+    await panel.getByLabel('Address').fill(site.crossUrl('/private'));
+    await editor.page.keyboard.press('Enter');
+    for (const password of ['not-this-one', 'open-sesame']) {
+      await expect.poll(() => panel.locator('.dialog [name=username]:focus').inputValue()).toBe('');
+      await textsOf(panel, '.dialog strong').toEqual([`Sign in to ${site.crossUrl('')}`]);
+      await editor.page.keyboard.type('ann');
+      await editor.page.keyboard.press('Tab');
+      await editor.page.keyboard.type(`${password}\n`);
+    }
+    await expect.poll(() => tool('tabs')).toContain('Inside');
+    expect(await panel.locator('.failure, .dialog').count()).toBe(0);
+  });
+
+  test("an agent's emulation is labelled and can be reset, and the user can choose a device and tap", async () => {
+    const { panel, click } = await showPage(`<meta name="viewport" content="width=device-width">
+      <button id="tap" style="margin: 200px 100px" onclick="document.title = event.pointerType">Tap</button>`);
+    await tool('emulate', { color_scheme: 'dark' });
+    await textsOf(panel, '.live-bar .banner-text').toEqual(['Emulating dark']);
+    await button(panel, 'Emulate…').click();
+    await panel.getByRole('menuitem', { name: 'Pixel 8' }).click();
+    await textsOf(panel, '.live-bar .banner-text').toEqual([expect.stringMatching(/Pixel 8, 412x915.*dark/)]);
+    await click('tap');
+    await value('document.title').toContain('touch');
+    await button(panel, 'Reset').click();
+    await textsOf(panel, '.live-bar .banner-text').toEqual([]);
+    await value('innerWidth').toMatch(/^1280\b/);
   });
 
   test("a file input opens the editor's file dialog", async () => {
@@ -121,10 +168,12 @@ export function liveView() {
   });
 
   test('what the user does can be saved as a flow, which an agent replays', async () => {
-    const { click } = await showPage(FORM);
+    const { locate, click } = await showPage(FORM);
+    // Input during a tool's action would be taken for the agent's.
+    const send = await locate('send');
     await click('user');
     await editor.page.keyboard.type('Cy');
-    await click('send');
+    await click(send);
     await expect.poll(() => tool('flow', { action: 'list' })).toContain('Send');
     await editor.palette('Web Debug: Save as Flow…');
     await editor.page.getByText('A name for what').waitFor();
@@ -155,12 +204,25 @@ export function liveView() {
     expect(await tool('click', { selector: '#send' })).toBeTruthy();
   });
 
-  test('Pick Element sends the element to chat, and does not click it', async () => {
+  test('picked elements gather with their comments, for chat or an outside agent, and are not clicked', async () => {
     const { panel, click } = await showPage(FORM);
     await editor.palette('Web Debug: Pick Element');
-    await panel.locator('.screen.picking').waitFor();
-    await click('send');
-    expect(await takeQuestion()).toMatch(/selector: #send.*<button id="send">Send<\/button>/);
+    for (const [id, comment] of [
+      ['send', 'Too big'],
+      ['user', 'Needs a label'],
+    ]) {
+      if (id === 'user') await button(panel, 'Pick Another').click();
+      await panel.locator('.screen.picking').waitFor();
+      await click(id);
+      await panel.locator(`[aria-label="Comment on #${id}"]:focus`).waitFor();
+      await editor.page.keyboard.type(comment);
+    }
+    const both = /selector: #send.*"Too big".*<button id="send">Send<\/button>.*selector: #user.*"Needs a label"/s;
+    await expect.poll(() => tool('tabs')).toMatch(both);
+    expect(await editor.page.locator('.interactive-input-editor').isVisible()).toBe(false);
+    await button(panel, 'Send to Chat').click();
+    expect(await takeQuestion()).toMatch(/#send.*Too\s+big.*#user/);
+    await panel.locator('.picks').waitFor({ state: 'detached' });
     expect(await run('document.title')).toContain('Form');
   });
 
@@ -170,7 +232,7 @@ export function liveView() {
     await button(panel, 'Pick Element').click();
     await panel.locator('.screen.picking').waitFor();
     await click('checkout');
-    const [, line] = /source: index.html:(\d+)/.exec(await takeQuestion());
+    const [, line] = /index.html:(\d+)/.exec(await panel.getByText(/index.html:\d+/).textContent());
     const markup = fs.readFileSync(path.join(import.meta.dirname, '../../fixtures/demo/index.html'), 'utf8');
     expect(markup.split('\n')[line - 1]).toContain('id="checkout"');
     await editor.page.locator('.tab.active', { hasText: 'index.html' }).click();
@@ -190,8 +252,9 @@ export function liveView() {
 
   test('it streams only while it is visible', async () => {
     await showPage(FORM);
-    await editor.command('workbench.action.joinAllGroups');
     const activity = await showPanel('activity');
+    await editor.command('workbench.action.joinAllGroups');
+    await showPanel('activity');
     await activity.getByRole('tab', { name: 'CDP Trace' }).click();
     await button(activity, 'Start the Trace').click();
     await activity.getByLabel('Filter').fill('/Screencast /');

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from 'vitest';
-import { button, cursor, editor, openDemo, run, showPanel, takeQuestion, tool } from '../window';
+import { button, cursor, editor, openDemo, run, showPanel, tool } from '../window';
 
 const view = () => editor.page.locator('.part.panel');
 const row = (text) => view().getByRole('treeitem').filter({ hasText: text }).first();
@@ -32,8 +32,6 @@ export function why() {
     await button(panel, 'Pick Element').click();
     await panel.locator('.screen.picking').waitFor();
     await clickInLiveView(panel, 'total');
-    await takeQuestion();
-    await showPanel('live');
     await button(panel, 'Why?').click();
     await row('A string is added to a number').click();
     await expect.poll(cursor).toBe('src/cart.js:22');
