@@ -4,7 +4,8 @@ import { rawCdp } from './raw-cdp';
 
 /**
  * Each contestant does the same things in its own best way. `click` and `fill` name an element by its CSS id and
- * its label, and may use the refs of the last snapshot. `inquiries` are the calls that tell more after an action.
+ * its label, and may use the refs of the last snapshot. `inquiries` are the calls that tell more after an action,
+ * and `read` is a faster `evaluate` for a script that changes nothing.
  */
 
 async function serve(server, { mark, folder }) {
@@ -18,13 +19,14 @@ async function serve(server, { mark, folder }) {
 }
 
 const refFinder = (pattern) => (snapshot, label) =>
-  pattern.exec(snapshot.split('\n').find((line) => new RegExp(`(button|textbox) "${label} ?"`).test(line)))[1];
+  pattern.exec(snapshot.split('\n').find((line) => new RegExp(`(button|textbox) "${label} ?"`, 'i').test(line)))[1];
 
 async function webDebug(setup) {
   const args = [CLI, '--headless', '--isolated', '--executable-path', setup.chrome];
   const { call, ...server } = await serve({ args, cwd: setup.workspace, env: { WEB_DEBUG_HOME: setup.folder } }, setup);
   return {
     ...server,
+    call,
     navigate: (url) => call('navigate', { url, timeout: 120_000 }),
     snapshot: ({ whole = false } = {}) => call('read_page', whole ? { max_chars: 2_000_000 } : {}),
     click: ({ id }) => call('click', { selector: `#${id}` }),
@@ -33,7 +35,6 @@ async function webDebug(setup) {
     screenshot: () => call('screenshot'),
     messages: () => call('page_log'),
     requests: () => call('page_network'),
-    inquiries: { error: [() => call('page_errors')], request: [() => call('page_network')] },
   };
 }
 
@@ -63,6 +64,7 @@ async function chromeDevtools(setup) {
     fill: (fields, snapshot) =>
       call('fill_form', { elements: fields.map(({ label, value }) => ({ uid: uid(snapshot, label), value })) }),
     evaluate: (code) => call('evaluate_script', { function: `() => ${code}` }),
+    read: (code) => call('evaluate_script', { function: `() => ${code}`, waitForStableDom: false }),
     screenshot: () => call('take_screenshot'),
     messages: () => call('list_console_messages'),
     requests: () => call('list_network_requests'),

@@ -4,10 +4,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { demoFolder } from '../../scripts/setup/machine';
-import { startDemo } from '../fixtures/demo/server.mjs';
 import { startSite } from '../support/site';
 import { CONTESTANTS, FLOOR, OURS } from './contestants';
-import { measureDiagnoses } from './diagnosis';
 import { inTurn, measureOperations, median, tokensOf } from './operations';
 import { ROUTES } from './pages';
 import { ensurePeers, memoryOf, writeChromeWrapper } from './peers';
@@ -23,7 +21,7 @@ async function listingTokens(client) {
   return tokensOf(JSON.stringify(tools));
 }
 
-async function runContestants(names, setup, site, demo) {
+async function runContestants(names, setup, site) {
   const markOf = (name) => `${name}-${process.pid}`;
   const starts = names.map(() => []);
   const agents = [];
@@ -53,7 +51,6 @@ async function runContestants(names, setup, site, demo) {
       if (name === FLOOR) continue;
       results[name].memory = memories[at];
       results[name].listing = await listingTokens(agents[at].client);
-      results[name].diagnoses = await measureDiagnoses(agents[at], demo.url);
     }
     return results;
   } finally {
@@ -90,17 +87,6 @@ function report(results) {
     console.log(
       `\nGeometric mean against the fastest peer of each row: ${Math.exp(rowNames.reduce((sum, row) => sum + Math.log(ratio(row)), 0) / rowNames.length).toFixed(2)}×`,
     );
-
-  const servers = names.filter((name) => name !== FLOOR);
-  const cell = ({ calls, tokens, found }) => `${calls} / ${tokens}${found ? '' : ', not found'}`;
-  if (servers.length)
-    printTable(
-      ['Calls / tokens to diagnose', ...servers],
-      Object.keys(results[servers[0]].diagnoses).map((bug) => [
-        bug,
-        ...servers.map((name) => cell(results[name].diagnoses[bug])),
-      ]),
-    );
 }
 
 export async function compare(chosen, chrome) {
@@ -111,12 +97,12 @@ export async function compare(chosen, chrome) {
   if (names.some((name) => name !== OURS && name !== FLOOR)) await ensurePeers();
   if (!ROUTES['/article']) console.error('The long article is skipped: WEB_DEBUG_CORPUS is not set.');
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'web-debug-bench-'));
-  const [site, demo] = await Promise.all([startSite(ROUTES), startDemo({ port: 0 })]);
+  const site = await startSite(ROUTES);
   try {
     const setup = { folder, workspace: demoFolder, chrome: writeChromeWrapper(folder, chrome) };
-    report(await runContestants(names, setup, site, demo));
+    report(await runContestants(names, setup, site));
   } finally {
-    await Promise.all([site.close(), demo.close()]);
+    await site.close();
     fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }
