@@ -5,7 +5,7 @@ import { positionOf } from '../sources/stack';
 
 const MAX_LINE_LENGTH = 400;
 const DECLARATION =
-  /\b(?:function\b\s*\*?\s*|class\s+)([\w$]+)|([\w$]+)\s*(?::[^=(]+)?[=:]\s*(?:[\w.]+\()?(?:async\s*)?(?:function\b|class\b|\([^)]*(?:$|\)[^=]*=>)|[\w$]+\s*=>)|^\s*(?:(?:async|static|get|set|public|private|protected|override)\s+)*([\w$#]+)\s*\((?:[^)]*\)[^;]*\{|$)/g;
+  /\b(?:function\b\s*\*?\s*|class\s+)([\w$]+)|([\w$]+)\s*(?::[^=(]+)?[=:]\s*(?:[\w.]+(?<!\.(?:map|flatMap|filter|find\w*|reduce|some|every|sort|then))\()?(?:async\s*)?(?:function\b|class\b|\([^)]*(?:$|\)[^=]*=>)|[\w$]+\s*=>)|^\s*(?:(?:async|static|get|set|public|private|protected|override)\s+)*([\w$#]+)\s*\((?:[^)]*\)[^;]*\{|$)/g;
 
 /** The name of the function that starts at a column of a line of source. */
 export function declaredName(line: string, column: number): string | undefined {

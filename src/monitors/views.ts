@@ -110,12 +110,22 @@ export function observationView({ id, time, kind, target, detail, ms, bytes, sco
 }
 export type ObservationView = ReturnType<typeof observationView>;
 
+const HTML_ESCAPES: Record<string, string> = {
+  '&amp;': '&',
+  '&lt;': '<',
+  '&gt;': '>',
+  '&quot;': '"',
+  '&#39;': "'",
+  '&#x27;': "'",
+};
+
 /** The start of a body on one line. An error page is reduced to its words. */
 export function excerptOf(body: Body | undefined, mask: (text: string) => string, max: number): string | undefined {
   if (!body?.text || body.base64) return undefined;
   let text = body.text.slice(0, 20_000);
   if (/^\s*<(!doctype|html)/i.test(text)) {
     text = text.replace(/<(style|script)\b[^]*?(<\/\1>|$)|<[^<>]*>|&nbsp;/gi, ' ');
+    text = text.replace(/&[#\w]+;/g, (entity) => HTML_ESCAPES[entity] ?? entity);
   }
   return clip(oneLine(mask(text)), max) || undefined;
 }

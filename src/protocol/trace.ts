@@ -54,6 +54,8 @@ export type Finding =
       was: string;
       now: string;
       changedAt?: SitePosition;
+      /** The list of dependencies that lacks it. */
+      listAt?: SitePosition;
     }
   | { kind: 'race'; overwritten: string; older?: ParsedJson; newer?: ParsedJson }
   | { kind: 'dropped'; count: number; of: number; example?: string };
@@ -120,6 +122,15 @@ export interface TracedCall {
   requests: PageRequest[];
 }
 
+/** A component emitted an event for which its parent gave no listener. */
+export interface UnheardEvent {
+  event: string;
+  /** Where the component is used. */
+  at: SitePosition;
+  /** The listeners that it is given there. */
+  listeners: SitePosition[];
+}
+
 export interface CallTrace extends RecordingGaps {
   input?: UserInput;
   calls: TracedCall[];
@@ -132,6 +143,7 @@ export interface CallTrace extends RecordingGaps {
   writtenAt?: SitePosition;
   /** Where the values came from that made a function throw, or a handler return early. */
   guard: TrailHop[];
+  unheard?: UnheardEvent;
 }
 
 export interface LinePasses extends RecordingGaps {

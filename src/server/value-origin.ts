@@ -37,6 +37,13 @@ function callerOf(steps: RecordedStep[], index: number): number {
   });
 }
 
+/** For a step in a callback, as in `rows.reduce((sum, row) => …)`: the line's own step, which knows what went in. */
+function outermostOnLine(steps: RecordedStep[], index: number): number {
+  const caller = callerOf(steps, index);
+  const [inner, outer] = [steps[index], steps[caller]];
+  return inner && outer && lineKey(inner) === lineKey(outer) ? outermostOnLine(steps, caller) : index;
+}
+
 /** Which holders are the wanted value. `shown` is its preview, where the response has told it. */
 function matcherFor(steps: RecordedStep[], shown: string | undefined): (holder: Holder) => boolean {
   const all = steps.flatMap(({ holders }) => holders);
@@ -66,7 +73,7 @@ function appearances(steps: RecordedStep[], isWanted: (holder: Holder) => boolea
     if (!fresh) return [];
     // At a function's start, it was an argument.
     const at = previous >= 0 ? previous : RETURNED.test(fresh.path) ? index : callerOf(steps, index);
-    return { at: at < 0 ? index : at, value: fresh.value };
+    return { at: outermostOnLine(steps, at < 0 ? index : at), value: fresh.value };
   });
 }
 

@@ -1,10 +1,10 @@
-import { estimateTokens, lines, plural } from '../base/text';
+import { estimateTokens, lines, plural, quote } from '../base/text';
 import { declaredName } from '../devtools/functions';
 import { outcomeOf } from '../network/request-fields';
 import type { PageDocument } from '../page/document';
 import type { Operation } from '../page/operation';
 import { callInDocument } from '../page/scripts';
-import type { SitePosition, TracedCall } from '../protocol/trace';
+import type { SitePosition, TracedCall, UnheardEvent } from '../protocol/trace';
 import { ANSWER_TOKENS, gapLines, gapsOf, inputOf, type Gaps, type Input } from './gaps';
 import { MAIN_WORLD, RecordingReader, lineOf, type LineValues, type SourceLine, type TraceServices } from './reader';
 import { TokenBudget, withShortPaths } from './short-paths';
@@ -52,6 +52,8 @@ export interface CallsAnswer extends Gaps {
   written_at?: SourceLine;
   /** Where the values came from that made a function throw, or a handler return early. */
   guard?: Chain;
+  /** An event that a component emitted to no listener, where the component is used, and the listeners that it has. */
+  unheard?: { event: string; used_at: SourceLine; listeners: SourceLine[] };
 }
 
 async function nameAt(reader: RecordingReader, at: SitePosition, running: string): Promise<string> {
@@ -176,6 +178,18 @@ async function select(
   };
 }
 
+async function describeUnheard(reader: RecordingReader, { event, at, listeners }: UnheardEvent) {
+  const [used, ...given] = await Promise.all([at, ...listeners].map((one) => reader.line(one)));
+  return used && { event, used_at: used, listeners: given.filter((line) => line !== undefined) };
+}
+
+function unheardLines({ event, used_at: used, listeners }: NonNullable<CallsAnswer['unheard']>): string[] {
+  return [
+    `Nothing listens to the event ${quote(event, 80)}. The component is used at ${lineOf(used)}${listeners.length ? ', with these listeners:' : ''}`,
+    ...listeners.map((line) => `  ${lineOf(line)}  ${line.code ?? ''}`),
+  ];
+}
+
 /** The user's functions that ran since the tab's last action began. */
 export async function calls(op: Operation, doc: PageDocument, services: TraceServices): Promise<CallsAnswer> {
   const [reader, trace] = await Promise.all([
@@ -196,6 +210,7 @@ export async function calls(op: Operation, doc: PageDocument, services: TraceSer
     ),
     written_at: await reader.line(trace.writtenAt),
     guard,
+    unheard: trace.unheard && (await describeUnheard(reader, trace.unheard)),
     ...gapsOf(op.tab, trace.leftOut),
   };
 }
@@ -218,6 +233,7 @@ export function renderCalls(answer: CallsAnswer): string {
     rendered.length > 0 &&
       `Rendered: ${rendered.map(({ name, count }) => (count > 1 ? `${name} ×${count}` : name)).join(', ')}`,
     written && `The element is written at ${lineOf(written)}  ${isHandled ? '' : (written.code ?? '')}`.trimEnd(),
+    ...(answer.unheard ? unheardLines(answer.unheard) : []),
     ...(guard
       ? [
           `What the ${listed.some(({ outcome }) => outcome === 'threw') ? 'failing line' : 'test that ended it'} depends on:`,

@@ -52,7 +52,7 @@ async function describeEnd(reader: RecordingReader, origin: ValueOrigin): Promis
       const record = await reader.request(origin);
       const { request, path } = origin;
       const name = record ? requestText(record) : request && `${request.method} ${request.url}`;
-      const whole = name ? `the response of ${name}` : 'JSON that a library parsed, from no request of this page';
+      const whole = name ? `the response of ${name}` : 'JSON that a library parsed';
       return end(`is ${path ? `${path} in ` : ''}${whole}`, { request_id: record?.id, json_path: path });
     }
     case 'storage':
@@ -97,11 +97,11 @@ async function describeFinding(reader: RecordingReader, finding: Finding): Promi
     }
     case 'stale': {
       const [was, now] = [finding.was, finding.now].map((value) => reader.value(value, 40));
-      const at = await reader.line(finding.changedAt);
+      const [at, list] = await Promise.all([reader.line(finding.changedAt), reader.line(finding.listAt)]);
       const change = `${now === '?' ? 'changed' : `became ${now}`}${at ? ` at ${lineOf(at)}` : ''}`;
       return {
         closure: `Stale closure: it still sees ${was}, though the source ${change}.`,
-        dependencies: `Stale: it last ran with ${was}, which ${change}. Its dependencies miss that.`,
+        dependencies: `Stale: it last ran with ${was}, which ${change}. Its dependencies${list ? ` at ${lineOf(list)}` : ''} miss that.`,
         initial: `Stale: the state keeps its first value ${was}, though the argument ${change}.`,
         copy: `Stale: ${was} was read before its source ${change}, and not read again.`,
       }[finding.cause];

@@ -1,5 +1,6 @@
 import type { ActionTimes, CallTrace, TracedCall, TrailHop } from '../../protocol/trace';
 import { Dependencies } from './dependencies';
+import { unheardEvent } from './emits';
 import { addFindings } from './findings';
 import { link } from './goals';
 import { addTo, firstFrom, type History, type Step } from './history';
@@ -274,6 +275,17 @@ class CallLister {
     };
   }
 
+  /** `a.b = f()` and `a.b(f())` can fail on a null `a` after `f` has run, so the last step need not be the one. */
+  private failingOperand(frame: Frame): Step | undefined {
+    const steps = this.history.stepsIn(frame);
+    const isNullTarget = (step: Step) =>
+      step.value == null &&
+      step.site.parent?.children[0] === step.site &&
+      /^(member|method)$/.test(step.site.parent.kind) &&
+      !this.history.parent(step);
+    return steps.findLast(isNullTarget) ?? steps.at(-1);
+  }
+
   /** Where the values came from that made a function throw, or stopped a handler before it had done anything. */
   guardTrail(event: string | undefined): TrailHop[] {
     const thrower = this.calls.findLast(({ outcome }) => outcome === 'threw')?.frame;
@@ -282,10 +294,10 @@ class CallLister {
       ({ frame, effects }) =>
         this.gaveUp(frame) &&
         !effects.length &&
-        (!didSomething || (isHandler(this.history, frame) && frame.event === event)),
+        (!didSomething || (isHandler(this.history, frame) && (frame.event === event || frame.event === 'submit'))),
     );
     const frame = thrower ?? stopped.sort((a, b) => b.score - a.score)[0]?.frame;
-    const test = frame && (this.endingTest(frame) ?? this.history.stepsIn(frame).at(-1));
+    const test = frame && (this.endingTest(frame) ?? this.failingOperand(frame));
     if (!test) return [];
     const dependencies = new Dependencies(this.history);
     const nodes = slice(dependencies, link(test), undefined, MAX_GUARD_NODES);
@@ -300,7 +312,8 @@ export function listCalls(history: History, action: ActionTimes | undefined): Ca
   lister.list();
   const input = mainInput(history.recording.inputs.filter(({ seq }) => seq >= since));
   const control = controlOf(input?.target ?? null);
-  const written = control instanceof Element ? new SinkFinder(history).find(control).written : undefined;
+  const finder = control instanceof Element ? new SinkFinder(history) : undefined;
+  const written = finder?.find(control as Element).written;
   return {
     input: input && describeInput(history, input),
     calls: lister.calls.map(({ frame: _frame, ...call }) => call),
@@ -309,6 +322,7 @@ export function listCalls(history: History, action: ActionTimes | undefined): Ca
     renders: lister.renders.sort((a, b) => Number(b.isFirst) - Number(a.isFirst)).slice(0, MAX_RENDERS),
     writtenAt: written?.site.line ? placeOf(written) : undefined,
     guard: lister.guardTrail(input?.type),
+    unheard: finder && unheardEvent(history, since, finder.markupOf(control as Element).steps),
     leftOut: history.leftOut,
   };
 }

@@ -242,6 +242,8 @@ export class Dependencies {
     const hasChanged = () => changesTo(history, passed?.value).some(({ key }) => key === keys[0]);
     if (!isCallback && passed && (isGiven(passed.value) || (keys.length && hasChanged())))
       return { links: link(passed, within(passed.value)) };
+    // The caller left the argument out.
+    if (call && !isCallback && value === undefined && !keys.length && index >= args.length) return { links: [] };
     if (call && isCallback) {
       if (call.site.name.startsWith('reduce') && index === 0) {
         const previous = history.framesUnder(call).findLast(({ seq }) => seq < frame.seq);

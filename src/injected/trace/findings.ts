@@ -1,4 +1,4 @@
-import type { Finding } from '../../protocol/trace';
+import type { Finding, SitePosition } from '../../protocol/trace';
 import type { Dependencies } from './dependencies';
 import { link, wanted, type Write } from './goals';
 import type { History, Step } from './history';
@@ -41,14 +41,15 @@ function typeFinding(history: History, step: Step): Finding | undefined {
     : undefined;
 }
 
-/** Whether a function was given to a hook along with a list of dependencies, or is inside one that was. */
-function hasDependencyList(history: History, frame: Frame, scope: Frame): boolean {
+/** The list of dependencies that a hook was given along with a function, or with one that this is inside. */
+function dependencyList(history: History, frame: Frame, scope: Frame): SitePosition | undefined {
   for (let at: Frame | undefined = frame; at && at !== scope; at = at.parent) {
     const site = history.functionOf(at);
     const call = site?.parent;
-    if (call && isCall(call) && call.children[1] === site && call.children[2]?.kind === 'array') return true;
+    const list = call?.children[2];
+    if (call && isCall(call) && call.children[1] === site && list?.kind === 'array') return positionOf(list);
   }
-  return false;
+  return undefined;
 }
 
 /** A memo or an effect read a variable that has another value in a later render of the same component. */
@@ -57,7 +58,8 @@ function missedDependency(history: History, node: SliceNode): Finding | undefine
   if (site.kind !== 'variable' || !site.binding?.owner || typeof value === 'function') return undefined;
   const { binding } = site;
   const scope = history.scopeOf(binding, frame);
-  if (!hasDependencyList(history, frame, scope)) return undefined;
+  const listAt = dependencyList(history, frame, scope);
+  if (!listAt) return undefined;
   const above = [...ancestors(node)];
   const later = above.findLast(({ step }) => step.frame.site === scope.site && step.frame.seq > scope.seq)?.step.frame;
   // An earlier run of the same function is history, and an effect that sets what it reads is up to date.
@@ -78,7 +80,7 @@ function missedDependency(history: History, node: SliceNode): Finding | undefine
     (!assigned && binding.parameter < 0)
   )
     return undefined;
-  return { kind: 'stale', cause: 'dependencies', was: preview(value), now: preview(now) };
+  return { kind: 'stale', cause: 'dependencies', was: preview(value), now: preview(now), listAt };
 }
 
 /** `useState(props.value)` keeps the first value that it was given. */
@@ -98,6 +100,12 @@ function keptInitialValue(history: History, node: SliceNode): Finding | undefine
   return { kind: 'stale', cause: 'initial', was: preview(was), now: preview(now) };
 }
 
+/** `const { count } = store` keeps the value that the store's ref has at that moment. */
+function unwrapsRef({ step, path: [level] }: SliceNode): boolean {
+  const held = typeof level?.key === 'string' ? peek(step.value, level.key) : undefined;
+  return step.site.assigns !== undefined && peek(held, '__v_isRef') === true && !same(held, level?.value);
+}
+
 /** The source was written between the time it was read and the time its value was used, and the reader never saw that. */
 function staleRead(history: History, node: SliceNode): { at: SliceNode; finding: Finding } | undefined {
   const { writes } = node.answer;
@@ -115,6 +123,9 @@ function staleRead(history: History, node: SliceNode): { at: SliceNode; finding:
     return undefined;
   // Changing a source just before using what was read from it is usually meant.
   if (store && missed.step.frame === store.frame && !writes.some(({ step }) => step === store)) return undefined;
+  // `cache || (cache = …)` fills what it found empty.
+  const guard = history.guard(missed.step);
+  if (was == null && guard && [node.step, node.parent?.step].includes(guard)) return undefined;
   const readers = [node];
   for (const one of above) {
     if (!same(wanted(one), wanted(node))) break;
@@ -129,12 +140,13 @@ function staleRead(history: History, node: SliceNode): { at: SliceNode; finding:
   if (!blind) return undefined;
   const { site, frame } = blind.step;
   const scope = site.binding ? history.scopeOf(site.binding, frame) : frame;
-  const cause =
-    scope === frame || !site.binding?.owner
-      ? 'copy'
-      : store || !hasDependencyList(history, frame, scope)
-        ? 'closure'
-        : 'dependencies';
+  const listAt = store ? undefined : dependencyList(history, frame, scope);
+  const cause = scope === frame || !site.binding?.owner ? 'copy' : listAt ? 'dependencies' : 'closure';
+  const changedAt = missed.step.site.line ? positionOf(missed.step.site) : undefined;
+  // What is derived from the source would have followed it, had its value not been taken out of its ref.
+  const copy = cause === 'copy' ? above.find((one) => unwrapsRef(one) && !sawIt(one)) : undefined;
+  if (copy && !readers.includes(copy))
+    return { at: copy, finding: { kind: 'stale', cause, was: preview(copy.path[0]?.value), now: '?', changedAt } };
   return {
     at: blind,
     finding: {
@@ -142,7 +154,8 @@ function staleRead(history: History, node: SliceNode): { at: SliceNode; finding:
       cause,
       was: preview(was),
       now: preview(missed.value),
-      changedAt: missed.step.site.line ? positionOf(missed.step.site) : undefined,
+      changedAt,
+      listAt,
     },
   };
 }

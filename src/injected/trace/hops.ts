@@ -12,6 +12,8 @@ const MAX_HOPS = 80;
 const MAX_ORIGINS = 3;
 /** Only for the main trails is it worth saying that they end in code that is not traced. */
 const MIN_DEAD_END_WEIGHT = 0.6;
+/** Of the markup around an element, only the nearest is worth naming. */
+const MIN_SURROUNDING_WEIGHT = 0.6;
 /** What a line's weight is multiplied by, for what the line does. */
 const INTEREST = { compute: 1, constant: 0.9, write: 0.9, condition: 0.95, pass: 0.4 };
 const FINDING_BONUS = {
@@ -33,7 +35,7 @@ function interestOf({ step, answer, relation, write, parent }: SliceNode): keyof
   const changesNothing = site.kind === 'method' && typeof value === 'string' && answer.links[0]?.step.value === value;
   if (answer.computes && !changesNothing) return 'compute';
   const isConstant =
-    site.kind === 'literal' &&
+    (site.kind === 'literal' || (site.kind === 'other' && site.name === 'literal')) &&
     parent &&
     (!sameLine(parent.step.site, site) || parent.answer.writes) &&
     !isMarkup(parent.step.value);
@@ -79,7 +81,8 @@ export function hopsOf(history: History, nodes: SliceNode[]): TrailHop[] {
   for (const node of nodes) {
     // What has no position of its own counts for the line that used it.
     const shown = node.step.site.line ? node : node.origin || node.findings.length ? shownParent(node) : undefined;
-    if (!shown) continue;
+    const isSurrounding = node.relation === 'caller' && isMarkup(node.step.value);
+    if (!shown || (isSurrounding && node.weight < MIN_SURROUNDING_WEIGHT)) continue;
     const line = lines.get(lineKey(shown)) ?? { best: shown, all: [] };
     lines.set(lineKey(shown), line);
     line.all.push(node);

@@ -106,6 +106,7 @@ function objectText(given: object, depth: number): string {
   const object = isObject(drafted) ? drafted : given;
   if (object instanceof Node) return `<${object instanceof Element ? object.localName : object.nodeName}>`;
   if (object instanceof Date) return Number.isNaN(object.getTime()) ? 'Invalid Date' : object.toISOString();
+  if (object instanceof RegExp) return `/${object.source}/${object.flags}`;
   if (object instanceof Event) return `${object.type} event`;
   if (peek(object, 'nativeEvent') instanceof Event) return preview(peek(object, 'nativeEvent'));
   if (object instanceof Map || object instanceof Set) return `${object instanceof Map ? 'Map' : 'Set'}(${object.size})`;

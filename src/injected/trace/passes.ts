@@ -45,7 +45,9 @@ export function operandsOf(history: History, top: Step): Operand[] {
       operands.push({ ...positionOf(site), name: '', value: preview(value) });
     if (isGetter && readsSignal) return;
     const [first, ...others] = history.children(step);
-    const isReceiver = site.kind === 'method' && (!isObject(first?.value) || Array.isArray(raw(first?.value)));
+    const receiver = raw(first?.value);
+    const isReceiver =
+      site.kind === 'method' && (!isObject(receiver) || Array.isArray(receiver) || receiver instanceof RegExp);
     const isTarget = site.kind === 'assign' && site.name === '=';
     if (isTarget) return visit(others[0]);
     if (

@@ -54,9 +54,22 @@ export function changesTo(history: History, object: unknown): Change[] {
   return changes;
 }
 
+/** When the `useMemo` callback that built an object returned it, or else 0. */
+function memoizedAt(history: History, value: unknown): number {
+  const frame = history.creation(value)?.frame;
+  return frame && history.functionOf(frame)?.parent?.name === 'useMemo' && same(frame.result, value)
+    ? frame.exitSeq
+    : 0;
+}
+
 /** The changes that an object had been through by the time of a step. */
 export function changeLinks(history: History, { value, seq }: Step, weight: number): Link[] {
-  const before = isObject(value) ? changesTo(history, value).filter(({ step }) => step.seq < seq) : [];
+  if (!isObject(value)) return [];
+  // What a memo did to its result is reached through the memo, which is where a missed dependency shows.
+  const builtAt = memoizedAt(history, value);
+  const before = changesTo(history, value).filter(
+    ({ step }) => step.seq < seq && (seq < builtAt || step.seq > builtAt),
+  );
   const latestByKey = new Map(before.map((change) => [change.key ?? change, change]));
   return [...latestByKey.values()].slice(-MAX_CHANGES).flatMap(({ step }) => link(step, [], { weight, write: step }));
 }
@@ -96,12 +109,24 @@ function inMutator(history: History, call: Step, [level, ...rest]: Level[]): Lin
   return [];
 }
 
+/** The change as a write to one property, if it is one. */
+function writeOf(history: History, change: Change, key: Level['key']): Write[] {
+  if (typeof key !== 'string') return [];
+  if (change.key !== undefined || change.step.site.name !== 'assign') return change.key === key ? [change] : [];
+  const values = history.children(change.step).map((source) => peek(source?.value, key));
+  return values
+    .slice(2)
+    .filter((value) => value !== UNKNOWN)
+    .slice(-1)
+    .map((value) => ({ step: change.step, value }));
+}
+
 /** Undefined if traced code did not give the property its value. */
 export function explainProperty(history: History, { step, path }: Goal): Answer | undefined {
   const [level, ...rest] = path;
   if (!level || typeof level.key === 'symbol') return undefined;
   const changes = changesTo(history, step.value);
-  const writes = changes.filter(({ key }) => key !== undefined && key === level.key);
+  const writes = changes.flatMap((change) => writeOf(history, change, level.key));
   for (const change of changes.toReversed()) {
     if (change.step.seq > step.seq) continue;
     if (change.key === undefined) {

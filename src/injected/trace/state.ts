@@ -1,5 +1,5 @@
 import { AWAITED, link, type Answer, type Goal, type Level, type Write } from './goals';
-import type { History, Step } from './history';
+import { firstFrom, type History, type Step } from './history';
 import { UNKNOWN, isObject, peek, raw, same } from './objects';
 import { changesTo } from './properties';
 import type { Frame } from './recording';
@@ -59,8 +59,12 @@ function writesThrough(history: History, handle: unknown, isWrite: (call: Site, 
 /** The first value, as given to `signal(0)` or returned to `computed(fn)`. */
 function initialValue(history: History, creation: Step | undefined, read: Step, [level, ...rest]: Level[]) {
   if (!creation || !isCall(creation.site)) return [];
+  // Destructuring reads a property, and so computes it, after its object has been recorded.
+  const steps = history.stepsIn(read.frame);
+  const next = steps[firstFrom(steps, read.seq + 1)]?.seq ?? Infinity;
+  const isInTime = ({ seq, caller }: Frame) => seq < read.seq || (caller === read.frame && seq < next);
   const exits = callbacksOf(history, creation).filter(
-    ({ parent, seq }) => (parent === creation.frame || parent === history.recording.top) && seq < read.seq,
+    (frame) => (frame.parent === creation.frame || frame.parent === history.recording.top) && isInTime(frame),
   );
   const given = [...history.children(creation).slice(1), ...exits.map((frame) => history.exit(frame))];
   const equal = given.findLast((step) => step && same(step.value, level?.value));

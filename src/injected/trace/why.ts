@@ -13,6 +13,8 @@ import { ancestors, slice } from './slice';
 
 const MAX_FOCUS_LENGTH = 200;
 const MIN_MISSING_LENGTH = 2;
+/** Once it is known what dropped a value, what the element does show is named but not spelled out. */
+const SHOWN_INSTEAD_WEIGHT = 0.25;
 
 function shownBy(element: Element): string {
   const { value } = element as Partial<HTMLInputElement>;
@@ -71,7 +73,7 @@ function sinksOf(dependencies: Dependencies, element: Element | undefined, value
       )
     : [];
   const related = causes.filter((cause) => onTrail.some(({ step }) => step.site === cause.step.site));
-  const others = sinks.links.map((one) => ({ ...one, weight: one.weight * 0.7 }));
+  const others = sinks.links.map((one) => ({ ...one, weight: one.weight * SHOWN_INSTEAD_WEIGHT }));
   return related.length ? { ...sinks, found: 'absent', links: [...related, ...others] } : { ...sinks, found: 'other' };
 }
 
