@@ -38,6 +38,7 @@ export interface Chain {
 const MIN_SHOWN_SCORE = 0.3;
 /** The share of the budget that is kept for lines shown by their position alone. */
 const OTHER_LINES_SHARE = 0.22;
+const MAX_OTHER_LINES = 12;
 const MAX_VALUE_WIDTH = 14;
 
 export const requestText = ({ id, method, url, pageUrl }: RequestRecord) =>
@@ -222,6 +223,6 @@ export async function chainOf(
   }
   return {
     hops: inTrailOrder(found).flatMap((index) => shown.get(index) ?? []),
-    other_lines: others.filter((line) => budget.take(lineOf(line), line)),
+    other_lines: others.slice(0, MAX_OTHER_LINES).filter((line) => budget.take(lineOf(line), line)),
   };
 }
