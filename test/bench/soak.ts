@@ -24,14 +24,15 @@ async function main([calls = '10000', seed = '1']) {
     heap.push((process.memoryUsage().heapUsed / 2 ** 20).toFixed(0));
     console.error(`${count} calls, heap ${heap.at(-1)} MB`);
   };
-  const { faults, outcomes, successes, serverHeap, launches } = await soak({
+  const { faults, outcomes, successes, times, serverHeap, launches } = await soak({
     calls: Number(calls),
     seed: Number(seed),
     killEvery: 1500,
     onProgress,
   });
   console.log(outcomes, successes, `\n${launches} launches in ${process.uptime().toFixed(0)} s.`);
-  console.log(Object.entries(globalThis.SPENT).sort((a,b)=>b[1]-a[1]).join(' '), process.cpuUsage()); //TMP
+  const seconds = Object.entries(times).map(([tool, ms]) => `${tool} ${(ms / 1000).toFixed(0)}`);
+  console.log(`Seconds in each tool, over all callers: ${seconds.join(', ')}`);
   console.log(`Heap after each tenth, MB: ${heap.join(', ')}`);
   console.log(
     `The server's heap, MB: ${serverHeap[0]?.toFixed(1)} at first, ${serverHeap.at(-1)?.toFixed(1)} at the end`,

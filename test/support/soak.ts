@@ -50,7 +50,7 @@ async function leftOver(find) {
 /**
  * Mixed calls from four callers, while tabs crash and close, calls are cancelled and the browser is killed. The seed
  * fixes each caller's choices, though not how they interleave. Returns what went wrong, how the calls ended, how many
- * of each tool succeeded, and samples of the server's heap.
+ * of each tool succeeded, the milliseconds spent in each, and samples of the server's heap.
  */
 export async function soak({ calls, seed, killEvery, onProgress = () => {} }) {
   const home = temporaryFolder();
@@ -63,7 +63,7 @@ export async function soak({ calls, seed, killEvery, onProgress = () => {} }) {
     '/fail': (_, response) => response.writeHead(500).end('no'),
     '/frame': '<button>Framed</button>',
   });
-  const [faults, outcomes, successes, serverHeap, profiles] = [[], {}, {}, [], new Set()];
+  const [faults, outcomes, successes, times, serverHeap, profiles] = [[], {}, {}, {}, [], new Set()];
   const log = createLogger('info', (line) => {
     if (line.includes('[error]')) faults.push(line);
     const profile = /with the profile (.*)$/.exec(line)?.[1];
@@ -113,9 +113,9 @@ export async function soak({ calls, seed, killEvery, onProgress = () => {} }) {
         fault("holds another caller's result");
       const outcome = error ? `${error.code}${/TIMEOUT/.test(error.code) ? ` (${tool})` : ''}` : 'success';
       outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
+      times[tool] = (times[tool] ?? 0) + performance.now() - started;
       const succeeded = (name) => (successes[name] = (successes[name] ?? 0) + 1);
       if (!error) succeeded(args.action ? `${tool} ${args.action}` : tool);
-      (globalThis.SPENT ??= {})[tool+(args.action??args.selector??'')] = Math.round((globalThis.SPENT[tool+(args.action??args.selector??'')] ?? 0) + performance.now() - started); //TMP
       state.isPaused = error?.code === 'E_PAUSED' || /^Paused /m.test(text);
       if (state.isPaused && !error) succeeded('(a pause in the server)');
       if (/^On the server /m.test(text)) succeeded('(a trail into the server)');
@@ -154,5 +154,5 @@ export async function soak({ calls, seed, killEvery, onProgress = () => {} }) {
   );
   process.off('unhandledRejection', onRejection);
   for (const folder of [home, workspace]) fs.rmSync(folder, { recursive: true, force: true });
-  return { faults, outcomes, successes, serverHeap, launches: profiles.size };
+  return { faults, outcomes, successes, times, serverHeap, launches: profiles.size };
 }
