@@ -36,6 +36,13 @@ function editsOf(document) {
       row(a).remove();
     },
     editRemoved: (a, b) => at(removed, a)?.firstChild?.append(make('span', `away ${b}`)),
+    async editWhileAway(a, b) {
+      const [away, next] = [row(a), row(a).nextSibling];
+      away.remove();
+      await null;
+      away.append(make('td', `away ${b}`));
+      next.before(away);
+    },
     restoreRow: (a, b) => row(b).before(...takeBack(a)),
     moveRow: (a, b) => row(a).after(row(b)),
     moveCell: (a, b) => row(a).append(row(b).firstChild ?? ''),
@@ -89,8 +96,8 @@ async function compare(source, markup, makeEdits, actions) {
     for (const action of actions) {
       const before = read(false);
       for (const { edit, a, b, yields } of action) {
-        edits[edit](a, b);
-        if (yields) await null;
+        const result = edits[edit](a, b);
+        if (yields || result instanceof Promise) await result;
       }
       const difference = before ?? read(true);
       if (difference) return difference;

@@ -20,7 +20,7 @@ export function viewportOverflowSource(): Element {
 }
 
 export function clipsContent(element: Element, style: CSSStyleDeclaration): boolean {
-  if (style.overflow === 'visible' && !CLIPS_PAINT.test(style.contain)) return false;
+  if (style.overflowY === 'visible' && style.overflowX === 'visible' && !CLIPS_PAINT.test(style.contain)) return false;
   if (style.display === 'inline' || style.display === 'contents') return false;
   return element !== document.documentElement && (element !== document.body || element !== viewportOverflowSource());
 }
@@ -139,7 +139,7 @@ export interface Clipping {
   bounds?: DOMRect;
 }
 
-export function clippingOf(element: Element, style: CSSStyleDeclaration, outer: Clipping): Clipping {
+export function clippingOf(element: Element, style: CSSStyleDeclaration, outer: Clipping, isInline: boolean): Clipping {
   let { clipped, bounds } = outer;
   // A positioned element may escape the box that cuts off its parent.
   if (bounds && (!clipped || style.position === 'absolute' || style.position === 'fixed')) {
@@ -147,7 +147,7 @@ export function clippingOf(element: Element, style: CSSStyleDeclaration, outer: 
     const isOutside = right <= bounds.left || left >= bounds.right || bottom <= bounds.top || top >= bounds.bottom;
     clipped = (isOutside || clipped) && clippedBy(element) !== undefined;
   }
-  if (element.firstChild && clipsContent(element, style)) {
+  if (!isInline && clipsContent(element, style) && element.hasChildNodes()) {
     const own = element.getBoundingClientRect();
     const shown = bounds ? intersection(own, bounds) : own;
     const [x, width] = own.width && isUserScrollable(style.overflowX) ? ANYWHERE : [shown.x, shown.width];

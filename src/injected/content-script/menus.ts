@@ -16,12 +16,13 @@ export function isPopup(element: Element, { position }: CSSStyleDeclaration): bo
 /** A card has lists too, but also a heading or prose. */
 export const mayBeMenu = (element: Element): boolean => !element.querySelector('h1, h2, h3, h4, p');
 
+export const mayBeItem = (element: Element): boolean => ITEM_TAGS.has(element.localName);
+
 const kindOf = (element: Element) =>
   `${element.localName} ${element.classList[0] ?? ''} ${element.getAttributeNames().find((name) => name.startsWith('data-')) ?? ''}`;
 
 /** Whether a sibling is made the same way. Two bare divs are as likely a card's title and text, so those take three. */
 export function hasLookAlike(element: Element): boolean {
-  if (!ITEM_TAGS.has(element.localName)) return false;
   const kind = kindOf(element);
   const [before, after] = [element.previousElementSibling, element.nextElementSibling];
   const near = [before?.previousElementSibling, before, after, after?.nextElementSibling];

@@ -4,7 +4,7 @@ import { EDITOR_WIDGETS, isEditor } from './code-editors';
 import { MAX_DEPTH, isShallow, shallowParts } from './depth';
 import { isRouteAnnouncer } from './framework-parts';
 import { elementOf, idOf } from './ids';
-import { MENU_DEPTH, hasLookAlike, isPopup, itemLabel, mayBeMenu } from './menus';
+import { MENU_DEPTH, hasLookAlike, isPopup, itemLabel, mayBeItem, mayBeMenu } from './menus';
 import { Sink, clickable, complete, holds, isPlainText, sizeOf, type InheritedState } from './outline-nodes';
 import { INTERACTIVE_ROLES, nameOf, roleOf, statesOf, valueOf } from './roles';
 import { RunSampler, runOf, type Run } from './runs';
@@ -19,6 +19,8 @@ const UNSPOKEN_ROLES = words(
   'generic none presentation paragraph rowgroup cell gridcell columnheader rowheader document term definition separator code emphasis strong time math caption',
 );
 const BLOCKS_A_ROW_LINE = words('table row heading iframe form navigation main dialog');
+// Absolute positioning turns these displays into `block`.
+const NEVER_POSITIONED = words('inline inline-block table-row table-cell');
 const MAX_NODES_PER_ROW = 30;
 // Nested lists multiply the work, so past this many nodes only the first few items of each are walked.
 const NODES_PER_RUN_ITEM = 60;
@@ -56,16 +58,24 @@ class Walker {
     // Unlike the others, `visibility` can be turned back on further in.
     const invisible = style.visibility !== 'visible';
     const shown = !invisible || this.options.includeHidden === true;
+    // Reading a style is the walk's main cost, and `display` rules out several: an inline box neither clips nor scrolls.
+    const isInline = display === 'inline';
+    const { clipped, bounds } = clippingOf(element, style, outer, isInline);
+    // Every field by name, which is several times faster than a spread.
     const here: InheritedState = {
-      ...outer,
+      menu: outer.menu,
+      inControl: outer.inControl,
+      mute: outer.mute,
       hidden,
       pointer: style.cursor === 'pointer',
       depth: outer.depth + 1,
       transparent: outer.transparent || style.opacity === '0',
-      ...clippingOf(element, style, outer),
+      clipped,
+      bounds,
       inert: tag === 'dialog' && element.matches(':modal') ? false : outer.inert || this.isInert(element, style),
     };
-    const mayScroll = this.options.scrollers && tag !== 'body' && tag !== 'html' && !WITHOUT_CHILDREN.has(tag);
+    const mayScroll =
+      this.options.scrollers && !isInline && tag !== 'body' && tag !== 'html' && !WITHOUT_CHILDREN.has(tag);
     const scrolls = mayScroll && scrollsVertically(element, style) ? scrollState(element) : undefined;
     const own = invisible ? { ...here, hidden: true } : here;
 
@@ -83,7 +93,11 @@ class Walker {
     const pointsOutermost = here.pointer && !outer.pointer && !control;
     const mayBeClickable = shown && !outer.inControl && !control && tag !== 'body' && tag !== 'html';
     const listens = mayBeClickable && (pointsOutermost || hinted.has(element) || element.hasAttribute('onclick'));
-    if (!outer.inControl && (listens || isPopup(element, style)) && mayBeMenu(element))
+    if (
+      !outer.inControl &&
+      (listens || (!NEVER_POSITIONED.has(display) && isPopup(element, style))) &&
+      mayBeMenu(element)
+    )
       here.menu = { depth: here.depth + MENU_DEPTH, role: listens || here.pointer ? 'clickable' : 'text' };
     if (role === 'textbox' && isEditor(element)) return sink.add(this.editor(element, own));
     if (role === 'row') {
@@ -107,7 +121,7 @@ class Walker {
       sink.addText('~~', own);
       fill(sink, inner);
       sink.addText('~~', own);
-    } else if (display === 'inline' || display === 'contents') fill(sink, inner);
+    } else if (isInline || display === 'contents') fill(sink, inner);
     else if (!display.startsWith('inline')) sink.inBlock(element, () => fill(sink, inner));
     else {
       sink.addText(' ', outer);
@@ -164,7 +178,7 @@ class Walker {
     this.visit(element, outer, sink);
     const added = sink.nodes.length - first;
     if (!added || hadText || outer.inControl) return;
-    const name = itemLabel(sink.nodes.slice(first));
+    const name = mayBeItem(element) && itemLabel(sink.nodes.slice(first));
     if (!name || !hasLookAlike(element)) return;
     if (outer.menu && outer.depth < outer.menu.depth)
       sink.nodes.splice(first, added, { role: outer.menu.role, id: idOf(element), name, interactive: true });
@@ -205,14 +219,16 @@ class Walker {
 
   /** One node for a row of data. A row of a layout table is replaced by its content. */
   private row(row: Element, here: InheritedState): OutlineNode[] {
-    const cells = childrenOf(row).flatMap((cell) => {
-      if (cell.nodeType !== Node.ELEMENT_NODE) return [];
+    const [cells, all]: [OutlineNode[][], OutlineNode[]] = [[], []];
+    for (const cell of childrenOf(row)) {
+      if (cell.nodeType !== Node.ELEMENT_NODE) continue;
       const inside = new Sink(cell as Element);
       const before = this.visited;
       this.visit(cell as Element, here, inside);
-      return this.visited > before ? [inside.flush()] : [];
-    });
-    const all = cells.flat();
+      if (this.visited === before) continue;
+      cells.push(inside.flush());
+      for (const node of inside.nodes) all.push(node);
+    }
     if (!all.length || sizeOf(all) > MAX_NODES_PER_ROW || holds(all, (node) => BLOCKS_A_ROW_LINE.has(node.role)))
       return all;
     const selected = row.getAttribute('aria-selected') === 'true';

@@ -12,17 +12,16 @@ export interface LineStyle {
 
 const RARELY_ADDRESSED = new Set(['text', 'gap', 'row', 'list', 'listitem']);
 
+function formatInRow(line: Line, style: LineStyle): string {
+  if (line.role === 'text' && !line.states) return formatCell(line.name ?? '', style);
+  const isShown = !line.role.startsWith('list') || line.interactive;
+  const parts = isShown ? [formatLine(line, style.forceRef ? { ...style, forceRef: false } : style)] : [];
+  for (const child of line.children ?? []) parts.push(formatInRow(child, style));
+  return parts.join(' ');
+}
+
 function formatCell(cell: string | Line[], style: LineStyle): string {
-  const inRow = (line: Line): string =>
-    line.role === 'text' && !line.states
-      ? formatCell(line.name ?? '', style)
-      : [
-          ...(line.role.startsWith('list') && !line.interactive
-            ? []
-            : [formatLine(line, { ...style, forceRef: false })]),
-          ...(line.children ?? []).map(inRow),
-        ].join(' ');
-  if (typeof cell !== 'string') return cell.map(inRow).join(' ');
+  if (typeof cell !== 'string') return cell.map((line) => formatInRow(line, style)).join(' ');
   // Quotes cost tokens in every cell, so they are kept for text that could pass for a separator or an element.
   return /[|"[]/.test(cell) ? quote(cell, style.maxLength) : clip(cell, style.maxLength ?? Infinity);
 }
