@@ -10,6 +10,7 @@ import { liveTabs } from './suites/live-tabs';
 import { liveView } from './suites/live-view';
 import { networkPanel } from './suites/network';
 import { networkDetails } from './suites/network-details';
+import { outside } from './suites/outside';
 import { serversSuite } from './suites/servers';
 import { why } from './suites/why';
 import { workbench } from './suites/workbench';
@@ -32,6 +33,7 @@ suite('Why?', why);
 suite('Screenshots and Activity', screenshotsAndActivity);
 suite('flows', flows);
 suite('connections', connections);
+suite('from outside, and after a reload', outside);
 // Late, because the servers' lines stay in every Console.
 suite('servers', serversSuite);
 suite('workbench', workbench);
