@@ -3,10 +3,10 @@ import { startService } from './processes';
 
 export const ensureXvfb = () => ensureProgram('Xvfb', 'xvfb');
 
-/** A virtual X display on a free number, and the variables that send a program to it. */
-export async function startDisplay() {
+/** A virtual X display on a free number, and the variables that send a program to it. Its pixels are a file in `folder`. */
+export async function startDisplay(folder?: string) {
   const server = startService(
-    [await ensureXvfb(), '-displayfd', '1', '-screen', '0', '1600x1000x24', '-nolisten', 'tcp', '-noreset'],
+    [await ensureXvfb(), '-displayfd', '1', '-screen', '0', '1600x1000x24', '-nolisten', 'tcp', '-noreset', ...(folder ? ['-fbdir', folder] : [])],
     process.env,
   );
   const number = await server.printed(/^(\d+)\n/m);

@@ -29,7 +29,7 @@ export function cachePath(name: string): string {
 /** The first of these programs that is on PATH. */
 export function which(...names: string[]): string | undefined {
   const folders = (process.env.PATH ?? '').split(path.delimiter).filter(Boolean);
-  const endings = isWindows ? ['.exe', '.cmd'] : [''];
+  const endings = isWindows ? ['.exe', '.cmd', '.bat'] : [''];
   return names
     .flatMap((name) => folders.flatMap((folder) => endings.map((ending) => path.join(folder, name + ending))))
     .find((file) => existsSync(file));

@@ -1,18 +1,14 @@
-import { spawn, spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import type { ChildProcess, SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
+import spawn from 'cross-spawn';
+import { killWindowsTree } from '../../src/base/process';
 import { onExit } from './exit';
 import { isWindows, root } from './machine';
 
 export type Command = [program: string, ...args: string[]];
 
-function start([program, ...args]: Command, options: SpawnOptions): ChildProcess {
-  // Windows runs batch files, such as npm and code, only through its shell.
-  if (isWindows && !program.endsWith('.exe')) {
-    const words = [program, ...args].map((word) => (/^[\w:-]+$/.test(word) ? word : `"${word}"`));
-    return spawn(words.join(' '), { cwd: root, shell: true, ...options });
-  }
-  return spawn(program, args, { cwd: root, ...options });
-}
+// Windows runs batch files, such as npm and code, only through its shell, and cross-spawn quotes for that.
+const start = ([program, ...args]: Command, options: SpawnOptions) => spawn(program, args, { cwd: root, ...options });
 
 /** Runs a program to its end, and throws if it fails. A quiet one shows its output only in that error. */
 export async function run(command: Command, { env = process.env, quiet = false } = {}): Promise<void> {
@@ -79,7 +75,7 @@ export function startService(command: Command, env: NodeJS.ProcessEnv, cwd = roo
 function killTree({ pid, exitCode }: ChildProcess): void {
   if (pid === undefined) return;
   if (isWindows) {
-    if (exitCode === null) spawnSync('taskkill', ['/pid', String(pid), '/t', '/f']);
+    if (exitCode === null) killWindowsTree(pid);
     return;
   }
   try {

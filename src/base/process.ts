@@ -1,5 +1,6 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import path from 'node:path';
 
 /** Whether a process with this id exists. The id may have been reused. */
 export function isAlive(pid: number): boolean {
@@ -22,4 +23,12 @@ export function isForeground(pid: number): boolean {
   } catch {
     return false;
   }
+}
+
+/** One of Windows' own programs. By full path, because Windows looks for a bare name in the working folder first. */
+export const windowsProgram = (file: string) => path.win32.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', file);
+
+/** Ends a process and its descendants on Windows, which has neither signals nor process groups. */
+export function killWindowsTree(pid: number): void {
+  spawnSync(windowsProgram('taskkill.exe'), ['/pid', String(pid), '/t', '/f'], { windowsHide: true, timeout: 10_000 });
 }

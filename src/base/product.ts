@@ -17,8 +17,17 @@ export function productVersion(): string {
   return (JSON.parse(readFileSync(assetPath('../package.json'), 'utf8')) as { version: string }).version;
 }
 
+/** The root folder for a user who has none, as in a container that runs under an id that it does not know. */
+export function homeFolder(): string {
+  try {
+    return os.homedir();
+  } catch {
+    return path.sep;
+  }
+}
+
 /** Where profiles, tokens and output live. */
-export function stateFolder(env = process.env, platform = process.platform, home = os.homedir()): string {
+export function stateFolder(env = process.env, platform = process.platform, home = homeFolder()): string {
   const { join, resolve } = platform === 'win32' ? path.win32 : path.posix;
   if (env.WEB_DEBUG_HOME) return resolve(env.WEB_DEBUG_HOME);
   if (platform === 'win32') return join(env.LOCALAPPDATA || join(home, 'AppData', 'Local'), PRODUCT_NAME);

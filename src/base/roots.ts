@@ -1,6 +1,6 @@
-import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { homeFolder } from './product';
 
 type Platform = NodeJS.Platform;
 const pathsOn = (platform: Platform) => (platform === 'win32' ? path.win32 : path.posix);
@@ -9,7 +9,7 @@ const pathsOn = (platform: Platform) => (platform === 'win32' ? path.win32 : pat
  * The folders among `names` that may be a workspace without the user saying so: not the whole disk or the home folder.
  * MCP wants `file:` URLs, but Cursor sends paths, on Windows also as `/c:/shop`.
  */
-export function workspaceFolders(names: string[], platform = process.platform, home = os.homedir()): string[] {
+export function workspaceFolders(names: string[], platform = process.platform, home = homeFolder()): string[] {
   const [paths, windows] = [pathsOn(platform), platform === 'win32'];
   const pathOf = (name: string) => {
     if (!/^file:/i.test(name)) return windows ? name.replace(/^\/(?=[a-z]:)/i, '') : name;

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import fs from 'node:fs/promises';
 import net from 'node:net';
-import os from 'node:os';
 import path from 'node:path';
 import { ToolError, ignore } from '../base/errors';
+import { homeFolder } from '../base/product';
 
 /** From this version, Google Chrome ignores the debugging flags on its default profile. */
 const FIRST_GUARDED_CHROME = 136;
@@ -29,7 +29,7 @@ const SANDBOXED = [
 ];
 
 /** Where each known browser keeps its default profile, Snap and Flatpak builds last. */
-export function dataFolders(platform = process.platform, env = process.env, home = os.homedir()): string[] {
+export function dataFolders(platform = process.platform, env = process.env, home = homeFolder()): string[] {
   const { join } = platform === 'win32' ? path.win32 : path.posix;
   if (platform === 'win32')
     return BROWSERS.map((names) => join(env.LOCALAPPDATA || join(home, 'AppData/Local'), names[3], 'User Data'));
@@ -41,7 +41,7 @@ export function dataFolders(platform = process.platform, env = process.env, home
 }
 
 /** The folder that a Snap or Flatpak browser may write in. It sees neither our state folder nor our temporary one. */
-export function sandboxFolder(program: string, home = os.homedir()): string | undefined {
+export function sandboxFolder(program: string, home = homeFolder()): string | undefined {
   const name = path.posix.basename(program);
   if (/\/snap\/bin\/[^/]+$/.test(program)) return path.posix.join(home, 'snap', name, 'common');
   return /\/flatpak\/exports\/bin\/[^/]+$/.test(program) ? path.posix.join(home, '.var/app', name) : undefined;

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { ToolError } from '../base/errors';
 import { canWriteIn } from '../base/files';
+import { homeFolder } from '../base/product';
 import { isWsl, windowsBrowserError } from './machine';
 
 const LINUX_COMMANDS = [
@@ -29,7 +29,7 @@ const WINDOWS_FILES = [
 ];
 
 /** Where a browser may be installed, most preferred first. */
-export function browserLocations(platform = process.platform, env = process.env, home = os.homedir()): string[] {
+export function browserLocations(platform = process.platform, env = process.env, home = homeFolder()): string[] {
   if (platform === 'win32') {
     // Edge installs here, and MCP clients do not pass PROGRAMFILES(X86) to their servers.
     const x86 = env['PROGRAMFILES(X86)'] ?? `${env.SYSTEMDRIVE ?? 'C:'}\\Program Files (x86)`;
@@ -95,7 +95,7 @@ export function withWritableHome(
   if (platform !== 'linux') return env;
   const folders = { XDG_CONFIG_HOME: '.config', XDG_CACHE_HOME: '.cache', XDG_DATA_HOME: '.local/share' };
   const moved = Object.entries(folders)
-    .filter(([name, usual]) => !canWriteIn(env[name] || path.join(env.HOME || os.homedir(), usual)))
+    .filter(([name, usual]) => !canWriteIn(env[name] || path.join(env.HOME || homeFolder(), usual)))
     .map(([name, usual]) => [name, path.join(spare, usual)] as const);
   return { ...env, ...Object.fromEntries(moved) };
 }

@@ -3,7 +3,7 @@ import { spawnSync, type ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { isatty } from 'node:tty';
 import spawn from 'cross-spawn';
-import { isForeground } from '../base/process';
+import { isForeground, killWindowsTree } from '../base/process';
 
 export interface Child {
   process: ChildProcess;
@@ -52,7 +52,10 @@ function startWithPipes([command = '', ...args]: string[]): Child {
   const child = spawn(command, args, { stdio: ['inherit', 'pipe', 'pipe'], env });
   const forward = (signal: NodeJS.Signals) => {
     // The terminal sends these to the command as well, and many servers take a second Ctrl+C for "quit by force".
-    if (!(['SIGINT', 'SIGQUIT', 'SIGBREAK'].includes(signal) && hasKeyboard())) child.kill(signal);
+    if (['SIGINT', 'SIGQUIT', 'SIGBREAK'].includes(signal) && hasKeyboard()) return;
+    if (process.platform !== 'win32') child.kill(signal);
+    // A batch file such as npm runs in cmd.exe, and ending only that would leave the server on its port.
+    else if (child.pid && child.exitCode === null) killWindowsTree(child.pid);
   };
   return { process: child, stdout: child.stdout as Readable, stderr: child.stderr as Readable, forward };
 }

@@ -1,9 +1,6 @@
-import path from 'node:path';
+import { windowsProgram } from '../../base/process';
 import { withoutBom } from '../../base/text';
 import { ancestorsOf, outputOf, sortedPorts, type Listener, type Platform } from './platform';
-
-// By full path, because Windows looks for a bare name in the working folder first.
-const system = (file: string) => path.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', file);
 
 // Windows has no API for another process's working folder. It is read from the process parameters that the
 // process environment block points to, at their 64-bit offsets.
@@ -66,7 +63,7 @@ export function parseProcesses(json: string, ports: Map<number, number[]>): List
   });
 }
 
-const sockets = async () => parseNetstat(await outputOf(system('netstat.exe'), ['-ano']));
+const sockets = async () => parseNetstat(await outputOf(windowsProgram('netstat.exe'), ['-ano']));
 
 export const windows: Platform = {
   fingerprint: async () => JSON.stringify([...(await sockets())]),
@@ -74,7 +71,7 @@ export const windows: Platform = {
   async listeners() {
     const ports = await sockets();
     const script = Buffer.from(processScript([...ports.keys()]), 'utf16le').toString('base64');
-    const shell = system('WindowsPowerShell\\v1.0\\powershell.exe');
+    const shell = windowsProgram('WindowsPowerShell\\v1.0\\powershell.exe');
     return parseProcesses(await outputOf(shell, ['-NoProfile', '-NonInteractive', '-EncodedCommand', script]), ports);
   },
 

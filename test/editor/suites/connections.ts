@@ -43,6 +43,20 @@ export function connections() {
     await client.callTool({ name: 'tabs', arguments: { action: 'close_mine' } });
   });
 
+  test("when Google refuses a sign-in, the user's own browser is offered", async () => {
+    const client = await connected(new StdioClientTransport(await copiedEntry('Claude Code', '--editor')));
+    const call = (name, args) => client.callTool({ name, arguments: args });
+    // The mock stands in for Google, which the test's browser cannot reach.
+    const url = 'https://accounts.google.com/v3/signin/rejected';
+    await call('page_monitor', { command: 'mock', url, response: { body: "Couldn't sign you in" } });
+    await call('navigate', { url });
+    await notification('Google refuses sign-ins');
+    await editor.page.locator('.notification-toast').getByRole('button', { name: 'Attach to Browser' }).click();
+    await editor.page.getByText('Its debugging port').waitFor();
+    await call('page_monitor', { command: 'unmock', url });
+    await call('tabs', { action: 'close_mine' });
+  });
+
   test('the HTTP server has every tool and the prompts, behind its token, Host and Origin checks', async () => {
     const { url, headers } = await copiedEntry('HTTP', 'Bearer');
     const client = await connected(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
