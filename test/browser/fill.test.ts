@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { useEngine } from '../support/engine';
+import { MODE, useEngine } from '../support/engine';
 
 const t = useEngine();
 const fieldsOf = (values) => Object.entries(values).map(([selector, value]) => ({ selector, value }));
@@ -178,7 +178,7 @@ describe('keyboard', () => {
     expect(await shortcut({ shortcut: 'save' })).toContain('~ "Saved"');
     expect(await shortcut({ shortcut: 'find' })).toContain('cannot be opened');
     expect(await shortcut({ shortcut: 'devTools' })).toContain('cannot be opened');
-    expect(await shortcut({ shortcut: 'fullscreen' })).toContain('headless');
+    expect(await shortcut({ shortcut: 'fullscreen' })).toContain(MODE.headless ? 'headless' : 'now fullscreen');
     expect(await shortcut({ shortcut: 'refresh' })).toContain('Navigated to');
     expect(await t.evaluate('out.textContent')).toBe('-');
     await shortcut({ shortcut: 'closeTab' });
