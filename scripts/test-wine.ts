@@ -31,7 +31,11 @@ function ensurePrefix(): Promise<string> {
 export async function main(vitestArgs: string[]): Promise<void> {
   await ensureProgram('wine', 'wine', 'wine64');
   // The overrides keep Wine from offering to download .NET and a browser engine, and from adding menu entries.
-  Object.assign(process.env, { DISPLAY: '', WINEDEBUG: '-all', WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=' });
+  Object.assign(process.env, {
+    DISPLAY: '',
+    WINEDEBUG: '-all',
+    WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=',
+  });
   process.env.WINDOWS_NODE = await ensureWindowsNode();
   process.env.WINEPREFIX = await ensurePrefix();
   await runVitest('--config', 'test/wine/vitest.config.mts', ...vitestArgs);

@@ -26,7 +26,8 @@ export function isForeground(pid: number): boolean {
 }
 
 /** One of Windows' own programs. By full path, because Windows looks for a bare name in the working folder first. */
-export const windowsProgram = (file: string) => path.win32.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', file);
+export const windowsProgram = (file: string) =>
+  path.win32.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', file);
 
 /** Ends a process and its descendants on Windows, which has neither signals nor process groups. */
 export function killWindowsTree(pid: number): void {

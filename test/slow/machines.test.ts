@@ -7,7 +7,12 @@ import { CLI } from '../support/mcp';
 import { OFFLINE_ARGS, temporaryFolder } from '../support/offline';
 
 const NOBODY = { uid: 23456, gid: 23456 };
-const doctor = (...args) => [CLI, 'doctor', '--headless', ...[...OFFLINE_ARGS, ...args].map((arg) => `--browser-arg=${arg}`)];
+const doctor = (...args) => [
+  CLI,
+  'doctor',
+  '--headless',
+  ...[...OFFLINE_ARGS, ...args].map((arg) => `--browser-arg=${arg}`),
+];
 const outputOf = (program, args, options) =>
   new Promise((resolve) => execFile(program, args, options, (_error, stdout, stderr) => resolve(stdout + stderr)));
 const isRoot = process.platform === 'linux' && process.getuid() === 0;
@@ -58,6 +63,18 @@ test.runIf(canHidePolicy).each([
 ])('doctor names the policy %j', async (policy, expected) => {
   const script = `mount -t tmpfs none /etc/chromium && mkdir -p /etc/chromium/policies/managed &&
     echo "$0" > /etc/chromium/policies/managed/test.json && exec "$@"`;
-  const args = ['--mount', '--propagation', 'private', 'sh', '-c', script, JSON.stringify(policy), process.execPath, ...doctor()];
-  expect(await outputOf('unshare', args, { env: { ...process.env, WEB_DEBUG_HOME: sharedFolder() } })).toMatch(expected);
+  const args = [
+    '--mount',
+    '--propagation',
+    'private',
+    'sh',
+    '-c',
+    script,
+    JSON.stringify(policy),
+    process.execPath,
+    ...doctor(),
+  ];
+  expect(await outputOf('unshare', args, { env: { ...process.env, WEB_DEBUG_HOME: sharedFolder() } })).toMatch(
+    expected,
+  );
 });

@@ -19,12 +19,16 @@ describe.runIf(process.platform === 'linux')('a browser with a window', () => {
     display = await startDisplay(screen);
     for (const [name, value] of Object.entries(display.env)) vi.stubEnv(name, value);
     site = await startSite({
-      '/login': '<form method=post action=/in><input name=username><input name=password type=password><button>Go</button></form>',
+      '/login':
+        '<form method=post action=/in><input name=username><input name=password type=password><button>Go</button></form>',
       '/in': (_request, response) =>
         response
           .writeHead(200, { 'content-type': 'text/html' })
-          .end(`<title>In ${++posts}</title><body style="background:green"><a href="#" onclick="location.reload()">Again</a>`),
-      '/report.csv': (_request, response) => response.writeHead(200, { 'content-disposition': 'attachment' }).end('a,b'),
+          .end(
+            `<title>In ${++posts}</title><body style="background:green"><a href="#" onclick="location.reload()">Again</a>`,
+          ),
+      '/report.csv': (_request, response) =>
+        response.writeHead(200, { 'content-disposition': 'attachment' }).end('a,b'),
     });
   });
   afterAll(async () => {
@@ -34,7 +38,10 @@ describe.runIf(process.platform === 'linux')('a browser with a window', () => {
   });
 
   function engineWith(profile = undefined) {
-    const web = startEngine({ headless: undefined, args: [...WINDOW, ...(profile ? [`--user-data-dir=${profile}`] : [])] });
+    const web = startEngine({
+      headless: undefined,
+      args: [...WINDOW, ...(profile ? [`--user-data-dir=${profile}`] : [])],
+    });
     onTestFinished(async () => {
       await web.stop();
       if (profile) fs.rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
@@ -78,8 +85,10 @@ describe.runIf(process.platform === 'linux')('a browser with a window', () => {
   test('keys, a dialog, a download and a screenshot work in a tab that is not in front, at a zoom of 125%', async () => {
     const web = engineWith(zoomedProfile());
     const { tab_id } = await web.data('navigate', {
-      url: site.url(site.add(`<input><button onclick="document.title = confirm('Sure?')">Ask</button><a href=/report.csv>Save</a>
-        <div style="margin:1500px 300px;width:40px;height:40px;background:green"></div>`)),
+      url: site.url(
+        site.add(`<input><button onclick="document.title = confirm('Sure?')">Ask</button><a href=/report.csv>Save</a>
+        <div style="margin:1500px 300px;width:40px;height:40px;background:green"></div>`),
+      ),
     });
     await web.text('tabs', { action: 'open', url: site.url('/login') });
     await web.text('keyboard_action', { tab_id, action_type: 'type', text: 'né', target_selector: 'input' });
@@ -88,7 +97,8 @@ describe.runIf(process.platform === 'linux')('a browser with a window', () => {
     expect([width, data.subarray(164, 167).join()]).toEqual([40, GREEN]);
     expect(await web.text('click', { tab_id, selector: 'button' })).toContain('Sure?');
     await web.text('handle_dialog', { tab_id, action: 'accept' });
-    const read = async () => (await web.data('execute_js', { tab_id, code: 'document.title + document.querySelector("input").value' })).result;
+    const read = async () =>
+      (await web.data('execute_js', { tab_id, code: 'document.title + document.querySelector("input").value' })).result;
     await eventually(read).toBe('truené');
     await web.text('click', { tab_id, selector: 'a' });
     await eventually(() => fs.readdirSync(path.join(web.runtime.outputFolder, 'downloads'))).toEqual(['report.csv']);

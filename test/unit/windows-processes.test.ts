@@ -80,12 +80,14 @@ describe('set-up', () => {
     expect(killed()).toEqual([TASKKILL]);
   });
 
-  test("a batch file on PATH is found, and not the shell script beside it", () => {
+  test('a batch file on PATH is found, and not the shell script beside it', () => {
     const folder = temporaryFolder();
     onTestFinished(() => fs.rmSync(folder, { recursive: true }));
     for (const name of ['code', 'code.cmd', 'conda.bat']) fs.writeFileSync(path.join(folder, name), '');
     vi.stubEnv('PATH', folder);
-    expect([which('code'), which('micromamba', 'conda')]).toEqual(['code.cmd', 'conda.bat'].map((name) => path.join(folder, name)));
+    expect([which('code'), which('micromamba', 'conda')]).toEqual(
+      ['code.cmd', 'conda.bat'].map((name) => path.join(folder, name)),
+    );
   });
 
   test('downloads go under LOCALAPPDATA', () => {

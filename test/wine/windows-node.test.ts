@@ -20,11 +20,15 @@ function start(...args) {
   const output = fs.openSync(file, 'w');
   // Wine replaces LOCALAPPDATA, so it is set from inside.
   const prepare = `process.env.LOCALAPPDATA = ${JSON.stringify(onWindows(local))}`;
-  const child = spawn('wine', [process.env.WINDOWS_NODE, '--import', `data:text/javascript,${encodeURIComponent(prepare)}`, CLI, ...args], {
-    cwd: workspace,
-    stdio: ['ignore', output, output],
-    env: { ...process.env, LC_ALL: 'C.UTF-8', WEB_DEBUG_HOME: '', WEB_DEBUG_TOKEN: '', CHROME_PATH: '' },
-  });
+  const child = spawn(
+    'wine',
+    [process.env.WINDOWS_NODE, '--import', `data:text/javascript,${encodeURIComponent(prepare)}`, CLI, ...args],
+    {
+      cwd: workspace,
+      stdio: ['ignore', output, output],
+      env: { ...process.env, LC_ALL: 'C.UTF-8', WEB_DEBUG_HOME: '', WEB_DEBUG_TOKEN: '', CHROME_PATH: '' },
+    },
+  );
   const text = () => fs.readFileSync(file, 'utf8');
   return { text, ended: once(child, 'exit').then(([status]) => ({ status, text: text() })) };
 }
@@ -44,7 +48,8 @@ beforeAll(async () => {
   await Promise.race([
     server.ended.then(({ text }) => port ?? expect.fail(text)),
     (async () => {
-      while (!(port = /127\.0\.0\.1:(\d+)\//.exec(server.text())?.[1])) await new Promise((done) => setTimeout(done, 100));
+      while (!(port = /127\.0\.0\.1:(\d+)\//.exec(server.text())?.[1]))
+        await new Promise((done) => setTimeout(done, 100));
     })(),
   ]);
 });
@@ -90,6 +95,11 @@ test('the companion is copied into the state folder', async () => {
 
 test("run starts a batch file, passes on its output and status, and the server's log has its lines", async () => {
   fs.writeFileSync(path.join(workspace, 'dev.cmd'), '@echo off\r\necho Error: no %1\r\nexit /b 3\r\n');
-  expect(await start('run', '--', 'dev', 'database').ended).toMatchObject({ status: 3, text: expect.stringMatching(/Error: no "?database/) });
-  await expect.poll(async () => JSON.stringify(await call('server', { action: 'log' })), { timeout: 30_000 }).toContain('Error: no');
+  expect(await start('run', '--', 'dev', 'database').ended).toMatchObject({
+    status: 3,
+    text: expect.stringMatching(/Error: no "?database/),
+  });
+  await expect
+    .poll(async () => JSON.stringify(await call('server', { action: 'log' })), { timeout: 30_000 })
+    .toContain('Error: no');
 });

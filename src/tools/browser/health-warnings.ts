@@ -26,7 +26,7 @@ async function aboutLaunch({ link }: Browser, args: string[]): Promise<(string |
 }
 
 async function aboutOwnBrowser({ link }: Browser): Promise<(string | false | undefined)[]> {
-  if (link.driver !== 'attach') return [];
+  if (link.owned) return [];
   const version = await within(ANSWER_TIMEOUT_MS, link.connection.root.send('Browser.getVersion').catch(ignore));
   return [
     version?.userAgent.includes(' Electron/')
