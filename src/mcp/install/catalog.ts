@@ -1,6 +1,6 @@
-import os from 'node:os';
 import path from 'node:path';
 import { invalidArgs } from '../../base/errors';
+import { homeFolder } from '../../base/product';
 
 /** Where a client reads its MCP servers, and the folder of its skills. */
 export interface ClientFiles {
@@ -85,7 +85,7 @@ export function clientNamed(name: string): McpClient {
   throw invalidArgs(`There is no client "${name}"`, `Clients: ${MCP_CLIENTS.map(({ id }) => id).join(', ')}.`);
 }
 
-export const userFiles = ({ user }: McpClient) => user?.(os.homedir(), process.env);
+export const userFiles = ({ user }: McpClient) => user?.(homeFolder(), process.env);
 
 export const projectFiles = ({ project }: McpClient, folder: string): ClientFiles | undefined =>
   project && { config: path.join(folder, project.config), skills: path.join(folder, project.skills) };
