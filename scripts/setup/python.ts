@@ -1,8 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import path from 'node:path';
-import { ensureCached } from './cache';
+import { ensureCondaPackage } from './conda';
 import { isWindows, which } from './machine';
-import { run } from './processes';
 
 const VERSION = '3.12';
 
@@ -11,12 +10,5 @@ export async function ensurePython(): Promise<string> {
   const installed = which('python3', 'python');
   // Windows and macOS have a stub of that name, which only offers to install it.
   if (installed && String(spawnSync(installed, ['--version']).stdout).startsWith('Python 3')) return installed;
-  const folder = await ensureCached(`python-${VERSION}`, async (empty) => {
-    const conda = which('micromamba', 'mamba', 'conda');
-    if (!conda) throw new Error('The tests need Python 3. Put it, micromamba or conda on PATH.');
-    console.log(`Installing Python ${VERSION} in ${empty}…`);
-    const source = ['--override-channels', '-c', 'conda-forge', `python=${VERSION}`];
-    await run([conda, 'create', '-y', '-p', path.join(empty, 'env'), ...source], { quiet: true });
-  });
-  return path.join(folder, 'env', isWindows ? 'python.exe' : 'bin/python');
+  return path.join(await ensureCondaPackage('python', VERSION, 'Python 3'), isWindows ? 'python.exe' : 'bin/python');
 }

@@ -81,7 +81,7 @@ export function bodyHandlers({ runtime, host }: PanelContext, recordOf: (id: num
       const held = monitors.bodies.messages(record);
       const dropped = (record.messageCount ?? 0) - held.length;
       const rows = held.map((message, index) => ({ ...message, id: dropped + index + 1 }));
-      return secrets.unless(reveal).mask(rows.filter((row) => row.id > after));
+      return rows.filter((row) => row.id > after).map((row) => (row.binary ? row : secrets.unless(reveal).mask(row)));
     },
   };
 }

@@ -1,70 +1,17 @@
-import { execFile, spawnSync } from 'node:child_process';
-import fs from 'node:fs';
-import path from 'node:path';
-import { promisify } from 'node:util';
+import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { asCmdCurl, asCurl, asPowerShellCurl } from '../../src/panels/copy-request';
+import { asCmdCurl, asCurl } from '../../src/panels/copy-request';
 import { cmdWord } from '../../src/panels/shell-quoting';
 import { burstsOf } from '../../webview/network/bursts';
 import { FILTER_KEYS, parseRequestFilter } from '../../webview/network/request-filter';
-import { temporaryFolder } from '../support/offline';
-import { startSite } from '../support/site';
+import { ASCII, expectSameRequests, textOf } from '../support/copied-commands';
 
 const check = (property) => fc.assert(property, { seed: 18, numRuns: 300 });
 const has = (program) => spawnSync(program, ['--version']).status === 0;
-const textOf = (characters) => fc.string({ unit: fc.constantFrom(...characters, '%PATH%', '%PATH:a=b%', '$(x)') });
-const ASCII = `'"\\$\`!;&|(){}<>@*?~#%^=, a-`;
-const ANY = `${ASCII}\n\r\t\x1b\x1a\u2028\u202e‘’“”é😀`;
 
 describe('a copied command sends the same request', () => {
-  const requestsOf = (characters, bodies) =>
-    fc.record({
-      method: fc.constantFrom('POST', 'PUT'),
-      query: textOf(ASCII).map((text) => new URL(`http://a/?q${text.replaceAll('#', '')}`).search),
-      note: textOf(ASCII).map((text) => text.trim()),
-      bytes: fc.oneof(
-        ...bodies,
-        textOf(characters).map((text) => Buffer.from(text)),
-      ),
-    });
-  const binary = fc.uint8Array().map((bytes) => Buffer.from([0, ...bytes]));
-  const long = { method: 'POST', query: '?long', note: '', bytes: Buffer.from('"é\n'.repeat(50_000)) };
-  const mixed = [...fc.sample(requestsOf(ANY, [binary]), { seed: 18, numRuns: 40 }), long];
-
-  async function expectSame(requests, commandOf, file, program, ...flags) {
-    const seen = [];
-    const site = await startSite({
-      '/a': async (request, response) => {
-        const { method, url, headers } = request;
-        const bytes = Buffer.concat(await request.toArray());
-        seen.push({ method, query: url.slice(2), note: headers['x-note'], bytes, type: headers['content-type'] });
-        response.end();
-      },
-    });
-    const commands = requests.map(({ method, query, note, bytes }) => {
-      const body = bytes.includes(0) ? { text: bytes.toString('base64'), base64: true } : { text: bytes.toString() };
-      return commandOf({ method, url: site.url(`/a${query}`), requestHeaders: { 'x-note': note } }, body);
-    });
-    expect(commands.join('')).not.toMatch(/[^\P{Cc}\n]|[\p{Cf}\p{Zl}]/u);
-    const cwd = temporaryFolder();
-    fs.writeFileSync(path.join(cwd, file), commands.join('\n'));
-    const env = { PATH: process.env.PATH, HOME: cwd, POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' };
-    await promisify(execFile)(program, [...flags, file], { cwd, env }).finally(() => site.close());
-    fs.rmSync(cwd, { recursive: true });
-    expect(seen).toEqual(requests);
-  }
-
-  test.skipIf(!has('bash') || !has('curl'))('in bash', () => expectSame(mixed, asCurl, 'send.sh', 'bash'), 60_000);
-
-  test.skipIf(!has('pwsh') || !has('curl'))(
-    'in PowerShell, passing arguments as version 5 does',
-    () => {
-      const legacy = (...args) => `$PSNativeCommandArgumentPassing = 'Legacy'\n${asPowerShellCurl(...args)}`;
-      return expectSame(mixed, legacy, 'send.ps1', 'pwsh', '-NoProfile', '-File');
-    },
-    60_000,
-  );
+  test.skipIf(!has('bash') || !has('curl'))('in bash', () => expectSameRequests(asCurl, 'send.sh', 'bash'), 60_000);
 
   /** By the documented rules of a cmd prompt, then of the C runtime. */
   function readByCmd(line) {

@@ -100,7 +100,9 @@ function rowTestOf(key: string, text: string, isPattern: boolean): RowTest {
       .join('.*'),
   );
   const equals = textTest(isPattern ? text : `^(?:${globs.join('|')})$`, true);
-  return (row) => fieldOf(row).some((value) => value && equals(value));
+  // Rows share a few values, and a pattern is slow beside a lookup.
+  const known = new Map<string, boolean>();
+  return (row) => fieldOf(row).some((value) => value && (known.get(value) ?? known.set(value, equals(value)).get(value)));
 }
 
 /** Every term must hold. With `everywhere`, a term without a key is looked for in headers and bodies too. */
