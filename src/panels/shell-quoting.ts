@@ -22,8 +22,9 @@ export function powerShellString(text: string): string {
 export function cmdWord(text: string): string | undefined {
   if (/[^ -~]/.test(text)) return undefined;
   // As the C runtime splits a command line: backslashes are special only before a quote.
-  const quoted = `"${text.replace(/(\\*)("|$)/g, (_all, slashes: string, quote: string) => slashes + slashes + (quote && '\\"'))}"`;
-  // With every quote escaped, cmd never enters a string, in which a caret would be text. A percent sign cannot be
-  // escaped, but no variable's name starts with the caret after it.
-  return quoted.replace(/["^&|<>()!%]|(?<=%)./g, '^$&');
+  const escape = (_all: string, slashes: string, quote: string) => slashes + slashes + (quote && '\\"');
+  // A percent sign cannot be escaped. It goes between strings, since no variable's name starts with a quote.
+  const strings = text.split('%').map((part) => `"${part.replace(/(\\*)("|$)/g, escape)}"`);
+  // With every quote escaped, cmd never enters a string, in which a caret would be text.
+  return strings.join('%').replace(/["^&|<>()!]/g, '^$&');
 }

@@ -17,8 +17,9 @@ describe('a copied command sends the same request', () => {
   function readByCmd(line) {
     for (const [, name] of line.matchAll(/%(?=([^%]+)%)/g)) expect(name).toMatch(/^\^/);
     expect(line.replace(/\^./g, '')).not.toMatch(/["&|<>()^]/);
-    const [, inside] = /^"((?:[^"\\]|\\.)*)"$/.exec(line.replace(/\^(.)/g, '$1'));
-    return inside.replace(/(\\*)("|$)/g, (_all, slashes, quote) => slashes.slice(0, slashes.length >> 1) + quote);
+    const word = line.replace(/\^(.)/g, '$1');
+    expect(word).toMatch(/^(?:"(?:[^"\\]|\\.)*"(?:%|$))+$/);
+    return word.replace(/(\\*)"/g, (_all, { length }) => '\\'.repeat(length >> 1) + (length % 2 ? '"' : ''));
   }
 
   test('a word for cmd expands no variable, runs nothing, and reads back unchanged', () =>
