@@ -1,5 +1,6 @@
 import { RE2JS } from 're2js';
 import { SEARCH_FIELDS, type RequestRow, type SearchField } from '../../src/protocol/network-panel';
+import { termsOf } from '../ui/filter';
 
 /** A term that only the host can answer. */
 export interface Search {
@@ -73,12 +74,6 @@ const OTHER_KEYS: Record<string, (value: string) => RowTest> = {
 const SEARCH_KEYS: string[] = SEARCH_FIELDS.filter((field) => field !== 'anywhere');
 export const FILTER_KEYS = [...Object.keys(FIELDS), ...Object.keys(OTHER_KEYS), 'url', ...SEARCH_KEYS];
 
-/** A minus, a key, then a phrase, a pattern or a word. A phrase may still lack its last quote. */
-const TERM = new RegExp(
-  `(-(?=\\S))?(?:(${FILTER_KEYS.join('|')}):)?(?:"([^"]*)(?:"(?=\\s|$)|$)|/(\\S(?:\\S*?|[^/]*?))/(?=\\s|$)|(\\S*))`,
-  'gi',
-);
-
 function textTest(text: string, isPattern: boolean): (content: string) => boolean {
   const [pattern, lower] = [isPattern ? RE2JS.compile(text, RE2JS.CASE_INSENSITIVE) : undefined, text.toLowerCase()];
   return (content) => pattern?.test(content) ?? content.toLowerCase().includes(lower);
@@ -102,21 +97,18 @@ function rowTestOf(key: string, text: string, isPattern: boolean): RowTest {
   const equals = textTest(isPattern ? text : `^(?:${globs.join('|')})$`, true);
   // Rows share a few values, and a pattern is slow beside a lookup.
   const known = new Map<string, boolean>();
-  return (row) => fieldOf(row).some((value) => value && (known.get(value) ?? known.set(value, equals(value)).get(value)));
+  return (row) =>
+    fieldOf(row).some((value) => value && (known.get(value) ?? known.set(value, equals(value)).get(value)));
 }
 
 /** Every term must hold. With `everywhere`, a term without a key is looked for in headers and bodies too. */
 export function parseRequestFilter(query: string, everywhere = false): RequestFilter {
   const tests: RowTest[] = [];
   const filter: RequestFilter = { matches: (row) => tests.every((test) => test(row)), searches: [] };
-  for (const [term, minus, given = '', phrase, pattern, word] of query.matchAll(TERM)) {
-    const [key, text = '', isPattern, negated] = [
-      given.toLowerCase(),
-      phrase ?? pattern ?? word,
-      Boolean(pattern),
-      Boolean(minus),
-    ];
-    if (!text) continue;
+  for (const { source: term, negated, key: given, text, isPattern } of termsOf(query, FILTER_KEYS)) {
+    const key = given.slice(0, -1);
+    const lacksValue = !key && FILTER_KEYS.some((name) => text.toLowerCase() === `${name}:`);
+    if (!text || lacksValue) continue;
     try {
       const test = rowTestOf(key, text, isPattern);
       if (SEARCH_KEYS.includes(key)) filter.searches.push({ field: key as SearchField, text, isPattern, negated });

@@ -9,19 +9,42 @@ export interface Filter {
   problem?: string;
 }
 
-// A quote that is not closed yet runs to the end, so that a phrase filters while it is typed.
-const TERM = /(-(?=\S))?((?:source|url):(?=\S))?(?:"((?:[^"\\]|\\.?)*)(?:"(?=\s|$)|$)|\/(.+?)\/(?=\s|$)|(\S+))/gis;
+export interface Term {
+  /** As it was typed. */
+  source: string;
+  negated: boolean;
+  /** In lower case and with its colon, or empty. */
+  key: string;
+  text: string;
+  isPattern: boolean;
+}
 
-function termOf([, negated, key = '', phrase, pattern, word = '']: RegExpExecArray) {
-  const needle = (phrase?.replace(/\\(["\\])/g, '$1') ?? word).toLowerCase();
-  const compiled = pattern === undefined ? undefined : RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE);
+// A quote that is not closed yet runs to the end, so that a phrase filters while it is typed.
+const PHRASE = String.raw`"((?:[^"\\]|\\.?)*)(?:"(?=\s|$)|$)`;
+// One with spaces has its slashes escaped, so that a path and a later term are not taken for one pattern.
+const PATTERN = String.raw`/(\S+?|(?:[^/\\]|\\.)+?)/(?=\s|$)`;
+
+/** A term is an optional minus, an optional key with a colon, then a phrase, a pattern or a word. */
+export function termsOf(query: string, keys: string[]): Term[] {
+  const term = new RegExp(String.raw`(-(?=\S))?((?:${keys.join('|')}):(?=\S))?(?:${PHRASE}|${PATTERN}|(\S+))`, 'gis');
+  return [...query.matchAll(term)].map(([source, minus, key = '', phrase, pattern, word = '']) => ({
+    source,
+    negated: Boolean(minus),
+    key: key.toLowerCase(),
+    text: phrase?.replace(/\\(["\\])/g, '$1') ?? pattern ?? word,
+    isPattern: pattern !== undefined,
+  }));
+}
+
+function testOf({ negated, key, text: given, isPattern }: Term) {
+  const needle = given.toLowerCase();
+  const compiled = isPattern ? RE2JS.compile(given, RE2JS.CASE_INSENSITIVE) : undefined;
   const occurs = (text: string) => (compiled ? compiled.test(text) : text.toLowerCase().includes(needle));
   function test(text: string, source: string | undefined): boolean {
-    if (source === undefined)
-      return key && !compiled ? text.toLowerCase().includes(key.toLowerCase() + needle) : occurs(text);
+    if (source === undefined) return key && !compiled ? text.toLowerCase().includes(key + needle) : occurs(text);
     return (!key && occurs(text)) || (source !== '' && occurs(source));
   }
-  return compiled || needle ? [{ negated: Boolean(negated), test }] : [];
+  return compiled || needle ? [{ negated, test }] : [];
 }
 
 /**
@@ -30,7 +53,7 @@ function termOf([, negated, key = '', phrase, pattern, word = '']: RegExpExecArr
  */
 export function parseFilter(query: string): Filter {
   try {
-    const terms = [...query.matchAll(TERM)].flatMap(termOf);
+    const terms = termsOf(query, ['source', 'url']).flatMap(testOf);
     return {
       matches: (text, source) => terms.every(({ negated, test }) => test(text, source) !== negated),
       excludes: terms.some(({ negated }) => negated),
