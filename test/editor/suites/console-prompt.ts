@@ -81,7 +81,7 @@ export function consolePrompt() {
 
   test('$0 is the picked element', async () => {
     const { enter } = await promptIn('<p id="all" style="position: fixed; inset: 0; margin: 0">Pick me</p>');
-    void editor.command('webDebug.pickElement');
+    await editor.palette('Web Debug: Pick Element');
     const live = await frameOf('live');
     await live.locator('.screen.picking').click();
     await showPanel('console');
