@@ -206,12 +206,13 @@ export function consoleMessages() {
       await expect.poll(diagnostics).toContainEqual(expect.stringMatching(/^src\/cart\.js:13 /));
       await expect.poll(marks).toEqual(['src/account.js:4']);
     } finally {
+      // Not Revert File, since the editor may have saved the edit by itself.
       await editor.evaluate(async (vscode) => {
-        await vscode.window.showTextDocument(
-          vscode.workspace.textDocuments.find(({ isDirty }) => isDirty),
-          1,
-        );
-        await vscode.commands.executeCommand('workbench.action.files.revert');
+        const file = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, 'src/account.js');
+        const edit = new vscode.WorkspaceEdit();
+        edit.delete(file, new vscode.Range(0, 0, 2, 0));
+        await vscode.workspace.applyEdit(edit);
+        await (await vscode.workspace.openTextDocument(file)).save();
       });
     }
     await expect.poll(marks).toEqual(['src/account.js:2']);

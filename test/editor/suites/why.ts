@@ -60,6 +60,9 @@ export function why() {
       .last()
       .hover({ position: { x: 40, y: 8 } });
     await editor.page.locator('.monaco-hover', { hasText: /wrapCents:\s0/ }).waitFor();
+    // The hover would cover the Console's rows.
+    await editor.page.mouse.move(0, 0);
+    await editor.command('editor.action.hideHover');
 
     await tool('fill', { fields: [{ selector: '#coupon', value: 'nope' }], submit: true });
     const panel = await showPanel('console');
