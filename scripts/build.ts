@@ -24,6 +24,29 @@ const withoutProtocolDescription: Plugin = {
     })),
 };
 
+// The MCP SDK loads Ajv to check elicitations and structured results, and we use neither.
+const withoutSchemaValidator: Plugin = {
+  name: 'without-schema-validator',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /@modelcontextprotocol.(server|client).dist.shimsNode\.mjs$/ }, () => ({
+      contents: `export { default as process } from 'node:process';
+        export const CORS_IS_POSSIBLE = false;
+        export class DefaultJsonSchemaValidator {}`,
+    })),
+};
+
+/** Large packages that few runs need. Each is a file of its own, so that V8 does not parse it at every start. */
+const SEPARATE = { 'toml-patch': '@decimalturn/toml-patch', 'mcp-client': '@modelcontextprotocol/client' };
+const withoutSeparate: Plugin = {
+  name: 'without-separate',
+  setup(bundler) {
+    for (const [file, name] of Object.entries(SEPARATE))
+      bundler.onResolve({ filter: new RegExp(`^${name}$`) }, ({ kind }) =>
+        kind === 'entry-point' ? undefined : { path: `./${file}.js`, external: true },
+      );
+  },
+};
+
 const common: BuildOptions = { absWorkingDir: root, bundle: true, minify: true, logLevel: 'warning', metafile: true };
 const node: BuildOptions = {
   ...common,
@@ -36,7 +59,7 @@ const node: BuildOptions = {
   // One copy of ws, in place of the CDP client's own, which is never used.
   alias: { ws: 'ws' },
   external: ['vscode', 'bufferutil', 'utf-8-validate'],
-  plugins: [withoutProtocolDescription],
+  plugins: [withoutProtocolDescription, withoutSchemaValidator, withoutSeparate],
 };
 
 const bundles: BuildOptions[] = [
@@ -75,7 +98,9 @@ const present = (options: BuildOptions) =>
   Object.values(options.entryPoints as Record<string, string>).some((file) => existsSync(path.join(root, file)));
 
 async function main(): Promise<void> {
-  const results = await Promise.all(bundles.filter(present).map((options) => build(options)));
+  const results = await Promise.all(
+    [...bundles.filter(present), { ...node, entryPoints: SEPARATE }].map((options) => build(options)),
+  );
   await buildCompanion();
   // The third-party notices are made from this list.
   const inputs = new Set(results.flatMap((result) => Object.keys(result.metafile?.inputs ?? {})));

@@ -18,8 +18,8 @@ const anchor = (file: string, fragment?: string) =>
 export const forUsers = (readme: string) => readme.replace(FOR_CHECKOUT, '');
 
 /**
- * The README as a page that needs no other file. An extension's page can show only `https:` and `data:` pictures, and
- * follow only links to the web and to itself. So pictures are embedded, and the pages that it links to are appended.
+ * The README as a page that needs no other file. An extension's page follows only links to the web and to itself, so the
+ * pages that it links to are appended. VS Code shows only pictures from the web there, not even `data:` ones, so they go.
  */
 export function selfContainedPage(root: string): string {
   const files = new Set(['README.md']);
@@ -29,8 +29,7 @@ export function selfContainedPage(root: string): string {
       if (!target || URL.canParse(target)) return whole;
       const [name, fragment] = target.split('#');
       const linked = name ? path.posix.join(path.posix.dirname(file), name) : file;
-      if (picture)
-        return `![${label}](data:image/${path.extname(linked).slice(1)};base64,${readFileSync(path.join(root, linked), 'base64')})`;
+      if (picture) return '';
       if (!/^(README|CHANGELOG|docs\/.*)\.md$/.test(linked)) return label;
       files.add(linked);
       return `[${label}](#${anchor(linked, fragment)})`;

@@ -53,7 +53,7 @@ export function chatFiles(tools: readonly Tool[], skill: string): Record<string,
     ),
     [INSTRUCTIONS_FILE.path]: file(
       [`description: ${INSTRUCTIONS_FILE.description}`, "applyTo: '**'"],
-      `${INSTRUCTIONS} Their names hold \`${TOOL_PREFIX}\` or \`${PRODUCT_NAME}\`.`,
+      `${INSTRUCTIONS} Their names hold \`${TOOL_PREFIX}\` or \`${PRODUCT_NAME}\`. If one is not offered, activate the group that holds it.`,
     ),
   };
 }

@@ -1,11 +1,13 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import manifest from '../../package.json';
 import { ensureCopilotHost } from '../../scripts/setup/copilot-host';
 import { startEditor, type Editor } from '../editor/harness';
 import { startDemo } from '../fixtures/demo/server.mjs';
 import { connectStdio } from '../support/mcp';
+import { temporaryFolder } from '../support/offline';
 import { requireLoopbackOnly } from './loopback';
 
 const TOOLS = manifest.contributes.languageModelTools.map(({ name, tags, inputSchema }) => ({
@@ -18,6 +20,8 @@ const DEFAULT_TOOLSETS = ['core', 'devtools'];
 
 let editor: Editor;
 let demo;
+// The Agent Host keeps its sessions in the home folder, and reads other agents' files there.
+const home = temporaryFolder();
 
 beforeAll(async () => {
   requireLoopbackOnly();
@@ -27,10 +31,10 @@ beforeAll(async () => {
     extensionFolders: [path.join(__dirname, 'model')],
     settings: {
       'chat.disableAIFeatures': false,
-      'chat.agentHost.byokModels.enabled': true,
       'chat.agentHost.allowSignedOutWhenUsable': true,
     },
     userFiles: { 'chatLanguageModels.json': [{ name: 'Scripted', vendor: 'scripted' }] },
+    env: { HOME: home },
   });
   // Opening this once puts Copilot in its bring-your-own-model mode, which needs no account.
   await editor.command('workbench.action.chat.manage');
@@ -38,20 +42,20 @@ beforeAll(async () => {
   await editor.command('workbench.action.closeActiveEditor');
 });
 afterEach(({ task }) => editor?.screenshot(`test-results/copilot-${task.name.replace(/\W+/g, '-')}.png`));
-afterAll(() => Promise.all([editor?.close(), demo?.close()]));
+afterAll(async () => {
+  await Promise.all([editor?.close(), demo?.close()]);
+  rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+});
 
 /** Runs one turn, allowing whatever it asks. Returns the answer, what the model was sent, and how often the user was asked. */
-async function runTurn(
-  steps,
-  { mode = 'agent', vendor = 'scripted', newChat = ['workbench.action.chat.newChat'] } = {},
-) {
-  await editor.command(...newChat);
+async function runTurn(steps, mode = 'agent') {
+  await editor.command('workbench.action.chat.newChat');
   await editor.evaluate(
     (_vscode, script) => void Object.assign(globalThis.scriptedTurn, { steps: script, requests: [] }),
     steps,
   );
   const query = 'Applying a coupon does nothing. Find out why.';
-  await editor.command('workbench.action.chat.open', { mode, query, modelSelector: { vendor } });
+  await editor.command('workbench.action.chat.open', { mode, query, modelSelector: { vendor: 'scripted' } });
 
   const verdict = editor.page.locator('.interactive-response').getByText(/^Verdict: .*\(end\)/);
   const allow = editor.page
@@ -81,7 +85,8 @@ const findTheBug = () => [
   { tool: 'navigate', input: { url: demo.url } },
   { tool: 'click', input: { selector: 'text=Apply coupon' } },
   { tool: 'screenshot' },
-  { answer: String.raw`src/cart\.js:\d+` },
+  // Past 88 tools, Copilot folds some into groups.
+  { answer: String.raw`src/cart\.js:\d+`, opensGroups: true },
 ];
 
 const BUILT_IN = 'open_browser_page';
@@ -137,7 +142,7 @@ test('the recipes are offered too once they are on, though Copilot may fold some
 
 test('the Web Debug agent has its steps, our tools and those for editing, but no other browser tools', async () => {
   await editor.updateSettings({ 'webDebug.chat.channel': null });
-  const { answer, requests } = await runTurn(findTheBug(), { mode: 'Web Debug' });
+  const { answer, requests } = await runTurn(findTheBug(), 'Web Debug');
   expect(answer).toBe('Verdict: src/cart.js:13');
   expect(requests[0].text).toContain("You debug the user's web app in a real browser");
   const { tools } = requests.at(-1);
@@ -164,4 +169,32 @@ test('Add to Another Agent… writes an entry that joins this window', async () 
   const file = path.join(editor.workspace, '.trae/mcp.json');
   const { client, call } = await connectStdio(JSON.parse(readFileSync(file, 'utf8')).mcpServers['web-debug']);
   expect((await call('navigate', { url: demo.url }).finally(() => client.close())).text).toContain('src/account.js:2');
+});
+
+// Only the desktop passes an extension's model on to the Agent Host, so no turn can run there. This checks what it is given.
+test('the Agent Host is given each tool once, with the agent, the skill and the instructions', async () => {
+  await editor.command('workbench.action.chat.openNewChatSessionInPlace.agent-host-copilotcli', 'sidebar');
+  const stored = (folder, ending) => {
+    const root = path.join(editor.workspace, '../../data', folder);
+    const files = existsSync(root) ? readdirSync(root, { recursive: true }) : [];
+    return files.filter((file) => file.endsWith(ending)).map((file) => readFileSync(path.join(root, file), 'utf8'));
+  };
+  for (const file of ['web-debug/SKILL.md', 'web-debug.agent.md', 'web-debug.instructions.md', '.mcp.json'])
+    await expect.poll(() => stored('agentPlugins', file).join()).toMatch(/web.debug/i);
+  const namesIn = (toolset) => namesOf(TOOLS.filter((tool) => tool.toolset === toolset)).sort();
+
+  const forwarded = () => {
+    const message = stored('logs', '.jsonl')
+      .join('\n')
+      .split('\n')
+      .findLast((line) => line.includes('session/activeClientSet'));
+    return [...(message ?? '').matchAll(/"name": ?"webdebug_(\w+)"/g)].map(([, name]) => name).sort();
+  };
+  await expect.poll(forwarded).toEqual(namesIn('core'));
+
+  const { url, headers } = JSON.parse(stored('agentPlugins', '.mcp.json').at(-1)).mcpServers['web-debug'];
+  const client = new Client({ name: 'agent-host', version: '1' });
+  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
+  const { tools } = await client.listTools().finally(() => client.close());
+  expect(namesOf(tools).sort()).toEqual(namesIn('devtools'));
 });

@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { parseHTML } from 'linkedom';
 import MarkdownIt from 'markdown-it';
@@ -11,13 +10,8 @@ const { document } = parseHTML(`<body>${new MarkdownIt({ html: true }).render(ma
 const attributes = (tag, name) =>
   [...document.querySelectorAll(`${tag}[${name}]`)].map((one) => one.getAttribute(name));
 
-test('every picture is embedded', () => {
-  const pictures = attributes('img', 'src');
-  expect(pictures.filter((source) => !source.startsWith('data:image/')).map((source) => source.slice(0, 80))).toEqual(
-    [],
-  );
-  const [, first] = /!\[.*\]\((.*)\)/.exec(fs.readFileSync(path.join(root, 'README.md'), 'utf8'));
-  expect(pictures[0].endsWith(fs.readFileSync(path.join(root, first), 'base64'))).toBe(true);
+test('it has no picture that VS Code would show as broken', () => {
+  expect(attributes('img', 'src').filter((source) => !source.startsWith('https:'))).toEqual([]);
 });
 
 test('every link leads to the web, or to a heading of the page', () => {

@@ -33,7 +33,7 @@ async function writeText(file: string, text: string, isNew: boolean): Promise<vo
 }
 
 function failure(verb: string, file: string, error: unknown): ToolError {
-  const cause = error instanceof ToolError ? error.problem : messageOf(error).replace(/\s*\n[^]*\n/, ': ');
+  const cause = error instanceof ToolError ? error.problem : messageOf(error).replace(/:?\s*\n[^]*\n/, ': ');
   return new ToolError(
     'E_FILE',
     `Could not ${verb} ${file}: ${cause}`,
