@@ -1,6 +1,5 @@
 import type { Aim, ContentScript, Point, ScrollAlignment } from '../../protocol/content-script';
 import { clippedBy, reveal, saveScroll, scrollLockOn, shapeClipperOf, wheelTowards } from './clipping';
-import { summarize } from './describe';
 import { elementOf, idOf } from './ids';
 import { labelsOf } from './roles';
 import { runsScripts } from './scripting';
@@ -141,12 +140,6 @@ export const aim: ContentScript['aim'] = (id, { scroll, mayScroll, allowDisabled
   if (inert && !isUnderModal)
     return { obstacle: { kind: 'inert', detail: inert === element ? undefined : labelOf(inert) } };
   return failure ?? { obstacle: { kind: 'offscreen' } };
-};
-
-export const reach: ContentScript['reach'] = (id) => {
-  const result = aim(id, {});
-  const point = 'points' in result ? result.points[0] : undefined;
-  return point && { summary: summarize(id), point };
 };
 
 export const aimThrough: ContentScript['aimThrough'] = (id, points) => {

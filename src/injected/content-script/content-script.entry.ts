@@ -1,15 +1,5 @@
 import type { ScriptCall, ScriptReply, ContentScript } from '../../protocol/content-script';
-import {
-  aim,
-  aimThrough,
-  elementIdAt,
-  endGuard,
-  guardPress,
-  isAnimating,
-  isUnderPointer,
-  reach,
-  viewport,
-} from './aim';
+import { aim, aimThrough, elementIdAt, endGuard, guardPress, isAnimating, isUnderPointer, viewport } from './aim';
 import { annotate } from './annotate';
 import * as changes from './changes';
 import { findEditors } from './code-editors';
@@ -20,10 +10,11 @@ import * as fields from './fields';
 import * as gestures from './gestures';
 import { isInItem } from './items';
 import { listenForHints, outline } from './outline';
+import { reach, selectWithReach } from './reach';
 import { Refused } from './refusal';
 import { forgetLabels } from './roles';
 import * as scroll from './scroll';
-import { holdsText, select } from './select';
+import { holdsText } from './select';
 import { status } from './status';
 import { noteHosts } from './tree';
 
@@ -56,7 +47,7 @@ const methods: ContentScript = {
   outline,
   planField,
   reach,
-  select,
+  select: selectWithReach,
   shownBox,
   status,
   summarize,

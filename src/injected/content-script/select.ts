@@ -1,5 +1,4 @@
 import type { Matches, Query } from '../../protocol/content-script';
-import { reach } from './aim';
 import { editorText, editorsIn } from './code-editors';
 import { textOf } from './content';
 import { elementOf, idOf } from './ids';
@@ -131,7 +130,7 @@ function mostLikely(found: Element[]): Element | undefined {
   return visible.find(isSeen) ?? visible[0];
 }
 
-export function select(query: Query, limit: number, withReach = false): Matches {
+export function select(query: Query, limit: number): Matches {
   const matches =
     query.kind === 'css'
       ? byCss(query.value)
@@ -148,6 +147,5 @@ export function select(query: Query, limit: number, withReach = false): Matches 
     ids: found.slice(0, limit).map(idOf),
     firstVisible: visible && idOf(visible),
     seen: visible && isSeen(visible),
-    reach: visible && withReach ? reach(idOf(visible)) : undefined,
   };
 }
