@@ -76,7 +76,6 @@ export class Host {
       this.screenshots,
       new BrowserView(runtime, focus),
       new ServersView(runtime),
-      panels.keepLayout(),
       why,
       new InlineValues(runtime, focus),
       new Problems(runtime, focus),

@@ -41,12 +41,6 @@ export function withLastGroupSplit({ orientation, groups }: Layout): Layout {
   return { orientation, groups: split(groups, orientation === 1) };
 }
 
-/** Code beside the panels, which have one group or two. */
-export function defaultLayout(panelGroups: number): Layout {
-  const beside = withColumnForPanels({ orientation: 0, groups: [{}] });
-  return panelGroups > 1 ? withLastGroupSplit(beside) : beside;
-}
-
 /** In pixels. Undefined if the groups are stacked, since sizes are then heights. */
 export function widthOf({ orientation, groups }: Layout): number | undefined {
   return orientation === 0 ? total(groups) : undefined;

@@ -4,7 +4,7 @@ import { ignore } from '../../base/errors';
 import { PANELS, type PanelKind } from '../../protocol/panels';
 import { viewType } from '../ids';
 import { panelHtml } from './html';
-import { defaultLayout, widthOf, withColumnForPanels, withLastGroupSplit, type Layout } from './layout';
+import { widthOf, withColumnForPanels, withLastGroupSplit, type Layout } from './layout';
 
 const { t } = vscode.l10n;
 
@@ -96,23 +96,6 @@ export class Panels {
     return free?.viewColumn ?? vscode.ViewColumn.Beside;
   }
 
-  /** The code's group closes with its last file, and VS Code would put the next file between the panels. */
-  keepLayout(): vscode.Disposable {
-    let hadOnlyPanels = false;
-    const check = () => {
-      const [code, ...moreCode] = groups().filter((group) => !hasPanel(group));
-      const panelGroups = groups().filter(hasPanel).length;
-      if (!code || moreCode.length || code.viewColumn === vscode.ViewColumn.One) hadOnlyPanels = !code;
-      // Only the active group can be moved.
-      else if (hadOnlyPanels && code.isActive && code.tabs.length > 0 && panelGroups <= 2) {
-        hadOnlyPanels = false;
-        this.arranging.run(() => this.moveCodeLeft(panelGroups)).catch(ignore);
-      }
-    };
-    const { tabGroups } = vscode.window;
-    return vscode.Disposable.from(tabGroups.onDidChangeTabs(check), tabGroups.onDidChangeTabGroups(check));
-  }
-
   /** Sets up a new panel, or of one that the editor has restored. */
   adopt(kind: PanelKind, panel: vscode.WebviewPanel): void {
     if (this.open.has(kind)) return void panel.dispose();
@@ -173,16 +156,6 @@ export class Panels {
   private async widenForPage(): Promise<void> {
     const width = widthOf(await getLayout());
     if (width && width < MIN_EDITOR_WIDTH) await executeCommand('workbench.action.closeSidebar');
-  }
-
-  private async moveCodeLeft(panelGroups: number): Promise<void> {
-    const isFirst = () => !groups().some((group) => group.viewColumn === vscode.ViewColumn.One && hasPanel(group));
-    for (const direction of ['Left', 'Up']) {
-      if (isFirst() || hasPanel(vscode.window.tabGroups.activeTabGroup)) break;
-      await executeCommand(`workbench.action.moveActiveEditorGroup${direction}`);
-      await getLayout();
-    }
-    if (isFirst()) await setLayout(defaultLayout(panelGroups));
   }
 
   /** The window's last group does not close with its panels, and locked it would take no file. */
