@@ -149,7 +149,9 @@ export function startLive() {
   });
   watchTab(() => (frame.value = valuePicker.value = undefined));
   // An address, an answer or a comment is typed for this tab too, so an agent must not bring up another meanwhile.
-  addEventListener('input', () => state.value && request('typing', { tabId: state.value.tabId }).catch(report));
+  addEventListener('input', () => {
+    if (state.value) request('typing', { tabId: state.value.tabId }).catch(report);
+  });
   showFrames().catch(report);
   return () => (
     <>

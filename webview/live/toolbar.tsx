@@ -66,11 +66,12 @@ async function chooseEmulation({ tabId, device: chosen }: LiveState): Promise<vo
 function FitButton() {
   const label = t('Give the page the size of this panel');
   const toggle = () => (fitsPanel.value = !fitsPanel.value);
-  const scale = state.value && shownScale.value;
+  const scale = state.value && shownScale.value ? `${Math.round(shownScale.value * 100)}%` : undefined;
+  const name = scale ? `${scale}: ${label}` : label;
   return (
-    <button type="button" class="chip" title={label} aria-label={label} aria-pressed={fitsPanel.value} onClick={toggle}>
+    <button type="button" class="chip" title={label} aria-label={name} aria-pressed={fitsPanel.value} onClick={toggle}>
       <Icon name="screen-full" />
-      {scale ? <span>{Math.round(scale * 100)}%</span> : null}
+      {scale && <span>{scale}</span>}
     </button>
   );
 }

@@ -241,7 +241,7 @@ export function liveView() {
 
   test("the page can take the panel's size, and gets its own back", async () => {
     const { panel } = await showPage(FORM);
-    const fit = button(panel, 'Give the page the size of this panel');
+    const fit = button(panel, /Give the page the size of this panel/);
     await fit.click();
     await value('innerWidth').toMatch(
       new RegExp(`^${Math.floor((await panel.locator('.screen').boundingBox()).width)}\\b`),
