@@ -25,6 +25,8 @@ export class SharedDebugger {
     session.on('Debugger.scriptParsed', note);
     session.on('Debugger.scriptFailedToParse', note);
     session.on('Runtime.executionContextsCleared', () => this.scripts.clear());
+    // Chrome restores the domain as it was at the crash, and nobody would resume its pauses.
+    session.on('Inspector.targetReloadedAfterCrash', () => this.update());
   }
 
   /** The page can pause only while a holder wants `pauses`. */

@@ -25,6 +25,7 @@ document.querySelector('#fail').onclick = () => {
 };
 // The end.
 `,
+  'add.js': 'function add(price) {\n  const total = price + 1;\n  return total;\n}',
   'worker.js': `onmessage = ({ data }) => {
   const doubled = data * 2;
   postMessage(doubled);
@@ -165,6 +166,24 @@ describe('plain scripts', () => {
     timers.mockRestore();
     tenMinutesLater();
     expect(await debug('state')).toMatch(/unattended for 10 minutes[^]*The page is running/);
+  });
+
+  it('leaves the page running when it is stopped at a return statement', async () => {
+    await web.open('<script src="/add.js"></script>');
+    await debug('break', { location: 'add.js:3' });
+    await web.evaluate('setTimeout(add, 50, 4)');
+    await expect.poll(() => tab().pause, { timeout: 10_000 }).toBeDefined();
+    await debug('stop');
+    expect(await web.evaluate('add(1)')).toBe(2);
+  });
+
+  it('does not hold the next load after it was stopped in a crashed tab', async () => {
+    await debug('break', { location: 'app.js:1' });
+    tab().session.post('Page.crash');
+    await expect.poll(() => tab().crashed, { timeout: 20_000 }).toBe(true);
+    await debug('stop');
+    await open();
+    expect(await web.evaluate('window.ready')).toBe(true);
   });
 
   it("shows another debugger's pause, and leaves it to that debugger", async () => {

@@ -144,6 +144,8 @@ export class TabDebugger {
   stop(): void {
     this.breakpoints = [];
     this.exceptions = 'none';
+    // V8 crashes if a breakpoint on a return statement is removed just as the code resumes from it.
+    for (const target of this.targets.values()) target.clearAll();
     for (const { target, isOurs } of [...this.pauses.values()]) if (isOurs) target.session.post('Debugger.resume');
     this.detach();
   }

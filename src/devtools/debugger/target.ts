@@ -63,7 +63,7 @@ export class DebugTarget {
       }),
       session.on('Debugger.resumed', () => owner.resumed(this)),
       session.on('Runtime.executionContextsCleared', () => {
-        for (const scriptId of [...this.placed.keys()]) this.clear(scriptId);
+        this.clearAll();
         owner.resumed(this);
       }),
     );
@@ -105,10 +105,14 @@ export class DebugTarget {
     await Promise.all([this.gate, ...this.scripts().map((script) => this.place(script))]);
   }
 
+  clearAll(): void {
+    for (const scriptId of [...this.placed.keys()]) this.clear(scriptId);
+  }
+
   dispose(): void {
     this.disposed = true;
     // Another user of the Debugger domain may keep it enabled.
-    for (const scriptId of [...this.placed.keys()]) this.clear(scriptId);
+    this.clearAll();
     this.configure();
     this.owned.dispose();
   }
