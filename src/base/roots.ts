@@ -5,11 +5,8 @@ import { homeFolder } from './product';
 type Platform = NodeJS.Platform;
 const pathsOn = (platform: Platform) => (platform === 'win32' ? path.win32 : path.posix);
 
-/**
- * The folders among `names` that may be a workspace without the user saying so: not the whole disk or the home folder.
- * MCP wants `file:` URLs, but Cursor sends paths, on Windows also as `/c:/shop`.
- */
-export function workspaceFolders(names: string[], platform = process.platform, home = homeFolder()): string[] {
+/** The local folders among `names`. MCP wants `file:` URLs, but Cursor sends paths, on Windows also as `/c:/shop`. */
+export function localFolders(names: string[], platform = process.platform): string[] {
   const [paths, windows] = [pathsOn(platform), platform === 'win32'];
   const pathOf = (name: string) => {
     if (!/^file:/i.test(name)) return windows ? name.replace(/^\/(?=[a-z]:)/i, '') : name;
@@ -22,8 +19,15 @@ export function workspaceFolders(names: string[], platform = process.platform, h
   return names
     .map(pathOf)
     .filter((folder) => paths.isAbsolute(folder))
-    .map((folder) => paths.resolve(folder))
-    .filter((folder) => folder !== paths.parse(folder).root && paths.relative(folder, home) !== '');
+    .map((folder) => paths.resolve(folder));
+}
+
+/** Those that may be a workspace without the user saying so: not the whole disk or the home folder. */
+export function workspaceFolders(names: string[], platform = process.platform, home = homeFolder()): string[] {
+  const paths = pathsOn(platform);
+  return localFolders(names, platform).filter(
+    (folder) => folder !== paths.parse(folder).root && paths.relative(folder, home) !== '',
+  );
 }
 
 /** The working folder. A client that starts its servers in the home folder may name the project in a variable. */

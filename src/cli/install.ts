@@ -8,10 +8,11 @@ export async function install(name: string, { project, flags }: { project: boole
   const client = clientNamed(name);
   const [folder] = workspaceFolders([process.cwd()]);
   const launch = await ownLaunch();
-  const { config, changed, skill, skillKept } = await installInto(client, { launch, flags, project, folder });
+  const { config, changed, replaced, skill, skillKept } = await installInto(client, { launch, flags, project, folder });
   console.log(
     lines(
       changed ? `Wrote the entry for ${client.name} to ${config}` : `The entry in ${config} is up to date.`,
+      replaced && `It replaced this command, whose flags were not kept: ${replaced}`,
       skillKept
         ? `Kept ${skill}, which has been edited. Delete it to get this version's.`
         : `Wrote the skill to ${skill}`,

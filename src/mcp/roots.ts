@@ -9,7 +9,7 @@ import {
 import * as z from 'zod';
 import { messageOf } from '../base/errors';
 import type { Logger } from '../base/log';
-import { workspaceFolders } from '../base/roots';
+import { localFolders } from '../base/roots';
 
 const ROOTS_TIMEOUT_MS = 2000;
 // Retries are capped, so that a client that never answers does not slow every call.
@@ -19,7 +19,7 @@ const MAX_ATTEMPTS = 3;
 const RootList = z.object({ roots: z.array(z.object({ uri: z.string() })) });
 
 function foldersOf(list: z.output<typeof RootList> | undefined): string[] | undefined {
-  const folders = workspaceFolders(list?.roots.map(({ uri }) => uri) ?? []);
+  const folders = localFolders(list?.roots.map(({ uri }) => uri) ?? []);
   return folders.length ? folders : undefined;
 }
 

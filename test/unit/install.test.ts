@@ -6,7 +6,7 @@ import { parse as parseToml } from 'smol-toml';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { registerWindow } from '../../src/base/editor-windows';
 import { productVersion } from '../../src/base/product';
-import { implicitRoots, workspaceFolders } from '../../src/base/roots';
+import { implicitRoots, localFolders, workspaceFolders } from '../../src/base/roots';
 import { clientNamed } from '../../src/mcp/install/catalog';
 import { clientWarnings } from '../../src/mcp/install/checks';
 import { withEntry } from '../../src/mcp/install/config-text';
@@ -148,6 +148,12 @@ test('a skill that the user has edited is kept', async () => {
   expect(read(skill)).toContain('Edge');
 });
 
+test('an entry that ran another program is reported, since its flags are not kept', async () => {
+  write('.cursor/mcp.json', '{"mcpServers":{"web-debug":{"command":"./start.sh","args":["--headless"]}}}');
+  expect((await install('cursor')).replaced).toBe('./start.sh --headless');
+  expect((await install('cursor')).replaced).toBeUndefined();
+});
+
 test('what cannot be installed is refused with its remedy', async () => {
   expect(() => clientNamed('emacs')).toThrow('Clients: claude, cursor, codex, gemini, windsurf, trae.');
   await expect(install('windsurf', { project: true })).rejects.toThrow('Leave out --project.');
@@ -188,7 +194,7 @@ test("doctor's warnings: no workspace, an entry that leads nowhere, VS Code's ow
   window.dispose();
 });
 
-test("a client's roots may be paths, and the home folder is never the workspace", () => {
+test("a client's roots may be paths, and the home folder is the workspace only if it is named", () => {
   const posix = [
     'file:///a%20b',
     '/c%20d/',
@@ -200,6 +206,7 @@ test("a client's roots may be paths, and the home folder is never the workspace"
     '',
   ];
   expect(workspaceFolders(posix, 'linux', '/home/me')).toEqual(['/a b', '/c%20d']);
+  expect(localFolders(posix, 'linux')).toEqual(['/a b', '/c%20d', '/home/me', '/']);
   const windows = ['file:///c%3A/a', '/d:/b', 'E:\\c d', 'c:\\users\\ME', 'C:\\'];
   expect(workspaceFolders(windows, 'win32', 'C:\\Users\\me')).toEqual(['c:\\a', 'd:\\b', 'E:\\c d']);
 

@@ -17,6 +17,22 @@ async function readText(file: string): Promise<string | undefined> {
   return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(await fs.readFile(file));
 }
 
+/** Grows the file before it changes any of it, so that a full disk leaves it as it was. */
+async function overwrite(file: string, text: string): Promise<void> {
+  const [handle, bytes] = [await fs.open(file, 'r+'), Buffer.from(text)];
+  try {
+    const { size } = await handle.stat();
+    await fs.appendFile(file, Buffer.alloc(Math.max(0, bytes.length - size), ' ')).catch(async (error: unknown) => {
+      await handle.truncate(size);
+      throw error;
+    });
+    await handle.writeFile(bytes);
+    await handle.truncate(bytes.length);
+  } finally {
+    await handle.close();
+  }
+}
+
 /** Writes through a symbolic link, and keeps the file's permissions. A new file is private, since it may come to hold keys. */
 async function writeText(file: string, text: string, isNew: boolean): Promise<void> {
   if (isNew) {
@@ -27,7 +43,7 @@ async function writeText(file: string, text: string, isNew: boolean): Promise<vo
   const { mode, nlink, uid } = await fs.stat(target);
   if (!(mode & 0o222)) throw new Error('it is read-only');
   // Replacing the file would split a hard link, or change its owner.
-  if (nlink > 1 || uid !== (process.getuid?.() ?? uid)) return fs.writeFile(target, text);
+  if (nlink > 1 || uid !== (process.getuid?.() ?? uid)) return overwrite(target, text);
   await writeFileAtomic(target, text, mode);
   await fs.chmod(target, mode);
 }
@@ -54,8 +70,11 @@ export async function updateEntry(file: string, update: (before: Table | undefin
   try {
     const text = await readText(file);
     const written = withEntry(file, text ?? '', update(entryIn(file, text ?? '')));
-    if (written !== text) await writeText(file, written, text === undefined);
-    return written !== text;
+    if (written === text) return false;
+    // A running client rewrites its file often, and editing a large one takes a while.
+    if ((await readText(file)) !== text) throw new Error('another program is writing to it');
+    await writeText(file, written, text === undefined);
+    return true;
   } catch (error) {
     throw failure('edit', file, error);
   }

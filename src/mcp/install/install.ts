@@ -22,6 +22,8 @@ export interface InstallOptions {
 export interface Installed {
   config: string;
   changed: boolean;
+  /** The command line of the entry that was there, if it ran some other program. */
+  replaced?: string;
   skill: string;
   /** The skill there has been edited, and was left as it is. */
   skillKept: boolean;
@@ -31,9 +33,11 @@ export interface Installed {
 const HTTP_FIELDS = /^(type|url|serverUrl|httpUrl|headers|(env_)?http_headers|bearer_token_env_var)$/;
 const OWN_PROGRAM = /(^|[\\/])(web-debug(@[^\\/]*|\.c?js|\.cmd)?|cli\.js)$/;
 
+const wordsOf = ({ command, args }: Table) => [command, args].flat().filter((word) => typeof word === 'string');
+
 /** An entry's words, split after the one that names our program. */
-export function splitEntry({ command, args }: Table): { program: string | undefined; flags: string[] } {
-  const words = [command, args].flat().filter((word) => typeof word === 'string');
+export function splitEntry(entry: Table): { program: string | undefined; flags: string[] } {
+  const words = wordsOf(entry);
   const at = words.findIndex((word) => OWN_PROGRAM.test(word));
   return { program: words[at], flags: at < 0 ? [] : words.slice(at + 1) };
 }
@@ -74,12 +78,14 @@ function filesFor(client: McpClient, { project, folder }: InstallOptions): Clien
 /** Writes our entry into a client's configuration, and the skill beside it. */
 export async function installInto(client: McpClient, options: InstallOptions): Promise<Installed> {
   const { config, skills, root } = filesFor(client, options);
+  let replaced: string | undefined;
   const changed = await updateEntry(config, (before = {}) => {
+    if (!splitEntry(before).program) replaced = wordsOf(before).join(' ') || undefined;
     const flags = options.flags.length ? options.flags : splitEntry(before).flags;
     // A client may start its servers in the home folder, even those of a project.
     const rooted = root && !flags.some((flag) => /^--root(=|$)/.test(flag)) ? [...flags, '--root', root] : flags;
     return entryFor(client, options.launch, rooted, before);
   });
   const skill = path.join(skills, PRODUCT_NAME, 'SKILL.md');
-  return { config, changed, skill, skillKept: !(await writeSkill(skill)) };
+  return { config, changed, replaced, skill, skillKept: !(await writeSkill(skill)) };
 }
