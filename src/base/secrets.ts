@@ -224,6 +224,12 @@ export class Secrets {
     return this.shown ? data : (this.copy(data, '') as T);
   }
 
+  /** A form that uploads a file is binary as a whole, and its other fields are text. */
+  private maskBase64(text: string): string {
+    if (Buffer.from(text.slice(0, 4), 'base64').toString('latin1', 0, 2) !== '--') return text;
+    return Buffer.from(this.maskText(Buffer.from(text, 'base64').toString('latin1')), 'latin1').toString('base64');
+  }
+
   private copy(data: unknown, name: string, parent = ''): unknown {
     if (typeof data === 'string') {
       return isSecretField(name, data, parent) ? maskField(name, data) : this.maskText(data, name === 'code');
@@ -232,6 +238,7 @@ export class Secrets {
       return data.map((item: unknown) => this.copy(item, typeof item === 'string' ? name : '', parent));
     if (data === null || typeof data !== 'object') return data;
     const copy = { ...data } as Record<string, unknown>;
+    if (copy.base64 === true && typeof copy.text === 'string') return { ...copy, text: this.maskBase64(copy.text) };
     for (const key in copy) {
       const value = copy[key];
       if (typeof value === 'string' || typeof value === 'object') copy[key] = this.copy(value, key, name);

@@ -95,13 +95,11 @@ export class TabOwnership {
     throw new ToolError('E_SESSION_EXPIRED', problem, 'Call navigate to open the page again.');
   }
 
-  /** Gives a caller that has never opened or chosen a tab the one that the user has open. */
-  joinUser(caller: Caller): void {
-    const [held, tabSet, tab] = [this.of(caller), this.currentSet(caller), this.usersTab()];
-    const isNew = tabSet.used.length === 0 || (held.joined && !this.current(caller));
-    if (!tab || !isNew || tabSet.name !== DEFAULT_TAB_SET) return;
-    this.makeCurrent(caller, tabSet, tab);
-    [held.joined, held.toldOf] = [true, undefined];
+  /** The tab that the user has open, for a caller that has never opened or chosen one. */
+  joinableTab(caller: Caller): Tab | undefined {
+    const tabSet = this.currentSet(caller);
+    const isNew = tabSet.used.length === 0 || (this.of(caller).joined && !this.current(caller));
+    return isNew && tabSet.name === DEFAULT_TAB_SET ? this.usersTab() : undefined;
   }
 
   /** The tab that the user has open, once for each agent that has a tab of its own or none. */
@@ -238,6 +236,13 @@ export class TabOwnership {
       this.abandoned.delete(id);
       if (tab) this.close(id).catch(ignore);
     }
+  }
+
+  private joinUser(caller: Caller): void {
+    const [held, tab] = [this.of(caller), this.joinableTab(caller)];
+    if (!tab) return;
+    this.makeCurrent(caller, this.currentSet(caller), tab);
+    [held.joined, held.toldOf] = [true, undefined];
   }
 
   private usersTab(): Tab | undefined {

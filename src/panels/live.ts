@@ -1,7 +1,7 @@
 import { hasCode } from '../base/errors';
 import { Disposables } from '../base/events';
 import type { Tab } from '../browser/tab';
-import { familyOf } from '../browser/takeover';
+import { afterHandBack, familyOf } from '../browser/takeover';
 import { DEVICES } from '../devtools/devices';
 import { Operator } from '../page/live/operator';
 import type { ParamsOf } from '../protocol/panels';
@@ -88,9 +88,12 @@ export const liveBackend: PanelBackend = (context) => {
     closeTab: ({ tabId }) => runtime.tabs.close(tabId),
     takeOver({ tabId, on }) {
       const tab = focus.requireTab(tabId);
-      takenOver.add(tab);
       setHeld(tab, on);
-      if (on) focus.show(tabId);
+      if (!on) return;
+      focus.show(tabId);
+      // Once it is handed back, a later hold may be another panel's.
+      takenOver.add(tab);
+      afterHandBack(tab, () => takenOver.delete(tab));
     },
     async answerDialog({ tabId, accept, text }) {
       await focus.requireTab(tabId).session.send('Page.handleJavaScriptDialog', { accept, promptText: text });

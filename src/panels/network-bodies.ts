@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { MASK } from '../base/secrets';
 import { head } from '../base/text';
 import type { Monitors } from '../monitors/monitors';
 import { indentJson, isJson } from '../protocol/json';
@@ -49,15 +48,15 @@ function fileName(url: string, fallbackExtension: string): string {
 /** Shows a request's bodies and stream messages, and hands a whole body to the clipboard, an editor or a file. */
 export function bodyHandlers({ runtime, host }: PanelContext, recordOf: (id: number) => RequestRecord): Handlers {
   const { monitors, secrets } = runtime;
-  const masked = (body: Body | undefined, reveal: boolean) => (body?.base64 ? body : secrets.unless(reveal).mask(body));
   return {
     async requestBody({ id, side, whole, reveal }) {
       const record = recordOf(id);
-      return masked(bounded(await readBody(monitors, record, side), typeOf(record, side), whole), reveal);
+      return secrets.unless(reveal).mask(bounded(await readBody(monitors, record, side), typeOf(record, side), whole));
     },
     async exportBody({ id, side, action, reveal }) {
       const record = recordOf(id);
-      const body = masked(await readBody(monitors, record, side), reveal);
+      const original = await readBody(monitors, record, side);
+      const body = secrets.unless(reveal).mask(original);
       if (body?.absent) throw new Error(t('The body is not available: {0}.', body.absent));
       if (!body?.text) throw new Error(t('There is no body.'));
       const { text, base64, cut } = body;
@@ -74,7 +73,7 @@ export function bodyHandlers({ runtime, host }: PanelContext, recordOf: (id: num
         });
       else if (!(await host.saveFile(name, base64 ? Buffer.from(text, 'base64') : text))) return { masked: false };
       if (cut) host.notify(t('This is only the part of the body that has arrived.'));
-      return { masked: !reveal && text.includes(MASK) };
+      return { masked: text !== original?.text };
     },
     streamMessages({ id, after, reveal }) {
       const record = recordOf(id);

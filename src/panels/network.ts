@@ -117,11 +117,12 @@ export const networkBackend: PanelBackend = (context) => {
     async copyRequest({ id, as, reveal }) {
       const [request, masker] = [requests.get(id), secrets.unless(reveal)];
       const body = monitors.bodies.request(request);
-      const shownBody = body?.base64 ? body : masker.mask(body);
+      const shownBody = masker.mask(body);
       const text = copiedText(as, masker.mask(request), shownBody);
       await host.copy(text);
-      // PowerShell gets some bodies as Base64.
-      const hasMask = text.includes(MASK) || (as === 'powershell' && shownBody?.text !== body?.text);
+      // A command may hold its body as Base64.
+      const hasMask =
+        text.includes(MASK) || (['curl', 'powershell', 'fetch'].includes(as) && shownBody?.text !== body?.text);
       return { masked: !reveal && hasMask };
     },
   };

@@ -7,7 +7,7 @@ import { withoutBom } from '../base/text';
 
 const OWN_FOLDER = '.web-debug';
 /** What holds logins or tokens in the state folder, which may lie inside a root. */
-const PRIVATE_STATE = ['token', 'profiles', 'storage', 'servers', 'editors', 'companion'];
+const PRIVATE_STATE = ['token', 'profiles', 'storage', 'servers', 'stdio', 'editors', 'companion', 'screenshots'];
 const STORAGE_STATE_FILE = 'storage-state.json';
 /** How a storage state starts, as we and Playwright write it. */
 const STORAGE_STATE_START =
@@ -58,7 +58,7 @@ export class PathGuard {
   constructor(
     readonly roots: readonly string[],
     readonly outputFolder: string,
-    private readonly stateFolder = defaultStateFolder(),
+    readonly stateFolder = defaultStateFolder(),
   ) {}
 
   absolute(file: string): string {

@@ -3,6 +3,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { ToolError, invalidArgs } from '../base/errors';
 import { isLoopback } from '../base/loopback';
 import { clip } from '../base/text';
+import { isUiPort } from '../base/ui-ports';
 import type { SiteAccess } from '../page/operation';
 import type { PathGuard } from './paths';
 
@@ -71,6 +72,12 @@ export class SitePolicy implements SiteAccess {
     if (url.protocol === 'file:') this.paths.readable(filePath(url));
     else if (![...OPENABLE, 'blob:', 'about:', 'chrome-error:'].includes(url.protocol)) throw refusedScheme(url);
     const origin = remoteOrigin(address);
+    if (!origin && url.protocol === 'http:' && isUiPort(this.paths.stateFolder, url.port || '80'))
+      throw new ToolError(
+        'E_DENIED',
+        `${url.origin} is the user's view of Web Debug's panels`,
+        'Open the app instead.',
+      );
     if (origin && this.allowedSites.length && !this.allowedSites.some((site) => sameSite(site, origin))) {
       throw new ToolError(
         'E_DENIED',

@@ -113,7 +113,7 @@ describe('a saved login', () => {
   test('and the token stay private when the state folder is inside a root', async () => {
     const { home } = web.runtime;
     fs.writeFileSync(path.join(home, 'token'), 'secret');
-    for (const url of [await save(), path.join(home, 'token')])
+    for (const url of [await save(), ...['token', 'stdio/a.json', 'screenshots/a.json'].map((n) => path.join(home, n))])
       expect(await web.failure('navigate', { url }, { roots: [path.dirname(home)] })).toMatch(/logins or tokens/);
   });
 });

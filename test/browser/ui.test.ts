@@ -59,6 +59,10 @@ test("the tab waits for the agent's server, shows its browser, and follows it th
   await panel('live').locator('.screen img[src]').waitFor();
   await eventually(() => page.title()).toBe('first-agent · shop – Web Debug');
 
+  const { port } = new URL(ui.link);
+  for (const host of ['127.0.0.1', 'localhost'])
+    expect(JSON.stringify(await first.call('navigate', { url: `${host}:${port}` }))).toMatch(/E_DENIED.*panels/);
+
   await first.client.close();
   await page.getByText('first-agent has stopped.').waitFor();
   expect(await panel('console').getByText('said by the shop').count()).toBe(1);

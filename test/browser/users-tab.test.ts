@@ -16,12 +16,22 @@ beforeEach(async () => {
   tab = web.runtime.tabs.current(USER);
 });
 
-test.each([
-  ['read_page', 'My cart'],
-  ['page_errors', 'missing is not defined'],
-])("an agent whose first call is %s is given the user's page, and told so once", async (tool, content) => {
+test("an agent that starts with a list reads the user's, and its navigation and mocks leave that page alone", async () => {
+  const agent = as('lister');
+  expect(await web.text('page_errors', {}, agent)).toMatch(/missing is not defined[^]*Give tab_id=/);
+  await web.text('page_log', { command: 'clear' }, agent);
+  await web.text('page_monitor', { command: 'mock', url: '/other', response: { body: 'Mocked' } }, agent);
+  await web.text('navigate', { url: web.site.url('/other') }, agent);
+  expect(await web.text('read_page', {}, agent)).toContain('Mocked');
+  expect(tab.url).toBe(web.site.url('/'));
+  await web.text('navigate', { url: web.site.url('/other') }, person);
+  expect(await web.text('read_page', {}, person)).toContain('Other');
+});
+
+test("an agent that starts by reading the page is given the user's, and told so once", async () => {
+  const tool = 'read_page';
   const first = await web.text(tool, {}, as(tool));
-  expect(first).toContain(content);
+  expect(first).toContain('My cart');
   expect(first).toContain(`The user has ${web.site.url('/')} open in tab ${tab.id}, which is now your current tab.`);
   expect(await web.text('read_page', {}, as(tool))).not.toContain('The user has');
 

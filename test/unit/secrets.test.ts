@@ -159,3 +159,17 @@ test.each([
 ])('two megabytes of %j are masked', (unit) => {
   expect(fresh().maskText(`${unit.repeat(2e6 / unit.length)}\n@ ?secret=x1y2z3`)).toMatch(/secret=\[masked\]$/);
 });
+
+test("an upload's text fields are masked and its file is not changed", () => {
+  const form = (password, file) =>
+    Buffer.concat([
+      Buffer.from(`--x\r\nContent-Disposition: form-data; name="password"\r\n\r\n${password}\r\n--x\r\n\r\n`),
+      file,
+    ]).toString('base64');
+  fc.assert(
+    fc.property(fc.uint8Array(), (file) => {
+      expect(fresh().mask({ base64: true, text: form('open sésame', file) }).text).toBe(form('[masked]', file));
+    }),
+    seeded,
+  );
+});

@@ -3,6 +3,7 @@ import { createInterface } from 'node:readline';
 import { ignore } from '../../base/errors';
 import { isForeground } from '../../base/process';
 import { PRODUCT_NAME, stateFolder } from '../../base/product';
+import { registerUiPort } from '../../base/ui-ports';
 import { hasDisplay } from '../../browser/find';
 import type { Invocation } from '../flags';
 import { obviousEngine, runningEngines, type Engine } from './engines';
@@ -34,7 +35,7 @@ function summary(engines: Engine[], folder: string): string {
 export async function ui({ port, config }: Invocation, { open }: { open: boolean }): Promise<void> {
   const [home, folder] = [stateFolder(), config.roots[0] ?? process.cwd()];
   const server = new UiServer(home, folder);
-  await server.listen(port);
+  const record = await registerUiPort(home, await server.listen(port));
   const printLink = () => console.log(`The panels are at ${server.newLink()}`);
   console.log(summary(await runningEngines(home), folder));
   printLink();
@@ -46,4 +47,5 @@ export async function ui({ port, config }: Invocation, { open }: { open: boolean
   if (mayRead) createInterface({ input: process.stdin, terminal: false }).on('line', printLink);
   await new Promise((resolve) => ['SIGINT', 'SIGTERM', 'SIGHUP'].forEach((name) => process.once(name, resolve)));
   server.dispose();
+  record.dispose();
 }

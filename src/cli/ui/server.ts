@@ -52,10 +52,10 @@ export class UiServer implements Disposable {
     });
   }
 
-  async listen(wanted: number | undefined): Promise<void> {
+  async listen(wanted: number | undefined): Promise<number> {
     const port = await listenOnLoopback(this.server, wanted === undefined ? [UI_PORT, 0] : [wanted]);
     if (port === undefined) throw invalidArgs(`Port ${wanted} is in use`, 'Choose another with --port.');
-    this.port = port;
+    return (this.port = port);
   }
 
   /** An address that signs one browser in. */

@@ -51,8 +51,9 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
           : `Monitors: ${command}`,
     async run(args, context) {
       const { command, id, tab_id } = args;
-      if (tab_id === undefined) context.services.tabs.joinUser(context.caller);
-      const history = historyFor(context, tab_id);
+      // Reading a list does not make the user's tab the caller's, or its next navigation would replace the user's page.
+      const usersTab = command === 'get' ? context.services.tabs.joinableTab(context.caller) : undefined;
+      const history = historyFor(context, tab_id ?? usersTab?.id);
       const result = { success: true, command, tab_id: history?.tabId, url: history?.url };
       if (command === 'clear') {
         return { ...result, data: { cleared: history?.clear(monitor, context.caller) ?? 0 } };
