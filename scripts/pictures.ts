@@ -47,7 +47,7 @@ async function traceTotal(editor: Editor): Promise<void> {
     .filter({ hasText: 'A string is added to a number' })
     .first()
     .click();
-  await page.locator('.editor-instance .view-line span[class*="ced-"]').first().waitFor();
+  await page.locator('.editor-instance .view-line span[class*="ced-"]').first().waitFor({ state: 'attached' });
   await page.locator('.statusbar .codicon-loading').first().waitFor({ state: 'hidden' });
 }
 
@@ -60,7 +60,7 @@ async function takePictures(editor: Editor, url: string): Promise<void> {
   };
   const settle = async () => {
     await editor.command('notifications.clearAll');
-    await page.mouse.move(300, 800, { steps: 30 });
+    await page.mouse.move(24, 600, { steps: 30 });
     await page.waitForTimeout(1500);
   };
   /** The panel with its row of tabs. */
@@ -114,6 +114,7 @@ async function takePictures(editor: Editor, url: string): Promise<void> {
   const requests = await show('Network', 'network');
   await requests.locator('.row', { hasText: 'arrival' }).locator('.cell-name').click();
   await requests.getByRole('tab', { name: 'Server' }).click();
+  await requests.getByText('api.mjs:18').first().click();
   await settle();
   await editor.screenshot(media('server.png'));
 }
