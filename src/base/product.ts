@@ -46,3 +46,6 @@ export function outputFolderFor(home: string): string {
   if (canWriteIn(folder) || !canWriteIn(os.tmpdir())) return folder;
   return mkdtempSync(path.join(os.tmpdir(), `${PRODUCT_NAME}-output-`));
 }
+
+/** Holds copies of the files that a person chose in `web-debug ui`. */
+export const uploadsFolder = (outputFolder: string) => path.join(outputFolder, 'uploads');

@@ -3,6 +3,7 @@ import { clip } from '../base/text';
 import type { Tab } from '../browser/tab';
 import { originOf } from '../monitors/views';
 import type { RequestRecord } from '../protocol/monitor';
+import { isLocal } from '../sources/names';
 import type { PageContext } from '../tools/definition';
 import { isSetup, type Flow, type Problem } from './format';
 import type { PageText } from './pages';
@@ -24,6 +25,8 @@ import type { ProblemResult } from './result';
 const PROBLEM_TIMEOUT_MS = 10_000;
 const GRACE_MS = 1000;
 const POLL_MS = 50;
+const UPSTREAM_REFUSAL = /^[A-Z]+ (https?:\/\/[^/\s]+)\S* failed: .*ECONNREFUSED/;
+const GATEWAY_STATUSES = [502, 503, 504];
 
 const isIn = (list: Problem[], one: Problem) => list.some((other) => signatureOf(other) === signatureOf(one));
 
@@ -88,7 +91,12 @@ export class ReplayProblems {
     const refusal = this.seen.find(
       (one) => one.request?.failure?.includes('CONNECTION_REFUSED') && !isIn(this.recorded, one),
     );
-    return refusal?.request && originOf(refusal.request.url);
+    if (refusal?.request) return originOf(refusal.request.url);
+    // Behind a proxy, only the proxy sees the refusal.
+    const upstream = this.seen.flatMap((one) =>
+      one.kind === 'server' && !isIn(this.recorded, one) ? (UPSTREAM_REFUSAL.exec(one.message)?.[1] ?? []) : [],
+    );
+    return upstream.find(isLocal);
   }
 
   noteFault(tab: Tab, fault: Problem, step: number): void {
@@ -127,7 +135,6 @@ export class ReplayProblems {
   /** `finished` is how many steps can show that a problem is gone. */
   async results(finished: number): Promise<ProblemResult[]> {
     const { monitors, servers } = this.context.services;
-    await servers.sync(this.requests());
     this.collect();
     const present = this.seen.map(async (observation): Promise<ProblemResult> => {
       const { problem, frame } = await describeProblem(observation, monitors);
@@ -136,6 +143,10 @@ export class ReplayProblems {
     });
     const mocked = this.mocked();
     const seesServers = servers.current().some(({ state }) => state === 'attached' || state === 'watching');
+    // A gateway's error means that the handler may not have run.
+    const cutOffSteps = this.seen
+      .filter((one) => GATEWAY_STATUSES.includes(one.request?.status ?? 0) && !isIn(this.recorded, one))
+      .map(({ step }) => step);
     const absent = this.recorded
       // Without the server, its failed request speaks for its error.
       .filter((problem) => !isIn(this.seen, problem) && (problem.kind !== 'server' || seesServers || problem.silent))
@@ -146,7 +157,8 @@ export class ReplayProblems {
           !this.unsettled.has(problem.step) &&
           (problem.after_ms ?? 0) <= PROBLEM_TIMEOUT_MS;
         const isVisible = problem.kind !== 'server' || seesServers;
-        return { ...problem, state: wasReached && isVisible && !isMocked ? 'gone' : 'unchecked' };
+        const wasCutOff = cutOffSteps.includes(problem.step);
+        return { ...problem, state: wasReached && isVisible && !isMocked && !wasCutOff ? 'gone' : 'unchecked' };
       });
     return [...(await Promise.all(present)), ...absent];
   }

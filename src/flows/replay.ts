@@ -230,6 +230,7 @@ export class Replay {
       for (const tab of tabs.open())
         watch.notePage(tab, (await readPage(this.opIn(tab))) ?? [], Math.max(1, stopped.step - 1), true);
     }
+    await this.context.services.servers.sync(watch.requests());
     const blockers = this.blockers(stopped);
     // What did not show under other code, behind a dialog or under a stray mock is not gone.
     const problems = await watch.results(

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { invalidArgs } from '../base/errors';
-import { writeFileAtomic } from '../base/files';
+import { isInside, writeFileAtomic } from '../base/files';
+import { uploadsFolder } from '../base/product';
 import { isLoginCookie } from '../base/secret-rules';
 import { lines, plural } from '../base/text';
 import type { Tab } from '../browser/tab';
@@ -39,7 +40,11 @@ const HELD: Record<string, string> = { emulate: 'emulation', page_monitor: 'netw
 function portable(raw: Action['raw'], paths: PathGuard): RawStep | Unrepeatable {
   if (!('step' in raw)) return raw;
   const { step, uploads = [] } = raw;
-  const relative = (file: string) => file && shownPath(paths.readable(file), paths);
+  const relative = (file: string) => {
+    // The panels in a browser tab upload copies, which are deleted with the tab.
+    if (isInside(uploadsFolder(paths.outputFolder), file)) throw new Error('A temporary copy');
+    return file && shownPath(paths.readable(file), paths);
+  };
   const change = (text: string, key: string) => {
     if (key === 'url' && step.tool === 'navigate' && text.startsWith('file:'))
       return shownPath(fileURLToPath(text), paths) + (/[?#].*/s.exec(text)?.[0] ?? '');

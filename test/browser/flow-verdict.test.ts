@@ -47,6 +47,16 @@ describe('the verdict', () => {
     );
   });
 
+  it("leaves out the upload of a panel's temporary copy", async () => {
+    const copy = path.join(web.runtime.outputFolder, 'uploads/1/doc.txt');
+    fs.mkdirSync(path.dirname(copy), { recursive: true });
+    fs.writeFileSync(copy, 'text');
+    await open('<input type=file>');
+    await web.text('fill', { fields: [{ selector: 'input', value: copy }] });
+    await flow('save');
+    expect(saved().left_out).toEqual([expect.stringContaining('upload of a file from outside the workspace')]);
+  });
+
   it('says which expectation is malformed or matches nothing', async () => {
     await open('<p id=a>Hello</p><input type=checkbox checked>');
     const good = { selector: 'input', value: true };

@@ -289,6 +289,19 @@ describe('processes', () => {
     await eventually(() => engine.text('server')).toContain(`(pid ${api.pid}): attached`);
   });
 
+  test('a replay does not call an error gone when the API behind the proxy has stopped', async () => {
+    const api = await start();
+    const proxy = await start([], { API_PORT: String(api.port) });
+    await engine.text('server', { action: 'attach', port: api.port });
+    await attachAndOpen(proxy);
+    await send(engine, [['/proxy', { id: 3 }]]);
+    expect(await engine.text('flow', { action: 'save', name: 'proxied' })).toContain("reading 'name'");
+    await api.stop();
+    const { text } = await engine.dispatch('flow', { action: 'replay', name: 'proxied' });
+    expect(text).toMatch(new RegExp(`^Not checked: .*no server answers at http://127.0.0.1:${api.port}`));
+    expect(text).not.toContain('Gone');
+  });
+
   test('with attachServers, the first navigation is enough', async () => {
     const folder = temporaryFolder();
     writeFiles(folder, SHOP);

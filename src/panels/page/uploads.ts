@@ -4,6 +4,7 @@ import path from 'node:path';
 import { deferred, type Deferred } from '../../base/async';
 import type { Disposable } from '../../base/events';
 import { writeFileAtomic } from '../../base/files';
+import { uploadsFolder } from '../../base/product';
 
 /** Files that the user chose for a file input. A web page learns no paths, so the browser is given copies. */
 export class Uploads implements Disposable {
@@ -11,7 +12,7 @@ export class Uploads implements Disposable {
   private asked: Deferred<string[] | undefined> | undefined;
 
   constructor(outputFolder: string) {
-    this.folder = path.join(outputFolder, 'uploads', randomUUID());
+    this.folder = path.join(uploadsFolder(outputFolder), randomUUID());
   }
 
   /** The next files that are received. Nothing if the user cancels. */
