@@ -133,6 +133,7 @@ export class ActionObserver {
       else if (plan.mayStay && !tab.dialog && !tab.crashed && !tab.frames.main.pending)
         await within(settling.timeoutFor(BASELINE_TIMEOUT_MS), this.prepare().catch(ignore));
       this.isPerforming = true;
+      op.mayCloseTab = plan.kind !== 'navigation';
       await perform({
         takeGuard: () => this.takeGuard(),
         settle: async ({ final } = { final: false }) => {

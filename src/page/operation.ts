@@ -47,6 +47,8 @@ export function pausedError(): ToolError {
 export class Operation {
   readonly signal: AbortSignal;
   readonly sites: SiteAccess;
+  /** Input has been sent, so if the tab closes, that is an effect to report. */
+  mayCloseTab = false;
   private explanation: (() => ToolError) | undefined;
 
   constructor(

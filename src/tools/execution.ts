@@ -12,6 +12,8 @@ import { actsInTab, type TabUse, type Tool, type ToolContext } from './definitio
 export const DEFAULT_TIMEOUT_MS = 30_000;
 // A page that is merely busy gets this long before its script is stopped.
 const BUSY_SCRIPT_TIMEOUT_MS = 5000;
+// The report of an input that closed its tab may still wait for a server or a source map.
+const CLOSE_GRACE_MS = { usual: 50, afterInput: 5000 };
 const READY_TIMEOUT_MS = 10_000;
 
 const NARROW_THE_READ = 'Give a selector for a part of it, or a longer timeout.';
@@ -116,7 +118,10 @@ export class Execution {
     this.cleanup.add(
       tab.session.closed.on((reason) => {
         if (reason.details.released) abort.abort(reason);
-        else setTimeout(() => abort.abort(reason), 50).unref();
+        else {
+          const isEffect = op.mayCloseTab && !tab.connection.root.closeReason;
+          setTimeout(() => abort.abort(reason), CLOSE_GRACE_MS[isEffect ? 'afterInput' : 'usual']).unref();
+        }
       }),
     );
 

@@ -1,4 +1,5 @@
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { useEngine } from '../support/engine';
 
@@ -87,4 +88,16 @@ test('a storage state keeps a partitioned cookie in its partition', async () => 
   expect(await web.text('storage', { action: 'get', area: 'cookies' })).toMatch(
     /seat.*Partitioned for http:\/\/localhost/,
   );
+});
+
+test('a click that closes its own tab is reported, however long the report takes', async () => {
+  const popup = web.site.add('<button onclick="window.close()">Done</button>');
+  await web.open(`<button onclick="window.open('${popup}')">Open</button>`);
+  const [{ tab_id }] = (await web.data('click', { selector: 'button' })).effects.new_tabs;
+  const { servers } = web.runtime;
+  const output = servers.addOutput({ name: 'api', kind: 'file', ports: [], stop() {} });
+  const sync = vi.spyOn(servers, 'sync').mockImplementation(() => sleep(300));
+  onTestFinished(() => (output.dispose(), sync.mockRestore()));
+  expect(await web.text('click', { selector: 'button', tab_id })).toMatch(/^Clicked button "Done"/);
+  expect(sync).toHaveBeenCalled();
 });
