@@ -22,6 +22,7 @@ interface Received {
 interface StoredBodies {
   id: number;
   request?: Buffer;
+  omitted?: number;
   response?: Received;
   messages: StreamMessage[];
   messageBytes: number;
@@ -85,10 +86,10 @@ export class Bodies {
     this.remotes.set(record, { session, requestId });
   }
 
-  keepRequest(record: RequestRecord, body: Buffer): void {
+  keepRequest(record: RequestRecord, body: Buffer, omitted?: number): void {
     const kept = Buffer.allocUnsafeSlow(Math.min(body.length, MAX_REQUEST_BODY_SIZE));
     body.copy(kept);
-    this.change(record, (held) => (held.request = kept));
+    this.change(record, (held) => Object.assign(held, { request: kept, omitted }));
   }
 
   /** Notes that the browser could not supply the request's body, as with a Blob of a page that has gone. */
@@ -122,7 +123,8 @@ export class Bodies {
   }
 
   request(record: RequestRecord): Body | undefined {
-    const bytes = this.held(record)?.request;
+    const { request: bytes, omitted } = this.held(record) ?? {};
+    if (bytes && omitted) return { ...bodyOf(bytes, false, record.requestHeaders), omitted };
     if (bytes) return bodyOf(bytes, bytes.length < record.requestBytes, record.requestHeaders);
     if (record.requestBytes > MAX_REQUEST_BODY_SIZE)
       return { absent: `it is larger than ${MAX_REQUEST_BODY_SIZE / MB} MB` };
@@ -145,6 +147,8 @@ export class Bodies {
       ms,
       this.fetch(record).then(async (whole) => ({ body: whole ?? (await this.soFar(record, remote)) })),
     );
+    // After a 304, the browser may give an empty body in place of the cached one.
+    if (read?.body?.bytes.length === 0 && record.status === 304) return { absent: 'the server answered 304' };
     if (read?.body) return describe(read.body, isUnfinished(record, read.body.bytes));
     if (!read) return { absent: 'the page is not answering' };
     if (remote.session.closeReason) return { absent: 'its tab, frame or worker has closed' };

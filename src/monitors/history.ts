@@ -61,6 +61,8 @@ export class TabHistory {
   pageStart = 0;
   /** How many pages the tab has loaded. */
   page = 0;
+  /** The latest page loads, each with the id of the last record before it. */
+  loads: { after: number; url: string }[] = [];
   /** Logged objects that are still being read. */
   readonly previews = new Set<Promise<unknown>>();
   /** Other details that are on their way, such as the status of a response that CORS hid. */

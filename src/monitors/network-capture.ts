@@ -38,6 +38,9 @@ function deliveryOf({ record, whileLeaving }: LogEntry, hop: Hop): Partial<Reque
   return { cancelled: undefined, sent: true, status: hop.responseExtra?.statusCode };
 }
 
+const wasRevalidated = ({ status }: RequestRecord, { responseExtra }: Hop) =>
+  (status === 200 && responseExtra?.statusCode === 304) || undefined;
+
 /** Records the requests that a tab's tracker reports, with their headers, bodies and stream messages. */
 export class NetworkCapture {
   private readonly awaitingExtraInfo = new WeakMap<Hop, Deferred<void>>();
@@ -164,8 +167,8 @@ export class NetworkCapture {
       ({ postData, base64Encoded }) => {
         const bytes = Buffer.from(postData, base64Encoded ? 'base64' : 'utf8');
         if (!bytes.length && length) return this.bodies.loseRequest(record);
-        record.requestBytes = bytes.length;
-        this.bodies.keepRequest(record, bytes);
+        record.requestBytes = Math.max(bytes.length, length);
+        this.bodies.keepRequest(record, bytes, record.requestBytes - bytes.length);
       },
       () => this.bodies.loseRequest(record),
     );
@@ -195,6 +198,7 @@ export class NetworkCapture {
   private setResponse({ record, started }: LogEntry, hop: Hop, response: Protocol.Network.Response): void {
     Object.assign(record, responseFields(response, started), hop.mocked && { servedBy: 'mock' });
     record.responseHeaders = this.responseHeaders(hop);
+    record.revalidated = wasRevalidated(record, hop);
   }
 
   /** It comes from another process, and so may be late. Only it has the cookies, and what CORS hid from the page. */
@@ -212,6 +216,7 @@ export class NetworkCapture {
     this.log.save(entry, {
       requestHeaders: this.requestHeaders(hop),
       responseHeaders: this.responseHeaders(hop),
+      revalidated: wasRevalidated(entry.record, hop),
       ...(failure && { status: status ?? hop.responseExtra?.statusCode }),
       ...deliveryOf(entry, hop),
     });

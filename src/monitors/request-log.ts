@@ -7,6 +7,7 @@ import type { TabHistory } from './history';
 import { isApiCall, outcomeOf, round } from '../network/request-fields';
 
 export const MAX_URL_LENGTH = 8000;
+const MAX_PAGE_LOADS = 100;
 const SAME_REQUEST_MS = 1000;
 
 /** The record of one hop, and what is needed to keep it up to date. */
@@ -78,6 +79,10 @@ export class RequestLog {
     const entries = documentHops.flatMap((hop) => this.entry(hop) ?? []);
     history.page++;
     history.pageStart = Math.min(history.mark(), entries[0]?.record.id ?? Infinity);
+    // The request for the document is the page's first record.
+    const after = history.pageStart - (entries[0]?.record.id === history.pageStart ? 1 : 0);
+    if (history.url !== 'about:blank')
+      history.loads = [...history.loads, { after, url: truncate(history.url, MAX_URL_LENGTH) }].slice(-MAX_PAGE_LOADS);
     for (const part of entries.flatMap(({ record, report }) => (report ? [record, report] : record))) {
       Object.assign(part, { page: history.page, pageUrl: history.url });
       history.touch(part);

@@ -97,6 +97,7 @@ export function requestView(record: RequestRecord, timed = true) {
     duration_ms: record.durationMs,
     redirect_url: record.redirectUrl,
     served_by: record.servedBy,
+    revalidated: record.revalidated,
     message_count: record.messageCount,
     partial: record.partial,
     cookies: record.cookies,

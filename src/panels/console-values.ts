@@ -1,7 +1,7 @@
 import { ToolError } from '../base/errors';
 import { clip } from '../base/text';
 import { CdpError } from '../cdp/session';
-import { OtherFrameError } from '../devtools/console/prompt';
+import { OtherFrameError, RanTooLongError } from '../devtools/console/prompt';
 import { isGone, type Held } from '../devtools/console/value-tree';
 import { typeOf } from '../monitors/console-format';
 import { valueText } from '../monitors/console-text';
@@ -22,7 +22,7 @@ export function explained(error: unknown): never {
 function explainedRun(error: unknown): never {
   if (error instanceof OtherFrameError)
     throw new Error(t('{0} is in another frame. Choose that frame beside the prompt.', error.message));
-  if (error instanceof CdpError && /terminated/i.test(error.reason))
+  if (error instanceof RanTooLongError || (error instanceof CdpError && /terminated/i.test(error.reason)))
     throw new Error(t('The code ran for too long, and was stopped.'));
   if (error instanceof CdpError && /navigated|context/i.test(error.reason))
     throw new Error(t('The page navigated before the code had finished.'));

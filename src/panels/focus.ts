@@ -2,13 +2,12 @@ import { ignore } from '../base/errors';
 import { Emitter } from '../base/events';
 import { clip } from '../base/text';
 import type { Tab } from '../browser/tab';
-import type { BrowserState, TabInfo } from '../protocol/panels';
+import type { BrowserState } from '../protocol/panels';
 import type { Runtime } from '../runtime/runtime';
 import { t } from './text';
 import { throttled } from './throttle';
 
 const MAX_CLOSED_TABS = 5;
-const MAX_PAGE_LOADS = 100;
 const MAX_UNCONTROLLED = 30;
 /** How long after a key or a click the user still counts as working in a tab. */
 const IN_USE_MS = 10_000;
@@ -25,7 +24,6 @@ export class Focus {
   private offered: Tab | undefined;
   private lost: string | undefined;
   private lastUse: { tab: Tab; time: number } | undefined;
-  private readonly pages = new WeakMap<Tab, TabInfo['pages']>();
   private readonly announce = throttled(30, () => this.changed.emit());
 
   constructor(private readonly runtime: Runtime) {
@@ -41,11 +39,7 @@ export class Focus {
       tab.changed.on(this.announce);
       // CDP sends no event when a title changes.
       tab.session.on('Page.loadEventFired', () => void browsers.browser?.refresh().catch(ignore));
-      tab.frames.navigated.on(({ frame, newDocument }) => {
-        if (frame.parent) return;
-        if (newDocument) this.notePage(tab);
-        this.announce();
-      });
+      tab.frames.navigated.on(({ frame }) => frame.parent ?? this.announce());
       this.announce();
     });
     // A popup has been shown or offered by the time that it is claimed for its opener's caller.
@@ -118,7 +112,10 @@ export class Focus {
       closed: tab.isClosed,
       takenOver: tab.takenOver && !tab.isClosed,
       opener: tab.opener?.id,
-      pages: this.pages.get(tab) ?? [],
+      pages: (this.runtime.monitors.history(tab.id)?.loads ?? []).map((load) => ({
+        ...load,
+        url: this.shownUrl(load),
+      })),
     }));
     const { state, browser } = this.runtime.browsers;
     const uncontrolled = browser?.list().filter(({ tab }) => !tab) ?? [];
@@ -164,18 +161,8 @@ export class Focus {
     if (next) this.moveTo(next);
   }
 
-  private notePage(tab: Tab): void {
-    const history = this.runtime.monitors.history(tab.id);
-    if (!history) return;
-    // The request for the document is the page's first record.
-    const { pageStart } = history;
-    const after = history.request(pageStart)?.page === history.page ? pageStart - 1 : pageStart;
-    const page = { after, url: this.shownUrl(tab) };
-    if (tab.url !== 'about:blank') this.pages.set(tab, [...(this.pages.get(tab) ?? []), page].slice(-MAX_PAGE_LOADS));
-  }
-
-  private shownUrl(tab: Tab): string {
-    return this.runtime.secrets.maskText(clip(tab.url, 300));
+  private shownUrl({ url }: { url: string }): string {
+    return this.runtime.secrets.maskText(clip(url, 300));
   }
 }
 

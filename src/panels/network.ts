@@ -28,6 +28,7 @@ function rowOf(record: RequestRecord, secrets: Secrets): RequestRow {
   const url = secrets.maskText(realUrl);
   return {
     ...{ id, time, method, url, resourceType, state, idle, status, failed, servedBy, durationMs, timings },
+    revalidated: record.revalidated,
     ...{ mimeType, protocol, priority, remoteAddress, transferBytes, messageCount, domContentLoadedMs, loadMs },
     realUrl: url === realUrl ? undefined : realUrl,
     outcome: secrets.maskText(clip(outcomeOf(record), 200)),
@@ -120,9 +121,11 @@ export const networkBackend: PanelBackend = (context) => {
       const shownBody = masker.mask(body);
       const text = copiedText(as, masker.mask(request), shownBody);
       await host.copy(text);
+      const hasBody = as !== 'url' && !as.endsWith('Headers');
+      if (hasBody && body?.omitted)
+        host.notify(t('The copy has empty files: the browser does not report their contents.'));
       // A command may hold its body as Base64.
-      const hasMask =
-        text.includes(MASK) || (['curl', 'powershell', 'fetch'].includes(as) && shownBody?.text !== body?.text);
+      const hasMask = text.includes(MASK) || (hasBody && shownBody?.text !== body?.text);
       return { masked: !reveal && hasMask };
     },
   };

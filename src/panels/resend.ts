@@ -31,7 +31,9 @@ export function resendDraft(request: RequestRecord, bodies: Bodies): RequestDraf
 }
 
 function bodyToSend(request: RequestRecord, bodies: Bodies, edited: RequestDraft | undefined): Buffer | undefined {
-  const original = bodies.request(request)?.text;
+  const { text: original, omitted } = bodies.request(request) ?? {};
+  if (omitted)
+    throw new Error(t('The browser does not report the contents of uploaded files. Upload them again in the page.'));
   // A text area turns CRLF into LF, which would break the parts of a form.
   const text = original?.includes('\r\n') ? edited?.body?.replace(/\r?\n/g, '\r\n') : edited?.body;
   if (text !== undefined && edited?.body !== original && text !== original) return text ? Buffer.from(text) : undefined;

@@ -157,6 +157,8 @@ export interface RequestRecord extends MonitorRecord {
   /** Its body is incomplete and nothing more is coming for now: the page is not reading it, or the server has paused. */
   idle?: boolean;
   servedBy?: 'cache' | 'service worker' | 'mock';
+  /** The server answered 304, and the page got the cached response with its 200. */
+  revalidated?: boolean;
   redirectUrl?: string;
   /** The request that redirected to it, or whose CORS preflight it is. */
   parentId?: number;
@@ -184,6 +186,8 @@ export interface Body {
   bytes?: number;
   /** `text` is only the start. */
   cut?: boolean;
+  /** The size of the files in a form, which the browser reads from disk and does not report. Their parts are empty. */
+  omitted?: number;
   absent?: string;
 }
 

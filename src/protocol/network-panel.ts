@@ -13,6 +13,7 @@ export interface RequestRow extends Pick<
   | 'status'
   | 'failed'
   | 'servedBy'
+  | 'revalidated'
   | 'durationMs'
   | 'timings'
   | 'mimeType'

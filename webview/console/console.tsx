@@ -117,9 +117,9 @@ function List() {
 }
 
 export function startConsole() {
-  watchTab(() => {
-    messages.reset();
-    [typed.value, targets.value] = [[], []];
+  watchTab((id) => {
+    messages.reset(id);
+    targets.value = [];
     forgetOpened();
   });
   onEvent('promptTargets', (all) => (targets.value = all));

@@ -6,7 +6,7 @@ import { parseFilter } from '../ui/filter';
 import { report, request, saved } from '../ui/host';
 import { Rows } from '../ui/rows';
 import { indexFor, upsert } from '../ui/sorted';
-import { tab } from '../ui/tab-picker';
+import { tab, tabId } from '../ui/tab-picker';
 import { isGroup, unfolded, withHeadings } from './groups';
 import { isOpen, setAllOpen, setOpen } from './opened';
 import { loadSearchTexts, searchTest } from './search';
@@ -25,7 +25,8 @@ export const chosenLevels = saved<string[]>('levels', []);
 export const chosenSources = saved<string[]>('sources', []);
 export const onlyThisPage = saved('onlyThisPage', false);
 export const showsTimes = saved('times', false);
-export const typed = signal<OwnLine[]>([]);
+const typedInTabs = signal<(OwnLine & { tabId: number | undefined })[]>([]);
+export const typed = computed(() => typedInTabs.value.filter((line) => line.tabId === tabId.value));
 export const filter = computed(() => parseFilter(query.value));
 
 const passesFilter = computed(() => searchTest(filter.value));
@@ -98,18 +99,20 @@ function idAfter(record: number): number {
   return Math.max(record, between, messages.clearedThrough.value) + 1e-6;
 }
 
-export function addLine(line: PromptLine, after = messages.all.value.at(-1)?.id ?? 0): void {
-  typed.value = [...typed.value, { ...line, id: idAfter(after) }].slice(-MAX_PROMPT_LINES);
+export function addLine(line: PromptLine, after = messages.all.value.at(-1)?.id ?? 0, inTab = tabId.value): void {
+  typedInTabs.value = [...typedInTabs.value, { ...line, id: idAfter(after), tabId: inTab }].slice(-MAX_PROMPT_LINES);
 }
 
 export async function evaluate(code: string, target: string | undefined): Promise<void> {
+  // The code may open a popup, which the panel then shows.
+  const inTab = tabId.value;
   addLine({ kind: 'input', code });
   try {
     const { value, after, cleared } = await request('evaluate', { code, target });
     if (cleared) messages.clear(idAfter(after));
-    else addLine({ kind: 'result', value }, after);
+    else addLine({ kind: 'result', value }, after, inTab);
   } catch (error) {
-    addLine({ kind: 'failure', text: (error as Error).message });
+    addLine({ kind: 'failure', text: (error as Error).message }, undefined, inTab);
   }
 }
 

@@ -39,7 +39,7 @@ export const fieldsOf = (query: string) => [...new URLSearchParams(query)].slice
 
 /** A form's fields, and its files by name, type and size. */
 function Multipart({ body, mimeType }: { body: Body; mimeType: string }) {
-  const { text = '', base64 } = body;
+  const { text = '', base64, omitted } = body;
   const parse = async () => {
     const content = base64 ? Uint8Array.from(atob(text), (character) => character.charCodeAt(0)) : text;
     return [...(await new Response(content, { headers: { 'content-type': mimeType } }).formData())];
@@ -47,7 +47,9 @@ function Multipart({ body, mimeType }: { body: Body; mimeType: string }) {
   const { value: parts = [], error } = useRequest(parse, body);
   if (error) return <Content {...{ body, mimeType }} raw />;
   const describe = (part: FormDataEntryValue) =>
-    typeof part === 'string' ? part : `${part.name} (${part.type}, ${sizeText(part.size)})`;
+    typeof part === 'string'
+      ? part
+      : `${part.name} (${part.type}${omitted && !part.size ? '' : `, ${sizeText(part.size)}`})`;
   return <Fields fields={parts.slice(0, MAX_FIELDS).map(([name, part]) => [name, describe(part)])} />;
 }
 
@@ -98,7 +100,7 @@ export function BodyView({ row, side, mimeType = '', preview = false }: BodyProp
   if (body.absent) return <p class="note">{t('The body is not available: {0}.', body.absent)}</p>;
   if (!body.text)
     return <p class="note">{row.state === 'pending' ? t('There is no response yet.') : t('There is no body.')}</p>;
-  const { text, base64, cut, bytes = 0 } = body;
+  const { text, base64, cut, omitted, bytes = 0 } = body;
   const isParsed = !raw && (preview ? isJson(text, cut) : /^(image|multipart)\//.test(mimeType));
   const isPartial = cut === true || (!isParsed && (base64 ? bytes > MAX_BYTES : text.length > MAX_SHOWN_LENGTH));
   return (
@@ -116,6 +118,11 @@ export function BodyView({ row, side, mimeType = '', preview = false }: BodyProp
         )}
         <IconButton icon="save" label={t('Save As…')} onClick={() => exportBody(id, side, 'save')} />
       </div>
+      {omitted && (
+        <p class="note">
+          {t('{0} of files were sent too. The browser does not report their contents.', sizeText(omitted))}
+        </p>
+      )}
       <Highlighted content={raw ? text : body}>
         <Content {...{ body, mimeType, raw, preview }} />
       </Highlighted>

@@ -30,7 +30,7 @@ const chosen = saved<Record<string, boolean>>('columns', {});
 const isOn = (key: string) => chosen.value[key] ?? !OPTIONAL.includes(key);
 
 function Name({ row }: { row: RequestRow }) {
-  const { id, failed, resourceType, servedBy } = row;
+  const { id, failed, resourceType, servedBy, revalidated } = row;
   return (
     <span class="request-name" title={urlOf(row)}>
       {failed ? <Icon name="error" label={t('Failed')} /> : <Icon name={ICONS[resourceType] ?? 'file'} />}
@@ -38,6 +38,11 @@ function Name({ row }: { row: RequestRow }) {
         <RevealedRecord.Provider value={id}>{withMasks(nameOf(urlOf(row)))}</RevealedRecord.Provider>
       </span>
       {servedBy === 'mock' && <span class="tag">{t('mock')}</span>}
+      {revalidated && (
+        <span class="tag" title={t('The server answered 304, so the page got the cached response.')}>
+          304
+        </span>
+      )}
     </span>
   );
 }
@@ -105,7 +110,7 @@ const allColumns = (): Column<RequestRow>[] => [
   {
     key: 'size',
     title: t('Size'),
-    width: 64,
+    width: 72,
     needs: 470,
     numeric: true,
     sortBy: ({ bytes }) => bytes,

@@ -26,6 +26,8 @@ export function exportBody(id: number, side: BodySide, action: BodyAction): void
   );
 }
 
+export const dismissOffer = () => void (offer.value = undefined);
+
 export function RealValuesOffer() {
   if (!offer.value) return null;
   const [text, label] = {
@@ -38,7 +40,7 @@ export function RealValuesOffer() {
       <Icon name="eye-closed" />
       <span class="banner-text">{text}</span>
       <Button primary label={label ?? ''} onClick={offer.value.repeat} />
-      <IconButton icon="close" label={t('Dismiss')} onClick={() => (offer.value = undefined)} />
+      <IconButton icon="close" label={t('Dismiss')} onClick={dismissOffer} />
     </div>
   );
 }

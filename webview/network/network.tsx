@@ -11,7 +11,7 @@ import { requestMenu } from './actions';
 import { columns, transferred } from './columns';
 import { RequestView } from './detail';
 import { FormView, openForm, openMockForm } from './forms';
-import { RealValuesOffer } from './hand-over';
+import { RealValuesOffer, dismissOffer } from './hand-over';
 import {
   burstOf,
   chosenStatus,
@@ -135,8 +135,9 @@ export function startNetwork() {
   onEvent('servers', () => serverChanges.value++);
   onEvent('mocks', (list) => (mocks.value = list));
   onEvent('conditions', (now) => (conditions.value = now));
-  watchTab(() => {
-    requests.reset();
+  watchTab((id) => {
+    requests.reset(id);
+    dismissOffer();
     openForm.value = undefined;
   });
   requests.start();

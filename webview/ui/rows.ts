@@ -14,6 +14,8 @@ export class Rows<Row extends { id: number }> {
   /** Rows up to this id were cleared from the panel. Agents can still read them. */
   readonly clearedThrough = signal(0);
   readonly dropped = signal(0);
+  private readonly clearedInTabs = new Map<number | undefined, number>();
+  private tabId: number | undefined;
 
   constructor(private readonly pull: () => Promise<Batch<Row>>) {}
 
@@ -29,9 +31,11 @@ export class Rows<Row extends { id: number }> {
   }
 
   /** For a change of tab. The old rows go at once, because a hidden panel gets the new ones only after it is shown. */
-  reset(): void {
+  reset(tabId?: number): void {
+    this.clearedInTabs.set(this.tabId, this.clearedThrough.value);
+    this.tabId = tabId;
     batch(() => {
-      this.clearedThrough.value = 0;
+      this.clearedThrough.value = this.clearedInTabs.get(tabId) ?? 0;
       this.paused.value = false;
       this.all.value = [];
     });

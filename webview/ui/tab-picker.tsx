@@ -12,9 +12,9 @@ export const tab = computed(() => {
 export const tabId = computed(() => tab.value?.id);
 
 /** Tells the host which tab to watch whenever that changes. `onChange` runs first. */
-export function watchTab(onChange: () => void): void {
+export function watchTab(onChange: (id: number | undefined) => void): void {
   tabId.subscribe((id) => {
-    untracked(onChange);
+    untracked(() => onChange(id));
     request('watch', { tabId: id }).catch(report);
   });
 }

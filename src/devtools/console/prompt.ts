@@ -5,7 +5,7 @@ import { Emitter } from '../../base/events';
 import { clip } from '../../base/text';
 import type { Tab, TabTarget } from '../../browser/tab';
 import { Handle, callForRemote, callScript } from '../../cdp/injected';
-import type { CdpSession } from '../../cdp/session';
+import { CdpError, type CdpSession } from '../../cdp/session';
 import { contextOf } from '../../monitors/network-capture';
 import type { PromptTarget } from '../../protocol/console';
 import { evaluable, withGeneratedNames } from '../debugger/expressions';
@@ -47,6 +47,8 @@ const NAMES = `(value) => {
 
 /** The code names an element that was picked in a frame of another process. */
 export class OtherFrameError extends Error {}
+
+export class RanTooLongError extends Error {}
 
 /** Runs what a person types in the Console, in one tab. */
 export class Prompt {
@@ -94,6 +96,7 @@ export class Prompt {
 
   async run(target: Target, code: string) {
     let cleared = false;
+    const started = performance.now();
     const watch = target.session.on('Runtime.consoleAPICalled', ({ type }) => (cleared ||= type === 'clear'));
     try {
       const { done } = await this.turns.run(async () => {
@@ -105,6 +108,12 @@ export class Prompt {
       const [{ result, exceptionDetails }, copied] = await done;
       if (!exceptionDetails) this.last = { target, value: result };
       return { value: exceptionDetails?.exception ?? result, threw: Boolean(exceptionDetails), copied, cleared };
+    } catch (error) {
+      // In REPL mode, V8 reports its timeout as an internal error.
+      const isLate = performance.now() - started >= RUN.timeout;
+      throw isLate && error instanceof CdpError && /terminated|internal error/i.test(error.reason)
+        ? new RanTooLongError()
+        : error;
     } finally {
       watch.dispose();
     }

@@ -53,7 +53,14 @@ function entryOf(request: ReportRequest): Entry {
       postData: requestBody && {
         mimeType: requestHeaders['content-type'] ?? '',
         text: requestBody.text ?? '',
-        comment: requestBody.base64 ? 'Binary, as Base64.' : noteOn(requestBody),
+        comment:
+          [
+            requestBody.base64 && 'Binary, as Base64.',
+            noteOn(requestBody),
+            requestBody.omitted && 'Without the contents of its files.',
+          ]
+            .filter(Boolean)
+            .join(' ') || undefined,
       },
       headersSize: -1,
       bodySize: request.requestBytes,

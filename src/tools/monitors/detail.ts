@@ -55,7 +55,12 @@ function headerLines(title: string, headers: Headers): string | false {
 function bodyLines(title: string, body: Body | undefined): string | undefined {
   if (!body) return undefined;
   if (body.text === undefined) return `${title}: not available, because ${body.absent}.`;
-  const notes = [sizeText(body.bytes ?? 0), body.base64 && 'binary, as Base64', body.cut && 'only the start'];
+  const notes = [
+    sizeText(body.bytes ?? 0),
+    body.base64 && 'binary, as Base64',
+    body.cut && 'only the start',
+    body.omitted && `without ${sizeText(body.omitted)} of files, which were sent but are not recorded`,
+  ];
   return lines(`${title} (${notes.filter(Boolean).join(', ')}):`, body.text);
 }
 
@@ -70,6 +75,7 @@ export function renderDetail({ message, request }: EntryDetail): string {
     requestLine(request, ''),
     request.url.length > 200 && `URL: ${request.url}`,
     ...reasonLines(request),
+    request.revalidated && 'The server answered 304, so the page got the cached response.',
     ...placeLines(request.initiator),
     ...(request.server ?? []).flatMap((entry) => serverLines(`${serverLabel(entry)} #${entry.id}: `, entry)),
     `Started ${request.time}${phases.map(([phase, ms]) => `, ${phase} ${ms}ms`).join('')}`,
