@@ -133,6 +133,19 @@ date.textContent = MONTHS[month];`,
     expect(await why({ selector: '#out' })).toMatch(new RegExp(`42 +${name}:1 .*\\(inferred from equal values\\)`));
   });
 
+  test('a translated text ends at its entry in the response', async () => {
+    engine.site.routes['/shop.json'] = '{"home":{"title":"World"},"cart":{"title":"World"}}';
+    engine.site.routes['/node_modules/translate.js'] = `let texts;
+      window.ready = fetch('/shop.json').then((response) => response.json()).then((json) => { texts = json; });
+      window.t = (key) => key.split(/[:.]/).slice(1).reduce((inner, name) => inner[name], texts);`;
+    await open(
+      '<p id=out></p><script src="/node_modules/translate.js"></script>',
+      `ready.then(() => (out.textContent = t('shop:cart.title')));`,
+    );
+    await engine.text('wait_for', { text: 'World' });
+    expect(await why({ selector: '#out' })).toMatch(/"World" +is cart\.title in the response of #\d+ GET \/shop\.json/);
+  });
+
   test('secrets stay masked', async () => {
     await open(
       '<input id=pin type=password><p id=out></p>',

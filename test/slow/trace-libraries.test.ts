@@ -33,6 +33,9 @@ describe('React', () => {
   return (cents / 1000).toFixed(2); // package
 }
 `,
+    'src/unrelated.ts': `import { Fragment } from 'react';
+export const Group = Fragment;
+`,
     'src/stores.ts': `import { configureStore, createSlice } from '@reduxjs/toolkit';
 import { create } from 'zustand';
 
@@ -53,12 +56,36 @@ export const useBears = create((set) => ({
     set((state) => ({ bears: state.bears + 7 })), // zustand
 }));
 `,
+    'src/Words.tsx': `import { memo, useEffect, useState } from 'react';
+import './unrelated';
+function spell(input) {
+  if (!input) return '';
+  if (input.startsWith('.')) return '';
+  return 'a number';
+}
+
+function Result({ text }) {
+  return <p id="unchanged">Words: {text}</p>;
+}
+
+export function Label() {
+  const content = <>A label</>;
+  return <p id="fragment">{content}</p>;
+}
+
+export const Words = memo(function Words({ input }) {
+  const [words, setWords] = useState('');
+  useEffect(() => setWords(spell(input)), [input]);
+  return <Result text={words} />;
+});
+`,
     'src/App.tsx': `import { createContext, useContext, useEffect, useReducer, useState } from 'react';
 import { Provider, useDispatch, useSelector } from 'react-redux';
 import { QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
 import axios from 'axios';
 import { money } from '../packages/money';
 import { cart, store, useBears } from './stores';
+import { Label, Words } from './Words';
 
 const client = new QueryClient();
 const Theme = createContext({ size: 0 });
@@ -106,6 +133,8 @@ function Page() {
       <p id="query">{price}</p>
       <p id="package">{money(1990)}</p>
       <Themed />
+      <Label />
+      <Words input={count > 30 ? '.25' : ''} />
     </Theme.Provider>
   );
 }
@@ -133,12 +162,21 @@ export default function App() {
     ['package', '1.99'],
   ]);
 
+  test('state that was set to the value it had leads to that write', async () => {
+    const text = await app.text('trace', { action: 'why', selector: '#unchanged' });
+    expect(text).toMatch(/src\/Words\.tsx:5 .*input: "\.25"/);
+  });
+
+  test('a fragment is not followed as if it were data', async () => {
+    expect(await app.text('trace', { action: 'why', selector: '#fragment' })).not.toMatch(/Symbol|unrelated/);
+  });
+
   test('a hot update keeps the state and the recording, with lines as they are now', async () => {
     app.edit('src/App.tsx', `// Moved.\n\n${files['src/App.tsx'].replace('{price}', '{price + count}')}`);
     await app.text('wait_for', { selector: '#query', text: '105' });
     const text = await app.text('trace', { action: 'why', selector: '#query' });
-    expect(text).toMatch(/is written at src\/App\.tsx:53 .*\{price \+ count\}.*price: 61, count: 44/);
-    expect(text).toMatch(/src\/App\.tsx:42 {2}setCount/);
+    expect(text).toMatch(/is written at src\/App\.tsx:54 .*\{price \+ count\}.*price: 61, count: 44/);
+    expect(text).toMatch(/src\/App\.tsx:43 {2}setCount/);
   });
 });
 
@@ -149,10 +187,23 @@ defineProps<{ amount: number }>();
 </script>
 <template><p id="prop">{{ amount }}</p></template>
 `,
+    'src/Field.vue': `<script setup lang="ts">
+import { computed } from 'vue';
+const props = defineProps<{ text: string }>();
+const model = computed({ get: () => props.text, set() {} });
+const isEditable = computed(() => true);
+</script>
+<template>
+  <label>
+    <input v-if="isEditable" id="field" v-model="model" />
+  </label>
+</template>
+`,
     'src/App.vue': `<script setup lang="ts">
 import { createPinia, defineStore, setActivePinia, storeToRefs } from 'pinia';
-import { computed } from 'vue';
+import { computed, ref } from 'vue';
 import Badge from './Badge.vue';
+import Field from './Field.vue';
 
 setActivePinia(createPinia());
 const store = defineStore('shop', {
@@ -168,18 +219,43 @@ const store = defineStore('shop', {
 })();
 const { items } = storeToRefs(store);
 const amount = computed(() => items.value + 100); // prop
+const name = ref('guest'.trim());
+const greeting = computed(() => 'Hello ' + name.value);
 </script>
 <template>
   <button @click="store.add(4)">Go</button>
   <p id="pinia">{{ items }}</p>
   <p id="getter">{{ store.double }}</p>
   <Badge :amount="amount" />
+  <input id="name" v-model="name" />
+  <p id="greeting">{{ greeting }}</p>
+  <Field :text="greeting" />
+  <Field id="copy" v-model:text="name" />
 </template>
 `,
   };
-  testTrails(useApp('vite-vue', files), files, [
+  const app = useApp('vite-vue', files);
+  const why = (selector) => app.text('trace', { action: 'why', selector });
+  testTrails(app, files, [
     ['pinia', '14'],
     ['getter', '28'],
     ['prop', '114'],
   ]);
+
+  test('through v-model on an element under v-if', async () => {
+    expect(await why('#field')).toMatch(/"Hello guest" +src\/App\.vue:\d+ {2}const greeting/);
+  });
+
+  test('the cached handler of v-model is not shown as the value of its model', async () => {
+    const text = await why('#copy');
+    expect(text).toContain('v-model:text="name"');
+    expect(text).not.toContain('name: undefined');
+  });
+
+  test('a ref that the template assigned to is not blamed on its first value', async () => {
+    await app.text('fill', { selector: '#name', value: 'Ada' });
+    const text = await why('#greeting');
+    expect(text).toMatch(/"Ada" +is input from input#name/);
+    expect(text).not.toMatch(/"Ada" .*const name/);
+  });
 });

@@ -9,6 +9,7 @@ import { has } from './sites';
 import { callbacksOf, explainState } from './state';
 
 const MAX_CALLBACKS = 30;
+const REACT_FRAGMENT = Symbol.for('react.fragment');
 
 /** The `return` that gave the call's result, or a part of it. */
 function returned(history: History, { step, path }: Goal, frames: Frame[], from = 0): Link[] {
@@ -35,7 +36,10 @@ function inputs(history: History, step: Step, callbacks: Frame[], weight: number
   // The development form of JSX adds the position of the element in its file.
   const given = isMarkup(step.value) && /jsx/i.test(step.site.name) ? args.slice(0, 2) : args;
   const isData = (operand: Step | undefined) =>
-    operand?.site.kind !== 'function' && typeof operand?.value !== 'function' && !(raw(operand?.value) instanceof Node);
+    operand?.site.kind !== 'function' &&
+    typeof operand?.value !== 'function' &&
+    operand?.value !== REACT_FRAGMENT &&
+    !(raw(operand?.value) instanceof Node);
   const receiver = raw(head?.value);
   const isNamespace =
     isObject(receiver) &&
@@ -173,7 +177,9 @@ export function explainCall({ history, origins, inference }: Dependencies, goal:
     return {
       links: [...links, ...contents, ...dropped, ...droppedByGuard(history, step)],
       computes: !isMarkup(step.value),
-      origin: isEnd ? { kind: 'library', name: site.name, value: preview(value) } : undefined,
+      origin: isEnd
+        ? { kind: 'library', name: site.name, value: preview(value) }
+        : origins.ofLookup(args[0]?.value, step.value, step.seq),
     };
   }
   const guess = inference.explain(

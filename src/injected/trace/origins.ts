@@ -1,6 +1,6 @@
 import type { ParsedJson, ValueOrigin } from '../../protocol/trace';
 import type { History, Step } from './history';
-import { elementLabel, entriesOf, isDistinctive, isObject, preview, raw, same, textOf } from './objects';
+import { elementLabel, entriesOf, isDistinctive, isObject, peek, preview, raw, same, textOf } from './objects';
 import type { Received } from './recording';
 
 const MAX_INDEXED_OBJECTS = 200_000;
@@ -116,6 +116,19 @@ export class Origins {
   /** A whole response or storage entry. */
   ofWhole(value: object): ValueOrigin | undefined {
     return this.places.get(raw(value))?.path === '' ? this.ofValue(value) : undefined;
+  }
+
+  /** A text that a library looked up in a response, as a translator does for `t('shop:cart.title')`. */
+  ofLookup(key: unknown, value: unknown, seq: number): ValueOrigin | undefined {
+    if (typeof key !== 'string' || typeof value !== 'string') return undefined;
+    const keys = key.slice(key.indexOf(':') + 1).split('.');
+    for (const received of this.history.recording.received.toReversed()) {
+      if (!received.request || received.seq > seq) continue;
+      let [inner, path] = [received.value, ''];
+      for (const name of keys) [inner, path] = [peek(inner, name), pathTo(path, inner, name)];
+      if (inner === value) return Object.assign(this.describe({ received, path }, value), { inferred: true });
+    }
+    return undefined;
   }
 
   /** The call that sent the request which an origin names. */

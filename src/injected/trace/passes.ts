@@ -22,6 +22,8 @@ export function operandsOf(history: History, top: Step): Operand[] {
   const visit = (step: Step | undefined) => {
     if (!step || operands.length >= MAX_OPERANDS) return;
     const { site, value, seq } = step;
+    // Vue maps the slot that caches a `v-model` handler to the name of the model.
+    if (site.kind === 'member' && site.children[0]?.name === '_cache') return;
     const isData =
       value !== UNKNOWN && typeof value !== 'function' && !isMarkup(value) && !(raw(value) instanceof Node);
     const isRead = site.kind === 'variable' || site.kind === 'member';

@@ -125,7 +125,9 @@ export class SinkFinder {
       if (markup && !around.has(markup)) {
         add(markup, weight);
         // Vue adds `v-model` and `v-show` by a call around the one that made the element.
-        const outer = history.parent(markup);
+        let outer = history.parent(markup);
+        // Under `v-if`, or as a component's root, that one is the last operand of a comma.
+        if (outer?.value === markup.value && outer?.site.kind === 'await') outer = history.parent(outer);
         if (outer?.value === markup.value && outer?.site.kind === 'call') add(history.child(outer, 2), weight);
       }
       const writes = this.writesTo(node, steps.length > 0);

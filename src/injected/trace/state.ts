@@ -10,6 +10,8 @@ import { isCall, type Site } from './sites';
  * `useState`, a signal, a ref or a store.
  */
 
+const SUPERSEDED_WEIGHT = 0.5;
+
 /** The functions written in an argument, or named by it. */
 function functionsIn(site: Site | undefined): Site[] {
   if (site?.kind === 'function') return [site];
@@ -45,6 +47,17 @@ function writesOf(history: History, call: Step, handle: Step): Write[] {
     : [{ step: call, value: UNKNOWN }];
 }
 
+/** A template assigns to a ref through the object that holds it, as in `$setup.count = 2`. */
+function writesThroughHolder(history: History, handle: unknown): Write[] {
+  if (peek(handle, '__v_isRef') !== true) return [];
+  return history.withValue(handle).flatMap((use) => {
+    const { parent } = use.site;
+    const name = parent?.kind === 'object' ? parent.keys?.[parent.children.indexOf(use.site)] : undefined;
+    const holder = name ? history.parent(use)?.value : undefined;
+    return name && same(peek(holder, name), handle) ? changesTo(history, holder).filter(({ key }) => key === name) : [];
+  });
+}
+
 function writesThrough(history: History, handle: unknown, isWrite: (call: Site, index: number) => boolean): Write[] {
   const calls = history.withValue(handle).flatMap((use) => {
     const { parent } = use.site;
@@ -53,7 +66,7 @@ function writesThrough(history: History, handle: unknown, isWrite: (call: Site, 
     return call ? writesOf(history, call, use) : [];
   });
   const assigned = changesTo(history, handle).filter(({ key }) => key === 'value');
-  return [...calls, ...assigned].sort((a, b) => a.step.seq - b.step.seq);
+  return [...calls, ...assigned, ...writesThroughHolder(history, handle)].sort((a, b) => a.step.seq - b.step.seq);
 }
 
 /** The first value, as given to `signal(0)` or returned to `computed(fn)`. */
@@ -95,6 +108,15 @@ function follow(history: History, read: Step, path: Level[], writes: Write[], cr
   return { links: link(write.source?.step ?? write.step, inner, { write: write.step }), writes };
 }
 
+/** Setting state to the value that it has renders nothing, so the write that kept the value can be later than its last read. */
+function withRepeatedWrite(answer: Answer, { step: read, path: [level, ...rest] }: Goal, writes: Write[]): Answer {
+  const later = writes.filter(({ step }) => step.seq > read.seq);
+  const last = later.at(-1);
+  if (!last?.source || !later.every(({ value }) => same(value, level?.value))) return answer;
+  const earlier = answer.links.map((one) => ({ ...one, weight: one.weight * SUPERSEDED_WEIGHT }));
+  return { links: [...link(last.source.step, rest, { write: last.step }), ...earlier], writes };
+}
+
 /** The state in a ref or signal that a property holds, as when a template reads `count` for `count.value`. */
 export function explainHandle(
   history: History,
@@ -119,7 +141,8 @@ export function explainState(history: History, { step, path }: Goal): Answer | u
   if (Array.isArray(raw(step.value)) && typeof setter === 'function' && path[0]?.key === '0') {
     const isWrite = (call: Site, index: number) => (index === 0 ? call.kind === 'call' : call.name === 'then');
     const first = history.passes(step.site).find(({ value }) => peek(value, '1') === setter);
-    return follow(history, step, path, writesThrough(history, setter, isWrite), first);
+    const writes = writesThrough(history, setter, isWrite);
+    return withRepeatedWrite(follow(history, step, path, writes, first), { step, path }, writes);
   }
   const value = [{ key: undefined, value: step.value }, ...path];
   const collection = raw(head?.value);
