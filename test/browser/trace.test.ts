@@ -60,6 +60,16 @@ describe('why', () => {
     expect(text).toMatch(new RegExp(`${name}:2 .*done.total: undefined\n(.*\n)?.*! NaN starts here`));
   });
 
+  test.each(['isNaN', 'Number.isNaN'])('a NaN that goes straight into %s is no finding', async (check) => {
+    const name = await open(
+      '<p id=tag></p>',
+      `const key = 'first';\ntag.textContent = ${check}(Number(key)) ? key : 'row';`,
+    );
+    const text = await why({ selector: '#tag' });
+    expect(text).toContain(`${name}:2`);
+    expect(text).not.toContain('NaN starts here');
+  });
+
   test('a missing value leads to the condition that dropped it, or that hides it', async () => {
     const name = await open(
       '<p id=names></p>',

@@ -24,7 +24,8 @@ function typeFinding(history: History, step: Step): Finding | undefined {
   if (Number.isNaN(value)) {
     const isPassedOn =
       operands.some(Number.isNaN) || history.framesUnder(step).length > 0 || operands.includes(UNKNOWN);
-    return isPassedOn ? undefined : { kind: 'not_a_number' };
+    const isTested = site.parent && isCall(site.parent) && /\bis(NaN|Finite)$/.test(site.parent.name);
+    return isPassedOn || isTested ? undefined : { kind: 'not_a_number' };
   }
   const [left, right] = operands;
   const isMixed = (isNumeric(left) && typeof right === 'number') || (typeof left === 'number' && isNumeric(right));
