@@ -100,8 +100,6 @@ interface Definition<Schema extends z.ZodObject, Data extends object, Context> {
   schema: Schema;
   /** It changes nothing, whatever its arguments. A function says so of one call, for a tool that destroys nothing. */
   readOnly?: boolean | ((args: z.output<Schema>) => boolean);
-  /** MCP clients are told that it only reads: no call changes a page or a file, and no listed one affects another caller. */
-  listedAsReadOnly?: boolean;
   /** It needs no live tab, but its result is about one, and so names a broken build there. */
   describesTab?: boolean;
   /** It takes `offset` and `max_chars`. */

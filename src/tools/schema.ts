@@ -99,14 +99,13 @@ export interface ToolListing {
 
 /** A tool as a client sees it. Hints that are left out default to destructive and open-world. */
 export function listingOf(tool: Tool): ToolListing {
-  const readOnlyHint = tool.readOnly === true || tool.listedAsReadOnly === true;
   return {
     name: tool.name,
     description: tool.description,
     inputSchema: { ...plainSchema(argumentSchema(tool), { brief: true }), type: 'object' },
     annotations: {
-      readOnlyHint,
-      ...(!readOnlyHint && typeof tool.readOnly === 'function' && { destructiveHint: false }),
+      readOnlyHint: tool.readOnly === true,
+      ...(typeof tool.readOnly === 'function' && { destructiveHint: false }),
     },
   };
 }

@@ -130,7 +130,7 @@ test('clear empties a list for its caller alone, and stop is asked about', async
     ['page_errors', '/missing'],
   ]) {
     const { annotations } = listingOf(dispatcher.tools().find((tool) => tool.name === name));
-    expect(annotations).toEqual({ readOnlyHint: true });
+    expect(annotations).toEqual({ readOnlyHint: false, destructiveHint: false });
     expect(await web.text(name, { command: 'clear' })).toMatch(/^Cleared [1-9]/);
     expect(await web.text(name)).toMatch(/^No \w+( entries)?\.$/);
     for (const call of [as('other'), { caller: { ...web.caller, person: true } }])

@@ -40,7 +40,6 @@ function listTool({ name, title, monitor, subject, description, filters }: ListT
     }),
     describesTab: name === 'page_errors',
     readOnly: ({ command }) => command === 'get' || command === 'status',
-    listedAsReadOnly: true,
     needs: ({ command }) => ({ sideEffects: sideEffectsOf({ command }) }),
     paged: true,
     announce: ({ command, id }) =>

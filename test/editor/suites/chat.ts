@@ -34,7 +34,8 @@ export function chat() {
 
     await editor.updateSettings({ 'webDebug.chat.channel': 'mcp' });
     await startMcpClient('page_errors');
-    const errors = async () => (await editor.invokeTool('mcp_web-debug_page_errors')).text;
+    // It can clear the list, so it is not read-only, and VS Code asks first.
+    const errors = async () => (await answering(/^(Yes|OK|Allow)$/, 'mcp_web-debug_page_errors')).text;
     await expect.poll(errors).toMatch(/reading 'city'[^]*src\/account\.js:2/);
     await editor.updateSettings({ 'webDebug.chat.channel': null });
 
