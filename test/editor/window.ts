@@ -125,12 +125,11 @@ export async function startMcpClient(expected) {
   return names();
 }
 
-/** Waits for a question to be offered to chat, and takes it back. */
-export async function takeQuestion() {
+/** Waits for this question to be offered to chat, and takes it back. A chat that reopens may first show its old text. */
+export async function takeQuestion(pattern) {
   const input = editor.page.locator('.interactive-input-editor .view-lines');
-  await input.getByText('Debug').first().waitFor();
-  const text = (await input.innerText()).replaceAll('\n', '').replaceAll('\u00a0', ' ');
+  const text = async () => (await input.innerText()).replaceAll('\n', '').replaceAll('\u00a0', ' ');
+  await expect.poll(text).toMatch(pattern);
   await editor.command('workbench.action.chat.open', { query: ' ', isPartialQuery: true });
   await editor.command('workbench.action.closeAuxiliaryBar');
-  return text;
 }

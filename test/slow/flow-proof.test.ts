@@ -58,7 +58,7 @@ function phase(title, run, check) {
 }
 
 async function record(name, call) {
-  const { before = [], steps, expect: expected } = BUGS[name];
+  const { before = [], steps, requests, expect: expected } = BUGS[name];
   const opening = ['navigate', { url: `${app.url}/?case=${name}` }];
   let popup;
   for (const [tool, args, how] of [...before, opening, ...steps]) {
@@ -66,6 +66,10 @@ async function record(name, call) {
     if (result.isError !== (how === 'fails')) return result.text;
     popup ??= result.data?.effects?.new_tabs?.[0].tab_id;
   }
+  // The action may end before a loop has sent enough requests to count as one.
+  const sent = async () =>
+    (await call('page_network', { filters: { network: { resource_types: ['fetch'] } } })).data.total;
+  if (requests) await vi.waitFor(async () => expect(await sent()).toBeGreaterThan(requests), { timeout: 60_000 });
   return (await call('flow', { action: 'save', name, expect: expected })).text;
 }
 

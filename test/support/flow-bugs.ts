@@ -75,6 +75,7 @@ export const BUGS = {
       useEffect(() => void (text && fetch('/api/echo').then((reply) => reply.text()).then(() => setUser({}))), [text«, user|»]);
       return <Button onClick={() => set('Open')} />;`,
     steps: [click()],
+    requests: 30,
     shows: /Still there: request loop GET \/api\/echo/,
   },
   'double-submit': {

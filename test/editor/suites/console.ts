@@ -166,7 +166,7 @@ export function consolePanel() {
     const error = (await showPanel('console')).locator('.row', { hasText: "reading 'city'" });
     await error.hover();
     await button(error, 'Ask Copilot').click();
-    expect(await takeQuestion()).toMatch(/reading 'city'.*src\/account\.js:2.*page_errors id=\d+/);
+    await takeQuestion(/reading 'city'.*src\/account\.js:2.*page_errors id=\d+/);
   });
 
   test('errors are diagnostics, which offer a fix and clear on reload', async () => {
@@ -186,7 +186,7 @@ export function consolePanel() {
       const { command } = actions.find(({ title }) => title === 'Fix with Copilot');
       await vscode.commands.executeCommand(command.command, ...command.arguments);
     });
-    expect(await takeQuestion()).toMatch(/reading 'percent'.*src\/cart\.js:13/);
+    await takeQuestion(/reading 'percent'.*src\/cart\.js:13/);
 
     await tool('navigate', { action: 'reload' });
     await expect.poll(diagnostics).not.toContainEqual(coupon);

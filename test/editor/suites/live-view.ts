@@ -221,7 +221,7 @@ export function liveView() {
     await expect.poll(() => tool('tabs')).toMatch(both);
     expect(await editor.page.locator('.interactive-input-editor').isVisible()).toBe(false);
     await button(panel, 'Send to Chat').click();
-    expect(await takeQuestion()).toMatch(/#send.*Too\s+big.*#user/);
+    await takeQuestion(/#send.*Too\s+big.*#user/);
     await panel.locator('.picks').waitFor({ state: 'detached' });
     expect(await run('document.title')).toContain('Form');
   });

@@ -78,7 +78,7 @@ export function networkPanel() {
     await part(panel, 'Response');
     await expect.poll(() => panel.locator('.preview').evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
     await button(panel, 'Ask Copilot').click();
-    expect(await takeQuestion()).toMatch(/kettle\.svg.*page_network id=\d+/);
+    await takeQuestion(/kettle\.svg.*page_network id=\d+/);
     await button(panel, 'Close').click();
   });
 

@@ -117,7 +117,7 @@ export function serversSuite() {
     await textsOf(line, '.frame-code').toEqual(['return warehouse.days;']);
     await line.hover();
     await button(line, 'Ask Copilot').click();
-    expect(await takeQuestion()).toMatch(/at api\.mjs:18.*server action=log id=\d+/);
+    await takeQuestion(/at api\.mjs:18.*server action=log id=\d+/);
     await messages.getByTitle('Server', { exact: true }).click();
 
     const network = await serverTab();
