@@ -11,6 +11,7 @@ import { activeMocks } from '../../panels/mocks';
 
 const { t } = vscode.l10n;
 
+const REFRESH_AFTER_OPEN_MS = 1000;
 const SHOW_PANEL = {
   live: 'showLiveView',
   console: 'showConsole',
@@ -39,11 +40,19 @@ export class BrowserView extends Disposables implements vscode.TreeDataProvider<
     private readonly focus: Focus,
   ) {
     super();
+    const view = vscode.window.createTreeView(BROWSER_VIEW, { treeDataProvider: this });
+    let timer: NodeJS.Timeout | undefined;
     this.add(
+      view,
+      // VS Code can leave the groups empty if a change comes just as the view opens.
+      view.onDidChangeVisibility(({ visible }) => {
+        clearTimeout(timer);
+        if (visible) timer = setTimeout(() => this.changed.fire(), REFRESH_AFTER_OPEN_MS);
+      }),
+      { dispose: () => clearTimeout(timer) },
       this.changed,
       focus.changed.on(() => this.changed.fire()),
       runtime.network.changed.on(() => this.changed.fire()),
-      vscode.window.registerTreeDataProvider(BROWSER_VIEW, this),
     );
   }
 
