@@ -11,7 +11,6 @@ import { activeMocks } from '../../panels/mocks';
 
 const { t } = vscode.l10n;
 
-const REFRESH_AFTER_OPEN_MS = 1000;
 const SHOW_PANEL = {
   live: 'showLiveView',
   console: 'showConsole',
@@ -34,25 +33,19 @@ function group(id: string, label: string, children: ViewItem[], rest: ViewItem =
 export class BrowserView extends Disposables implements vscode.TreeDataProvider<ViewItem> {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
+  /** What VS Code last read, as JSON. Nothing until the view is first opened. */
+  private shown: string | undefined;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly focus: Focus,
   ) {
     super();
-    const view = vscode.window.createTreeView(BROWSER_VIEW, { treeDataProvider: this });
-    let timer: NodeJS.Timeout | undefined;
     this.add(
-      view,
-      // VS Code can leave the groups empty if a change comes just as the view opens.
-      view.onDidChangeVisibility(({ visible }) => {
-        clearTimeout(timer);
-        if (visible) timer = setTimeout(() => this.changed.fire(), REFRESH_AFTER_OPEN_MS);
-      }),
-      { dispose: () => clearTimeout(timer) },
+      vscode.window.createTreeView(BROWSER_VIEW, { treeDataProvider: this }),
       this.changed,
-      focus.changed.on(() => this.changed.fire()),
-      runtime.network.changed.on(() => this.changed.fire()),
+      focus.changed.on(() => this.refresh()),
+      runtime.network.changed.on(() => this.refresh()),
     );
   }
 
@@ -62,6 +55,17 @@ export class BrowserView extends Disposables implements vscode.TreeDataProvider<
 
   getChildren(parent?: ViewItem): ViewItem[] {
     if (parent) return parent.children ?? [];
+    const groups = this.groups();
+    this.shown = JSON.stringify(groups);
+    return groups;
+  }
+
+  /** A refresh replaces each row's buttons, which loses a click in progress, so it is only for a real change. */
+  private refresh(): void {
+    if (this.shown !== undefined && this.shown !== JSON.stringify(this.groups())) this.changed.fire();
+  }
+
+  private groups(): ViewItem[] {
     const { browser } = this.runtime.browsers;
     if (!browser) return [];
     const { owned, headless } = browser.link;

@@ -144,11 +144,16 @@ export function networkPanel() {
     await textsOf(panel, '.mocks li').toHaveLength(2);
     expect(await text('#products')).not.toContain('mug');
     await button(panel, 'Remove Mock').last().click();
+    await textsOf(panel, '.mocks li').toEqual([expect.stringContaining('recommendations')]);
 
     await editor.command('workbench.view.extension.webDebug');
     const inView = editor.page.getByRole('treeitem', { name: /api\/recommendations/ });
     await inView.hover();
-    await inView.getByLabel('Remove Mock').click();
+    await inView.getByLabel('Remove Mock').hover();
+    // A slow click, during which the page does something that changes no row.
+    await editor.page.mouse.down();
+    await run(`history.replaceState(null, ''); await new Promise((resolve) => setTimeout(resolve, 1000))`);
+    await editor.page.mouse.up();
     await textsOf(panel, '.mocks li').toEqual([]);
     expect(await text('#recommendations')).toContain('unavailable');
     await editor.command('workbench.action.closeSidebar');
