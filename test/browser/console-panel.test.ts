@@ -64,3 +64,20 @@ test('at a breakpoint, the prompt sees the variables of the paused function', as
   await web.text('debug', { action: 'resume' });
   await texts('.row.result').toEqual(['50', '5']);
 });
+
+test.each([
+  ['dark', 'black', 0.65],
+  ['light', 'white', 0.6],
+])('on the %s theme, %s text stays readable unless it has its own background', async (theme, color, lightness) => {
+  await web.open(
+    `<script>console.log('%cbare%cbadge', 'color: ${color}', 'color: ${color}; background: teal')</script>`,
+  );
+  const { frame } = await open('console', { theme });
+  const paint = (text) =>
+    frame
+      .getByText(text, { exact: true })
+      .last()
+      .evaluate((span) => getComputedStyle(span).webkitTextFillColor);
+  expect(await paint('bare')).toContain(`oklch(${lightness} `);
+  expect(await paint('badge')).toMatch(/^rgb\((0, 0, 0|255, 255, 255)\)$/);
+});

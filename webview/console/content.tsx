@@ -38,8 +38,10 @@ const quoted = (text: string) => (text.startsWith('"') ? text : `"${text}"`);
 function Styled({ css, text }: { css: string; text: string }) {
   const style = safeStyle(css);
   const fill = /--ansi-(\d+)/.exec(style['background-color'] ?? '')?.[1];
+  const hasBackground = Object.keys(style).some((name) => name.startsWith('background'));
+  const tinted = style.color && !style.color.includes('--ansi') && !hasBackground;
   return (
-    <span style={style} data-fill={fill}>
+    <span class={tinted ? 'tinted' : undefined} style={style} data-fill={fill}>
       {withMasks(text)}
     </span>
   );
