@@ -89,6 +89,20 @@ describe('the verdict', () => {
     expect(await flow('replay')).toMatch(/^Failed.*\nNew: error page "500 Internal Error"/);
   });
 
+  it("does not call a failure gone when a gateway answered in the handler's place", async () => {
+    const answer = (status) => (web.site.routes['/orders'] = (_, response) => response.writeHead(status).end());
+    answer(500);
+    await open(`<button onclick="fetch('/orders')">Load</button>`);
+    await click('button');
+    expect(await flow('save')).toContain('GET /orders 500');
+    const states = async () =>
+      (await web.data('flow', { action: 'replay', name: 'test' })).problems.map(({ state }) => state);
+    answer(502);
+    expect(await states()).toEqual(['new', 'unchecked']);
+    answer(200);
+    expect(await states()).toEqual(['gone']);
+  });
+
   it('is Not checked while the bundle is older than its source', async () => {
     const [source, bundle] = [inWorkspace('cart.ts'), inWorkspace('bundle.js')];
     const built = 'document.title = "old";\n';

@@ -9,6 +9,7 @@ import { productVersion } from '../../src/base/product';
 import { implicitRoots, localFolders, workspaceFolders } from '../../src/base/roots';
 import { clientNamed } from '../../src/mcp/install/catalog';
 import { clientWarnings } from '../../src/mcp/install/checks';
+import { updateEntry } from '../../src/mcp/install/config-file';
 import { withEntry } from '../../src/mcp/install/config-text';
 import { installInto } from '../../src/mcp/install/install';
 import { ownLaunch } from '../../src/mcp/install/launch';
@@ -121,6 +122,24 @@ describe('the rest of the file', () => {
     const written = write(file, content);
     await expect(install(name)).rejects.toThrow(cause);
     expect(fs.readFileSync(written)).toEqual(Buffer.from(content));
+  });
+
+  test('a hard-linked file is unchanged when the disk fills', async () => {
+    const file = write('.claude.json', '{"history": []}');
+    fs.linkSync(file, path.join(home, 'copy.json'));
+    vi.spyOn(fs.promises, 'appendFile').mockImplementationOnce(async () => {
+      fs.appendFileSync(file, '  ');
+      throw new Error('ENOSPC: no space left on device');
+    });
+    await expect(install('claude')).rejects.toThrow('no space left');
+    expect(read(file)).toBe('{"history": []}');
+  });
+
+  test('what the client writes during the edit is kept', async () => {
+    const file = write('.claude.json', '{}');
+    const update = () => (fs.writeFileSync(file, '{"history": []}'), launch);
+    await expect(updateEntry(file, update)).rejects.toThrow('another program is writing to it');
+    expect(read(file)).toBe('{"history": []}');
   });
 
   test('a read-only file is refused', async () => {
