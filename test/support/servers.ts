@@ -75,3 +75,14 @@ export async function send(engine, calls, read = engine.text) {
   await engine.evaluate(`calls = ${JSON.stringify(calls)}`);
   return read('click', { selector: 'button' });
 }
+
+/** Where the shop's handler throws, for the product with id 3. */
+export const THROW = lineOf(SHOP, 'db.mjs', 'product.supplier.name');
+export const at = (text) => lineOf(SHOP, 'server.mjs', text);
+export const order = (id, delay = 0) => ['/order', { id, delay }];
+
+export async function attachAndOpen(engine, server) {
+  const text = await engine.text('server', { action: 'attach', port: server.port });
+  await engine.text('navigate', { url: server.url });
+  return text;
+}
