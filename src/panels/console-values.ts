@@ -22,8 +22,7 @@ export function explained(error: unknown): never {
 function explainedRun(error: unknown): never {
   if (error instanceof OtherFrameError)
     throw new Error(t('{0} is in another frame. Choose that frame beside the prompt.', error.message));
-  if (error instanceof RanTooLongError || (error instanceof CdpError && /terminated/i.test(error.reason)))
-    throw new Error(t('The code ran for too long, and was stopped.'));
+  if (error instanceof RanTooLongError) throw new Error(t('The code ran for too long, and was stopped.'));
   if (error instanceof CdpError && /navigated|context/i.test(error.reason))
     throw new Error(t('The page navigated before the code had finished.'));
   return explained(error);

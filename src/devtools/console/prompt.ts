@@ -109,11 +109,10 @@ export class Prompt {
       if (!exceptionDetails) this.last = { target, value: result };
       return { value: exceptionDetails?.exception ?? result, threw: Boolean(exceptionDetails), copied, cleared };
     } catch (error) {
+      const reason = error instanceof CdpError ? error.reason : '';
       // In REPL mode, V8 reports its timeout as an internal error.
       const isLate = performance.now() - started >= RUN.timeout;
-      throw isLate && error instanceof CdpError && /terminated|internal error/i.test(error.reason)
-        ? new RanTooLongError()
-        : error;
+      throw /terminated/i.test(reason) || (isLate && /internal error/i.test(reason)) ? new RanTooLongError() : error;
     } finally {
       watch.dispose();
     }
