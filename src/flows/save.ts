@@ -40,11 +40,11 @@ const HELD: Record<string, string> = { emulate: 'emulation', page_monitor: 'netw
 function portable(raw: Action['raw'], paths: PathGuard): RawStep | Unrepeatable {
   if (!('step' in raw)) return raw;
   const { step, uploads = [] } = raw;
-  const relative = (file: string) => {
-    // The panels in a browser tab upload copies, which are deleted with the tab.
-    if (isInside(uploadsFolder(paths.outputFolder), file)) throw new Error('A temporary copy');
-    return file && shownPath(paths.readable(file), paths);
-  };
+  const outside = { unrepeatable: 'the upload of a file from outside the workspace' };
+  const files = uploads.flatMap((at) => step.fields?.[at]?.value ?? []).map(String);
+  // The panels in a browser tab upload copies, which are deleted with the tab.
+  if (files.some((file) => isInside(uploadsFolder(paths.outputFolder), file))) return outside;
+  const relative = (file: string) => file && shownPath(paths.readable(file), paths);
   const change = (text: string, key: string) => {
     if (key === 'url' && step.tool === 'navigate' && text.startsWith('file:'))
       return shownPath(fileURLToPath(text), paths) + (/[?#].*/s.exec(text)?.[0] ?? '');
@@ -60,7 +60,7 @@ function portable(raw: Action['raw'], paths: PathGuard): RawStep | Unrepeatable 
     ]);
     return { ...raw, step: { ...step, fields, arguments: step.arguments && (Object.fromEntries(given) as object) } };
   } catch {
-    return { unrepeatable: 'the upload of a file from outside the workspace' };
+    return outside;
   }
 }
 

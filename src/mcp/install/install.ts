@@ -80,8 +80,9 @@ export async function installInto(client: McpClient, options: InstallOptions): P
   const { config, skills, root } = filesFor(client, options);
   let replaced: string | undefined;
   const changed = await updateEntry(config, (before = {}) => {
-    if (!splitEntry(before).program) replaced = wordsOf(before).join(' ') || undefined;
-    const flags = options.flags.length ? options.flags : splitEntry(before).flags;
+    const old = splitEntry(before);
+    if (!old.program) replaced = wordsOf(before).join(' ') || undefined;
+    const flags = options.flags.length ? options.flags : old.flags;
     // A client may start its servers in the home folder, even those of a project.
     const rooted = root && !flags.some((flag) => /^--root(=|$)/.test(flag)) ? [...flags, '--root', root] : flags;
     return entryFor(client, options.launch, rooted, before);
