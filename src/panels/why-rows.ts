@@ -32,7 +32,8 @@ function detailRows(hop: Hop): WhyRow[] {
   const ends = (hop.ends ?? []).filter(({ kind }) => kind !== 'literal');
   return [
     ...(hop.findings ?? []).map(({ text }) => warning(text, hop)),
-    ...ends.map(({ value, text, kind, inferred }) => ({
+    ...ends.map(({ value, text, kind, inferred, at }) => ({
+      at,
       label: `${value} ${text}`,
       description: inferred ? t('inferred from equal values') : undefined,
       icon: END_ICONS[kind] ?? 'debug-stop',

@@ -96,6 +96,8 @@ export interface Trail extends RecordingGaps {
   /** How the subject was tied to the code. */
   found: 'element' | 'library_element' | 'value' | 'computed' | 'other' | 'absent' | 'nothing';
   writtenAt?: SitePosition;
+  /** The start of the element's text. */
+  text?: string;
   hops: TrailHop[];
   lastChange?: UserInput | 'load';
 }

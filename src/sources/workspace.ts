@@ -88,6 +88,14 @@ export class Workspace {
     return (await this.open(file, undefined))?.entry;
   }
 
+  /** The files whose path below their root, with forward slashes, matches. */
+  async matching(pattern: RegExp): Promise<string[]> {
+    const roots = this.roots();
+    const below = (file: string) => file.slice(roots.find((root) => file.startsWith(root))?.length);
+    const all = [...(await this.files(true)).values()].flat();
+    return all.filter((file) => pattern.test(below(file).replaceAll(path.sep, '/'))).sort();
+  }
+
   /** The text of a file, if it is in the workspace. */
   async read(file: string, largest = MAX_FILE_SIZE): Promise<string | undefined> {
     try {

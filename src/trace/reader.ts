@@ -8,6 +8,7 @@ import type { RequestRecord } from '../protocol/monitor';
 import { CHANGED_SINCE, type Operand, type ParsedJson, type Pass, type SitePosition } from '../protocol/trace';
 import type { Rewrites } from '../sources/rewrites';
 import { SourceText } from '../sources/source-text';
+import type { Workspace } from '../sources/workspace';
 import { correctedLine, operandLabel } from './labels';
 
 export const MAIN_WORLD = { world: 'main' } as const;
@@ -81,13 +82,15 @@ export class RecordingReader {
     const { path, file, line, column, code } = frame.file
       ? { ...frame, line: (await this.lineNow(at, frame.file)) ?? frame.line }
       : ((await this.byItsText(at, frame.code)) ?? frame);
-    return {
-      path,
-      file,
-      line,
-      column,
-      code: code && clip(this.services.secrets.maskText(code, true), MAX_LENGTH.code),
-    };
+    return this.masked({ path, file, line, column, code });
+  }
+
+  masked({ code, ...place }: SourceLine): SourceLine {
+    return { ...place, code: code && clip(this.services.secrets.maskText(code, true), MAX_LENGTH.code) };
+  }
+
+  get workspace(): Workspace {
+    return this.services.monitors.sources.workspace;
   }
 
   private async corrected(at: SitePosition): Promise<SitePosition> {
@@ -98,9 +101,7 @@ export class RecordingReader {
 
   /** After a hot update the recording still holds values from the file's earlier versions. */
   private async lineNow(at: SitePosition, file: string): Promise<number | undefined> {
-    const reading =
-      this.files.get(file) ??
-      this.services.monitors.sources.workspace.read(file).then((text) => new SourceText(text ?? ''));
+    const reading = this.files.get(file) ?? this.workspace.read(file).then((text) => new SourceText(text ?? ''));
     this.files.set(file, reading);
     const [current, { text } = {}] = await Promise.all([reading, this.rewrites.served(at.script)?.source(at.source)]);
     return text && current.find(text, at.line);

@@ -2,8 +2,8 @@ import { shortUrl } from '../monitors/lines';
 import { originOf } from '../monitors/views';
 import type { RequestRecord } from '../protocol/monitor';
 import type { Finding, TrailHop, ValueOrigin } from '../protocol/trace';
+import { lineInResponse } from './data-files';
 import { lineOf, type LineValues, type RecordingReader, type SourceLine } from './reader';
-
 import { TokenBudget } from './short-paths';
 
 /** A chain of lines that made a value: which of them to show, and how. */
@@ -17,6 +17,8 @@ export interface TrailEnd {
   /** For a response: the request, and the way to the value in its JSON. */
   request_id?: number;
   json_path?: string;
+  /** For a response that is a JSON file of the workspace: the value's line. */
+  at?: SourceLine;
 }
 
 export interface Hop extends LineValues {
@@ -35,7 +37,7 @@ export interface Chain {
   other_lines: SourceLine[];
 }
 
-const MIN_SHOWN_SCORE = 0.3;
+export const MIN_SHOWN_SCORE = 0.3;
 /** The share of the budget that is kept for lines shown by their position alone. */
 const OTHER_LINES_SHARE = 0.22;
 const MAX_OTHER_LINES = 12;
@@ -54,7 +56,10 @@ async function describeEnd(reader: RecordingReader, origin: ValueOrigin): Promis
       const { request, path } = origin;
       const name = record ? requestText(record) : request && `${request.method} ${request.url}`;
       const whole = name ? `the response of ${name}` : 'JSON that a library parsed';
-      return end(`is ${path ? `${path} in ` : ''}${whole}`, { request_id: record?.id, json_path: path });
+      const line = record && (await lineInResponse(reader.workspace, record.url, path, value));
+      const at = line && { ...line, code: undefined };
+      const text = `is ${path ? `${path} in ` : ''}${whole}${at ? `, at ${lineOf(at)}` : ''}`;
+      return end(text, { request_id: record?.id, json_path: path, at });
     }
     case 'storage':
       return end(`is ${origin.path ? `${origin.path} in ` : ''}${origin.area} ${JSON.stringify(origin.key)}`);

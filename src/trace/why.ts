@@ -1,5 +1,5 @@
 import { elementInfo, renderElement } from '../actions/element-info';
-import { lines, quote } from '../base/text';
+import { estimateTokens, lines, quote } from '../base/text';
 import type { PageDocument, PageElement } from '../page/document';
 import type { Operation } from '../page/operation';
 import { callInDocument } from '../page/scripts';
@@ -9,6 +9,7 @@ import { MAIN_WORLD, RecordingReader, lineOf, type SourceLine, type TraceService
 import { withShortPaths } from './short-paths';
 import { serverTrailLines, type ServerTrail } from './server-hops';
 import { chainLines, chainOf, lineText, type Chain, type Hop } from './trail';
+import { translationHops } from './translations';
 
 /** What the heading and the closing lines of an answer may take. */
 const FRAME_TOKENS = 170;
@@ -52,11 +53,16 @@ export async function why(
   const written = await reader.line(trail.writtenAt);
   const { lastChange } = trail;
   const named = element && summary && renderElement(elementInfo(op, element, summary));
+  const translated = await translationHops(reader, trail, value);
+  const extra = estimateTokens(chainLines({ hops: translated, other_lines: [] }).join('\n'));
+  const chain = await chainOf(reader, trail.hops, ANSWER_TOKENS - FRAME_TOKENS - extra, written);
+  const known = chain.hops.flatMap((hop) => [hop, ...(hop.ends ?? []).flatMap(({ at }) => at ?? [])]).map(lineOf);
   return {
     subject: [value !== undefined && quote(value, 80), named].filter(Boolean).join(' in '),
     found: trail.found,
     written_at: written,
-    ...(await chainOf(reader, trail.hops, ANSWER_TOKENS - FRAME_TOKENS, written)),
+    ...chain,
+    hops: [...chain.hops, ...translated.filter((hop) => !known.includes(lineOf(hop)))],
     last_changed_by: typeof lastChange === 'object' ? await inputOf(reader, lastChange) : lastChange,
     ...gapsOf(op.tab, trail.leftOut),
   };

@@ -12,6 +12,7 @@ import type { Site } from './sites';
 import { ancestors, slice } from './slice';
 
 const MAX_FOCUS_LENGTH = 200;
+const MAX_TEXT_LENGTH = 2000;
 const MIN_MISSING_LENGTH = 2;
 /** Once it is known what dropped a value, what the element does show is named but not spelled out. */
 const SHOWN_INSTEAD_WEIGHT = 0.25;
@@ -101,6 +102,7 @@ export function explain(history: History, given: Element | undefined, value: str
   return {
     found,
     writtenAt: writtenAt && { ...placeOf(writtenAt), ...(element?.id && { words: [`"${element.id}"`] }) },
+    text: text?.slice(0, MAX_TEXT_LENGTH),
     hops: hopsOf(history, nodes),
     lastChange: element && lastChange(history, element),
     leftOut: history.leftOut,
