@@ -214,6 +214,24 @@ test('calls names an optional callback that is not there', async () => {
   expect(await calls()).toMatch(/onExport\(?\)?: undefined .*which ended the call/);
 });
 
+test('calls explains the first uncaught exception, not a caught one or one that follows from it', async () => {
+  const name = await open(
+    '<button id=go>Go</button>',
+    `const probe = null;
+    const first = null;
+    const second = null;
+    const tryIt = () => probe.size;
+    const read = () => first.size;
+    go.addEventListener('click', function one() { try { tryIt(); } catch {} });
+    go.addEventListener('click', function two() { read(); });
+    go.addEventListener('click', function three() { second.size; });`,
+  );
+  await engine.text('click', { selector: '#go' });
+  const [, cause] = (await calls()).split('What the failing line depends on:');
+  expect(cause).toContain(`${name}:2 `);
+  expect(cause).not.toMatch(/probe|second/);
+});
+
 test('values gives each pass of a line, or what kept it from running', async () => {
   const name = await open(
     '',

@@ -286,9 +286,15 @@ class CallLister {
     return steps.findLast(isNullTarget) ?? steps.at(-1);
   }
 
+  /** Where the first uncaught exception began, since later ones tend to follow from it. Failing that, the last caught one. */
+  private thrower(): Frame | undefined {
+    const frames = this.calls.flatMap(({ outcome, frame }) => (outcome === 'threw' ? frame : []));
+    const first = frames.find((frame) => this.callersOf(frame).every((caller) => this.threw(caller)));
+    return frames.findLast((frame) => !first || frame === first || this.callersOf(frame).includes(first));
+  }
+
   /** Where the values came from that made a function throw, or stopped a handler before it had done anything. */
   guardTrail(event: string | undefined): TrailHop[] {
-    const thrower = this.calls.findLast(({ outcome }) => outcome === 'threw')?.frame;
     const didSomething = this.calls.some(({ effects, requests }) => effects.length || requests.length);
     const stopped = this.calls.filter(
       ({ frame, effects }) =>
@@ -296,7 +302,7 @@ class CallLister {
         !effects.length &&
         (!didSomething || (isHandler(this.history, frame) && (frame.event === event || frame.event === 'submit'))),
     );
-    const frame = thrower ?? stopped.sort((a, b) => b.score - a.score)[0]?.frame;
+    const frame = this.thrower() ?? stopped.sort((a, b) => b.score - a.score)[0]?.frame;
     const test = frame && (this.endingTest(frame) ?? this.failingOperand(frame));
     if (!test) return [];
     const dependencies = new Dependencies(this.history);
