@@ -56,6 +56,13 @@ export const useBears = create((set) => ({
     set((state) => ({ bears: state.bears + 7 })), // zustand
 }));
 `,
+    'src/Article.tsx': `import './unrelated';
+export function Article() {
+  const mode = import.meta.env.MODE; // mode
+  const html = '<b id="html">' + 6 * 7 + '</b>'; // html
+  return <><div dangerouslySetInnerHTML={{ __html: html }} /><p id="mode">{mode}</p></>;
+}
+`,
     'src/Words.tsx': `import { memo, useEffect, useState } from 'react';
 import './unrelated';
 function spell(input) {
@@ -85,6 +92,7 @@ import { QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-quer
 import axios from 'axios';
 import { money } from '../packages/money';
 import { cart, store, useBears } from './stores';
+import { Article } from './Article';
 import { Label, Words } from './Words';
 
 const client = new QueryClient();
@@ -133,6 +141,7 @@ function Page() {
       <p id="query">{price}</p>
       <p id="package">{money(1990)}</p>
       <Themed />
+      <Article />
       <Label />
       <Words input={count > 30 ? '.25' : ''} />
     </Theme.Provider>
@@ -160,7 +169,13 @@ export default function App() {
     ['context', '440'],
     ['query', '61', 'is [2].price in the response of #'],
     ['package', '1.99'],
+    ['html', '42', 'is written at src/Article.tsx:5'],
+    ['mode', 'development', 'comes out of import.meta'],
   ]);
+
+  test("a variable of the build's environment is not placed on the file's first line", async () => {
+    expect(await app.text('trace', { action: 'why', selector: '#mode' })).not.toMatch(/Article\.tsx:1\b/);
+  });
 
   test('state that was set to the value it had leads to that write', async () => {
     const text = await app.text('trace', { action: 'why', selector: '#unchanged' });
@@ -175,8 +190,8 @@ export default function App() {
     app.edit('src/App.tsx', `// Moved.\n\n${files['src/App.tsx'].replace('{price}', '{price + count}')}`);
     await app.text('wait_for', { selector: '#query', text: '105' });
     const text = await app.text('trace', { action: 'why', selector: '#query' });
-    expect(text).toMatch(/is written at src\/App\.tsx:54 .*\{price \+ count\}.*price: 61, count: 44/);
-    expect(text).toMatch(/src\/App\.tsx:43 {2}setCount/);
+    expect(text).toMatch(/is written at src\/App\.tsx:55 .*\{price \+ count\}.*price: 61, count: 44/);
+    expect(text).toMatch(/src\/App\.tsx:44 {2}setCount/);
   });
 });
 
@@ -219,6 +234,7 @@ const store = defineStore('shop', {
 })();
 const { items } = storeToRefs(store);
 const amount = computed(() => items.value + 100); // prop
+const html = computed(() => '<b id="html">' + 6 * 7 + '</b>'); // html
 const name = ref('guest'.trim());
 const greeting = computed(() => 'Hello ' + name.value);
 </script>
@@ -226,7 +242,8 @@ const greeting = computed(() => 'Hello ' + name.value);
   <button @click="store.add(4)">Go</button>
   <p id="pinia">{{ items }}</p>
   <p id="getter">{{ store.double }}</p>
-  <Badge :amount="amount" />
+  <Badge :amount="amount" class="inherited" />
+  <div v-html="html" />
   <input id="name" v-model="name" />
   <p id="greeting">{{ greeting }}</p>
   <Field :text="greeting" />
@@ -239,7 +256,8 @@ const greeting = computed(() => 'Hello ' + name.value);
   testTrails(app, files, [
     ['pinia', '14'],
     ['getter', '28'],
-    ['prop', '114'],
+    ['prop', '114', 'is written at src/Badge.vue:4'],
+    ['html', '42', 'is written at src/App.vue:30'],
   ]);
 
   test('through v-model on an element under v-if', async () => {

@@ -31,6 +31,21 @@ function nodesIn(element: Element): { node: Node; depth: number }[] {
   return nodes;
 }
 
+/** Markup with `v-html` or `dangerouslySetInnerHTML`, which writes all that is inside it. */
+const setsHtml = ({ value }: Step) =>
+  ['innerHTML', 'dangerouslySetInnerHTML'].some((key) => {
+    const given = peek(peek(value, 'props'), key);
+    return typeof given === 'string' || isObject(given);
+  });
+
+/** The DOM node of Vue's virtual node. A component's root that inherits attributes is mounted as a copy. */
+function nodeOf(vnode: object): unknown {
+  const root = peek(peek(vnode, 'ctx'), 'subTree');
+  const isCopied =
+    isObject(root) && ['type', 'children', 'dynamicProps', 'key'].every((key) => peek(root, key) === peek(vnode, key));
+  return peek(vnode, 'el') ?? (isCopied ? peek(root, 'el') : undefined);
+}
+
 const newest = (steps: (Step | undefined)[]) =>
   steps.reduce((best, step) => (step && step.seq > (best?.seq ?? 0) ? step : best), undefined);
 
@@ -42,7 +57,7 @@ export class SinkFinder {
     for (const step of history.steps) {
       if (!isCall(step.site) || !isObject(step.value) || !isMarkup(step.value) || history.creation(step.value) !== step)
         continue;
-      const node = peek(step.value, 'el');
+      const node = nodeOf(step.value);
       const key = node instanceof Node ? node : peek(step.value, 'props');
       this.markup.set(key, [...(this.markup.get(key) ?? []).filter(({ site }) => site !== step.site), step]);
     }
@@ -138,6 +153,8 @@ export class SinkFinder {
       if (!depth && !steps.length && (!written || !(node instanceof Element)))
         written = writes.find(isContent) ?? written ?? writes[0];
     }
+    const filler = isOwn || hasOwnWrite ? undefined : steps.find(setsHtml);
+    if (filler) return { found: 'element', written: filler, links: link(filler) };
     const links = [...weights].flatMap(([step, weight]) => link(step, [], { weight }));
     // What is around it decides that it is there, and a library's element gets its content from there too.
     [...around].forEach((step, at) => links.push(...link(step, [], { relation: 'caller', weight: 0.7 * 0.9 ** at })));

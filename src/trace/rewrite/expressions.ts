@@ -127,6 +127,8 @@ export class ExpressionRewriter {
       case 'Identifier':
         if (node.name === 'undefined' && !sites.isDeclared(node)) return { kind: 'literal', name: node.name };
         return { kind: 'variable', name: node.name, detail: sites.binding(node) };
+      case 'MetaProperty':
+        return { kind: 'variable', name: `${node.meta.name}.${node.property.name}` };
       case 'ThisExpression':
         return { kind: 'variable', name: 'this' };
       case 'MemberExpression':

@@ -2,7 +2,7 @@ import type { AnyNode, Class, Function as FunctionNode, VariableDeclaration } fr
 import { FRAME_PREFIX, SITE_FLAGS, type KeyPath, type Parameter } from '../../protocol/trace-sites';
 import { ExpressionRewriter, type Script } from './expressions';
 import type { Context } from './site-table';
-import { childrenOf, isFunctionOrClass, mayExit, staticKey, unwrap, variablesIn } from './syntax';
+import { childrenOf, isFunctionOrClass, mayExit, setsImportMeta, staticKey, unwrap, variablesIn } from './syntax';
 
 /** Rewrites a script's statements and functions, so that each call, branch and exit is recorded. */
 export class StatementRewriter {
@@ -21,7 +21,7 @@ export class StatementRewriter {
   private statement(node: AnyNode, context: Context): Context | undefined {
     const { expressions } = this;
     const { origins, sites } = this.script;
-    const isBoilerplate = context.owner < 0 && !origins.hasOwn(node.start, node.end);
+    const isBoilerplate = context.owner < 0 && (!origins.hasOwn(node.start, node.end) || setsImportMeta(node));
     if (isBoilerplate || origins.isLibrary(node.start, node.end)) return undefined;
     switch (node.type) {
       case 'ExpressionStatement':

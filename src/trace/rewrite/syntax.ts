@@ -115,3 +115,10 @@ export function inlineJson(value: unknown): string {
     (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
+
+/** Vite puts `import.meta.env = {…}` before a module's first line, and leaves it out of the source map. */
+export function setsImportMeta(node: AnyNode): boolean {
+  if (node.type !== 'ExpressionStatement' || node.expression.type !== 'AssignmentExpression') return false;
+  const { left } = node.expression;
+  return left.type === 'MemberExpression' && left.object.type === 'MetaProperty';
+}
