@@ -8,13 +8,14 @@ import { findBrowser } from '../../src/browser/find';
 import { parseConfig } from '../../src/runtime/options';
 import { OFFLINE_ARGS, temporaryFolder } from '../support/engine';
 import { CLI, connectStdio } from '../support/mcp';
+import { removeFolder } from '../support/offline';
 
 const onPosix = test.skipIf(process.platform === 'win32');
 
 /** The real browser, through a script that notes the id of each process. */
 function countingBrowser() {
   const folder = temporaryFolder();
-  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  onTestFinished(() => removeFolder(folder));
   const [program, list] = [path.join(folder, 'chrome'), path.join(folder, 'pids')];
   fs.writeFileSync(list, '');
   fs.writeFileSync(program, `#!/bin/sh\necho $$ >> "${list}"\nexec "${findBrowser()}" "$@"\n`, { mode: 0o755 });

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { OFFLINE_ARGS, startEngine, temporaryFolder } from '../support/engine';
 import { CLI, connectStdio } from '../support/mcp';
+import { removeFolder } from '../support/offline';
 import { startSite } from '../support/site';
 
 let site;
@@ -83,6 +83,6 @@ test.skipIf(process.platform === 'win32').each(['SIGKILL', 'SIGTERM'])(
     expect(processes()).not.toEqual([]);
     process.kill(pid, signal);
     await expect.poll(processes, { timeout: 30_000 }).toEqual([]);
-    fs.rmSync(home, { recursive: true, force: true });
+    await removeFolder(home);
   },
 );

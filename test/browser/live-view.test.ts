@@ -1,12 +1,12 @@
-import fs from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
 import { eventually, zoomedProfile } from '../support/browsers';
 import { MODE, useEngine } from '../support/engine';
+import { removeFolder } from '../support/offline';
 import { usePanels } from '../support/ui';
 
 // Live View in `web-debug ui`, on a page that is zoomed to 125%. The editor's suites cover the rest.
 const profile = zoomedProfile(1.25);
-afterAll(() => fs.rmSync(profile, { recursive: true, force: true, maxRetries: 5 }));
+afterAll(() => removeFolder(profile));
 const web = useEngine({ args: [...MODE.args, `--user-data-dir=${profile}`] });
 const open = usePanels(web);
 

@@ -10,6 +10,7 @@ import { eventually } from '../support/browsers';
 import { runCli } from '../support/cli';
 import { temporaryFolder, useEngine } from '../support/engine';
 import { CLI } from '../support/mcp';
+import { removeFolder } from '../support/offline';
 
 const web = useEngine({}, { '/': '<title>Shop</title>' });
 const REVISIONS = [
@@ -19,7 +20,7 @@ const REVISIONS = [
 
 function emptyHome() {
   const home = temporaryFolder();
-  onTestFinished(() => fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
+  onTestFinished(() => removeFolder(home));
   const clients = { CLAUDE_CONFIG_DIR: '', CODEX_HOME: '', GEMINI_CLI_HOME: '', CLAUDE_PROJECT_DIR: '' };
   return { home, env: { HOME: home, USERPROFILE: home, WEB_DEBUG_HOME: web.runtime.home, ...clients } };
 }

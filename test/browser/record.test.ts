@@ -9,12 +9,18 @@ const web = useEngine(
 );
 const inWorkspace = (name) => path.join(web.workspace, name);
 
-/** Red until the test lets it go, so that a busy machine cannot skip the frame. */
+/** Red until the recording has a red frame, since the browser skips frames on a busy machine. */
 async function recordFlicker(file) {
   await web.open(`<button onclick="document.body.style.background = 'red'">Flash</button>`);
   await web.text('record', { action: 'start', path: file });
   await web.text('click', { selector: 'button' });
-  await web.text('screenshot');
+  const { frames } = web.runtime.tabs.current(web.caller).state.video;
+  const lastIsRed = () =>
+    web.evaluate(`const image = new Image();
+      image.src = 'data:image/jpeg;base64,${frames.findLast(({ data }) => data).data}';
+      await image.decode();
+      (${isRed})(image, 600, 400)`);
+  await expect.poll(lastIsRed, { timeout: 20_000 }).toBe(true);
   await web.evaluate(`document.body.style.background = ''`);
   await web.text('screenshot');
 }

@@ -10,6 +10,7 @@ import { isAlive } from '../../src/base/process';
 import { eventually } from '../support/browsers';
 import { UPGRADE, runCli, send } from '../support/cli';
 import { OFFLINE_ARGS, temporaryFolder } from '../support/engine';
+import { removeFolder } from '../support/offline';
 import { startSite } from '../support/site';
 
 const ROUTE = '/mcp/tools/call';
@@ -48,7 +49,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await Promise.all([cli('serve', 'stop', '--port', port), site.close()]);
-  fs.rmSync(home, { recursive: true, force: true });
+  await removeFolder(home);
 });
 
 test('the plain route takes a call or JSON-RPC, and answers with JSON', async () => {

@@ -1,5 +1,4 @@
 import { spawnSync } from 'node:child_process';
-import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -9,6 +8,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startDemo } from '../fixtures/demo/server.mjs';
 import { OFFLINE_ARGS, temporaryFolder } from '../support/engine';
 import { CLI, connectStdio } from '../support/mcp';
+import { removeFolder } from '../support/offline';
 
 const DEMO = path.resolve(__dirname, '../fixtures/demo');
 const home = temporaryFolder();
@@ -16,7 +16,7 @@ let demo;
 beforeAll(async () => (demo = await startDemo({ port: 0 })));
 afterAll(async () => {
   await demo.close();
-  fs.rmSync(home, { recursive: true, force: true });
+  await removeFolder(home);
 });
 
 async function connect(flags, options) {

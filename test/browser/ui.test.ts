@@ -8,7 +8,7 @@ import WebSocket from 'ws';
 import { eventually } from '../support/browsers';
 import { UPGRADE, runCli, send } from '../support/cli';
 import { CLI, connectStdio } from '../support/mcp';
-import { OFFLINE_ARGS, temporaryFolder } from '../support/offline';
+import { OFFLINE_ARGS, temporaryFolder, removeFolder } from '../support/offline';
 import { startSite } from '../support/site';
 import { startUi, useViewer } from '../support/ui';
 
@@ -22,7 +22,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await site.close();
-  fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  await removeFolder(folder);
 });
 
 function newFolder(name) {

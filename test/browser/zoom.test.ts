@@ -4,6 +4,7 @@ import { PNG } from 'pngjs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { eventually, zoomedProfile } from '../support/browsers';
 import { MODE, useEngine } from '../support/engine';
+import { removeFolder } from '../support/offline';
 
 const [RED, BLUE, WHITE] = ['255,0,0', '0,0,255', '255,255,255'];
 const TALL = `<body style="margin:0"><div style="height:1000px;background:red"></div>
@@ -16,7 +17,7 @@ function decode(bytes) {
 
 describe.each([1.25, 0.8])('at a page zoom of %d', (zoom) => {
   const profile = zoomedProfile(zoom);
-  afterAll(() => fs.rmSync(profile, { recursive: true, force: true, maxRetries: 5 }));
+  afterAll(() => removeFolder(profile));
   const t = useEngine({ args: [...MODE.args, `--user-data-dir=${profile}`] });
   async function shoot(args = {}) {
     const { images, data, text } = await t.dispatch('screenshot', args);

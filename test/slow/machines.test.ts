@@ -4,7 +4,7 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findBrowser } from '../../src/browser/find';
 import { CLI } from '../support/mcp';
-import { OFFLINE_ARGS, temporaryFolder } from '../support/offline';
+import { OFFLINE_ARGS, temporaryFolder, removeFolder } from '../support/offline';
 
 const NOBODY = { uid: 23456, gid: 23456 };
 const doctor = (...args) => [
@@ -20,7 +20,7 @@ const isRoot = process.platform === 'linux' && process.getuid() === 0;
 function sharedFolder() {
   const folder = temporaryFolder();
   fs.chmodSync(folder, 0o777);
-  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  onTestFinished(() => removeFolder(folder));
   return folder;
 }
 

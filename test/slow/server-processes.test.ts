@@ -4,6 +4,7 @@ import path from 'node:path';
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startEngine, temporaryFolder, useEngine } from '../support/engine';
 import { CLI } from '../support/mcp';
+import { removeFolder } from '../support/offline';
 import {
   SHOP,
   THROW,
@@ -189,6 +190,6 @@ describe('processes', () => {
     expect(await server.get('/quote')).toContain('8053');
     await eventually(() => server.ports()).toEqual([server.port]);
     expect((await fetch(`${server.url}/quote`)).headers.has('x-web-debug-request')).toBe(false);
-    fs.rmSync(path.resolve(home), { recursive: true, force: true, maxRetries: 5 });
+    await removeFolder(path.resolve(home));
   });
 });

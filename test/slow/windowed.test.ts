@@ -6,6 +6,7 @@ import { startDisplay } from '../../scripts/setup/display';
 import { sleep } from '../../src/base/async';
 import { eventually, zoomedProfile } from '../support/browsers';
 import { OFFLINE_ARGS, startEngine, temporaryFolder } from '../support/engine';
+import { removeFolder } from '../support/offline';
 import { startSite } from '../support/site';
 
 const WINDOW = [...OFFLINE_ARGS, '--window-position=0,0', '--window-size=1000,700'];
@@ -44,7 +45,7 @@ describe.runIf(process.platform === 'linux')('a browser with a window', () => {
     });
     onTestFinished(async () => {
       await web.stop();
-      if (profile) fs.rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
+      if (profile) await removeFolder(profile);
     }, 30_000);
     return web;
   }

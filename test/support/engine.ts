@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect } from 'vitest';
 import { createLogger } from '../../src/base/log';
 import { parseConfig } from '../../src/runtime/options';
 import { Runtime } from '../../src/runtime/runtime';
-import { OFFLINE_ARGS, temporaryFolder } from './offline';
+import { OFFLINE_ARGS, temporaryFolder, removeFolder } from './offline';
 import { startSite } from './site';
 
 export { OFFLINE_ARGS, temporaryFolder };
@@ -46,7 +46,7 @@ export function startEngine(options = {}, home = undefined) {
     evaluate: async (code) => (await succeed('execute_js', { code }, {})).data.result,
     async stop() {
       await runtime.dispose();
-      fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+      await removeFolder(folder);
     },
   };
 }

@@ -11,3 +11,6 @@ export const OFFLINE_ARGS = [
 export function temporaryFolder() {
   return fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), 'web-debug-test-')));
 }
+
+/** A browser's helpers may still write as they exit. `rmSync` would retry without removing the new files. */
+export const removeFolder = (folder) => fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 10 });

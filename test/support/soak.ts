@@ -8,7 +8,7 @@ import { parseConfig } from '../../src/runtime/options';
 import { Runtime } from '../../src/runtime/runtime';
 import { platform } from '../../src/server/processes';
 import { readFiles } from '../frameworks/project';
-import { OFFLINE_ARGS, temporaryFolder } from './offline';
+import { OFFLINE_ARGS, temporaryFolder, removeFolder } from './offline';
 import { startSite } from './site';
 import { chooseCall, page } from './soak-calls';
 
@@ -153,6 +153,6 @@ export async function soak({ calls, seed, killEvery, onProgress = () => {} }) {
     ...[...profiles].filter((profile) => fs.existsSync(profile)).map((profile) => `Profile left: ${profile}`),
   );
   process.off('unhandledRejection', onRejection);
-  for (const folder of [home, workspace]) fs.rmSync(folder, { recursive: true, force: true });
+  for (const folder of [home, workspace]) await removeFolder(folder);
   return { faults, outcomes, successes, times, serverHeap, launches: profiles.size };
 }

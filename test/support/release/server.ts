@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { runCli, send } from '../cli';
-import { OFFLINE_ARGS, temporaryFolder } from '../offline';
+import { OFFLINE_ARGS, temporaryFolder, removeFolder } from '../offline';
 
 export const TOOLSETS = ['core', 'devtools', 'recipes'];
 export const readJson = (...parts) => JSON.parse(fs.readFileSync(path.join(...parts), 'utf8'));
@@ -32,7 +32,7 @@ export async function startServer(checkout) {
 
   async function stop() {
     await cli('serve', 'stop');
-    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    await removeFolder(folder);
   }
   return { checkout, program, folder, home, workspace, port, token, cli, call, stop };
 }
