@@ -4,10 +4,10 @@ import { ensureEditor } from './setup/editor';
 import { VITEST, run } from './setup/processes';
 
 /** Downloads happen here, outside the tests' time limits. */
-export async function runEditorTests(vitestArgs: string[], { quiet = false } = {}): Promise<void> {
+export async function runEditorTests(vitestArgs: string[]): Promise<void> {
   await ensureBrowser();
   await ensureEditor();
-  await run([...VITEST, '--config', 'test/editor/harness/vitest.config.mts', ...vitestArgs], { quiet });
+  await run([...VITEST, '--config', 'test/editor/harness/vitest.config.mts', ...vitestArgs]);
 }
 
 export async function main(args: string[]): Promise<void> {

@@ -11,7 +11,7 @@ interface Step {
 
 /**
  * The steps of a stage run side by side, each as soon as what it needs is done. So the other checks fill the time that
- * downloads and the linter take, and the browser tests fill the time that the one editor window spends waiting.
+ * downloads and the linter take. The browser and editor tests each keep two cores busy, so they take turns.
  */
 const STAGES: Record<string, Step>[] = [
   {
@@ -29,7 +29,9 @@ const STAGES: Record<string, Step>[] = [
   },
   {
     browser: { needs: ['setup', 'build'], run: () => runVitest('--project', 'browser') },
-    editor: { needs: ['setup', 'setup-editor', 'build', 'package'], run: () => runEditorTests([], { quiet: true }) },
+  },
+  {
+    editor: { needs: ['setup', 'setup-editor', 'build', 'package'], run: () => runEditorTests([]) },
   },
 ];
 const STEPS = Object.fromEntries(STAGES.flatMap((stage) => Object.entries(stage)));
