@@ -9,6 +9,7 @@ import { CHANGED_SINCE, type Operand, type ParsedJson, type Pass, type SitePosit
 import type { Rewrites } from '../sources/rewrites';
 import { SourceText } from '../sources/source-text';
 import type { Workspace } from '../sources/workspace';
+import { jsonLines, type JsonLines } from './json-files';
 import { correctedLine, operandLabel } from './labels';
 
 export const MAIN_WORLD = { world: 'main' } as const;
@@ -24,6 +25,8 @@ export interface TraceServices {
   secrets: Secrets;
   /** For a recording that was made in a copy of the user's tab: finds a request among those of the user's. */
   request?(json: ParsedJson): Promise<RequestRecord | undefined>;
+  /** For such a recording: the bodies of those requests. */
+  bodies?: Monitors['bodies'];
 }
 
 /** A line of the user's source. */
@@ -56,6 +59,7 @@ export function recordedScripts(op: Operation, doc: PageDocument): Promise<numbe
 export class RecordingReader {
   private readonly rewrites: Rewrites;
   private readonly files = new Map<string, Promise<SourceText>>();
+  private readonly jsonFiles = new Map<RequestRecord, Promise<JsonLines | undefined>>();
   /** Previews of values that are secret, however short they are. */
   private readonly hidden = new Set<string>();
 
@@ -171,6 +175,18 @@ export class RecordingReader {
       value: this.value(value, value.startsWith('"') ? MAX_LENGTH.operand : undefined),
     }));
     return { ...line, value: this.value(line.value), values };
+  }
+
+  /** The line of a value, if its response is a JSON file of the workspace. */
+  async lineInResponse(record: RequestRecord, path: string): Promise<SourceLine | undefined> {
+    if (!/\.json(\?|$)/i.test(record.url)) return undefined;
+    const read = async () => {
+      const body = await (this.services.bodies ?? this.services.monitors.bodies).response(record, BODY_TIMEOUT_MS);
+      return body?.text ? jsonLines(this.workspace, record.url, body.text) : undefined;
+    };
+    const lines = this.jsonFiles.get(record) ?? read();
+    this.jsonFiles.set(record, lines);
+    return (await lines)?.(path);
   }
 
   /** The tab's record of the request that some data came from. */

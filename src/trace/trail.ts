@@ -2,7 +2,6 @@ import { shortUrl } from '../monitors/lines';
 import { originOf } from '../monitors/views';
 import type { RequestRecord } from '../protocol/monitor';
 import type { Finding, TrailHop, ValueOrigin } from '../protocol/trace';
-import { lineInResponse } from './data-files';
 import { lineOf, type LineValues, type RecordingReader, type SourceLine } from './reader';
 import { TokenBudget } from './short-paths';
 
@@ -56,8 +55,7 @@ async function describeEnd(reader: RecordingReader, origin: ValueOrigin): Promis
       const { request, path } = origin;
       const name = record ? requestText(record) : request && `${request.method} ${request.url}`;
       const whole = name ? `the response of ${name}` : 'JSON that a library parsed';
-      const line = record && (await lineInResponse(reader.workspace, record.url, path, value));
-      const at = line && { ...line, code: undefined };
+      const at = record && (await reader.lineInResponse(record, path));
       const text = `is ${path ? `${path} in ` : ''}${whole}${at ? `, at ${lineOf(at)}` : ''}`;
       return end(text, { request_id: record?.id, json_path: path, at });
     }

@@ -13,4 +13,5 @@ export function temporaryFolder() {
 }
 
 /** A browser's helpers may still write as they exit. `rmSync` would retry without removing the new files. */
-export const removeFolder = (folder) => fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 10 });
+export const removeFolder = (folder: string) =>
+  fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 10 });

@@ -180,7 +180,7 @@ export class Background {
       tab,
       past,
       repetition,
-      services: { monitors: engine.monitors, secrets, request },
+      services: { monitors: engine.monitors, secrets, request, bodies: monitors.bodies },
     };
     const watches = new Disposables();
     const held = (this.held = { copy, watches, version: undefined as string | undefined });

@@ -286,7 +286,7 @@ class CallLister {
     return steps.findLast(isNullTarget) ?? steps.at(-1);
   }
 
-  /** Where the first uncaught exception began, since later ones tend to follow from it. Failing that, the last caught one. */
+  /** Where the first exception that no caller caught began, since later ones tend to follow from it. Or else the last one. */
   private thrower(): Frame | undefined {
     const frames = this.calls.flatMap(({ outcome, frame }) => (outcome === 'threw' ? frame : []));
     const first = frames.find((frame) => this.callersOf(frame).every((caller) => this.threw(caller)));

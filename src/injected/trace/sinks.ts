@@ -39,7 +39,7 @@ const setsHtml = ({ value }: Step) =>
   });
 
 /** The DOM node of Vue's virtual node. A component's root that inherits attributes is mounted as a copy. */
-function nodeOf(vnode: object): unknown {
+function nodeOf(vnode: unknown): unknown {
   const root = peek(peek(vnode, 'ctx'), 'subTree');
   const isCopied =
     isObject(root) && ['type', 'children', 'dynamicProps', 'key'].every((key) => peek(root, key) === peek(vnode, key));
@@ -153,7 +153,10 @@ export class SinkFinder {
       if (!depth && !steps.length && (!written || !(node instanceof Element)))
         written = writes.find(isContent) ?? written ?? writes[0];
     }
-    const filler = isOwn || hasOwnWrite ? undefined : steps.find(setsHtml);
+    const filler =
+      isOwn || hasOwnWrite
+        ? undefined
+        : steps.find((step) => setsHtml(step) && nodeOf(step.value) === nodeOf(steps[0]?.value));
     if (filler) return { found: 'element', written: filler, links: link(filler) };
     const links = [...weights].flatMap(([step, weight]) => link(step, [], { weight }));
     // What is around it decides that it is there, and a library's element gets its content from there too.
