@@ -189,8 +189,8 @@ export class PageDocument {
   }
 
   /**
-   * Turns the protocol's many ways of saying that the document has gone into one. A command about a child frame is
-   * not `fatal`: any failure means that the child has gone or is not drawn, while this document lives on.
+   * Turns the protocol's many ways of saying that the document has gone into one. A command about a child frame or
+   * one node is not `fatal`: any failure means that it has gone or is not drawn, while this document may live on.
    */
   async guarded<T>(reply: Promise<T>, { fatal = true } = {}): Promise<T> {
     try {

@@ -41,7 +41,8 @@ export function callInDocument<F extends ScriptFunction>(
       if ((value as PageElement | undefined)?.doc !== doc) return value;
       const backendNodeId = await doc.backendNodeId(op, (value as PageElement).id);
       const request = { backendNodeId, executionContextId, objectGroup };
-      return new Handle((await op.send('DOM.resolveNode', request, doc.session)).object.objectId);
+      const { object } = await doc.guarded(op.send('DOM.resolveNode', request, doc.session), { fatal: false });
+      return new Handle(object.objectId);
     };
     const resolved = (await Promise.all(args.map(resolve))) as ScriptArgs<F>;
     try {

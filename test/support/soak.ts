@@ -32,13 +32,16 @@ const commandLines = () => execFileSync('ps', ['-axww', '-o', 'command'], { enco
 async function startServer(cwd) {
   for (const [name, text] of Object.entries(FILES)) fs.writeFileSync(path.join(cwd, name), text);
   const args = ['--expose-gc', '--inspect-port=0', 'server.mjs'];
-  const child = spawn(process.execPath, args, { cwd, env: {}, stdio: ['ignore', 'pipe', 'ignore'] });
+  const child = spawn(process.execPath, args, { cwd, env: {} });
+  let errors = '';
+  child.stderr.on('data', (data) => (errors = (errors + data).slice(-3000)));
+  const exited = once(child, 'close').then(([code, signal]) => `The server exited (${signal ?? code}):\n${errors}`);
   const port = Number(/\d+/.exec(await once(child.stdout, 'data'))[0]);
   child.stdout.resume();
   const url = `http://127.0.0.1:${port}`;
   const heap = async () =>
     (await (await fetch(`${url}/heap`, { signal: AbortSignal.timeout(MAX_PAUSE_MS) })).json()) / 2 ** 20;
-  return { child, port, url, heap };
+  return { child, port, url, heap, exited };
 }
 
 /** Gives `find` a few seconds to find nothing. */
@@ -146,7 +149,7 @@ export async function soak({ calls, seed, killEvery, onProgress = () => {} }) {
     ...(await platform.portsOf(process.pid)).filter((port) => !portsBefore.includes(port)),
   ];
   faults.push(...(await leftOver(openPorts)).map((port) => `Port left open: ${port}`));
-  server.child.kill('SIGKILL');
+  if (!server.child.kill('SIGKILL')) faults.unshift(await server.exited);
   const left = () => commandLines().filter((line) => [...profiles].some((profile) => line.includes(profile)));
   faults.push(...(await leftOver(left)).map((line) => `Process left: ${line.slice(0, 100)}`));
   faults.push(

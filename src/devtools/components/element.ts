@@ -49,7 +49,8 @@ const isNearby = ({ on }: Handler) => on !== 'document' && on !== 'window';
 async function factsOf(reader: ComponentReader, backendNodeId: number): Promise<ElementFacts> {
   const { op, doc, objectGroup } = reader;
   const request = { backendNodeId, executionContextId: (await doc.mainContext(op)).id, objectGroup };
-  const element = new Handle((await op.send('DOM.resolveNode', request, doc.session)).object.objectId);
+  const { object } = await doc.guarded(op.send('DOM.resolveNode', request, doc.session), { fatal: false });
+  const element = new Handle(object.objectId);
   const listenersOn = async ({ objectId = '' }, depth: number) => {
     const { listeners } = await op.send('DOMDebugger.getEventListeners', { objectId }, doc.session);
     if (depth && new Set(listeners.map(({ type }) => type)).size > MAX_TYPES_OF_AN_ANCESTOR) return [];

@@ -8,12 +8,15 @@ import { Connection } from '../../cdp/connection';
 import { openSocket } from '../../cdp/transport';
 import { DEFAULT_INSPECTOR_PORT, INSPECTOR_PORTS } from '../probe/events';
 import { fileNameOf, isNode, listeners, platform, type Listener } from '../processes';
+import { withGracefulClose } from './graceful-close';
 import { ProbeHandle } from './probe-handle';
 
 /** A connection to a process's inspector. */
 export interface Inspector {
   connection: Connection;
   port: number;
+  /** Resolves once the socket has closed, which is a moment after the connection. */
+  disconnected: Promise<unknown>;
 }
 
 const POLL_MS = 20;
@@ -72,11 +75,13 @@ async function connect(pid: number, ports: number[], log: Logger): Promise<Inspe
   });
   const found = await Promise.any(asked).catch(ignore);
   if (!found) return undefined;
-  const connection = await Connection.open(await openSocket(found.url, { timeout: CONNECT_TIMEOUT_MS }), log);
+  const socket = await openSocket(found.url, { timeout: CONNECT_TIMEOUT_MS });
+  const disconnected = new Promise((resolve) => socket.closed.on(resolve));
+  const connection = await Connection.open(withGracefulClose(socket), log);
   // The port could be forwarded to another process.
   const reply = connection.root.send('Runtime.evaluate', { expression: 'process.pid' }).catch(ignore);
   const answer = await within(CONNECT_TIMEOUT_MS, reply);
-  if (answer?.result.value === pid) return { connection, port: found.port };
+  if (answer?.result.value === pid) return { connection, port: found.port, disconnected };
   connection.close(DETACHED);
   const problem = answer ? `The inspector on port ${found.port} is another process's` : 'It does not answer';
   throw new ToolError('E_DRIVER_UNAVAILABLE', problem, 'Restart the server, then attach again.');

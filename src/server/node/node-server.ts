@@ -68,12 +68,13 @@ export class NodeServer {
   }
 
   async detach(): Promise<void> {
-    const { connection, port } = this.inspector;
+    const { connection, port, disconnected } = this.inspector;
     const leaving = [...this.threads].map((thread) => thread.leave().catch(ignore));
     const closes = (await within(LEAVE_TIMEOUT_MS, Promise.all(leaving)))?.includes(true);
     // V8 removes our breakpoints and resumes as the session ends.
     connection.close(DETACHED);
     const end = performance.now() + LEAVE_TIMEOUT_MS;
+    await within(LEAVE_TIMEOUT_MS, disconnected);
     while (closes && performance.now() < end && (await platform.portsOf(this.pid)).includes(port)) await sleep(10);
   }
 
