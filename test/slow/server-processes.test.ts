@@ -2,6 +2,8 @@ import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { createLogger } from '../../src/base/log';
+import { DETACHED, openInspector } from '../../src/server/node/inspector';
 import { startEngine, temporaryFolder, useEngine } from '../support/engine';
 import { CLI } from '../support/mcp';
 import { removeFolder } from '../support/offline';
@@ -147,6 +149,25 @@ describe('processes', () => {
     command('Debugger.resume');
     expect(await answer).toBe('0');
     expect(await server.ports()).toHaveLength(2);
+  });
+
+  test('a server survives a disconnect while its inspector is sending', async () => {
+    const code = `let count = 0;
+      (function parse() { eval('() => ' + count++); setImmediate(parse); })();
+      require('http').createServer((_, response) => response.end('alive'))
+        .listen(0, '127.0.0.1', function () { console.log('port ' + this.address().port); });`;
+    const server = await startServer(engine.workspace, ['--inspect=0', '-e', code]);
+    onTestFinished(() => server.stop());
+    for (let round = 0; round < 10; round++) {
+      const { connection, disconnected } = await openInspector(
+        { pid: server.pid },
+        createLogger('error', console.error),
+      );
+      await connection.root.send('Debugger.enable', { maxScriptsCacheSize: 0 });
+      connection.close(DETACHED);
+      await disconnected;
+    }
+    expect(await server.get('/')).toBe('alive');
   });
 
   test('killed during a pause, we leave the server running, and its port closes by itself', async () => {
