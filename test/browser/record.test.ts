@@ -21,7 +21,7 @@ async function recordFlicker(file) {
       await image.decode();
       (${isRed})(image, 600, 400)`);
   await expect.poll(lastIsRed, { timeout: 20_000 }).toBe(true);
-  await web.evaluate(`document.body.style.background = ''`);
+  await web.evaluate(`await new Promise((resolve) => setTimeout(resolve, 300)); document.body.style.background = ''`);
   await web.text('screenshot');
 }
 
@@ -43,21 +43,23 @@ test('the video plays in Chrome, and the filmstrip shows the flicker', async () 
     await web.evaluate(`const isRed = ${isRed}, video = document.querySelector('video'), strip = document.images[0];
     await strip.decode();
     video.src = URL.createObjectURL(await (await fetch('/flash.webm')).blob());
-    await new Promise((resolve) => (video.onloadeddata = resolve));
-    const frames = [];
-    for (const ms of ${JSON.stringify(data.filmstrip_ms)}) {
-      video.currentTime = (ms + 0.5) / 1000;
-      await new Promise((resolve) => (video.onseeked = resolve));
-      frames.push(isRed(video, 600, 400));
-    }
-    video.currentTime = 0;
     await video.play();
     await new Promise((resolve) => (video.onended = resolve));
-    const cells = [100, 700, 1300].flatMap((x) => [200, 560].map((y) => isRed(strip, x, y)));
-    ({ width: video.videoWidth, frames, cells })`);
+    const cells = [200, 560].flatMap((y) => [100, 700, 1300].map((x) => isRed(strip, x, y)));
+    ({ width: video.videoWidth, red: cells.indexOf(true) })`);
   expect(seen.width).toBe(1280);
-  expect([seen.frames[0], seen.frames.includes(true), seen.frames.at(-1)]).toEqual([false, true, false]);
-  expect(seen.cells).toContain(true);
+  expect(seen.red).toBeGreaterThan(0);
+  const [from, to] = data.filmstrip_ms.slice(seen.red);
+  // A seek to a frame's very start may show the one before, and the picture follows the seek a moment later.
+  for (const [ms, red] of [
+    [0, false],
+    [(from + to) / 2, true],
+    [to + 400, false],
+  ]) {
+    await web.evaluate(`document.querySelector('video').currentTime = ${ms / 1000}`);
+    const shown = () => web.evaluate(`(${isRed})(document.querySelector('video'), 600, 400)`);
+    await expect.poll(shown, { timeout: 15_000 }).toBe(red);
+  }
 });
 
 test('a file that cannot be written keeps the recording, which can be a GIF', async () => {

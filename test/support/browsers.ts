@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { on, once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
@@ -62,7 +62,10 @@ export async function startUsersBrowser({ extension = undefined, env = undefined
   const socketUrl = /listening on (ws:\S+)/.exec(output)[1];
   const load = async (folder) => {
     child.stdio[3].write(`${JSON.stringify({ id: 1, method: 'Extensions.loadUnpacked', params: { path: folder } })}\0`);
-    return `chrome-extension://${JSON.parse(String((await once(child.stdio[4], 'data'))[0]).slice(0, -1)).result.id}`;
+    // The reply ends with a NUL, and may come in pieces.
+    let reply = '';
+    for await (const [chunk] of on(child.stdio[4], 'data')) if ((reply += chunk).endsWith('\0')) break;
+    return `chrome-extension://${JSON.parse(reply.slice(0, -1)).result.id}`;
   };
   if (extension) expect(await load(extension)).toBe(COMPANION_ORIGIN);
   const connection = await Connection.open(await openSocket(socketUrl, { timeout: 30_000 }), createLogger('off'));
