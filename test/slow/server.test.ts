@@ -179,6 +179,24 @@ describe('one server', () => {
     expect(report).toContain('may have a side effect');
   });
 
+  test('a logpoint misses no pass while other breakpoints come and go', async () => {
+    const location = lineOf(SHOP, 'db.mjs', 'const total');
+    await engine.text('debug', { action: 'log', location, expression: '"quoted", shipping' });
+    let [passes, isEditing] = [0, true];
+    const request = async () => {
+      for (; isEditing; passes++) await server.get('/quote');
+    };
+    const requests = Promise.all([request(), request()]);
+    for (let round = 0; round < 10; round++) {
+      await engine.text('debug', { action: 'break', location: THROW });
+      await engine.text('debug', { action: 'remove', location: THROW });
+    }
+    isEditing = false;
+    await requests;
+    const { log } = await engine.data('server', { action: 'log', filters: { console: { contains: 'quoted' } } });
+    expect(log.total).toBe(passes);
+  });
+
   test('trace why follows a value into the handler, and never sends a POST again', async () => {
     const why = () => engine.text('trace', { action: 'why', selector: 'output' });
     const made = new RegExp(

@@ -30,6 +30,12 @@ export interface TargetOwner {
   resumed(target: DebugTarget): void;
 }
 
+/** One of Chrome's breakpoints, with the user's breakpoints that it implements. */
+interface Placed {
+  breakpointId: string;
+  breakpoints: Breakpoint[];
+}
+
 const LIBRARY_URLS = ['/node_modules/', '/@vite/', '/@react-refresh', '^chrome-extension:', '^(about|rsc)://React/'];
 const SCRIPT_HOLD_TIMEOUT_MS = 10_000;
 
@@ -40,8 +46,8 @@ export class DebugTarget {
   private readonly shared: SharedDebugger;
   private readonly owned = new Disposables();
   private readonly known = new WeakMap<ParsedScript, Script>();
-  /** Chrome's breakpoints in each script, with the user's breakpoints that each implements. */
-  private readonly placed = new Map<string, Map<string, Breakpoint[]>>();
+  /** By script, then by location and condition. */
+  private readonly placed = new Map<string, Map<string, Placed>>();
   private readonly placing = new SerialQueue();
   private readonly arriving = new Map<string, Promise<unknown>>();
   /** The instrumentation breakpoint that pauses each new script before it runs. */
@@ -94,8 +100,8 @@ export class DebugTarget {
   }
 
   breakpointsHit({ hitBreakpoints = [] }: PausedEvent): Breakpoint[] {
-    const all = [...this.placed.values()];
-    return hitBreakpoints.flatMap((id) => all.flatMap((ofScript) => ofScript.get(id) ?? []));
+    const all = [...this.placed.values()].flatMap((ofScript) => [...ofScript.values()]);
+    return all.flatMap(({ breakpointId, breakpoints }) => (hitBreakpoints.includes(breakpointId) ? breakpoints : []));
   }
 
   /** Syncs Chrome's breakpoints with the owner's. */
@@ -179,20 +185,25 @@ export class DebugTarget {
       const wanted = await Promise.all(
         [...places.values()].map(async ({ site, breakpoints }) => {
           const condition = this.server ? undefined : conditionFor(breakpoints, await script.renames(site.at));
-          return { breakpoints, request: { location: { scriptId, ...locationOf(site.at) }, condition } };
+          const request = { location: { scriptId, ...locationOf(site.at) }, condition };
+          return { breakpoints, request, key: JSON.stringify(request) };
         }),
       );
-      this.clear(scriptId);
+      // Unchanged ones stay: running code would pass one that is removed and set again.
+      this.clear(scriptId, new Set(wanted.map(({ key }) => key)));
       if (this.disposed || !wanted.length) return;
-      const ids = new Map<string, Breakpoint[]>();
-      this.placed.set(scriptId, ids);
-      const set = ({ request, breakpoints }: (typeof wanted)[number]) =>
-        this.session.send('Debugger.setBreakpoint', request, {
+      const placed = this.placed.get(scriptId) ?? new Map<string, Placed>();
+      this.placed.set(scriptId, placed);
+      const set = async ({ request, breakpoints, key }: (typeof wanted)[number]) => {
+        const kept = placed.get(key);
+        if (kept) return void (kept.breakpoints = breakpoints);
+        await this.session.send('Debugger.setBreakpoint', request, {
           onReply: ({ breakpointId }) => {
             if (this.disposed) this.session.post('Debugger.removeBreakpoint', { breakpointId });
-            else ids.set(breakpointId, breakpoints);
+            else placed.set(key, { breakpointId, breakpoints });
           },
         });
+      };
       await Promise.all(wanted.map(set));
     };
     // Source maps load in parallel. A script that has gone meanwhile needs no breakpoint.
@@ -200,9 +211,13 @@ export class DebugTarget {
     await this.placing.run(work).catch(ignore);
   }
 
-  private clear(scriptId: string): void {
-    for (const breakpointId of this.placed.get(scriptId)?.keys() ?? [])
+  private clear(scriptId: string, keep?: Set<string>): void {
+    const placed = this.placed.get(scriptId);
+    for (const [key, { breakpointId }] of placed ?? []) {
+      if (keep?.has(key)) continue;
       this.session.post('Debugger.removeBreakpoint', { breakpointId });
-    this.placed.delete(scriptId);
+      placed?.delete(key);
+    }
+    if (!placed?.size) this.placed.delete(scriptId);
   }
 }
