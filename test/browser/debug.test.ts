@@ -186,6 +186,21 @@ describe('plain scripts', () => {
     expect(await web.evaluate('window.ready')).toBe(true);
   });
 
+  it('sets a breakpoint again in a new process, whose scripts can have the same ids', async () => {
+    await debug('break', { location: 'app.js:5' });
+    const pausesAt = async (url) => {
+      await web.text('navigate', { url });
+      expect(await clickCount(), url).toContain('Paused at breakpoint');
+      await debug('resume');
+    };
+    const url = web.site.url('/index.html');
+    await pausesAt(web.site.crossUrl('/index.html'));
+    await pausesAt(url);
+    tab().session.post('Page.crash');
+    await expect.poll(() => tab().crashed, { timeout: 20_000 }).toBe(true);
+    await pausesAt(url);
+  });
+
   it("shows another debugger's pause, and leaves it to that debugger", async () => {
     const target = new URL(`/devtools/page/${tab().targetId}`, web.runtime.browsers.browser.link.socketUrl).href;
     const other = await CDP({ target, local: true });
