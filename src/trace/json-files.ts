@@ -11,7 +11,7 @@ const PATH_PART = /\[("(?:[^"\\]|\\.)*"|\d+)\]|[^.[]+/g;
 /** Gives the line of a path such as `items[1]["unit price"]`. */
 export type JsonLines = (path: string) => SourceLine | undefined;
 
-const keysOf = (path: string): JSONPath =>
+export const pathKeys = (path: string): JSONPath =>
   [...path.matchAll(PATH_PART)].map(([name, inBrackets]) =>
     inBrackets ? (JSON.parse(inBrackets) as string | number) : name,
   );
@@ -24,7 +24,7 @@ export async function jsonLines(workspace: Workspace, url: string, body: string)
   const text = found.text.lines.join('\n');
   const [tree, index] = [parseTree(text), new LineIndex(text)];
   return (path) => {
-    const node = tree && findNodeAtLocation(tree, keysOf(path));
+    const node = tree && findNodeAtLocation(tree, pathKeys(path));
     return node && { path: found.path, file: found.file, ...index.position(node.offset) };
   };
 }

@@ -14,6 +14,7 @@ import type { Wanted } from '../server/probe/value-search';
 import type { Servers } from '../server/servers';
 import { originOf, type OriginLine } from '../server/value-origin';
 import { STANDBY_MINUTES, type RecordedRequest } from '../server/value-tracing';
+import { pathKeys } from './json-files';
 import { chainLines, requestText, type Hop } from './trail';
 import type { WhyAnswer, WhyQuestion } from './why';
 
@@ -53,7 +54,7 @@ const isServed = (request: RequestRecord) => reachedLocalServer(request) && !STA
 /** The value at a path such as `items[1].price`. Where a property is missing, the object that lacks it. */
 export function wantedAt(json: unknown, path: string): Wanted {
   let wanted: Wanted = { value: json };
-  for (const key of path.match(/[^.[\]"]+/g) ?? []) {
+  for (const key of pathKeys(path).map(String)) {
     const { value } = wanted;
     if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key)) break;
     wanted = { value: (value as Record<string, unknown>)[key], key: Array.isArray(value) ? undefined : key };

@@ -193,6 +193,7 @@ test("a response's value is found in the variables that it was made from", () =>
     'order.lines[0]',
     'order.lines',
   ]);
+  expect(wantedAt({ a: { b: 1 }, 'a.b': 2 }, '["a.b"]')).toEqual({ value: 2, key: 'a.b' });
   expect(
     findHolders(
       [
