@@ -43,8 +43,7 @@ export class CodeEditors {
     for (const id of ids) {
       const backendNodeId = await doc.backendNodeId(op, id).catch(unlessStale);
       if (!backendNodeId) continue;
-      const request = { backendNodeId, executionContextId: context.id, objectGroup };
-      const { object } = await doc.guarded(op.send('DOM.resolveNode', request, doc.session));
+      const object = await doc.resolveNode(op, { backendNodeId, executionContextId: context.id, objectGroup });
       const link = () => callScript(send, script, 'editors.link', [new Handle(object.objectId), eventName]);
       if ((await link()) || searchedHeap || !object.description?.includes('.monaco-editor')) continue;
       searchedHeap = true;

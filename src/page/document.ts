@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Protocol } from 'devtools-protocol';
 import { SerialQueue, within } from '../base/async';
 import { ToolError, ignore } from '../base/errors';
 import type { Frame, FrameDocument } from '../browser/frames';
@@ -173,6 +174,11 @@ export class PageDocument {
     const { node } = await this.guarded(op.send('DOM.describeNode', { objectId }, this.session));
     this.release(objectId);
     return node.backendNodeId;
+  }
+
+  /** A node as an object of one JavaScript world. */
+  async resolveNode(op: Operation, request: Protocol.DOM.ResolveNodeRequest): Promise<Protocol.Runtime.RemoteObject> {
+    return (await this.guarded(op.send('DOM.resolveNode', request, this.session), { fatal: false })).object;
   }
 
   /** The id of the page's own JavaScript world, which a new document announces a moment after it commits. */

@@ -66,12 +66,11 @@ export class Evaluation {
       const context = await doc.mainContext(op);
       const backendNodeId = elementId === undefined ? undefined : await doc.backendNodeId(op, elementId);
       const node =
-        backendNodeId &&
-        (await op.send('DOM.resolveNode', { backendNodeId, executionContextId: context.id, objectGroup }, doc.session));
+        backendNodeId && (await doc.resolveNode(op, { backendNodeId, executionContextId: context.id, objectGroup }));
       const call = {
         functionDeclaration: asFunction,
         uniqueContextId: context.uniqueId,
-        arguments: node ? [{ objectId: node.object.objectId }] : [],
+        arguments: node ? [{ objectId: node.objectId }] : [],
       };
       reply = await doc.guarded(
         op.send('Runtime.callFunctionOn', { ...call, objectGroup, awaitPromise: true, userGesture: true }, doc.session),

@@ -40,9 +40,8 @@ export function callInDocument<F extends ScriptFunction>(
     const resolve = async (value: unknown) => {
       if ((value as PageElement | undefined)?.doc !== doc) return value;
       const backendNodeId = await doc.backendNodeId(op, (value as PageElement).id);
-      const request = { backendNodeId, executionContextId, objectGroup };
-      const { object } = await doc.guarded(op.send('DOM.resolveNode', request, doc.session), { fatal: false });
-      return new Handle(object.objectId);
+      const { objectId } = await doc.resolveNode(op, { backendNodeId, executionContextId, objectGroup });
+      return new Handle(objectId);
     };
     const resolved = (await Promise.all(args.map(resolve))) as ScriptArgs<F>;
     try {

@@ -49,7 +49,7 @@ const isNearby = ({ on }: Handler) => on !== 'document' && on !== 'window';
 async function factsOf(reader: ComponentReader, backendNodeId: number): Promise<ElementFacts> {
   const { op, doc, objectGroup } = reader;
   const request = { backendNodeId, executionContextId: (await doc.mainContext(op)).id, objectGroup };
-  const { object } = await doc.guarded(op.send('DOM.resolveNode', request, doc.session), { fatal: false });
+  const object = await doc.resolveNode(op, request);
   const element = new Handle(object.objectId);
   const listenersOn = async ({ objectId = '' }, depth: number) => {
     const { listeners } = await op.send('DOMDebugger.getEventListeners', { objectId }, doc.session);
