@@ -91,7 +91,7 @@ export class Workspace {
   /** The files whose path below their root, with forward slashes, matches. */
   async matching(pattern: RegExp): Promise<string[]> {
     const roots = this.roots();
-    const below = (file: string) => file.slice(roots.find((root) => file.startsWith(root))?.length);
+    const below = (file: string) => file.slice(roots.find((root) => isInside(root, file))?.length);
     const all = [...(await this.files(true)).values()].flat();
     return all.filter((file) => pattern.test(below(file).replaceAll(path.sep, '/'))).sort();
   }

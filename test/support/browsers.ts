@@ -12,6 +12,7 @@ import { Connection } from '../../src/cdp/connection';
 import { openSocket } from '../../src/cdp/transport';
 import { COMPANION_ORIGIN } from '../../src/protocol/relay';
 import { OFFLINE_ARGS, startEngine, temporaryFolder } from './engine';
+import { removeFolder } from './offline';
 
 const POLL = { timeout: 45_000, interval: 50 };
 export const eventually = (read) => expect.poll(read, POLL);
@@ -98,7 +99,7 @@ export async function startUsersBrowser({ extension = undefined, env = undefined
     async stop() {
       child.kill('SIGKILL');
       await exited;
-      await fs.promises.rm(profile, { recursive: true, force: true, maxRetries: 10 });
+      await removeFolder(profile);
     },
   };
 }

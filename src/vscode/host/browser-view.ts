@@ -42,7 +42,7 @@ export class BrowserView extends Disposables implements vscode.TreeDataProvider<
   ) {
     super();
     this.add(
-      vscode.window.createTreeView(BROWSER_VIEW, { treeDataProvider: this }),
+      vscode.window.registerTreeDataProvider(BROWSER_VIEW, this),
       this.changed,
       focus.changed.on(() => this.refresh()),
       runtime.network.changed.on(() => this.refresh()),
