@@ -23,6 +23,7 @@ const LOG_PANELS: PanelKind[] = ['console', 'network', 'activity'];
 /** In a narrower editor area the page would be shown at less than 60% of its size. */
 const MIN_EDITOR_WIDTH = 1260;
 const TAB_TIMEOUT_MS = 5000;
+const LOAD_TIMEOUT_MS = 20_000;
 
 const { executeCommand } = vscode.commands;
 const getLayout = () => executeCommand<Layout>('vscode.getEditorLayout');
@@ -47,6 +48,15 @@ async function untilTabs(condition: () => unknown): Promise<void> {
   watch.dispose();
 }
 
+/** A panel's script sends a message as it starts. */
+async function untilLoaded(panel: vscode.WebviewPanel): Promise<void> {
+  const loaded = deferred();
+  const end = () => loaded.resolve();
+  const watch = vscode.Disposable.from(panel.webview.onDidReceiveMessage(end), panel.onDidDispose(end));
+  await within(LOAD_TIMEOUT_MS, loaded.promise);
+  watch.dispose();
+}
+
 /**
  * The open panels: one of each kind at most. A new one joins the default layout, and an open one stays where the user
  * has put it. The manifest has VS Code lock their groups, so that files open elsewhere.
@@ -54,6 +64,8 @@ async function untilTabs(condition: () => unknown): Promise<void> {
 export class Panels {
   private readonly open = new Map<PanelKind, vscode.WebviewPanel>();
   private readonly arranging = new SerialQueue();
+  /** In a browser, the first webview installs VS Code's service worker. One that opens meanwhile can stay blank for good. */
+  private firstLoad: Promise<void> | undefined;
 
   constructor(
     private readonly extensionUri: vscode.Uri,
@@ -67,6 +79,7 @@ export class Panels {
 
   show(kind: PanelKind, { preserveFocus = false } = {}): Promise<void> {
     return this.arranging.run(async () => {
+      if (!this.open.has(kind)) await this.firstLoad;
       const existing = this.open.get(kind);
       if (existing) return existing.reveal(undefined, preserveFocus);
       const unrestored = tabOf(kind);
@@ -110,6 +123,7 @@ export class Panels {
     panel.iconPath = vscode.Uri.joinPath(extensionUri, 'media', 'panel.svg');
     panel.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [assets] };
     this.connect(kind, panel);
+    this.firstLoad ??= untilLoaded(panel);
     panel.webview.html = panelHtml(panel.webview, assets, kind, panel.title);
   }
 
