@@ -76,6 +76,9 @@ export async function announceEngine(runtime: Runtime): Promise<Disposables> {
     await fs.promises.mkdir(folder, { recursive: true });
     await once(server.listen(socket).unref(), 'listening');
     process.on('exit', remove);
+    // The client may have called while this was starting.
+    const { records, pending } = runtime.calls;
+    agent = [...records.all(), ...pending.values()][0]?.caller;
     owned.add(
       { dispose: () => process.off('exit', remove) },
       { dispose: remove },

@@ -5,8 +5,10 @@ import path from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import WebSocket from 'ws';
-import { eventually } from '../support/browsers';
+import { announceEngine } from '../../src/cli/announce';
+import { as, eventually } from '../support/browsers';
 import { UPGRADE, runCli, send } from '../support/cli';
+import { startEngine } from '../support/engine';
 import { CLI, connectStdio } from '../support/mcp';
 import { OFFLINE_ARGS, temporaryFolder, removeFolder } from '../support/offline';
 import { startSite } from '../support/site';
@@ -75,6 +77,15 @@ test("the tab waits for the agent's server, shows its browser, and follows it th
 
   await ui.stop();
   await page.getByText('web-debug ui has stopped.').waitFor();
+});
+
+test('an agent that calls before its server is announced is named', async () => {
+  const engine = startEngine();
+  onTestFinished(() => engine.stop());
+  await engine.text('flow', { action: 'list' }, as('early-agent'));
+  const announced = await announceEngine(engine.runtime);
+  onTestFinished(() => announced.dispose());
+  expect(recordsIn(engine.runtime.home, 'stdio')).toMatchObject([{ agent: 'early-agent' }]);
 });
 
 test('the engine on the folder is shown; elsewhere there is a choice, which outlasts a reload', async () => {
