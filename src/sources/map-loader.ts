@@ -11,7 +11,8 @@ const BUNDLE_MAP_SIZE = 4 * 1024 * 1024;
 /** Loads a tab's source maps, each once for a page, although stacks, the debugger and the tracer all ask for it. */
 export class MapLoader {
   /** The maps that are known to be large, and are still on their way. */
-  readonly loadingLarge = new Set<Promise<unknown>>();
+  private readonly loadingLarge = new Set<Promise<unknown>>();
+  private largeLoadedAt = -Infinity;
   /** Weak once loaded: whoever uses a map accounts for its memory. */
   private readonly maps = new Map<string, Promise<SourceMap> | WeakRef<SourceMap>>();
 
@@ -21,6 +22,11 @@ export class MapLoader {
   ) {
     // A build can change a map and leave its script as it was.
     tab.frames.navigated.on(({ frame, newDocument }) => newDocument && !frame.parent && this.maps.clear());
+  }
+
+  /** Whether a large map has been on its way at any time since this `performance.now()`. */
+  wasLoadingLarge(since: number): boolean {
+    return this.loadingLarge.size > 0 || this.largeLoadedAt > since;
   }
 
   /** The map that a script with this `text` names. `base` is the address that it is relative to. */
@@ -47,7 +53,7 @@ export class MapLoader {
       this.maps.delete(key);
       throw error;
     } finally {
-      this.loadingLarge.delete(loading);
+      if (this.loadingLarge.delete(loading)) this.largeLoadedAt = performance.now();
     }
   }
 }

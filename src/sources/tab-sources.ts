@@ -95,6 +95,7 @@ export class TabSources {
    * that a large map gets longer. Frames whose address shows them to be a library's are not mapped, but for the first.
    */
   async resolve(frames: StackFrame[], { moment = Infinity, ms = RESOLVE_TIMEOUT_MS } = {}): Promise<Resolution> {
+    const started = performance.now();
     const resolved = frames.map(unmapped);
     const hasOwn = resolved.some((frame) => !frame.library);
     const mapping = frames.map(async (frame, index) => {
@@ -104,7 +105,7 @@ export class TabSources {
     const mapped = Promise.allSettled(mapping);
     let complete = (await within(ms, mapped)) !== undefined;
     // A short timeout is for a page that may not answer at all.
-    if (!complete && ms >= LARGE_MAP.worthWaitingFromMs && this.maps.loadingLarge.size)
+    if (!complete && ms >= LARGE_MAP.worthWaitingFromMs && this.maps.wasLoadingLarge(started))
       complete = (await within(LARGE_MAP.timeoutMs, mapped)) !== undefined;
     return { frames: [...resolved], complete };
   }

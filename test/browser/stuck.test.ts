@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { sleep } from '../../src/base/async';
 import { createLogger } from '../../src/base/log';
 import { workspaceProfile } from '../../src/browser/profile';
 import { Runtime } from '../../src/runtime/runtime';
+import { Workspace } from '../../src/sources/workspace';
 import { eventually } from '../support/browsers';
 import { startEngine, useEngine } from '../support/engine';
 import { largeBundle } from '../support/large-map';
@@ -87,6 +89,19 @@ test('a large source map is fetched once, for every report and for the debugger'
   expect(await web.text('debug', { action: 'break', location: 'src/last.js:2' })).toContain('src/last.js:2');
   await web.text('debug', { action: 'stop' });
   expect(fetched).toBe(1);
+});
+
+test('a large source map that loads just before the timeout is still used', async () => {
+  const { script, map } = largeBundle(5);
+  web.site.routes['/late.js'] = script;
+  web.site.routes['/bundle.js.map'] = (_request, response) => response.end(map);
+  await web.open('<script src=/late.js></script>');
+  // The file is looked up after the map has loaded, so the timeout falls between the two.
+  const slow = vi.spyOn(Workspace.prototype, 'locate').mockImplementationOnce(() => sleep(3000));
+  onTestFinished(() => slow.mockRestore());
+  const { frames } = await tab().state.sources.resolve([{ url: web.site.url('/late.js'), line: 2, column: 25 }]);
+  expect(frames).toMatchObject([{ path: web.site.url('/src/last.js'), line: 2, column: 3 }]);
+  expect(slow).toHaveBeenCalled();
 });
 
 describe('the state folder', () => {
