@@ -9,6 +9,8 @@ import { refOf } from '../page/refs';
 
 // The browser's event for a new tab or a download comes a moment after the page requests it.
 const EVENT_TIMEOUT_MS = 1000;
+// A popup needs a window of its own first, which is slow on a busy machine.
+const NEW_TAB_TIMEOUT_MS = 3000;
 const SMALL_DOWNLOAD_MS = 500;
 
 export interface BrowserEffects {
@@ -74,7 +76,7 @@ export class BrowserEffectsWatcher {
       await op.until(
         () => this.newPages().length >= this.askedUrls.length,
         [browser.changed],
-        timeoutFor(EVENT_TIMEOUT_MS),
+        timeoutFor(NEW_TAB_TIMEOUT_MS),
       );
     if (expectsDownload || this.abandonedNavigation) {
       await op.until(
