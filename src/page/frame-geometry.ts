@@ -98,7 +98,7 @@ export async function elementAtPoint(
 export async function focusedElement(
   op: Operation,
   doc = mainDocument(op),
-): Promise<PageElement & { editable: boolean }> {
+): Promise<PageElement & { editable: boolean; isBody?: boolean }> {
   const focused = await doc.throughClosedRoots(op, () => doc.call(op, 'focused'));
   const frame = (await framesByOwner(op, doc.frame)).get(focused.id);
   if (frame) op.sites.checkRead(frame.siteUrl);

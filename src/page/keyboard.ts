@@ -1,3 +1,4 @@
+import { ignore } from '../base/errors';
 import type { Tab } from '../browser/tab';
 import { focusedElement } from './frame-geometry';
 import {
@@ -11,6 +12,9 @@ import {
 } from './keys';
 import type { Operation } from './operation';
 
+const FOCUS_TIMEOUT_MS = 1500;
+const FOCUS_POLL_MS = 20;
+
 /** The modifiers that have been pressed and not released, as the protocol's bit mask. */
 export function heldModifiers(tab: Tab): number {
   return tab.frames.main.document.heldModifiers ?? 0;
@@ -22,10 +26,18 @@ function keyEvent(tab: Tab, given: Key) {
   return { key, code, text, modifiers, windowsVirtualKeyCode: keyCode, location: modifierBit(given) ? 1 : 0 };
 }
 
+const mayActEverywhere = (op: Operation) =>
+  op.tab.frames.main.subtree().every((frame) => op.sites.mayAct(frame.siteUrl));
+
 /** One key can move the focus into another site's frame, so where the next would go is checked each time. */
 async function checkFocus(op: Operation): Promise<void> {
-  if (op.tab.frames.main.subtree().every((frame) => op.sites.mayAct(frame.siteUrl))) return;
-  op.sites.checkAct((await focusedElement(op)).doc.frame.siteUrl);
+  if (!mayActEverywhere(op)) op.sites.checkAct((await focusedElement(op)).doc.frame.siteUrl);
+}
+
+/** Tab takes the focus away at once, but a frame in another process receives it later. */
+async function waitForFocus(op: Operation): Promise<void> {
+  const end = performance.now() + FOCUS_TIMEOUT_MS;
+  while ((await focusedElement(op).catch(ignore))?.isBody && performance.now() < end) await op.sleep(FOCUS_POLL_MS);
 }
 
 export async function keyDown(op: Operation, key: Key): Promise<void> {
@@ -39,6 +51,7 @@ export async function keyDown(op: Operation, key: Key): Promise<void> {
     unmodifiedText: event.text,
     commands: editingCommands(key, event.modifiers),
   });
+  if (event.key === 'Tab' && !mayActEverywhere(op)) await waitForFocus(op);
 }
 
 function release(tab: Tab, key: Key) {

@@ -225,7 +225,8 @@ export interface ContentScript {
   /** Focuses the element. `all` selects its text, and `end` puts the caret after it unless it had the focus. */
   focus(id: number, selection: 'all' | 'end'): void;
 
-  focused(): { id: number; editable: boolean };
+  /** The body stands in while no element has the focus. */
+  focused(): { id: number; editable: boolean; isBody?: boolean };
   setField(plan: FieldPlan): void;
   announceChange(id: number): void;
   readField(id: number): FieldState;

@@ -114,6 +114,15 @@ describe('sites', () => {
     expect(t.runtime.dispatcher.preview('click', { selector: 'button' }, call).origins).toEqual([t.site.remoteUrl('')]);
   });
 
+  test('a key does not follow Tab into a frame that is slow to take the focus', async () => {
+    const busy = '<script>setInterval(() => { for (const end = Date.now() + 100; Date.now() < end; ); })</script>';
+    const page = t.site.add(`<iframe src="${t.site.remoteUrl(t.site.add(BUTTON + busy))}"></iframe>`);
+    await t.text('navigate', { url: t.site.url(page), wait_until: 'load' });
+    const keys = { action_type: 'sequence', keys: ['Tab', 'Enter'] };
+    expect(await t.failure('keyboard_action', keys, { approvals: new Approvals() })).toMatch(/^E_DENIED/);
+    await t.open(BUTTON);
+  });
+
   test('allowed sites confine opening and reading too', async () => {
     const { config } = t.runtime;
     t.runtime.config = { ...config, allowSites: ['https://example.com'] };

@@ -54,6 +54,7 @@ export const focused: ContentScript['focused'] = () => {
   return {
     id: idOf(element),
     editable: element.matches(':read-write') || Boolean(Reflect.get(element, 'editContext')),
+    isBody: element === document.body,
   };
 };
 
