@@ -7,7 +7,7 @@ import { PageDocument } from '../page/document';
 import type { Operation } from '../page/operation';
 import { refOf } from '../page/refs';
 
-// The browser's event for a new tab or a download comes a moment after the page requests it.
+// The browser's event for a download comes a moment after the page requests it.
 const EVENT_TIMEOUT_MS = 1000;
 // A popup needs a window of its own first, which is slow on a busy machine.
 const NEW_TAB_TIMEOUT_MS = 3000;
