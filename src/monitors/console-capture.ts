@@ -13,6 +13,7 @@ import { causesText, endsInLibraries, hasOwnFrame } from './error-details';
 import { SVELTE_WRITE, condensed } from './framework-text';
 import type { NewMessage, TabHistory } from './history';
 import { readValue, stackOfComponents, stackOfError, type Reading } from './logged-values';
+import { ObjectRelease } from './object-release';
 import { isApiCall } from '../network/request-fields';
 import { RateLimiter } from '../base/rate-limiter';
 import type { ReplayCursor } from './replay';
@@ -36,8 +37,6 @@ const CALL_OF: Record<string, MessageDisplay['call']> = {
 const MAX_LOG_FRAMES = 6;
 const MAX_PREVIEWS = 100;
 const MAX_PREVIEWED_VALUES = 8;
-const RELEASE_AFTER_MS = 1000;
-const RELEASE_DELAY_MS = 20;
 const NOT_JSON = /SyntaxError: .*JSON/s;
 const MAX_RECENT_RESPONSES = 3;
 
@@ -62,7 +61,7 @@ export class ConsoleCapture {
   /** The ids of the open groups' headings, outermost first. */
   private openGroups: number[] = [];
   private lastSvelteWrite: StackFrame[] | undefined;
-  private releasing: NodeJS.Timeout | undefined;
+  private readonly objects: ObjectRelease;
 
   constructor(
     private readonly session: CdpSession,
@@ -70,6 +69,7 @@ export class ConsoleCapture {
     private readonly sink: ConsoleSink,
     cursors: Record<'runtime' | 'log', ReplayCursor>,
   ) {
+    this.objects = new ObjectRelease(session);
     session.on('Runtime.consoleAPICalled', (event) => cursors.runtime.isNew(event.timestamp) && this.onCall(event));
     session.on('Runtime.exceptionThrown', (event) => cursors.runtime.isNew(event.timestamp) && this.onException(event));
     session.on('Runtime.exceptionRevoked', ({ exceptionId }) => {
@@ -91,7 +91,7 @@ export class ConsoleCapture {
   }
 
   private onCall({ type, args, timestamp, stackTrace }: EventOf<'Runtime.consoleAPICalled'>): void {
-    if (args.some((value) => value.objectId)) this.releaseSoon();
+    this.objects.noteMessage(args.some((value) => value.objectId));
     if (type === 'endGroup') this.openGroups.pop();
     // The last is the echo of a build error, which is recorded from the server's own message.
     if (
@@ -121,7 +121,7 @@ export class ConsoleCapture {
 
   private onException({ timestamp, exceptionDetails: details }: EventOf<'Runtime.exceptionThrown'>): void {
     const { exception, url, lineNumber, columnNumber, scriptId } = details;
-    this.releaseSoon();
+    this.objects.noteMessage(exception?.objectId !== undefined);
     const thrownAt = framesOf(details.stackTrace);
     const isRejection = details.text.startsWith('Uncaught (in promise)');
     // A syntax error has a position but no stack. A rejection by the browser itself has neither, and is put at 1:1.
@@ -231,20 +231,5 @@ export class ConsoleCapture {
     const record = this.sink.history.addMessage({ ...message, stack, text, context: this.context }, distinct);
     if (record?.count === 1) this.sink.recorded(record);
     return record;
-  }
-
-  /** The browser keeps every logged object alive until it is told otherwise. */
-  private releaseSoon(): void {
-    const release = () => {
-      this.releasing = undefined;
-      this.session.post('Runtime.releaseObjectGroup', { objectGroup: 'console' });
-    };
-    this.releasing ??= setTimeout(() => {
-      // A busy page answers only after its messages so far, whose objects can then still be read.
-      void this.session
-        .send('Runtime.getIsolateId')
-        .catch(ignore)
-        .then(() => setTimeout(release, RELEASE_DELAY_MS).unref());
-    }, RELEASE_AFTER_MS).unref();
   }
 }

@@ -202,6 +202,16 @@ describe('in a page', () => {
     expect((await messages({ limit: 1 }))[0]).toMatch(/^x{10000}… \(1990000 more characters\)$/);
   });
 
+  test('an object logged at the end of a long task is read in full', async () => {
+    await inPage('');
+    await web.evaluate(`for (let n = 0; n < 30; n++) {
+      for (const end = performance.now() + 60; performance.now() < end; );
+      console.log({ row: { n } });
+      await new Promise((resolve) => setTimeout(resolve));
+    }`);
+    expect(await messages({ limit: 30 })).toEqual(Array.from({ length: 30 }, (_, n) => `{row: {n: ${n}}}`));
+  });
+
   test('logged objects are released', async () => {
     await inPage(`{ const big = { a: { b: 1 } }; window.held = new WeakRef(big); console.log(big); }`);
     const { session } = tab();

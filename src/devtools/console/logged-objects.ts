@@ -28,7 +28,7 @@ interface Logged {
 const hasMembers = ({ objectId, type }: Value) => objectId !== undefined && type !== 'symbol';
 const isLong = ({ value }: Value) => typeof value === 'string' && value.length > MAX_MESSAGE_LENGTH;
 
-/** What records leave out of console calls: their objects, which the monitors soon release, and the rest of long texts. */
+/** What records leave out of console calls: their objects, which the monitors release, and the rest of long texts. */
 export class LoggedObjects {
   private readonly longTexts = new BoundedBuffer<{ id: number; args: Value[] }>(LONG_TEXT_LIMITS);
   private readonly messages = new BoundedBuffer<Logged>({ count: MAX_MESSAGES, bytes: Infinity }, (logged) => {
