@@ -1,4 +1,3 @@
-import { ignore } from '../base/errors';
 import type { Disposable } from '../base/events';
 import type { Tab } from '../browser/tab';
 
@@ -14,6 +13,7 @@ export class LeavingWatchdog implements Disposable {
   /** The page was not answering, and a script of it was terminated. */
   stoppedScript = false;
   private answered = false;
+  private terminations = 0;
   private stalledSince = performance.now();
   private readonly timer = setInterval(() => this.check(), CHECK_MS).unref();
 
@@ -26,6 +26,11 @@ export class LeavingWatchdog implements Disposable {
   /** The page, and not the server, is what the navigation waits for. */
   get isFrozen(): boolean {
     return !this.answered && !this.waitsForServer();
+  }
+
+  /** A termination is on its way. If the next page commits first, it stops whatever script runs there. */
+  get isTerminating(): boolean {
+    return this.terminations > 0;
   }
 
   dispose(): void {
@@ -43,9 +48,12 @@ export class LeavingWatchdog implements Disposable {
     if (this.waitsForServer() || tab.dialog || tab.pause || tab.crashed) this.stalledSince = now;
     if (now - this.stalledSince < (answered && !this.stoppedScript ? STALL_MS.answering : STALL_MS.frozen)) return;
     this.stalledSince = now;
+    const onReply = () => {
+      this.terminations--;
+      this.stoppedScript ||= !answered;
+    };
+    this.terminations++;
     // Through the companion, Chrome refuses it.
-    tab.session
-      .send('Runtime.terminateExecution', undefined, { onReply: () => (this.stoppedScript ||= !answered) })
-      .catch(ignore);
+    tab.session.send('Runtime.terminateExecution', undefined, { onReply }).catch(() => this.terminations--);
   }
 }

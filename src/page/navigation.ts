@@ -30,9 +30,12 @@ function navigationFailed(url: string, reason: string): ToolError {
 
 /** One navigation of a tab's main frame, from its start until the page has reached a state. */
 export class PageLoad {
+  /** The new page was loaded twice, because a termination meant for the earlier page reached it. */
+  reloaded = false;
   private readonly traffic: Traffic;
-  private readonly earlier;
+  private earlier;
   private moved = false;
+  private interrupted = false;
   private watchdog: LeavingWatchdog | undefined;
 
   constructor(
@@ -86,6 +89,13 @@ export class PageLoad {
 
   /** `start` says whether there is a navigation to wait for. */
   private async follow(url: string, start: () => Promise<boolean>): Promise<void> {
+    await this.load(url, start);
+    if (!this.interrupted) return;
+    [this.earlier, this.moved, this.reloaded] = [this.op.tab.frames.main.document, false, true];
+    await this.load(url, () => this.op.send('Page.reload').then(() => true));
+  }
+
+  private async load(url: string, start: () => Promise<boolean>): Promise<void> {
     const { op, traffic } = this;
     const { frames, session } = op.tab;
     const watchdog = (this.watchdog = new LeavingWatchdog(op.tab));
@@ -95,6 +105,7 @@ export class PageLoad {
         refusal.reject(new ToolError(error.code, `${clip(url, 300)} redirects, and ${error.problem}`, error.remedy));
     });
     const watch = frames.navigated.on(({ frame, newDocument }) => {
+      if (newDocument && !frame.parent && watchdog.isTerminating) this.interrupted = true;
       // The old page may still rewrite its address while the new one is on its way.
       if (newDocument ? !frame.parent : !frames.main.pending) this.moved = true;
       if (this.moved) watchdog.dispose();

@@ -37,7 +37,32 @@ describe('navigate leaves a page', () => {
 
   test('whose pagehide listener never returns', async () => {
     await web.open('<script>onpagehide = () => { for (;;); }</script>Hi');
-    expect(await next()).toContain('"Next"');
+    expect(await next()).toMatch(/"Next"$/);
+  });
+
+  test('and loads the next one whole when its commit is reported late', async () => {
+    await web.open('Hi');
+    // The script runs until it is terminated, the first time.
+    const pages = ['for (;;);', ''].map((code) => `<script>${code} document.title = 'Whole'</script>Hi`);
+    web.site.routes['/stalled'] = (_request, response) =>
+      response.writeHead(200, { 'content-type': 'text/html' }).end(pages.shift());
+    const { session } = tab();
+    const [deliver, send] = [session.deliver.bind(session), session.send.bind(session)];
+    onTestFinished(() => void vi.restoreAllMocks());
+    const held = [];
+    const holding = vi.spyOn(session, 'deliver').mockImplementation((event) => {
+      if (held.length || event.method === 'Page.frameNavigated') held.push(event);
+      else deliver(event);
+    });
+    vi.spyOn(session, 'send').mockImplementation((method, ...rest) => {
+      const reply = send(method, ...rest);
+      if (method === 'Runtime.terminateExecution' && held.length) {
+        holding.mockRestore();
+        held.splice(0).forEach(deliver);
+      }
+      return reply;
+    });
+    expect(await web.text('navigate', { url: web.site.url('/stalled') })).toMatch(/"Whole"\n.*loaded again/);
   });
 
   test.each(['alert("Hi")', 'for (let n = 0; n < 10; n++) confirm("Hi")'])('that shows %s', async (code) => {

@@ -141,6 +141,7 @@ export const navigate = definePageTool({
           left && `Dismissed the earlier page's ${left}.`,
           load.stoppedScript &&
             'A script of the earlier page never returned, and was stopped. Look for an endless loop.',
+          load.reloaded && 'Loading stalled and a script of this page may have been stopped, so it was loaded again.',
           notesOn(acquired ?? {}, context),
         ) || undefined,
       emulation: emulationOf(op.tab),
