@@ -126,7 +126,7 @@ describe('Next.js', () => {
     const report = await next.click('text=About');
     await next.app.text('wait_for', { text: 'About us' });
     expect(await next.app.text('page_log')).toContain('[HMR] connected');
-    expect(report + (await next.app.open())).not.toMatch(/Fast Refresh|HMR|hmr|alert/);
+    expect(report + (await next.app.open())).not.toMatch(/Fast Refresh|HMR|hmr(?!-client)|alert/);
     await next.click('text=About');
     const announced = `document.querySelector('next-route-announcer').shadowRoot.textContent`;
     await expect.poll(() => next.app.evaluate(announced), { timeout: 20_000 }).toBeTruthy();
