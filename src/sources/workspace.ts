@@ -90,8 +90,9 @@ export class Workspace {
 
   /** The files whose path below their root, with forward slashes, matches. */
   async matching(pattern: RegExp): Promise<string[]> {
-    const roots = this.roots();
-    const below = (file: string) => file.slice(roots.find((root) => isInside(root, file))?.length);
+    // Normalized as the index's paths are, so that a prefix test does for each of many files.
+    const prefixes = this.roots().map((root) => path.join(root, path.sep));
+    const below = (file: string) => path.sep + file.slice(prefixes.find((prefix) => file.startsWith(prefix))?.length);
     const all = [...(await this.files(true)).values()].flat();
     return all.filter((file) => pattern.test(below(file).replaceAll(path.sep, '/'))).sort();
   }
