@@ -1,4 +1,5 @@
 import { deferred } from '../../base/async';
+import { ignore } from '../../base/errors';
 import { Disposables } from '../../base/events';
 import { clip, lines, quote } from '../../base/text';
 import type { Tab } from '../../browser/tab';
@@ -45,7 +46,9 @@ export async function pickElement(tab: Tab, signal: AbortSignal): Promise<Picked
   if (!node) return undefined;
 
   const { session, backendNodeId } = node;
-  const { objectId = '' } = (await session.send('DOM.resolveNode', { backendNodeId })).object;
+  // The page may have navigated since the click.
+  const objectId = (await session.send('DOM.resolveNode', { backendNodeId }).catch(ignore))?.object.objectId;
+  if (!objectId) return undefined;
   const object = new Handle(objectId);
   const element = await callHelper({ session, object }, 'live.describeElement', object);
   session.post('Runtime.releaseObject', { objectId });
