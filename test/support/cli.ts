@@ -7,9 +7,11 @@ export function runCli(home, args, { env = {}, input = '', cwd = home, cli = CLI
   return new Promise((resolve) => {
     const clients = { CLAUDE_CONFIG_DIR: home, CODEX_HOME: home, GEMINI_CLI_HOME: home };
     const options = { cwd, env: { ...process.env, ...clients, WEB_DEBUG_TOKEN: '', WEB_DEBUG_HOME: home, ...env } };
-    execFile(process.execPath, [cli, ...args], options, (error, stdout, stderr) =>
+    const { stdin } = execFile(process.execPath, [cli, ...args], options, (error, stdout, stderr) =>
       resolve({ status: error?.code ?? 0, stdout, stderr }),
-    ).stdin.end(input);
+    );
+    // A command that reads no input may have exited before this write.
+    stdin.on('error', () => {}).end(input);
   });
 }
 
