@@ -45,6 +45,8 @@ export interface Download {
 export type Viewport = Protocol.Emulation.SetDeviceMetricsOverrideRequest;
 
 const UNRESPONSIVE_MS = 250;
+/** How long a page may take to answer again once its script is terminated. */
+const RECOVERY_TIMEOUT_MS = 1500;
 
 /** A page under our control: its sessions, frames, and whatever blocks it. */
 export class Tab {
@@ -165,7 +167,7 @@ export class Tab {
         const answer = session.send('Runtime.evaluate', { expression: '0' }).catch(() => true);
         if ((await within(Math.max(timeoutMs, UNRESPONSIVE_MS), answer)) || isBlockedOtherwise()) return false;
         session.post('Runtime.terminateExecution');
-        return Boolean(await within(UNRESPONSIVE_MS, answer));
+        return Boolean(await within(RECOVERY_TIMEOUT_MS, answer));
       }),
     );
     return stopped.includes(true);

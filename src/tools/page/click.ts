@@ -106,7 +106,7 @@ export const click = definePageTool({
       element_info: args.verify_before_click ? { ...element, text: element.name } : undefined,
       new_tab: args.new_tab,
       ...outcome,
-      hint: isSilent && (await looksTraceable(op.tab, services.monitors)) ? TRACE_HINT : undefined,
+      hint: isSilent && (await looksTraceable(op, services.monitors)) ? TRACE_HINT : undefined,
     };
   },
   render: ({ element, effects, new_tab, tab_id, hint }) =>
