@@ -313,7 +313,7 @@ busy.onclick = () => (window.turns = spin(150));
     await engine.text('debug', { action: 'stop' });
     await engine.text('profile', { action: 'start' });
     await engine.text('click', { selector: '#busy' });
-    reports.push((await engine.text('profile', { action: 'stop' })).match(/\S*shop\.js:\S+/)[0]);
+    reports.push((await engine.text('profile', { action: 'stop' })).match(/\S*shop\.js:[\d:]+/)[0]);
     // A traced page pauses at the start of the expression, and V8 no longer names a handler after its element.
     const known =
       /\[e\d+\]|#\d+|[Bb]reakpoint \d+|(?<=price \S+:4):\d+|fail\.(?=onclick \S+:7)|Since the last report[^]*/g;
