@@ -72,6 +72,7 @@ describe.each(BUILDS)('a %s app, %s', (framework, build) => {
   });
 
   it('has a layout shift, found at its element', async () => {
+    // The banner waits for a first frame, since only what has been painted can shift.
     await shop.open('?banner');
     const text = await shop.text('profile', { action: 'load' });
     expect(text).toMatch(/^LCP \d+ ms/m);
