@@ -2,7 +2,7 @@ import { ignore } from '../base/errors';
 import type { CdpSession } from '../cdp/session';
 
 /** V8 holds the objects of this many console messages itself, so an earlier release would free nothing. */
-const MESSAGES_KEPT_BY_BROWSER = 1000;
+export const MESSAGES_KEPT_BY_BROWSER = 1000;
 const RELEASE_AFTER_MS = 1000;
 const RELEASE_DELAY_MS = 20;
 

@@ -30,12 +30,11 @@ function navigationFailed(url: string, reason: string): ToolError {
 
 /** One navigation of a tab's main frame, from its start until the page has reached a state. */
 export class PageLoad {
-  /** The new page was loaded twice, because a termination meant for the earlier page reached it. */
+  /** The new page was loaded twice, because a termination meant for the earlier page may have reached it. */
   reloaded = false;
   private readonly traffic: Traffic;
   private earlier;
   private moved = false;
-  private interrupted = false;
   private watchdog: LeavingWatchdog | undefined;
 
   constructor(
@@ -76,7 +75,7 @@ export class PageLoad {
 
   async step(step: HistoryStep): Promise<void> {
     const { op } = this;
-    if (step === 'reload') return this.follow(op.tab.url, () => op.send('Page.reload').then(() => true));
+    if (step === 'reload') return this.follow(op.tab.url, () => this.startReload());
     const { currentIndex, entries } = await op.send('Page.getNavigationHistory');
     const index = currentIndex + (step === 'back' ? -1 : 1);
     const entry = entries[index];
@@ -87,15 +86,18 @@ export class PageLoad {
     return this.follow(entry.url, () => op.send('Page.navigateToHistoryEntry', { entryId: entry.id }).then(() => true));
   }
 
-  /** `start` says whether there is a navigation to wait for. */
-  private async follow(url: string, start: () => Promise<boolean>): Promise<void> {
-    await this.load(url, start);
-    if (!this.interrupted) return;
-    [this.earlier, this.moved, this.reloaded] = [this.op.tab.frames.main.document, false, true];
-    await this.load(url, () => this.op.send('Page.reload').then(() => true));
+  private startReload(): Promise<boolean> {
+    return this.op.send('Page.reload').then(() => true);
   }
 
-  private async load(url: string, start: () => Promise<boolean>): Promise<void> {
+  /** `start` says whether there is a navigation to wait for. */
+  private async follow(url: string, start: () => Promise<boolean>): Promise<void> {
+    if (!(await this.load(url, start)).interrupted) return;
+    [this.earlier, this.moved, this.reloaded] = [this.op.tab.frames.main.document, false, true];
+    await this.load(url, () => this.startReload());
+  }
+
+  private async load(url: string, start: () => Promise<boolean>): Promise<{ interrupted: boolean }> {
     const { op, traffic } = this;
     const { frames, session } = op.tab;
     const watchdog = (this.watchdog = new LeavingWatchdog(op.tab));
@@ -104,8 +106,9 @@ export class PageLoad {
       if (!this.moved)
         refusal.reject(new ToolError(error.code, `${clip(url, 300)} redirects, and ${error.problem}`, error.remedy));
     });
+    let interrupted = false;
     const watch = frames.navigated.on(({ frame, newDocument }) => {
-      if (newDocument && !frame.parent && watchdog.isTerminating) this.interrupted = true;
+      if (newDocument && !frame.parent && watchdog.isTerminating) interrupted = true;
       // The old page may still rewrite its address while the new one is on its way.
       if (newDocument ? !frame.parent : !frames.main.pending) this.moved = true;
       if (this.moved) watchdog.dispose();
@@ -132,7 +135,7 @@ export class PageLoad {
       );
     };
     try {
-      if (!(await Promise.race([start(), refusal.promise]))) return;
+      if (!(await Promise.race([start(), refusal.promise]))) return { interrupted };
       const event = this.state === 'domcontentloaded' ? 'DOMContentLoaded' : 'load';
       const hasLoaded = () =>
         this.moved && (frames.main.document === this.earlier || frames.main.document.reached.has(event));
@@ -144,6 +147,7 @@ export class PageLoad {
           traffic.answered.findLast((exchange) => exchange.failure)?.failure ?? 'the browser shows its error page',
         );
       if (this.state === 'networkidle') await this.networkIdle();
+      return { interrupted };
     } finally {
       for (const listener of [watch, watchdog, refusals]) listener.dispose();
       op.explainTimeout = undefined;

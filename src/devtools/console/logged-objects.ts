@@ -6,12 +6,13 @@ import type { CdpSession } from '../../cdp/session';
 import { formatCall, type Formatted } from '../../monitors/console-format';
 import { MAX_MESSAGE_LENGTH, valueText } from '../../monitors/console-text';
 import type { TabHistory } from '../../monitors/history';
+import { MESSAGES_KEPT_BY_BROWSER } from '../../monitors/object-release';
 
 type Value = Protocol.Runtime.RemoteObject;
 
 export const OBJECT_GROUP = 'web-debug-panel';
 /** As many as the browser itself keeps for its console, so that ours pin no more memory. */
-const MAX_MESSAGES = 1000;
+const MAX_MESSAGES = MESSAGES_KEPT_BY_BROWSER;
 const LONG_TEXT_LIMITS = { count: 200, bytes: 32 * 1024 * 1024 };
 const BATCH_INTERVAL_MS = 10;
 
