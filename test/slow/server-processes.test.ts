@@ -170,6 +170,24 @@ describe('processes', () => {
     expect(await server.get('/')).toBe('alive');
   });
 
+  test('an inspector that closes itself does so alone, because Node can crash when both ends close at once', async () => {
+    writeFiles(engine.workspace, {
+      'slow-close.cjs': `const inspector = require('inspector'), { close } = inspector;
+        inspector.close = () => {
+          Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+          close();
+          console.error('closed');
+        };`,
+    });
+    const server = await start(['--require', './slow-close.cjs']);
+    await engine.text('server', { action: 'attach' });
+    await engine.text('server', { action: 'detach' });
+    // Once to move it, and once to leave.
+    await eventually(() => server.output().match(/^closed$/gm)).toHaveLength(2);
+    // Node prints this when the debugger is the one to disconnect.
+    expect(server.output()).not.toContain('Debugger ending');
+  });
+
   test('killed during a pause, we leave the server running, and its port closes by itself', async () => {
     const server = await start(['--inspect-port=0']);
     const home = temporaryFolder();

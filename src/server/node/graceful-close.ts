@@ -1,24 +1,35 @@
 import type { Transport } from '../../cdp/transport';
 
+export interface InspectorTransport extends Transport {
+  /** The inspector is about to close the socket itself. Nothing more is sent, and `close` only waits for that. */
+  expectClose(): void;
+}
+
 const CLOSE_TIMEOUT_MS = 5000;
 /** Larger than the id of any other command. */
 const LAST_ID = 2 ** 31 - 1;
 
 /**
  * Node crashes if a debugger disconnects while its inspector has a message to send. So closing first turns the events
- * off, and waits for the reply to that, which comes after every other reply.
+ * off, and waits for the reply to that, which comes after every other reply. It can also crash if a debugger sends or
+ * disconnects just as the inspector closes, hence `expectClose`.
  */
-export function withGracefulClose(socket: Transport): Transport {
-  let isOpen = true;
-  socket.closed.on(() => (isOpen = false));
+export function withGracefulClose(socket: Transport): InspectorTransport {
+  let state: 'open' | 'closing' | 'closed' = 'open';
+  socket.closed.on(() => (state = 'closed'));
+  const startClosing = () => {
+    if (state !== 'open') return false;
+    state = 'closing';
+    const timer = setTimeout(() => socket.close(), CLOSE_TIMEOUT_MS).unref();
+    socket.closed.on(() => clearTimeout(timer));
+    return true;
+  };
   return {
     ...socket,
-    send: (message) => isOpen && socket.send(message),
+    send: (message) => state === 'open' && socket.send(message),
+    expectClose: () => void startClosing(),
     close() {
-      if (!isOpen) return socket.close();
-      isOpen = false;
-      const timer = setTimeout(() => socket.close(), CLOSE_TIMEOUT_MS).unref();
-      socket.closed.on(() => clearTimeout(timer));
+      if (!startClosing()) return;
       socket.received.on((message) => message.startsWith(`{"id":${LAST_ID},`) && socket.close());
       socket.send(JSON.stringify({ id: LAST_ID - 1, method: 'NodeWorker.disable' }));
       socket.send(JSON.stringify({ id: LAST_ID, method: 'Debugger.disable' }));

@@ -10,6 +10,7 @@ import { DEFAULT_INSPECTOR_PORT, INSPECTOR_PORTS } from '../probe/events';
 import { fileNameOf, isNode, listeners, platform, type Listener } from '../processes';
 import { withGracefulClose } from './graceful-close';
 import { ProbeHandle } from './probe-handle';
+import { withSignalLock } from './signal-lock';
 
 /** A connection to a process's inspector. */
 export interface Inspector {
@@ -17,6 +18,8 @@ export interface Inspector {
   port: number;
   /** Resolves once the socket has closed, which is a moment after the connection. */
   disconnected: Promise<unknown>;
+  /** Call it before closing the connection, if the probe is about to close the inspector. */
+  expectClose(): void;
 }
 
 const POLL_MS = 20;
@@ -77,11 +80,13 @@ async function connect(pid: number, ports: number[], log: Logger): Promise<Inspe
   if (!found) return undefined;
   const socket = await openSocket(found.url, { timeout: CONNECT_TIMEOUT_MS });
   const disconnected = new Promise((resolve) => socket.closed.on(resolve));
-  const connection = await Connection.open(withGracefulClose(socket), log);
+  const transport = withGracefulClose(socket);
+  const connection = await Connection.open(transport, log);
   // The port could be forwarded to another process.
   const reply = connection.root.send('Runtime.evaluate', { expression: 'process.pid' }).catch(ignore);
   const answer = await within(CONNECT_TIMEOUT_MS, reply);
-  if (answer?.result.value === pid) return { connection, port: found.port, disconnected };
+  if (answer?.result.value === pid)
+    return { connection, port: found.port, disconnected, expectClose: transport.expectClose };
   connection.close(DETACHED);
   const problem = answer ? `The inspector on port ${found.port} is another process's` : 'It does not answer';
   throw new ToolError('E_DRIVER_UNAVAILABLE', problem, 'Restart the server, then attach again.');
@@ -134,9 +139,9 @@ async function signal(listener: Listener): Promise<number[]> {
 }
 
 /** Has the probe take over an inspector that our signal opened. Unless an engine then joins, the probe closes it. */
-async function move({ connection }: Inspector, free: number[]): Promise<void> {
+async function move({ connection, expectClose }: Inspector, free: number[]): Promise<void> {
   try {
-    await (await ProbeHandle.install(connection.root)).call('moveInspector', free).catch(ignore);
+    await (await ProbeHandle.install(connection.root)).call('moveInspector', free).then(expectClose, ignore);
   } finally {
     connection.close(DETACHED);
   }
@@ -180,11 +185,15 @@ async function openBySignal(listener: Listener, log: Logger): Promise<Inspector>
     if (!signalled.has(pid) || (await platform.portsOf(pid)).length) throw error;
     throw new SignalError('It stopped when it was sent SIGUSR1, so it may handle that signal itself');
   };
-  for (const ms of OPEN_TIMEOUTS_MS) {
+  const attempt = async (ms: number) => {
     const free = await signal(listener).catch(explainExit);
     signalled.set(pid, Symbol());
     const first = await waitForInspector(pid, ports, ms, log).catch(explainExit);
-    if (first) return moveAndConnect(pid, first, free, log);
+    return first && moveAndConnect(pid, first, free, log);
+  };
+  for (const ms of OPEN_TIMEOUTS_MS) {
+    const inspector = await withSignalLock(() => attempt(ms));
+    if (inspector) return inspector;
     await requireFreePort(listener);
   }
   throw new SignalError(

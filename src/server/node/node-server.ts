@@ -69,9 +69,11 @@ export class NodeServer {
 
   async detach(): Promise<void> {
     const { connection, port, disconnected } = this.inspector;
+    // This removes our breakpoints and resumes, and a paused probe could not close the inspector.
+    this.session.post('Debugger.disable');
     const leaving = [...this.threads].map((thread) => thread.leave().catch(ignore));
     const closes = (await within(LEAVE_TIMEOUT_MS, Promise.all(leaving)))?.includes(true);
-    // V8 removes our breakpoints and resumes as the session ends.
+    if (closes) this.inspector.expectClose();
     connection.close(DETACHED);
     const end = performance.now() + LEAVE_TIMEOUT_MS;
     await within(LEAVE_TIMEOUT_MS, disconnected);
