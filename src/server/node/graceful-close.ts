@@ -1,7 +1,9 @@
 import type { Transport } from '../../cdp/transport';
 
 export interface InspectorTransport extends Transport {
-  /** The inspector is about to close the socket itself. Nothing more is sent, and `close` only waits for that. */
+  /** Later commands are dropped. Replies to the earlier ones still arrive. */
+  stopSending(): void;
+  /** The inspector is about to close the socket itself, so `close` only waits for that. */
   expectClose(): void;
 }
 
@@ -15,18 +17,19 @@ const LAST_ID = 2 ** 31 - 1;
  * disconnects just as the inspector closes, hence `expectClose`.
  */
 export function withGracefulClose(socket: Transport): InspectorTransport {
-  let state: 'open' | 'closing' | 'closed' = 'open';
-  socket.closed.on(() => (state = 'closed'));
+  let [isSending, isOpen] = [true, true];
+  socket.closed.on(() => (isSending = isOpen = false));
   const startClosing = () => {
-    if (state !== 'open') return false;
-    state = 'closing';
+    if (!isOpen) return false;
+    isSending = isOpen = false;
     const timer = setTimeout(() => socket.close(), CLOSE_TIMEOUT_MS).unref();
     socket.closed.on(() => clearTimeout(timer));
     return true;
   };
   return {
     ...socket,
-    send: (message) => state === 'open' && socket.send(message),
+    send: (message) => isSending && socket.send(message),
+    stopSending: () => void (isSending = false),
     expectClose: () => void startClosing(),
     close() {
       if (!startClosing()) return;

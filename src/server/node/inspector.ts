@@ -8,18 +8,17 @@ import { Connection } from '../../cdp/connection';
 import { openSocket } from '../../cdp/transport';
 import { DEFAULT_INSPECTOR_PORT, INSPECTOR_PORTS } from '../probe/events';
 import { fileNameOf, isNode, listeners, platform, type Listener } from '../processes';
-import { withGracefulClose } from './graceful-close';
+import { withGracefulClose, type InspectorTransport } from './graceful-close';
 import { ProbeHandle } from './probe-handle';
 import { withSignalLock } from './signal-lock';
 
 /** A connection to a process's inspector. */
 export interface Inspector {
   connection: Connection;
+  transport: InspectorTransport;
   port: number;
   /** Resolves once the socket has closed, which is a moment after the connection. */
   disconnected: Promise<unknown>;
-  /** Call it before closing the connection, if the probe is about to close the inspector. */
-  expectClose(): void;
 }
 
 const POLL_MS = 20;
@@ -85,8 +84,7 @@ async function connect(pid: number, ports: number[], log: Logger): Promise<Inspe
   // The port could be forwarded to another process.
   const reply = connection.root.send('Runtime.evaluate', { expression: 'process.pid' }).catch(ignore);
   const answer = await within(CONNECT_TIMEOUT_MS, reply);
-  if (answer?.result.value === pid)
-    return { connection, port: found.port, disconnected, expectClose: transport.expectClose };
+  if (answer?.result.value === pid) return { connection, transport, port: found.port, disconnected };
   connection.close(DETACHED);
   const problem = answer ? `The inspector on port ${found.port} is another process's` : 'It does not answer';
   throw new ToolError('E_DRIVER_UNAVAILABLE', problem, 'Restart the server, then attach again.');
@@ -139,9 +137,9 @@ async function signal(listener: Listener): Promise<number[]> {
 }
 
 /** Has the probe take over an inspector that our signal opened. Unless an engine then joins, the probe closes it. */
-async function move({ connection, expectClose }: Inspector, free: number[]): Promise<void> {
+async function move({ connection, transport }: Inspector, free: number[]): Promise<void> {
   try {
-    await (await ProbeHandle.install(connection.root)).call('moveInspector', free).then(expectClose, ignore);
+    await (await ProbeHandle.install(connection.root)).call('moveInspector', free).then(transport.expectClose, ignore);
   } finally {
     connection.close(DETACHED);
   }

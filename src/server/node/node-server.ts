@@ -68,12 +68,13 @@ export class NodeServer {
   }
 
   async detach(): Promise<void> {
-    const { connection, port, disconnected } = this.inspector;
-    // This removes our breakpoints and resumes, and a paused probe could not close the inspector.
-    this.session.post('Debugger.disable');
+    const { connection, transport, port, disconnected } = this.inspector;
     const leaving = [...this.threads].map((thread) => thread.leave().catch(ignore));
+    // This resumes, so that the probe can close the inspector. V8 aborts if a step follows it.
+    this.session.post('Debugger.disable');
+    transport.stopSending();
     const closes = (await within(LEAVE_TIMEOUT_MS, Promise.all(leaving)))?.includes(true);
-    if (closes) this.inspector.expectClose();
+    if (closes) transport.expectClose();
     connection.close(DETACHED);
     const end = performance.now() + LEAVE_TIMEOUT_MS;
     await within(LEAVE_TIMEOUT_MS, disconnected);
