@@ -146,6 +146,39 @@ describe('one server', () => {
     expect(await engine.text('debug', { action: 'resume' })).toContain('8053');
   });
 
+  test('steps follow an await to the caller, and end with the request', async () => {
+    const step = () => engine.text('debug', { action: 'step_over' });
+    await engine.text('debug', { action: 'break', location: lineOf(SHOP, 'db.mjs', 'return { name') });
+    await send(engine, [['/quote']]);
+    const [thread] = engine.runtime.servers.threads();
+    let pausesInNode = 0;
+    const counting = thread.session.on('Debugger.paused', ({ callFrames: [{ location }] }) => {
+      if (!thread.scripts.frameAt(location)) pausesInNode++;
+    });
+    onTestFinished(() => counting.dispose());
+    expect(await step()).toContain(at('return { quote }'));
+    expect(await step()).toContain('The step left your code');
+    expect(await server.get('/missing')).toBe('');
+    expect(pausesInNode).toBe(1);
+  });
+
+  test("step_into passes over Node's own code", async () => {
+    await engine.text('debug', { action: 'break', location: at("console.log('ordering'") });
+    await send(engine, [order(1)]);
+    expect(await engine.text('debug', { action: 'step_into' })).toContain(at('await supplierOf(id, delay)'));
+  });
+
+  test('a pause that another tab has just ended cannot be stepped, and needs no resuming', async () => {
+    await engine.text('debug', { action: 'break', location: lineOf(SHOP, 'db.mjs', 'const total') });
+    await send(engine, [['/quote']]);
+    const tabDebugger = engine.runtime.tabs.current(engine.caller).state.debugging.debugger;
+    const { pause } = tabDebugger;
+    await engine.text('debug', { action: 'resume' });
+    await expect(tabDebugger.proceed(pause, 'step_over')).rejects.toThrow('Another tab or debugger has ended');
+    expect(pause.target.server.thread.isStepping).toBe(false);
+    await expect(tabDebugger.proceed(pause, 'resume')).resolves.toBeUndefined();
+  });
+
   test('expressions have no side effects and are masked, unless the user allows more', async () => {
     await engine.text('debug', { action: 'break', location: lineOf(SHOP, 'db.mjs', 'const total') });
     await send(engine, [['/quote']]);

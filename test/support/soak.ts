@@ -39,8 +39,10 @@ async function startServer(cwd) {
   const port = Number(/\d+/.exec(await once(child.stdout, 'data'))[0]);
   child.stdout.resume();
   const url = `http://127.0.0.1:${port}`;
+  // After a long pause, the server would drop a kept-alive connection as idle before it read the request.
+  const headers = { connection: 'close' };
   const heap = async () =>
-    (await (await fetch(`${url}/heap`, { signal: AbortSignal.timeout(MAX_PAUSE_MS) })).json()) / 2 ** 20;
+    (await (await fetch(`${url}/heap`, { headers, signal: AbortSignal.timeout(MAX_PAUSE_MS) })).json()) / 2 ** 20;
   return { child, port, url, heap, exited };
 }
 
@@ -131,7 +133,7 @@ export async function soak({ calls, seed, killEvery, onProgress = () => {} }) {
   const checkServer = (when) =>
     server.heap().then(
       (size) => serverHeap.push(size),
-      (error) => faults.push(`The server did not answer ${when}: ${error.message}`),
+      (error) => faults.push(`The server did not answer ${when}: ${error.cause ?? error}`),
     );
   async function watchServer() {
     for (; made < calls; await sleep(1000)) await checkServer(`after call ${made}`);

@@ -28,9 +28,15 @@ export class Step {
   }
 
   /** The command to send at an intermediate pause. Undefined once the step is complete. */
-  next(event: PausedEvent, [top]: PausedFrame[]): Command | undefined {
+  next(event: PausedEvent, frames: PausedFrame[]): Command | undefined {
     const { from, kind } = this;
+    const [top] = frames;
     const inSameFunction = functionOf(event) === functionOf(from.event);
+    // V8 cannot blackbox the scripts of Node's snapshot, so a step would go on through them into the next request.
+    if (from.target.server && top?.call !== event.callFrames[0]) {
+      const returnsToUser = frames.some(({ source }) => !source.library) && ++this.moves <= MAX_DEBUGGER_STEPS;
+      return returnsToUser ? 'Debugger.stepOut' : 'Debugger.resume';
+    }
     // A slow `await` may still come back to the function that was being stepped through.
     if (this.abandoned && !inSameFunction) return event.reason === 'step' ? 'Debugger.resume' : undefined;
     const isForeign = !top || top.source.library || top.call !== event.callFrames[0];

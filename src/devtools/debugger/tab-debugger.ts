@@ -4,7 +4,7 @@ import { Disposables, Emitter } from '../../base/events';
 import type { Secrets } from '../../base/secrets';
 import { clip } from '../../base/text';
 import type { Tab, TabTarget } from '../../browser/tab';
-import type { CdpSession } from '../../cdp/session';
+import { CdpError, type CdpSession } from '../../cdp/session';
 import type { ServerThread } from '../../server/node/thread';
 import type { Servers } from '../../server/servers';
 import type { ParsedScript } from '../../sources/shared-debugger';
@@ -130,9 +130,17 @@ export class TabDebugger {
         async ({ location }) => this.step && pause.target.script(location.scriptId)?.hideLibraries(),
       ),
     );
-    if (pause.target.server) pause.target.server.thread.isStepping = this.step !== undefined;
+    const { server, session } = pause.target;
+    if (server) server.thread.isStepping = this.step !== undefined;
     this.forget(pause.target);
-    await pause.target.session.send(this.step?.command ?? 'Debugger.resume');
+    await session.send(this.step?.command ?? 'Debugger.resume').catch((error: unknown) => {
+      if (!(error instanceof CdpError && error.reason.includes('while paused'))) throw error;
+      if (server) server.thread.isStepping = false;
+      this.step = undefined;
+      this.detachIfIdle();
+      if (kind === 'resume') return;
+      throw new ToolError('E_NOT_FOUND', 'Another tab or debugger has ended the pause', 'Act on the page again.');
+    });
   }
 
   /** The call that stepped has ended. If the step is still under way, it must not stop in some unrelated task. */

@@ -3,6 +3,7 @@ import type { Protocol } from 'devtools-protocol';
 import { assetPath } from '../../base/product';
 import { Handle, ScriptError } from '../../cdp/injected';
 import type { CdpSession } from '../../cdp/session';
+import { PROBE_GLOBAL } from '../probe/events';
 import type { Probe } from '../probe/probe';
 
 type Method = { [Name in keyof Probe]: Probe[Name] extends (...args: never) => unknown ? Name : never }[keyof Probe];
@@ -53,6 +54,15 @@ export class ProbeHandle {
     ...args: Arguments<Parameters<Probe[Name]>>
   ): Promise<ReturnType<Probe[Name]>> {
     return (await this.send(name, args as unknown[], true)).value as ReturnType<Probe[Name]>;
+  }
+
+  /**
+   * False if the probe has given up on the engine. It can interrupt a function that is just being entered, and V8
+   * aborts if a step then pauses inside it. Only `evaluate` can turn pauses off.
+   */
+  async heartbeat(binding: string): Promise<boolean> {
+    const expression = `globalThis.${PROBE_GLOBAL}?.heartbeat(${JSON.stringify(binding)})${SOURCE_URL}`;
+    return resultOf(await this.session.send('Runtime.evaluate', { expression, disableBreaks: true })).value === true;
   }
 
   /** Where the function of a `caught` event is declared. A built-in or bound one has no place. */

@@ -152,7 +152,7 @@ export class ServerThread {
   }
 
   private async beat(): Promise<void> {
-    if ((await this.probe.call('heartbeat', this.binding).catch(ignore)) === false) this.host.abandoned();
+    if ((await this.probe.heartbeat(this.binding).catch(ignore)) === false) this.host.abandoned();
   }
 
   private receive(events: ProbeEvent[]): void {
