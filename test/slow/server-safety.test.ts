@@ -179,3 +179,36 @@ test("the engine in which trace repeats steps reads no server's output and attac
   expect(background.servers.log.records()).toEqual([]);
   expect(background.settings().attachServers).toBe(false);
 });
+
+test.each([
+  ['sending', 'JSON.stringify', 'args[0]', 3],
+  ['dropping', 'Array.prototype.filter', 'this', 4100],
+])('a heartbeat that interrupts the probe while it is %s lines repeats none', async (_, builtIn, events, burst) => {
+  // Node dispatches a heartbeat in the middle of any code, and here the built-in waits for one.
+  const code = `require('http').createServer(async (_, response) => {
+      const original = ${builtIn};
+      ${builtIn} = function (...args) {
+        if (${events}?.at?.(-1)?.type === 'output') {
+          ${builtIn} = original;
+          Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+        }
+        return original.apply(this, args);
+      };
+      let count = 0;
+      while (${builtIn} !== original) {
+        for (let index = 0; index < ${burst}; index++) process.stdout.write('line ' + ++count + '\\n');
+        await new Promise((resolve) => setTimeout(resolve, 100));
+      }
+      response.end(String(count));
+    }).listen(0, '127.0.0.1', function () { console.log('port ' + this.address().port); });`;
+  const server = await startServer(engine.workspace, ['--inspect=0', '-e', code]);
+  onTestFinished(() => server.stop());
+  await engine.text('server', { action: 'attach' });
+  const { servers } = engine.runtime;
+  const since = servers.log.mark();
+  const count = Number(await server.get('/'));
+  await servers.threads()[0].sync();
+  const numbers = servers.log.records(since).flatMap(({ text }) => Number(/^line (\d+)$/.exec(text)?.[1]) || []);
+  expect(numbers.at(-1)).toBe(count);
+  expect(numbers.length).toBe(new Set(numbers).size);
+});

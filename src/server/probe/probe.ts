@@ -38,6 +38,7 @@ export class Probe {
   private readonly clients = new Map<string, Client>();
   private readonly watchdog = setInterval(() => this.dropSilentClients(), HEARTBEAT_MS).unref();
   private readonly undo: Undo[] = [];
+  /** A heartbeat can interrupt any code and send this, which replaces it. So check that it is the same before writing it. */
   private queue: ProbeEvent[] = [];
   private dropped = 0;
   private flushTimer: NodeJS.Timeout | undefined;
@@ -138,11 +139,14 @@ export class Probe {
   }
 
   private emit(event: ProbeEvent): void {
-    if (this.queue.length >= MAX_QUEUED_EVENTS) {
+    const { queue } = this;
+    if (queue.length >= MAX_QUEUED_EVENTS) {
       const half = MAX_QUEUED_EVENTS / 2;
-      const kept = this.queue.filter(({ type }, at) => at >= half || (type !== 'output' && at < half / 2));
-      this.dropped += this.queue.length - kept.length;
-      this.queue = kept;
+      const kept = queue.filter(({ type }, at) => at >= half || (type !== 'output' && at < half / 2));
+      if (this.queue === queue) {
+        this.dropped += queue.length - kept.length;
+        this.queue = kept;
+      }
     }
     this.queue.push(event);
     this.flushTimer ??= setTimeout(() => this.flush(), FLUSH_DELAY_MS).unref();
@@ -151,10 +155,13 @@ export class Probe {
   private flush(): void {
     clearTimeout(this.flushTimer);
     this.flushTimer = undefined;
-    if (this.dropped) this.queue.unshift({ type: 'dropped', count: this.dropped });
-    if (!this.queue.length) return;
-    const json = JSON.stringify(this.queue);
-    [this.queue, this.dropped] = [[], 0];
+    const { queue, dropped } = this;
+    if (!queue.length) return;
+    const events: ProbeEvent[] = dropped ? [{ type: 'dropped', count: dropped }, ...queue] : queue;
+    const json = JSON.stringify(events);
+    if (this.queue !== queue) return;
+    this.queue = [];
+    this.dropped = 0;
     for (const client of this.clients.values()) {
       if (client.unread < MAX_UNREAD_LENGTH) client.send(json);
       client.unread += json.length;
