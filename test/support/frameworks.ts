@@ -30,7 +30,9 @@ export function useApp(kind, files = {}, options = {}) {
   });
 
   async function open(route = '/') {
-    const report = await engine.text('navigate', { url: app.url + route });
+    const report = await engine.text('navigate', { url: app.url + route }).catch((cause) => {
+      throw new Error(`${cause.message}\n${app.output()}`, { cause });
+    });
     const check = async () => {
       if (await engine.evaluate(`Boolean(${KINDS[kind].ready})`)) return;
       throw new Error(`The page did not mount.\n${report}\n${app.output()}`);
