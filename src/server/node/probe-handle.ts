@@ -57,8 +57,8 @@ export class ProbeHandle {
   }
 
   /**
-   * False if the probe has given up on the engine. It can interrupt a function that is just being entered, and V8
-   * aborts if a step then pauses inside it. Only `evaluate` can turn pauses off.
+   * False if the probe has given up on the engine. Pauses are off, which only `evaluate` allows: the call may
+   * interrupt a function that is just being entered, and V8 can abort at a pause above such a frame.
    */
   async heartbeat(binding: string): Promise<boolean> {
     const expression = `globalThis.${PROBE_GLOBAL}?.heartbeat(${JSON.stringify(binding)})${SOURCE_URL}`;

@@ -38,7 +38,7 @@ export class Probe {
   private readonly clients = new Map<string, Client>();
   private readonly watchdog = setInterval(() => this.dropSilentClients(), HEARTBEAT_MS).unref();
   private readonly undo: Undo[] = [];
-  /** A heartbeat can interrupt any code and send this, which replaces it. So check that it is the same before writing it. */
+  /** A heartbeat can flush this in the middle of any code. `emit` and `flush` then find another array here, and leave it. */
   private queue: ProbeEvent[] = [];
   private dropped = 0;
   private flushTimer: NodeJS.Timeout | undefined;
